@@ -14,7 +14,7 @@ from imgsum.annotators.backends import language_backend
 from imgsum.crawl.inputs import find_parts
 from imgsum.filters.text.summary import summarize
 from imgsum.storage.units import SHOP_PAGES
-from imgsum.transforms.scan import scan_part
+from imgsum.workers.scan import scan_part
 
 ROUNDS = 3
 

@@ -17,6 +17,7 @@ from imgsum.schemas.crawl import Part, Response
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.settings.crawl import InputSettings
+from imgsum.storage import files
 
 _MOST_FAULTS = 100
 
@@ -48,12 +49,8 @@ def open_input(path: str, settings: InputSettings) -> Iterator[IO[bytes]]:
     try:
         if is_http(path):
             file: IO[bytes] = io.BufferedReader(HttpFile(path, settings), 64 << 10)
-        elif "://" in path:
-            from imgsum.storage import files  # Beam takes seconds to import
-
-            file = files.open_read(path)
         else:
-            file = open(path, "rb")  # noqa: SIM115
+            file = files.open_read(path)
         with file:
             yield file
     except OSError as error:

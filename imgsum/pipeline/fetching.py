@@ -15,8 +15,9 @@ from imgsum.schemas.settings.crawl import FetchSettings
 from imgsum.storage import files
 from imgsum.storage.units import FETCH_LOG, REQUESTS, SAMPLES, Unit
 from imgsum.transforms.base import Rows
-from imgsum.transforms.fetch import FETCHED, FetchImages, PlanFetch, logged_urls
+from imgsum.transforms.fetch import FetchImages, PlanFetch
 from imgsum.transforms.tables import ReadFolder
+from imgsum.workers.fetch import FETCHED, logged_urls
 
 _REQUESTS_A_CLUSTER_WORKER = 100_000
 # For the expected time only.

@@ -18,11 +18,13 @@ from imgsum.storage.units import (
     SHOP_PAGES,
 )
 from imgsum.transforms.base import Rows
-from imgsum.transforms.fetch import FETCHED, capture_of
+from imgsum.transforms.fetch import capture_of
 from imgsum.transforms.locate import LocateImages
-from imgsum.transforms.probe import PROBE_FOLDER, ChoosePhotos, ProbeImages
+from imgsum.transforms.probe import ChoosePhotos, ProbeImages
 from imgsum.transforms.propose import ProposeSamples, found_on
 from imgsum.transforms.tables import ReadFolder
+from imgsum.workers.fetch import FETCHED
+from imgsum.workers.probe import PROBE_FOLDER
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ from imgsum.transforms.describe import (
     page_questions,
     title_questions,
 )
-from imgsum.transforms.scan import ScanParts, part_id, scan_folder
+from imgsum.transforms.scan import ScanParts
+from imgsum.workers.scan import part_id, scan_folder
 
 
 def scan(job: Job, parts: list[Part], name: str = "scan") -> Stage:

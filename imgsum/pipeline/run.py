@@ -28,7 +28,7 @@ from imgsum.storage import files
 from imgsum.storage.block_file import read_block_text
 from imgsum.storage.manifest import find_manifest, write_manifest
 from imgsum.storage.units import CAPTURES
-from imgsum.transforms.fetch import FETCHED
+from imgsum.workers.fetch import FETCHED
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,7 @@ def run(request: Request) -> Manifest:
                 backend.open().check()
         with claimed(root, request.retry_failed) as (check_lock, retries):
             job = Job(root, request.settings, runner, check_lock, retries, request.retry_failed)
-            try:
-                return _run_stages(job, request, sources)
-            finally:
-                runner.processes.stop_processes()
+            return _run_stages(job, request, sources)
 
 
 def _find_sources(request: Request, root: str) -> _Sources:

@@ -81,7 +81,11 @@ class Runner:
             raise UsageError(" ".join(str(error).split())) from None
 
     def run(self, pipeline: beam.Pipeline) -> None:
-        result = pipeline.run()
+        try:
+            result = pipeline.run()
+        finally:
+            # Their memory is then free for the next stage's model.
+            self.processes.stop_processes()
         try:
             result.wait_until_finish()
         except KeyboardInterrupt:

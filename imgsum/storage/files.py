@@ -1,24 +1,20 @@
-"""Whole files on any Beam file system."""
+"""Whole files, local or on any Beam file system."""
 
 import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
-from apache_beam.io.filesystem import BeamIOError, CompressionTypes
-from apache_beam.io.filesystems import FileSystems
+from imgsum.storage.buckets import BUCKET_SCHEMES, scheme_of, store_of
+from imgsum.storage.buckets.store import PARTIAL, partial_path
 
-from imgsum.storage.buckets import store_of
-
-_PARTIAL = ".partial-"
 _UPLOAD_FROM_MEMORY = 16 << 20
 
 
 def is_local(path: str) -> bool:
-    return FileSystems.get_scheme(path) is None
+    return scheme_of(path) is None
 
 
 def join(folder: str, *names: str) -> str:
@@ -31,10 +27,8 @@ def name_of(path: str) -> str:
 
 def open_read(path: str) -> BinaryIO:
     """The file's own bytes, seekable: a .gz name is not decompressed."""
-    if store := store_of(path):
-        return store.open(path)
-    file: BinaryIO = FileSystems.open(path, compression_type=CompressionTypes.UNCOMPRESSED)
-    return file
+    store = store_of(path)
+    return store.open(path) if store else open(path, "rb")
 
 
 def read(path: str) -> bytes:
@@ -53,18 +47,16 @@ def create(path: str) -> Iterator[BinaryIO]:
             yield cast(BinaryIO, spooled)
             store.upload(path, cast(BinaryIO, spooled))
         return
-    partial = path.removesuffix(name_of(path)) + _PARTIAL + uuid.uuid4().hex
+    partial = partial_path(path)
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     try:
-        with FileSystems.create(partial, compression_type=CompressionTypes.UNCOMPRESSED) as file:
+        with open(partial, "wb") as file:
             yield file
-        if is_local(path):
-            _flush_to_disk(partial)
-            os.replace(partial, path)
-        else:
-            FileSystems.rename([partial], [path])
+        _flush_to_disk(partial)
+        os.replace(partial, path)
     except BaseException:
-        with suppress(BeamIOError):
-            FileSystems.delete([partial])
+        with suppress(OSError):
+            os.remove(partial)
         raise
 
 
@@ -83,12 +75,12 @@ def copy(source: str, target: str) -> None:
 
 def exists(path: str) -> bool:
     store = store_of(path)
-    return store.exists(path) if store else bool(FileSystems.exists(path))
+    return store.exists(path) if store else os.path.exists(path)
 
 
 def walk(folder: str) -> Iterator[tuple[str, int]]:
     """The path and size of each whole file below a folder, whatever characters its name holds."""
-    return ((path, size) for path, size in _all_below(folder) if _PARTIAL not in name_of(path))
+    return ((path, size) for path, size in _all_below(folder) if PARTIAL not in name_of(path))
 
 
 def listing(folder: str, prefix: str = "", suffix: str = "") -> list[str]:
@@ -98,44 +90,44 @@ def listing(folder: str, prefix: str = "", suffix: str = "") -> list[str]:
 
 def starting_with(start: str) -> list[str]:
     """The files whose paths start so. An object store lists only those."""
-    if is_local(start):
-        return listing(start.rpartition("/")[0], prefix=name_of(start))
-    (match,) = FileSystems.match([f"{start}*"])
-    return [file.path for file in match.metadata_list]
+    if store := store_of(start):
+        return [path for path, _ in store.list(start)]
+    return listing(start.rpartition("/")[0], prefix=name_of(start))
 
 
 def remove(*paths: str) -> None:
     """Delete files, if they are there."""
     if paths and (store := store_of(paths[0])):
         store.delete(paths)
-    elif present := [path for path in paths if exists(path)]:
-        FileSystems.delete(present)
+        return
+    for path in paths:
+        with suppress(FileNotFoundError):
+            os.remove(path)
 
 
 def remove_folder(folder: str) -> None:
-    if is_local(folder):
-        remove(folder)
-    else:
+    if not is_local(folder):
         remove(*(path for path, _ in _all_below(folder)))
+    elif os.path.isdir(folder) and not os.path.islink(folder):
+        shutil.rmtree(folder)
+    else:
+        remove(folder)
 
 
 def remove_partial(folder: str) -> None:
     """Delete what killed writers left below a folder."""
-    if not store_of(folder):
-        remove(*(path for path, _ in _all_below(folder) if _PARTIAL in name_of(path)))
+    if scheme_of(folder) not in BUCKET_SCHEMES:
+        remove(*(path for path, _ in _all_below(folder) if PARTIAL in name_of(path)))
 
 
 def _all_below(folder: str) -> Iterator[tuple[str, int]]:
-    if is_local(folder):
-        for parent, _, names in os.walk(folder):
-            for name in names:
-                with suppress(FileNotFoundError):  # a writer has just renamed it
-                    yield join(parent, name), os.path.getsize(join(parent, name))
-    elif store := store_of(folder):
+    if store := store_of(folder):
         yield from store.list(join(folder, ""))
-    else:
-        (match,) = FileSystems.match([join(folder, "**")])
-        yield from ((file.path, file.size_in_bytes) for file in match.metadata_list)
+        return
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # a writer has just renamed it
+                yield join(parent, name), os.path.getsize(join(parent, name))
 
 
 def _flush_to_disk(path: str) -> None:

@@ -5,8 +5,6 @@ ports open on every interface. A pool under one in-process worker has none of th
 """
 
 import os
-import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -14,14 +12,10 @@ from typing import Any
 
 import apache_beam as beam
 import loky
-from apache_beam.io.filesystems import FileSystems
-from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.transforms.window import GlobalWindows
 
-from imgsum.extract.noise import hush_libraries
 from imgsum.transforms.base import Rows, Transform
-
-_IDLE_SECONDS = 60
+from imgsum.workers.process import start_process
 
 
 @dataclass(frozen=True)
@@ -38,8 +32,8 @@ class Pool:
             return ThreadPoolExecutor(self.size)
         executor: Executor = loky.get_reusable_executor(
             self.size,
-            timeout=_IDLE_SECONDS,
-            initializer=_start_process,
+            timeout=None,
+            initializer=start_process,
             initargs=(os.getpid(), self.beam_flags),
         )
         return executor
@@ -103,18 +97,6 @@ class _InPool(beam.DoFn):  # type: ignore[misc]
         return results
 
     def _stop_threads(self) -> None:
-        """Processes stay for the next stage."""
+        """Processes are stopped by whoever runs the pipeline, who also sees a Ctrl-C."""
         if self._executor and not self._pool.processes:
             self._executor.shutdown(cancel_futures=True)
-
-
-def _start_process(parent: int, beam_flags: tuple[str, ...]) -> None:
-    def die_with_parent() -> None:
-        # Or it would go on fetching for a job that was killed.
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=die_with_parent, daemon=True).start()
-    hush_libraries()
-    FileSystems.set_options(PipelineOptions(list(beam_flags)))

@@ -1,32 +1,11 @@
 """Crawl files to pages, and to an index of where the images are."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
-from imgsum.crawl.archive import read_part
-from imgsum.extract.page import read_page
-from imgsum.filters.opt_out import image_opted_out
-from imgsum.filters.urls import host_of, parent_domains, url_key
-from imgsum.schemas.crawl import Content, Part, Response
-from imgsum.schemas.drops import Drop, Dropped
-from imgsum.schemas.ids import digest
-from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.version import VERSION
-from imgsum.schemas.work import Alias, Capture, Failure
-from imgsum.storage.units import (
-    ALIASES,
-    AUDIT,
-    CAPTURES,
-    OTHER_PAGES,
-    SHOP_PAGES,
-    Unit,
-    UnitWriter,
-    once,
-)
 from imgsum.transforms.base import Rows, Transform
 from imgsum.transforms.pools import NO_POOL, MapUnits, Pool
+from imgsum.workers.scan import scan_part
 
 
 class ScanParts(Transform):
@@ -41,86 +20,3 @@ class ScanParts(Transform):
 
     def expand(self, parts: Rows) -> Rows:
         return parts | MapUnits(self._scan, self._pool)
-
-
-def reading_settings(settings: Settings) -> dict[str, object]:
-    """The input settings less those that only choose files."""
-    return settings.input.model_dump(exclude={"max_files", "seed"})
-
-
-def scan_folder(settings: Settings) -> str:
-    affecting = settings.pages, settings.sites.domains, settings.output.other_pages
-    return f"work/scan/{digest(VERSION, reading_settings(settings), *affecting)[:12]}"
-
-
-def part_id(part: Part) -> str:
-    return digest(part.path, part.stamp, part.start, part.end)[:16]
-
-
-def scan_part(part: Part, root: str, settings: Settings) -> Unit:
-    prefix = f"{scan_folder(settings)}/{part_id(part)}"
-    return once(root, prefix, partial(_scan, part, settings))
-
-
-def _scan(part: Part, settings: Settings, unit: UnitWriter) -> None:
-    name, domains = part_id(part), frozenset(settings.sites.domains)
-
-    def is_wanted(response: Response) -> bool:
-        return response.content is Content.PAGE and (
-            not domains or not domains.isdisjoint(parent_domains(host_of(response.url)))
-        )
-
-    for record in read_part(part, settings.input, is_wanted):
-        unit.counts["found/record"] += 1
-        if isinstance(record, Dropped):
-            unit.add(AUDIT, record)
-            if record.reason is Drop.FILE_DAMAGED:
-                unit.counts[f"damaged/{part.path}"] = 1
-            continue
-        unit.counts["kept/record"] += 1
-        if record.content is Content.PAGE:
-            page = replace(
-                _page(record, settings),
-                id=f"{name}-{record.ordinal}",
-                file=part.path,
-                offset=record.offset,
-                date=record.date,
-                truncated=record.truncated,
-            )
-            _store_page(page, unit, settings.output.other_pages)
-        for entry in _index_entries(record, name):
-            unit.add(CAPTURES, entry) if isinstance(entry, Capture) else unit.add(ALIASES, entry)
-
-
-def _page(response: Response, settings: Settings) -> Page:
-    if response.body is None:
-        return Page(response.url, drop_reason=Drop.OTHER_DOMAIN)
-    try:
-        return read_page(response.url, response.body, response.headers, settings.pages)
-    except Exception as error:  # noqa: BLE001 - one page in billions must not end the job
-        return Page(response.url, drop_reason=Drop.PAGE_UNREADABLE, drop_detail=ascii(error)[:200])
-
-
-def _store_page(page: Page, unit: UnitWriter, keep_others: bool) -> None:
-    unit.counts["found/page"] += 1
-    if page.is_usable_shop:
-        unit.add(SHOP_PAGES, page)
-        unit.counts["shown"] += max(len(page.products), len(page.alt_images))
-    elif keep_others:
-        unit.add(OTHER_PAGES, page)
-        unit.add(AUDIT, page.audit_row())
-    else:
-        unit.tally(page.audit_row())
-
-
-def _index_entries(record: Response, part: str) -> Iterator[Capture | Alias]:
-    if record.content in (Content.PAGE, Content.OTHER):
-        return
-    key = url_key(record.url)
-    if record.content is not Content.REDIRECT and (directive := image_opted_out(record.headers)):
-        yield Capture(key, digest=record.digest, failure=Failure(Drop.OPTED_OUT, directive))
-    elif record.content is Content.IMAGE:
-        yield Capture(key, part, record.ordinal, record.digest, record.truncated)
-    else:
-        original = record.digest if record.content is Content.REVISIT else None
-        yield Alias(key, url_key(record.target) if record.target else None, original)

@@ -1,51 +1,67 @@
-"""gs:// and s3://, through one client a process.
+"""Storage that is not local. Beam is imported only once a path names some.
 
-Beam's file systems make a new client for every call, and have no read of an exact range.
+gs:// and s3:// go through one client a process: Beam's file systems make a new client for every
+call, and have no read of an exact range.
 """
 
 import os
+import re
 import threading
 from functools import lru_cache
 from importlib.util import find_spec
-
-from apache_beam.io.filesystems import FileSystems
-from apache_beam.options.pipeline_options import PipelineOptions
+from typing import Any
 
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.storage.buckets.store import Store
 
 _EXTRAS = {"gs": ("gcp", "google.cloud.storage"), "s3": ("aws", "boto3")}
+BUCKET_SCHEMES = frozenset(_EXTRAS)
+_SCHEME = re.compile(r"([a-zA-Z][-a-zA-Z0-9+.]*)://")
 
 _connecting = threading.Lock()
 
 
+def scheme_of(path: str) -> str | None:
+    found = _SCHEME.match(path)
+    return found[1] if found else None
+
+
 def store_of(path: str) -> Store | None:
-    scheme = FileSystems.get_scheme(path)
-    if scheme not in _EXTRAS:
+    if (scheme := scheme_of(path)) is None:
         return None
     with _connecting:
+        from apache_beam.io.filesystems import FileSystems
+
         return _store(scheme, FileSystems._pipeline_options)
 
 
-@lru_cache(maxsize=len(_EXTRAS))
-def _store(scheme: str, options: PipelineOptions | None) -> Store:
+@lru_cache(maxsize=4)
+def _store(scheme: str, options: Any) -> Store:
+    from apache_beam.options.pipeline_options import PipelineOptions
+
     check_installed(f"{scheme}://")
     if scheme == "s3":
         from imgsum.storage.buckets.s3 import S3
 
         return S3(options or PipelineOptions([]))
-    from imgsum.storage.buckets.gcs import Gcs
+    if scheme == "gs":
+        from imgsum.storage.buckets.gcs import Gcs
 
-    return Gcs(options or PipelineOptions([]))
+        return Gcs(options or PipelineOptions([]))
+    from imgsum.storage.buckets.other import BeamFiles
+
+    return BeamFiles()
 
 
 def check_installed(path: str) -> None:
-    scheme = FileSystems.get_scheme(path)
+    scheme = scheme_of(path)
     if scheme in _EXTRAS:
         extra, module = _EXTRAS[scheme]
         if not _is_installed(module):
             raise UsageError(f"{scheme}:// needs an extra: pip install 'imgsum[{extra}]'")
     elif scheme:
+        from apache_beam.io.filesystems import FileSystems
+
         try:
             FileSystems.get_filesystem(path)
         except ValueError:
@@ -57,7 +73,7 @@ def check_output(folder: str) -> None:
     check_installed(folder)
     if folder.startswith("gs://") and "STORAGE_EMULATOR_HOST" not in os.environ:
         check_google_credentials(folder)
-    if store := store_of(folder):
+    if scheme_of(folder) in BUCKET_SCHEMES and (store := store_of(folder)):
         try:
             next(store.list(folder.rstrip("/") + "/"), None)
         except FileNotFoundError:

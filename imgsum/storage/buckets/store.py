@@ -1,8 +1,11 @@
 """What imgsum asks of an object store. Paths are whole URLs, and every failure is an OSError."""
 
 import errno
+import uuid
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, Protocol
+
+PARTIAL = ".partial-"
 
 
 class Store(Protocol):
@@ -27,6 +30,12 @@ class Store(Protocol):
 def bucket_and_key(path: str) -> tuple[str, str]:
     bucket, _, key = path.partition("://")[2].partition("/")
     return bucket, key
+
+
+def partial_path(path: str) -> str:
+    """Where a file is written before it is renamed, if it cannot appear all at once."""
+    folder, slash, _ = path.rpartition("/")
+    return f"{folder}{slash}{PARTIAL}{uuid.uuid4().hex}"
 
 
 def os_error(path: str, status: object, cause: object) -> OSError:

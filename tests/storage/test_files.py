@@ -1,0 +1,69 @@
+import os
+
+import pytest
+from apache_beam.io.filesystem import FileMetadata
+from apache_beam.io.localfilesystem import LocalFileSystem
+
+from imgsum.storage import files
+
+
+def bare(path):
+    return path.removeprefix("other://")
+
+
+class Other(LocalFileSystem):
+    """A Beam file system that imgsum has no client for, such as HDFS."""
+
+    @classmethod
+    def scheme(cls):
+        return "other"
+
+    def has_dirs(self):
+        return False
+
+    def exists(self, path):
+        return os.path.isfile(bare(path))
+
+    def _list(self, prefix):
+        paths = (f"other://{top[2:]}/{name}" for top, _, names in os.walk(".") for name in names)
+        return (FileMetadata(p, os.path.getsize(bare(p))) for p in paths if p.startswith(prefix))
+
+    def open(self, path, *arguments):
+        return super().open(bare(path), *arguments)
+
+    def create(self, path, *arguments):
+        return super().create(bare(path), *arguments)
+
+    def rename(self, sources, targets):
+        super().rename([bare(path) for path in sources], [bare(path) for path in targets])
+
+    def delete(self, paths):
+        for path in paths:
+            os.remove(bare(path))
+
+
+@pytest.fixture(params=["out [1]", "other://out"])
+def folder(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return request.param
+
+
+def test_files_are_written_listed_copied_and_removed(folder):
+    first, second = f"{folder}/deep/a.gz", f"{folder}/deep/b.gz"
+    files.write(first, b"not gzip")
+    files.copy(first, second)
+    assert files.read(second) == b"not gzip"
+    assert sorted(files.walk(folder)) == [(first, 8), (second, 8)]
+    assert files.starting_with(f"{folder}/deep/a") == [first]
+    files.remove(first, f"{folder}/absent")
+    assert (files.exists(first), files.exists(second)) == (False, True)
+    files.remove_folder(f"{folder}/deep")
+    assert files.listing(folder) == []
+
+
+def test_a_failed_write_leaves_the_earlier_file(folder, tmp_path):
+    files.write(f"{folder}/a", b"whole")
+    with pytest.raises(KeyError), files.create(f"{folder}/a") as file:
+        file.write(b"half")
+        raise KeyError
+    assert [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()] == [b"whole"]
