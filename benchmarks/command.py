@@ -5,6 +5,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,9 +21,14 @@ CHEAP_VISION = '[vision]\nbackend = "tests.support.scripted:Vision"\n'
 @dataclass
 class Measured:
     seconds: float = 0
-    peak_bytes: int = 0
-    """Of all its processes together, shared pages counted once."""
     stages: dict[str, float] = field(default_factory=dict)
+    peaks: Counter[str] = field(default_factory=Counter)
+    """Bytes by stage, of all its processes together, shared pages counted once."""
+    stage: str = "Starting"
+
+    @property
+    def peak_bytes(self) -> int:
+        return max(self.peaks.values())
 
 
 def measure(arguments: list[object], config: str = "", until: str | None = None) -> Measured:
@@ -31,7 +37,7 @@ def measure(arguments: list[object], config: str = "", until: str | None = None)
         Path(folder, "settings.toml").write_text(config)
         where = ["--out", f"{folder}/out", "--config", f"{folder}/settings.toml"]
         command = [sys.executable, "-m", "imgsum", *map(str, arguments), *where]
-        measured, stage = Measured(), "Starting"
+        measured = Measured()
         began = since = time.monotonic()
         with psutil.Popen(
             command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
@@ -39,20 +45,19 @@ def measure(arguments: list[object], config: str = "", until: str | None = None)
             threading.Thread(target=_watch_memory, args=(job, measured), daemon=True).start()
             for line in job.stderr:
                 name = _stage_name(line)
-                if name == stage:
+                if name == measured.stage:
                     continue
-                measured.stages[stage], since = time.monotonic() - since, time.monotonic()
-                if stage == until:
+                measured.stages[measured.stage] = time.monotonic() - since
+                since = time.monotonic()
+                if measured.stage == until:
                     job.kill()
                     time.sleep(1)  # for its workers to follow, before their folder goes
                     return measured
-                stage = name
+                measured.stage = name
         if job.returncode:
             raise RuntimeError(line)
-        measured.stages[stage], measured.seconds = (
-            time.monotonic() - since,
-            time.monotonic() - began,
-        )
+        measured.stages[measured.stage] = time.monotonic() - since
+        measured.seconds = time.monotonic() - began
         return measured
 
 
@@ -67,5 +72,5 @@ def _watch_memory(job: psutil.Popen, measured: Measured) -> None:
         with suppress(psutil.Error):
             family = [job, *job.children(recursive=True)]
             now = sum(process.memory_full_info().pss for process in family)
-            measured.peak_bytes = max(measured.peak_bytes, now)
+            measured.peaks[measured.stage] = max(measured.peaks[measured.stage], now)
         time.sleep(0.5)

@@ -9,9 +9,10 @@ import pyarrow.parquet as pq
 
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, Row
 
-_ROW_GROUP_BYTES = 16 * 2**20
-# A bound for rows without pixels, which Python holds less compactly than their bytes suggest.
-_ROW_GROUP_PHOTOS = 4096
+# Writing a row group takes some eight times its size, and every core writes one.
+_ROW_GROUP_BYTES = 8 * 2**20
+# The bound where embeddings outweigh the pixels.
+_ROW_GROUP_PHOTOS = 1024
 _ROWS_A_READ = 256
 _GROUPS_OF_PHOTOS_A_READ = 4
 
