@@ -166,7 +166,12 @@ def _google(name: str) -> Any:
 def _local_language_identity(settings: Settings) -> Identity:
     from imgsum.annotators.local_language import language_revision
 
-    return {"model": settings.language.model, "revision": language_revision(settings.language)}
+    language = settings.language
+    return {
+        "model": language.model,
+        "revision": language_revision(language),
+        "precision": language.precision,
+    }
 
 
 def _local_language(settings: Settings) -> Any:

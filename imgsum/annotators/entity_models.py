@@ -1,16 +1,19 @@
 """The two kinds of named-entity model that the local Language back end can run."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
 from imgsum.schemas.errors import UsageError
+from imgsum.schemas.settings.text import LanguageSettings
 from imgsum.schemas.text import Entity
 
 # OntoNotes pipelines tag these too, but they are no names.
 _AMOUNTS = frozenset({"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"})
 _MOST_TOKENS = 512
+_LENGTH_STEP = 4
 
 
 class SpacyPipeline:
@@ -42,10 +45,12 @@ class SpacyPipeline:
 class TokenClassifier:
     """A Transformers model with BIO tags. A word takes the tag of its first piece."""
 
-    def __init__(self, folder: Path, batch_size: int) -> None:
+    def __init__(self, folder: Path, settings: LanguageSettings) -> None:
         import torch
         from transformers import AutoModelForTokenClassification, AutoTokenizer
         from transformers.utils import logging
+
+        from imgsum.annotators.linear import convert_to_int8, has_int8
 
         logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
@@ -58,15 +63,20 @@ class TokenClassifier:
             raise UsageError(f"{folder} holds no token classifier: {_line(error)}") from None
         if loading["missing_keys"]:
             raise UsageError(f"the model in {folder} was not trained to classify tokens")
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self._model = model.to(self._device).eval()
+        is_bert = model.config.model_type == "bert"
+        if settings.precision == "auto" and is_bert and has_int8(self._device):
+            convert_to_int8(model.base_model)
+            for parameter in model.parameters():  # copied, so that the fp32 file is unmapped
+                parameter.data = parameter.data.clone()
         self._tags: dict[int, str] = model.config.id2label
         self._most_tokens = min(
             _MOST_TOKENS,
             self._tokenizer.model_max_length,
             getattr(model.config, "max_position_embeddings", _MOST_TOKENS),
         )
-        self._batch_size = batch_size
+        self._batch_size = settings.batch_size
         self._lock = threading.Lock()
 
     def entities(self, texts: Sequence[str]) -> list[list[Entity]]:
@@ -81,31 +91,28 @@ class TokenClassifier:
             )
         ids = pieces["input_ids"]
         found: list[list[Entity]] = [[] for _ in texts]
-        for batch in self._batches([len(row) for row in ids]):
-            for index, tags in zip(batch, self._tag([ids[i] for i in batch]), strict=True):
+        for length, batch in self._batches(ids):
+            for index, tags in zip(batch, self._tag([ids[i] for i in batch], length), strict=True):
                 found[index] = _join(pieces.word_ids(index), pieces["offset_mapping"][index], tags)
         return found
 
-    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
-        """Texts of like length go together, since padding costs as much as words do."""
-        batch: list[int] = []
-        for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-            if batch and (
-                len(batch) == self._batch_size or lengths[index] > 1.25 * lengths[batch[0]]
-            ):
-                yield batch
-                batch = []
-            batch.append(index)
-        yield batch
+    def _batches(self, rows: list[list[int]]) -> Iterator[tuple[int, list[int]]]:
+        """A text is padded by its own length alone: padding moves the last bits of a float, which
+        int8 would magnify into answers that depend on the text's batch mates."""
+        by_length = defaultdict(list)
+        for index, row in enumerate(rows):
+            by_length[min(len(row) + -len(row) % _LENGTH_STEP, self._most_tokens)].append(index)
+        for length, same in by_length.items():
+            for start in range(0, len(same), self._batch_size):
+                yield length, same[start : start + self._batch_size]
 
-    def _tag(self, rows: list[list[int]]) -> list[list[tuple[str, float]]]:
+    def _tag(self, rows: list[list[int]], length: int) -> list[list[tuple[str, float]]]:
         import torch
-        from torch.nn.utils.rnn import pad_sequence
 
         torch.set_num_threads(1)  # the pipeline runs one calling thread a core
-        tensors = [torch.tensor(row, device=self._device) for row in rows]
-        ids = pad_sequence(tensors, True, self._tokenizer.pad_token_id or 0)
-        mask = pad_sequence([torch.ones_like(row) for row in tensors], True)
+        pad = [self._tokenizer.pad_token_id or 0]
+        ids = torch.tensor([row + pad * (length - len(row)) for row in rows], device=self._device)
+        mask = torch.tensor([[at < len(row) for at in range(length)] for row in rows]).to(ids)
         with torch.inference_mode():
             scores, best = self._model(input_ids=ids, attention_mask=mask).logits.softmax(2).max(2)
         return [

@@ -36,7 +36,7 @@ class LocalLanguage:
         self._model: _EntityModel = (
             SpacyPipeline(settings.model.removeprefix(_SPACY), settings.batch_size)
             if settings.model.startswith(_SPACY)
-            else TokenClassifier(model_files(settings.model).folder, settings.batch_size)
+            else TokenClassifier(model_files(settings.model).folder, settings)
         )
 
     def annotate(self, texts: Sequence[str]) -> list[TextFacts]:

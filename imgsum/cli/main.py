@@ -1,6 +1,7 @@
 """Parses the command line and turns errors into one line and an exit code."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -24,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Beam logs each error with its traceback, and then raises it.
     logging.getLogger("apache_beam.runners.common").setLevel(logging.CRITICAL)
     hush_libraries()
+    # A full collection walks all of Beam's and torch's objects: a twelfth of a build's joins.
+    gc.set_threshold(*gc.get_threshold()[:2], 200)
     try:
         args = _parse(argv)
         return int(args.run(args))

@@ -40,6 +40,12 @@ def test_an_answer_depends_on_no_batch_mate_or_thread(language):
     assert language.annotate(TEXTS + TEXTS) == alone + alone
 
 
+def test_fp32_finds_the_same_clear_names(language):
+    exact = LocalLanguage(LanguageSettings(precision="fp32")).annotate(TEXTS)
+    fast = language.annotate(TEXTS)
+    assert list(map(names, TEXTS, exact)) == list(map(names, TEXTS, fast))
+
+
 def test_a_huge_text_is_cut_for_the_model_but_not_for_profanity(language):
     text = "Shoes in Paris" + " " * 100_000 + "shit"
     (facts,) = language.annotate([text])

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from imgsum.annotators.linear import linear
 from imgsum.annotators.siglip.config import TowerConfig
-from imgsum.annotators.siglip.linear import linear
 from imgsum.annotators.siglip.weights import Weights
 
 

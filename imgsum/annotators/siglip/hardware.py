@@ -1,10 +1,10 @@
 """Where the model runs, and in what arithmetic."""
 
-import platform
 from dataclasses import dataclass
 
 import torch
 
+from imgsum.annotators.linear import has_int8
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.vision import VisionSettings
 
@@ -22,7 +22,7 @@ class Hardware:
 
 def choose_hardware(settings: VisionSettings) -> Hardware:
     device = _device(settings.device)
-    if settings.precision == "int8" and not _has_int8(device):
+    if settings.precision == "int8" and not has_int8(device):
         raise UsageError("vision.precision 'int8' needs vision.device 'cpu' on an x86-64 machine")
     return Hardware(
         device, _fastest(device) if settings.precision == "auto" else settings.precision
@@ -49,14 +49,9 @@ def _fastest(device: torch.device) -> str:
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
     if _cpu_has_bf16():
         return "bf16"
-    return "int8" if _has_int8(device) else "fp32"
+    return "int8" if has_int8(device) else "fp32"
 
 
 def _cpu_has_bf16() -> bool:
     capabilities = torch.cpu.get_capabilities()
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-
-
-def _has_int8(device: torch.device) -> bool:
-    on_x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
-    return on_x86 and "onednn" in torch.backends.quantized.supported_engines

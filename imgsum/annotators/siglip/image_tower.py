@@ -1,12 +1,14 @@
 """Pixels to embeddings."""
 
+import math
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from imgsum.annotators.siglip.block import FeedForward, Norm, attend, blocks
+from imgsum.annotators.siglip.block import FeedForward, Norm, blocks
 from imgsum.annotators.siglip.config import TowerConfig
 from imgsum.annotators.siglip.positions import positions
 from imgsum.annotators.siglip.weights import Weights
@@ -43,20 +45,26 @@ class ImageTower:
 
 
 class _Pool:
-    """One learned query reads all the tokens."""
+    """One learned query reads all the tokens.
+
+    The query is fixed, so the keys' matrix folds into it, and the values' matrix is applied after
+    the tokens are mixed. Neither then runs on every token.
+    """
 
     def __init__(self, tower: Weights, config: TowerConfig) -> None:
-        head = tower / "head"
-        weight, bias = head["attention.in_proj_weight"], head["attention.in_proj_bias"]
-        width = weight.shape[1]
+        head, heads = tower / "head", config.num_attention_heads
+        queries, keys, values = head["attention.in_proj_weight"].chunk(3)
+        query_bias, _, self._value_bias = head["attention.in_proj_bias"].chunk(3)
+        width = values.shape[1]
+        query = functional.linear(head["probe"], queries, query_bias).view(heads, 1, -1)
+        self._reader = (query @ keys.view(heads, -1, width))[:, 0] / math.sqrt(width / heads)
+        self._values = values.view(heads, -1, width)
         self._norm = Norm(tower, "post_layernorm", config)
-        self._query = functional.linear(head["probe"], weight[:width], bias[:width])
-        self._keys_values = weight[width:], bias[width:]
         self._output = head.pair("attention.out_proj")
         self._feed_forward = FeedForward(head, Norm(head, "layernorm", config), "float")
-        self._heads = config.num_attention_heads
 
     def __call__(self, x: Tensor) -> Tensor:
-        keys, values = functional.linear(self._norm(x), *self._keys_values).chunk(2, dim=-1)
-        read = attend(self._query.expand(len(x), -1, -1), keys, values, self._heads)
-        return self._feed_forward(functional.linear(read[:, 0], *self._output))
+        tokens = self._norm(x)
+        mixed = functional.linear(tokens, self._reader).softmax(1).transpose(1, 2) @ tokens
+        read = torch.einsum("phw,hvw->phv", mixed, self._values).flatten(1) + self._value_bias
+        return self._feed_forward(functional.linear(read, *self._output))

@@ -6,8 +6,8 @@ import pytest
 import torch
 from transformers import SiglipTokenizer
 
+from imgsum.annotators.linear import Int8Linear
 from imgsum.annotators.siglip.hardware import choose_hardware
-from imgsum.annotators.siglip.linear import Int8Linear
 from imgsum.annotators.siglip.model import Siglip
 from imgsum.annotators.siglip.positions import positions
 from imgsum.schemas.errors import UsageError

@@ -1,5 +1,6 @@
-"""Linear layers, where nearly all of the model's time goes."""
+"""Linear layers, where nearly all of a model's time goes."""
 
+import platform
 from collections.abc import Callable
 from functools import partial
 
@@ -16,11 +17,34 @@ def linear(weight: Tensor, bias: Tensor, precision: str) -> Layer:
     return partial(functional.linear, weight=weight, bias=bias)
 
 
+def has_int8(device: torch.device) -> bool:
+    on_x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
+    return on_x86 and "onednn" in torch.backends.quantized.supported_engines
+
+
+def convert_to_int8(model: torch.nn.Module) -> None:
+    """Replaces each linear layer of a model whose code only calls them."""
+    for name, child in model.named_children():
+        if isinstance(child, torch.nn.Linear):
+            setattr(model, name, _Int8Module(child))
+        else:
+            convert_to_int8(child)
+
+
+class _Int8Module(torch.nn.Module):
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self._layer = Int8Linear(layer.weight.detach(), layer.bias.detach().clone())
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self._layer(x.clone())
+
+
 class Int8Linear:
     """Weights have a scale per output, inputs a scale per token. A call overwrites its input.
 
-    torch's own dynamic quantization scales a whole batch at once, which would make one photo's
-    embedding depend on the others.
+    torch's own dynamic quantization scales a whole batch at once, which would make one item's
+    result depend on the others.
     """
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
