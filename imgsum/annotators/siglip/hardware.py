@@ -47,11 +47,6 @@ def _device(name: str) -> torch.device:
 def _fastest(device: torch.device) -> str:
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-    if _cpu_has_bf16():
-        return "bf16"
-    return "int8" if has_int8(device) else "fp32"
-
-
-def _cpu_has_bf16() -> bool:
-    capabilities = torch.cpu.get_capabilities()
-    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    if has_int8(device):  # faster than bf16, even on an x86 CPU that has it
+        return "int8"
+    return "bf16" if torch.cpu.get_capabilities().get("bf16") else "fp32"

@@ -77,9 +77,19 @@ def test_a_sink_position_stays_whole_and_out_of_the_resized_grid():
     assert resized.patches.tolist() == [*range(16), 1 * 4 + 3]
 
 
-def test_bf16_is_taken_where_the_cpu_has_it(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
-    assert choose_hardware(VisionSettings(device="cpu")).precision == "bf16"
+@pytest.mark.parametrize(
+    ("machine", "capabilities", "precision"),
+    [
+        pytest.param("x86_64", {"avx512_bf16": True}, "int8", marks=needs_int8),
+        pytest.param("AMD64", {}, "int8", marks=needs_int8),
+        ("aarch64", {"bf16": True}, "bf16"),
+        ("arm64", {}, "fp32"),
+    ],
+)
+def test_auto_takes_the_fastest_precision_of_a_cpu(monkeypatch, machine, capabilities, precision):
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+    assert choose_hardware(VisionSettings(device="cpu")).precision == precision
 
 
 def test_a_missing_gpu_is_named():
