@@ -6,13 +6,12 @@ import zlib
 from typing import IO
 from urllib.parse import urljoin
 
-from bs4 import UnicodeDammit
-
 from imgsum.crawl.compression import GZIP_MAGIC
 from imgsum.crawl.formats import Format, format_by_name
 from imgsum.crawl.remote import is_http
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.crawl import MB, InputSettings
+from imgsum.storage.user_file import user_text
 
 NO_PAGES = "a WET or WAT file, which holds no pages: use the crawl's WARC files"
 NO_ARCHIVE = "is not a WARC, ARC or WACZ file, nor a list of such files"
@@ -42,8 +41,7 @@ def read_path_list(file: IO[bytes], path: str, settings: InputSettings) -> list[
 
 
 def _rows(data: bytes) -> list[tuple[int, str]]:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
-    rows = (line.strip().strip("\ufeff\x1a\"',; \t") for line in text.splitlines())
+    rows = (line.strip().strip("\ufeff\x1a\"',; \t") for line in user_text(data).splitlines())
     return [(number, row) for number, row in enumerate(rows, 1) if row and row[0] != "#"]
 
 

@@ -18,5 +18,9 @@ def read_user_text(path: str, what: str) -> str:
         raise UsageError(f"cannot read the {what} {path}: {cause}") from None
     if len(data) > MAX_BYTES:
         raise UsageError(f"the {what} {path} is larger than {MAX_BYTES >> 20} MB")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return user_text(data)
+
+
+def user_text(data: bytes) -> str:
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
