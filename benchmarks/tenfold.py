@@ -32,7 +32,10 @@ def run(data: Path) -> list[tuple[str, str]]:
         *_ratios("scan", *scans),
         *_ratios(f"build of {photos:,} photos", *builds),
         ("Tenfold build: memory for each further photo", f"{further / 1000:.1f} KB"),
-        *((f"Tenfold build: {name}", f"{seconds:.1f} s") for name, seconds in slowest),
+        *(
+            (f"Tenfold build: {name}", f"{seconds:.1f} s, {builds[1].peaks[name] / 1e6:,.0f} MB")
+            for name, seconds in slowest
+        ),
     ]
 
 

@@ -1,23 +1,37 @@
 """Warns before a local run that may not fit in memory."""
 
+from collections.abc import Sequence
+
 import psutil
 
-from imgsum.pipeline.job import Job
 from imgsum.pipeline.progress import note
+from imgsum.pipeline.runner import Runner
 from imgsum.pipeline.stage import Stage
+from imgsum.schemas.crawl import Part
 from imgsum.storage.units import CAPTURES
 
-# From benchmarks/tenfold.py, rounded up.
+# docs/speed.md says where these come from.
 BASE_BYTES = 3 * 10**9
-BYTES_A_PHOTO = 8000
+BYTES_A_WORKER = 10**8
+BYTES_A_PHOTO = 3000
+_PHOTOS_A_GIGABYTE = 1100
 
 
-def warn_if_too_large(job: Job, scanned: Stage) -> None:
-    photos = max(scanned.counts["shown"], scanned.counts[CAPTURES.name])
-    needed, memory = BASE_BYTES + photos * BYTES_A_PHOTO, psutil.virtual_memory().total
-    if job.runner.is_local and needed > memory:
+def photos_expected(parts: Sequence[Part]) -> int:
+    """A guess from the input's size. A file known only by name is taken for Common Crawl's 1 GB."""
+    gigabytes = sum(part.size / 1e9 if part.stamp else 1 for part in parts)
+    return round(gigabytes * _PHOTOS_A_GIGABYTE)
+
+
+def photos_found(scanned: Stage) -> int:
+    return max(scanned.counts["shown"], scanned.counts[CAPTURES.name])
+
+
+def warn_if_too_large(runner: Runner, photos: int) -> None:
+    needed = BASE_BYTES + runner.cores * BYTES_A_WORKER + photos * BYTES_A_PHOTO
+    memory = psutil.virtual_memory().total
+    if runner.is_local and needed > memory:
         note(
-            f"Warning: the {photos:,} photos of this crawl may need {needed / 1e9:.0f} GB of "
-            f"memory, and this machine has {memory / 1e9:.0f} GB. Use --max-files, turn off "
-            "alt_text, or run on a cluster; the scan so far is kept."
+            f"Warning: a build of some {photos:,} photos may need {needed / 1e9:.0f} GB of memory, "
+            f"and this machine has {memory / 1e9:.0f} GB. Use --max-files, or run on a cluster."
         )

@@ -9,7 +9,7 @@ from typing import Literal
 from imgsum.annotators.backends import Backend, choose_backends, embedding_of
 from imgsum.crawl.inputs import find_parts
 from imgsum.pipeline import fetching, images, pages, samples
-from imgsum.pipeline.capacity import warn_if_too_large
+from imgsum.pipeline.capacity import photos_expected, photos_found, warn_if_too_large
 from imgsum.pipeline.failures import one_line_errors
 from imgsum.pipeline.folder import WORK, claimed, has_work, output_root
 from imgsum.pipeline.job import Job
@@ -124,8 +124,10 @@ def _finished(request: Request, root: str, sources: _Sources) -> Manifest | None
 
 
 def _run_stages(job: Job, request: Request, sources: _Sources) -> Manifest:
+    if request.command == "build":
+        warn_if_too_large(job.runner, photos_expected(sources.parts))
     scanned = pages.scan(job, sources.parts)
-    warn_if_too_large(job, scanned)
+    warn_if_too_large(job.runner, photos_found(scanned))
     classifier = sources.backends.get("categories")
     shops = pages.classify(job, scanned, classifier) if classifier else scanned
     described = pages.describe(job, shops, sources.backends["language"])
