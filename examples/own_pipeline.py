@@ -34,7 +34,6 @@ def build_groups(pipeline, inputs, root, settings):
     grounded = (
         ((chosen, seen) | t.KeepSafe(settings))["kept"]
         | t.WriteUnits(root, "work/safe", t.SAMPLES)
-        # This folder remembers its finished units: name a new one when the groups change.
         | t.KeepGrounded(root, "work/grounded", settings, vision)
         | t.ReadUnits(root, t.SAMPLES)
     )

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     if len(result.scores) == 1:
         print(f"no baselines: the train split of {args.data} is empty", file=sys.stderr)
     if args.json:
-        about = {"split": args.split, "groups": count, "shuffled": args.shuffle}
+        about = {"version": 1, "split": args.split, "groups": count, "shuffled": args.shuffle}
         print(json.dumps(about | asdict(result), indent=1))
         return 0
     heading = f"{args.split}, {count:,} group{'s' * (count > 1)}{', shuffled' * args.shuffle}"

@@ -59,7 +59,7 @@ def ask(
         pool = Pool(job.settings.google.lanes) if job.runner.in_process else pool
 
     def put(plan: Plan) -> None:
-        plan.keep(plan.holding(new, QUESTIONS) | Ask(job.root, backend, pool))
+        plan.keep(plan.holding(new, QUESTIONS) | Ask(job.root, backend, pool=pool))
 
     gauge = Gauge(things, count, lambda: answers_cached(job.root, backend))
     try:

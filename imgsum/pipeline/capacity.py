@@ -1,6 +1,8 @@
 """Warns before a local run that may not fit in memory."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -15,6 +17,7 @@ BASE_BYTES = 3 * 10**9
 BYTES_A_WORKER = 10**8
 BYTES_A_PHOTO = 3000
 _PHOTOS_A_GIGABYTE = 1100
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def photos_expected(parts: Sequence[Part]) -> int:
@@ -29,9 +32,17 @@ def photos_found(scanned: Stage) -> int:
 
 def warn_if_too_large(runner: Runner, photos: int) -> None:
     needed = BASE_BYTES + runner.cores * BYTES_A_WORKER + photos * BYTES_A_PHOTO
-    memory = psutil.virtual_memory().total
+    memory = _memory()
     if runner.is_local and needed > memory:
         note(
             f"Warning: a build of some {photos:,} photos may need {needed / 1e9:.0f} GB of memory, "
-            f"and this machine has {memory / 1e9:.0f} GB. Use --max-files, or run on a cluster."
+            f"and this machine has {memory / 1e9:.0f} GB. Use --max-files or fewer --workers, or "
+            "run on a cluster."
         )
+
+
+def _memory() -> int:
+    total: int = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):  # no container, or one without a limit
+        return min(total, int(CONTAINER_LIMIT.read_text()))
+    return total

@@ -59,7 +59,7 @@ def fetch(job: Job, scanned: Stage, proposed: Stage) -> None:
 
         def lay_out(plan: Plan) -> None:
             crews = plan.holding(planned, REQUESTS)
-            plan.keep(crews | FetchImages(job.root, settings, job.runner.processes))
+            plan.keep(crews | FetchImages(job.root, settings, pool=job.runner.processes))
 
         gauge = Gauge("URLs", total, lambda: logged_urls(job.root))
         job.run(job.fresh_stage("download"), "Fetching", lay_out, gauge)

@@ -62,7 +62,9 @@ def probe(job: Job, proposed: Stage, crawl: Crawl) -> Stage:
         captures = located(job, plan, plan.read(SAMPLES, proposed), crawl)
         plan.write(CAPTURES, captures | "Failed" >> beam.Filter(lambda capture: capture.failure))
         parts = plan.read(PARTS, *crawl.scans)
-        plan.keep((captures, parts) | ProbeImages(job.root, job.settings, job.runner.processes))
+        plan.keep(
+            (captures, parts) | ProbeImages(job.root, job.settings, pool=job.runner.processes)
+        )
 
     stage = job.stage("probe", proposed, *crawl.scans, crawl.fetch_logs, job.settings.images)
     gauge = job.files_made(PROBE_FOLDER, MARKER, "parts", None)

@@ -41,7 +41,7 @@ def scan(job: Job, parts: list[Part], name: str = "scan") -> Stage:
         plan.keep(
             start
             | "Parts" >> beam.FlatMap(lambda unit: unit.rows(root, PARTS))
-            | ScanParts(root, job.settings, job.runner.processes)
+            | ScanParts(root, job.settings, pool=job.runner.processes)
         )
 
     scanned = set(map(files.name_of, files.listing(files.join(job.root, folder), suffix=MARKER)))

@@ -40,7 +40,7 @@ def publish(
         for folder, sources in copies.items():
             _copy(job, plan, folder, sources)
         if assembled:
-            shards = WriteShards(job.root, job.settings, job.runner.threads)
+            shards = WriteShards(job.root, job.settings, pool=job.runner.threads)
             again = plan.units_of(assembled) | ReadUnits(job.root, SAMPLES)
             plan.write(SHARDS, (plan.read(SAMPLES, assembled), again) | shards)
 

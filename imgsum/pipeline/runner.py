@@ -51,7 +51,7 @@ class Runner:
 
     @property
     def processes(self) -> Pool:
-        return Pool(self.cores, processes=True, beam_flags=self.flags)
+        return Pool(self.cores, processes=True, beam_flags=self.flags, owner=id(self))
 
     @property
     def threads(self) -> Pool:

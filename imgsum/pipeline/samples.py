@@ -50,7 +50,9 @@ def ground(job: Job, annotated: Stage, embedder: Backend | None) -> Stage:
     stage = job.stage("ground", annotated, job.settings.grounding)
 
     def lay_out(plan: Plan) -> None:
-        grounding = KeepGrounded(job.root, stage.folder, job.settings, embedder, job.runner.threads)
+        grounding = KeepGrounded(
+            job.root, stage.folder, job.settings, embedder, pool=job.runner.threads
+        )
         plan.keep(plan.holding(annotated, SAMPLES) | grounding)
 
     batches = sum(unit.has(SAMPLES) for unit in annotated.units())

@@ -1,1 +1,1 @@
-"""Files, tables, packs and shards on any Beam file system."""
+"""Files, tables, packs and shards, local or in a bucket."""

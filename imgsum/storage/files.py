@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
+from imgsum.schemas.errors import UsageError
 from imgsum.storage.buckets import BUCKET_SCHEMES, scheme_of, store_of
 from imgsum.storage.buckets.store import PARTIAL, partial_path
 
@@ -108,7 +109,11 @@ def remove(*paths: str) -> None:
 def remove_folder(folder: str) -> None:
     if not is_local(folder):
         remove(*(path for path, _ in _all_below(folder)))
-    elif os.path.isdir(folder) and not os.path.islink(folder):
+    elif os.path.islink(folder):
+        raise UsageError(
+            f"{folder} is a link, and imgsum replaces it: link the whole output folder"
+        )
+    elif os.path.isdir(folder):
         shutil.rmtree(folder)
     else:
         remove(folder)

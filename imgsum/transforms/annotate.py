@@ -97,7 +97,7 @@ class Ask(Transform):
     number of lanes, each with its share of the rate, and more workers cannot raise the total.
     """
 
-    def __init__(self, root: str, backend: Backend, pool: Pool = NO_POOL) -> None:
+    def __init__(self, root: str, backend: Backend, *, pool: Pool = NO_POOL) -> None:
         super().__init__()
         self._root, self._backend, self._pool = root, backend, pool
 

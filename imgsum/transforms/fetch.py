@@ -101,7 +101,7 @@ def _requests(host: str, wishes: Iterable[Wish], settings: FetchSettings) -> Ite
 class FetchImages(Transform):
     """From `Unit`s of requests, each served by one worker: WARC files and logs in fetched/."""
 
-    def __init__(self, root: str, settings: Settings, pool: Pool = NO_POOL) -> None:
+    def __init__(self, root: str, settings: Settings, *, pool: Pool = NO_POOL) -> None:
         super().__init__()
         self._fetch, self._pool = partial(fetch_unit, root=root, settings=settings.fetch), pool
 

@@ -53,6 +53,7 @@ class KeepGrounded(Transform):
         folder: str,
         settings: Settings,
         embedder: Backend | None,
+        *,
         pool: Pool = NO_POOL,
     ) -> None:
         super().__init__()

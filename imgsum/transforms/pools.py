@@ -1,7 +1,7 @@
 """Spreads dear units of work over a machine's cores.
 
-Beam's own local workers are dealt their share in advance, start anew for each stage and talk over
-ports open on every interface. A pool under one in-process worker has none of these faults.
+Beam's own local workers are dealt their share in advance, each hold a copy of a model, and talk
+over ports open on every interface. A pool under one in-process worker has none of these faults.
 """
 
 import os
@@ -17,6 +17,9 @@ from apache_beam.transforms.window import GlobalWindows
 from imgsum.transforms.base import Rows, Transform
 from imgsum.workers.process import start_process
 
+# loky keeps an executor for each thread, and Beam may run bundles in threads of its own.
+_started: dict[int, set[Executor]] = {}
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -26,6 +29,8 @@ class Pool:
     processes: bool = False
     """Threads share one copy of a model; processes are for work that holds the GIL."""
     beam_flags: tuple[str, ...] = ()
+    owner: int = 0
+    """Tells apart the pools of builds that run side by side in one program."""
 
     def executor(self) -> Executor:
         if not self.processes:
@@ -36,10 +41,12 @@ class Pool:
             initializer=start_process,
             initargs=(os.getpid(), self.beam_flags),
         )
+        _started.setdefault(self.owner, set()).add(executor)
         return executor
 
     def stop_processes(self) -> None:
-        self.executor().shutdown(kill_workers=True)  # type: ignore[call-arg]
+        for executor in _started.pop(self.owner, ()):
+            executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
 
 
 NO_POOL = Pool()

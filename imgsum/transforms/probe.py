@@ -22,7 +22,7 @@ from imgsum.workers.scan import part_id
 class ProbeImages(Transform):
     """From located `Capture`s and the `Part`s: a `Unit` of probes for each part that holds any."""
 
-    def __init__(self, root: str, settings: Settings, pool: Pool = NO_POOL) -> None:
+    def __init__(self, root: str, settings: Settings, *, pool: Pool = NO_POOL) -> None:
         super().__init__()
         self._probe, self._pool = partial(probe_part, root=root, settings=settings), pool
 

@@ -14,7 +14,7 @@ class ScanParts(Transform):
     A part already scanned with these settings is skipped.
     """
 
-    def __init__(self, root: str, settings: Settings, pool: Pool = NO_POOL) -> None:
+    def __init__(self, root: str, settings: Settings, *, pool: Pool = NO_POOL) -> None:
         super().__init__()
         self._scan, self._pool = partial(scan_part, root=root, settings=settings), pool
 

@@ -30,7 +30,7 @@ class WriteShards(Transform):
     runner need not hold them meanwhile.
     """
 
-    def __init__(self, root: str, settings: Settings, pool: Pool = NO_POOL) -> None:
+    def __init__(self, root: str, settings: Settings, *, pool: Pool = NO_POOL) -> None:
         super().__init__()
         self._root, self._output, self._pool = root, settings.output, pool
 

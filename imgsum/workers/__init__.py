@@ -1,4 +1,4 @@
 """What a worker does with one unit of dear work.
 
-Nothing here imports Beam, which would cost each process of a local pool 170 MB and two seconds.
+Only a Beam option makes these import Beam, which costs each process 170 MB and two seconds.
 """

@@ -43,7 +43,7 @@ def test_evaluate_prints_a_table_or_json(model, build, capsys):
     assert main(["evaluate", model, build, "--split", "train", "--shuffle", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["groups"], result["shuffled"], len(result["predictions"])) == (40, True, 40)
-    assert result["scores"]["model"]["rouge_l"] == 1
+    assert (result["version"], result["scores"]["model"]["rouge_l"]) == (1, 1)
 
 
 @pytest.mark.parametrize(

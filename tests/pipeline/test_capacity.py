@@ -16,10 +16,20 @@ LOCAL = Runner((), "", cores=8)
 
 
 @pytest.fixture
-def with_memory(monkeypatch):
-    return lambda total: monkeypatch.setattr(
-        capacity, "psutil", SimpleNamespace(virtual_memory=lambda: SimpleNamespace(total=total))
-    )
+def with_memory(monkeypatch, tmp_path):
+    def give(total, container="max"):
+        machine = SimpleNamespace(virtual_memory=lambda: SimpleNamespace(total=total))
+        monkeypatch.setattr(capacity, "psutil", machine)
+        monkeypatch.setattr(capacity, "CONTAINER_LIMIT", tmp_path / "memory.max")
+        capacity.CONTAINER_LIMIT.write_text(f"{container}\n")
+
+    return give
+
+
+def test_a_containers_limit_counts(with_memory, capsys):
+    with_memory(512 * 10**9, container=4 * 10**9)
+    capacity.warn_if_too_large(LOCAL, 10**6)
+    assert "this machine has 4 GB" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import pytest
 from apache_beam.io.filesystem import FileMetadata
 from apache_beam.io.localfilesystem import LocalFileSystem
 
-from imgsum.storage import files
+from imgsum import UsageError
+from imgsum.storage import buckets, files
 
 
 def bare(path):
@@ -12,7 +13,7 @@ def bare(path):
 
 
 class Other(LocalFileSystem):
-    """A Beam file system that imgsum has no client for, such as HDFS."""
+    """A Beam file system that imgsum has no client for, such as Azure's."""
 
     @classmethod
     def scheme(cls):
@@ -42,7 +43,7 @@ class Other(LocalFileSystem):
             os.remove(bare(path))
 
 
-@pytest.fixture(params=["out [1]", "other://out"])
+@pytest.fixture(params=["out [1]", "other://out [1]"])
 def folder(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return request.param
@@ -67,3 +68,18 @@ def test_a_failed_write_leaves_the_earlier_file(folder, tmp_path):
         file.write(b"half")
         raise KeyError
     assert [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()] == [b"whole"]
+
+
+def test_an_output_where_beam_lists_no_subfolders_is_refused(monkeypatch):
+    buckets.check_output("other://out")
+    monkeypatch.setattr(Other, "has_dirs", lambda self: True)  # as HDFS does
+    with pytest.raises(UsageError, match="other:// can hold inputs, but not the output"):
+        buckets.check_output("other://out")
+
+
+def test_a_linked_folder_is_neither_emptied_nor_unlinked(tmp_path):
+    files.write(f"{tmp_path}/disk/a", b"kept")
+    (tmp_path / "groups").symlink_to(tmp_path / "disk")
+    with pytest.raises(UsageError, match="groups is a link"):
+        files.remove_folder(f"{tmp_path}/groups")
+    assert (tmp_path / "groups/a").read_bytes() == b"kept"

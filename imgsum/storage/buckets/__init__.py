@@ -71,6 +71,15 @@ def check_installed(path: str) -> None:
 def check_output(folder: str) -> None:
     """Refuses at once a folder that this machine has no way to write in."""
     check_installed(folder)
+    if scheme_of(folder) not in (None, *BUCKET_SCHEMES):
+        from apache_beam.io.filesystems import FileSystems
+
+        # Beam lists only the top of a folder there, so finished work would not be found.
+        if FileSystems.get_filesystem(folder).has_dirs():
+            raise UsageError(
+                f"{scheme_of(folder)}:// can hold inputs, but not the output: "
+                "use a bucket or a mounted folder"
+            )
     if folder.startswith("gs://") and "STORAGE_EMULATOR_HOST" not in os.environ:
         check_google_credentials(folder)
     if scheme_of(folder) in BUCKET_SCHEMES and (store := store_of(folder)):

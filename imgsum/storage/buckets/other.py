@@ -1,5 +1,6 @@
-"""Beam's other file systems, such as HDFS and Azure's."""
+"""Beam's other file systems, such as Azure's."""
 
+import glob
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -43,7 +44,7 @@ class BeamFiles:
         return bool(FileSystems.exists(path))
 
     def list(self, prefix: str) -> Iterator[tuple[str, int]]:
-        (match,) = FileSystems.match([f"{prefix}**"])
+        (match,) = FileSystems.match([f"{glob.escape(prefix)}**"])
         return ((file.path, file.size_in_bytes) for file in match.metadata_list)
 
     def delete(self, paths: Sequence[str]) -> None:
