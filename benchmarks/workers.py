@@ -5,14 +5,17 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from benchmarks import fetch
 from benchmarks.command import CHEAP_LANGUAGE, CHEAP_VISION, measure
 from tests.support.crawls import Crawl, listing
 
-SCAN_COPIES = 20
-FETCH_URLS_A_HOST = 180
+# Enough that two workers take over a minute.
+SCAN_COPIES = 45
+FETCH_URLS_A_HOST = 300
+VISION_COPIES = 4
 # With a distant host's latency, the benchmark's own server does not take one of the two cores.
 FETCH_LATENCY = 0.25
 NO_PAIRS = "[alt_text]\nenabled = false\n"
@@ -29,8 +32,9 @@ def run(data: Path) -> list[tuple[str, str]]:
             config = f"{CHEAP_LANGUAGE}{CHEAP_VISION}{NO_PAIRS}[fetch]\nrate = 1000\n"
             command = ["build", crawl, "--fetch", "--fetch-allow", "127.0.0.0/8"]
             rows.append(_compare("fetch", command, config, "Fetching"))
-    catalog = ["build", data / "catalog"]
-    return [*rows, _compare("vision", catalog, CHEAP_LANGUAGE + NO_PAIRS, "Annotating photos")]
+        command = ["build", _photo_shops(data / "photos", Path(folder, "photos.warc"))]
+        rows.append(_compare("vision", command, CHEAP_LANGUAGE + NO_PAIRS, "Annotating photos"))
+    return rows
 
 
 def _compare(name: str, arguments: list[object], config: str, stage: str) -> tuple[str, str]:
@@ -39,6 +43,16 @@ def _compare(name: str, arguments: list[object], config: str, stage: str) -> tup
         for workers in (1, 2)
     )
     return f"Two workers beside one: {name}", f"{one / two:.2f}× ({one:.0f} s, {two:.0f} s)"
+
+
+def _photo_shops(folder: Path, path: Path) -> Path:
+    """A byte after its end makes each copy of a real photo a photo of its own."""
+    photos = [file.read_bytes() for file in sorted(folder.rglob("*.jpg"))]
+    with Crawl(path) as crawl:
+        for copy, first in product(range(VISION_COPIES), range(0, len(photos), 20)):
+            shown = [photo + bytes([copy]) for photo in photos[first : first + 20]]
+            crawl.shop(f"https://shop-{copy}-{first}.example/boots", "boots", shown)
+    return path
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from imgsum.storage.units import CAPTURES
 # docs/speed.md says where these come from.
 BASE_BYTES = 3 * 10**9
 BYTES_A_WORKER = 10**8
-BYTES_A_PHOTO = 3000
+BYTES_A_PHOTO = 4000
 _PHOTOS_A_GIGABYTE = 1100
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 

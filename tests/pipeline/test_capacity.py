@@ -34,7 +34,7 @@ def test_a_containers_limit_counts(with_memory, capsys):
 
 @pytest.mark.parametrize(
     ("runner", "photos", "warned"),
-    [(LOCAL, 4_000_000, False), (LOCAL, 4_200_000, True), (Runner((), "flink", 1), 10**9, False)],
+    [(LOCAL, 3_000_000, False), (LOCAL, 3_100_000, True), (Runner((), "flink", 1), 10**9, False)],
 )
 def test_the_stated_limit_for_16_gb(with_memory, capsys, runner, photos, warned):
     with_memory(16 * 10**9)
