@@ -40,6 +40,6 @@ class LanguageSettings(Section):
     model: str = "dslim/bert-base-NER"
     """A token classifier on the hub or in a folder, or `spacy:NAME` for a spaCy pipeline."""
     precision: Literal["auto", "fp32"] = "auto"
-    """`auto` runs a BERT model in int8 on an x86-64 CPU, which is twice as fast."""
+    """`auto` runs a BERT model in int8 on an x86-64 CPU, which is at least twice as fast."""
     batch_size: int = Field(default=32, ge=1, le=1024)
     """The most texts that the local entity model reads at once."""
