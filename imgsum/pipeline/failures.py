@@ -35,6 +35,8 @@ def one_line_errors() -> Iterator[None]:
             f"a worker process died, perhaps for want of memory; {_RESUME}"
         ) from error
     except Exception as error:
+        if str(error).startswith("KeyboardInterrupt [while running"):  # as Beam wraps a Ctrl-C
+            raise KeyboardInterrupt from None
         if explained := _explained(error):
             raise explained from error
         raise

@@ -98,12 +98,12 @@ class _InPool(beam.DoFn):  # type: ignore[misc]
             while len(self._running) > leaving:
                 done, self._running = wait(self._running, return_when=FIRST_COMPLETED)
                 results += [future.result() for future in done]
-        except BaseException:
-            self._stop_threads()
+        except BaseException as error:
+            self._stop_threads(wait=not isinstance(error, KeyboardInterrupt))
             raise
         return results
 
-    def _stop_threads(self) -> None:
+    def _stop_threads(self, wait: bool = True) -> None:
         """Processes are stopped by whoever runs the pipeline, who also sees a Ctrl-C."""
         if self._executor and not self._pool.processes:
-            self._executor.shutdown(cancel_futures=True)
+            self._executor.shutdown(wait, cancel_futures=True)

@@ -1,6 +1,7 @@
 """Sets up a process of a local pool."""
 
 import os
+import signal
 import threading
 import time
 
@@ -14,6 +15,8 @@ def start_process(parent: int, beam_flags: tuple[str, ...]) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    # A terminal sends Ctrl-C to every process. The parent answers it, and stops this one.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=die_with_parent, daemon=True).start()
     hush_libraries()
     if beam_flags:  # such as --s3_endpoint_url

@@ -1,13 +1,17 @@
 """A job that is killed, or runs out of room, and is then run again."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+import pytest
 
 import imgsum
 from tests.crawl.servers import Server, reply, stall
@@ -73,22 +77,49 @@ def test_a_full_disk_gets_one_line_and_the_same_command_resumes(small, tmp_path)
     assert contents(tmp_path) == contents(small / "out")
 
 
-def test_no_worker_outlives_a_killed_job(tmp_path):
+@contextmanager
+def stalled_job(folder, workers):
+    """The command, in the middle of a download that never ends."""
     with Server(fallback=stall) as one, Server(host="127.0.0.2", fallback=stall) as other:
-        hosts = [f"http://127.0.0.1:{one.port}", other.base]
-        with Crawl(tmp_path / "a.warc") as first, Crawl(tmp_path / "b.warc") as second:
-            for crawl, host in zip((first, second), hosts, strict=True):
-                crawl.page(f"{host}/c", listing("rugs", [f"/{n}.jpg" for n in range(6)]))
-        call = (
-            f"import imgsum; imgsum.build({str(tmp_path / '*.warc')!r}, {str(tmp_path / 'out')!r}, "
-            f"{scripted.settings(fetch=FETCH)!r}, workers=2)"
+        for name, host in (("a", one), ("b", other)):
+            with Crawl(folder / f"{name}.warc") as crawl:
+                crawl.page(host.url("/c"), listing("rugs", [f"/{n}.jpg" for n in range(6)]))
+        (folder / "settings.toml").write_text(
+            '[language]\nbackend = "tests.support.scripted:Language"\n'
+            '[vision]\nbackend = "tests.support.scripted:Vision"\n'
         )
-        job = subprocess.Popen([sys.executable, "-c", call], cwd=ROOT, stderr=subprocess.DEVNULL)
-        while not one.requests and job.poll() is None:
-            time.sleep(0.1)
-        workers = psutil.Process(job.pid).children(recursive=True)
+        command = [sys.executable, "-m", "imgsum", "build", folder / "*.warc", "--fetch"]
+        command += ["--fetch-allow", "127.0.0.0/8", "--workers", str(workers)]
+        command += ["--out", folder / "out", "--config", folder / "settings.toml"]
+        with psutil.Popen(
+            command,
+            cwd=ROOT,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            # A test run in the background would pass on that it ignores Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as job:
+            while not (one.requests or other.requests) and job.poll() is None:
+                time.sleep(0.1)
+            yield job
+
+
+def test_no_worker_outlives_a_killed_job(tmp_path):
+    with stalled_job(tmp_path, workers=2) as job:
+        workers = job.children(recursive=True)
         job.kill()
         job.wait()
         _, left = psutil.wait_procs(workers, timeout=20)
     assert len(workers) >= 2
     assert not [worker for worker in left if worker.status() != psutil.STATUS_ZOMBIE]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_in_the_middle_of_a_stage_gets_one_line(tmp_path, workers):
+    with stalled_job(tmp_path, workers) as job:
+        os.killpg(job.pid, signal.SIGINT)
+        said = job.communicate(timeout=60)[1]
+    assert job.returncode == 130
+    assert "Traceback" not in said
+    assert said.endswith("imgsum: stopped; finished work is kept for the next run\n")
