@@ -13,9 +13,6 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).parents[1]
-# A back end that costs nothing, so that the stage under test is what is measured.
-CHEAP_LANGUAGE = '[language]\nbackend = "tests.support.scripted:Language"\n'
-CHEAP_VISION = '[vision]\nbackend = "tests.support.scripted:Vision"\n'
 
 
 @dataclass

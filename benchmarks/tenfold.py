@@ -9,8 +9,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.command import CHEAP_LANGUAGE, CHEAP_VISION, Measured, measure
+from benchmarks.command import Measured, measure
 from tests.support.crawls import Crawl, photo
+from tests.support.scripted import LANGUAGE_TOML, VISION_TOML
 
 SHOPS_A_FILE = 250
 PHOTOS_A_SHOP = 20
@@ -23,7 +24,7 @@ def run(data: Path) -> list[tuple[str, str]]:
                 shutil.copy(archive, f"{folder}/scan-{copy}-{archive.name}")
             write_shops(Path(folder, f"build-{copy}-shops.warc"), copy)
         scans = [measure(["scan", f"{folder}/scan-{copies}-*"]) for copies in "0*"]
-        cheap = CHEAP_LANGUAGE + CHEAP_VISION
+        cheap = LANGUAGE_TOML + VISION_TOML
         builds = [measure(["build", f"{folder}/build-{copies}-*"], cheap) for copies in "0*"]
     photos = SHOPS_A_FILE * PHOTOS_A_SHOP
     further = (builds[1].peak_bytes - builds[0].peak_bytes) / (9 * photos)

@@ -1,5 +1,6 @@
 """Two workers beside one in each dear stage, by the wall time of the stage in the real command,
-start of its workers and loading of its model included."""
+start of its workers and loading of its model included. Scripted back ends stand in for the
+models that are not under test."""
 
 import tempfile
 from collections.abc import Iterator
@@ -9,8 +10,9 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks import fetch
-from benchmarks.command import CHEAP_LANGUAGE, CHEAP_VISION, measure
+from benchmarks.command import measure
 from tests.support.crawls import Crawl, listing
+from tests.support.scripted import LANGUAGE_TOML, VISION_TOML
 
 # Enough that two workers take over a minute.
 SCAN_COPIES = 45
@@ -27,13 +29,13 @@ def run(data: Path) -> list[tuple[str, str]]:
         once = b"".join(path.read_bytes() for path in sorted(data.glob("pages/pages-*.warc.gz")))
         with large.open("wb") as file:
             file.writelines([once] * SCAN_COPIES)
-        rows = [_compare("scan of one large file", ["scan", large], CHEAP_LANGUAGE, "Scanning")]
+        rows = [_compare("scan of one large file", ["scan", large], LANGUAGE_TOML, "Scanning")]
         with _shops(Path(folder, "shops.warc")) as crawl:
-            config = f"{CHEAP_LANGUAGE}{CHEAP_VISION}{NO_PAIRS}[fetch]\nrate = 1000\n"
+            config = f"{LANGUAGE_TOML}{VISION_TOML}{NO_PAIRS}[fetch]\nrate = 1000\n"
             command = ["build", crawl, "--fetch", "--fetch-allow", "127.0.0.0/8"]
             rows.append(_compare("fetch", command, config, "Fetching"))
         command = ["build", _photo_shops(data / "photos", Path(folder, "photos.warc"))]
-        rows.append(_compare("vision", command, CHEAP_LANGUAGE + NO_PAIRS, "Annotating photos"))
+        rows.append(_compare("vision", command, LANGUAGE_TOML + NO_PAIRS, "Annotating photos"))
     return rows
 
 

@@ -99,11 +99,11 @@ class _InPool(beam.DoFn):  # type: ignore[misc]
                 done, self._running = wait(self._running, return_when=FIRST_COMPLETED)
                 results += [future.result() for future in done]
         except BaseException as error:
-            self._stop_threads(wait=not isinstance(error, KeyboardInterrupt))
+            self._stop_threads(at_once=isinstance(error, KeyboardInterrupt))
             raise
         return results
 
-    def _stop_threads(self, wait: bool = True) -> None:
+    def _stop_threads(self, at_once: bool = False) -> None:
         """Processes are stopped by whoever runs the pipeline, who also sees a Ctrl-C."""
         if self._executor and not self._pool.processes:
-            self._executor.shutdown(wait, cancel_futures=True)
+            self._executor.shutdown(wait=not at_once, cancel_futures=True)

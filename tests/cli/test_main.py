@@ -8,9 +8,8 @@ from collections import Counter
 import pytest
 
 from imgsum.cli.main import main
+from tests.support import scripted
 from tests.support.crawls import Crawl, rows
-
-SCRIPTED = '[language]\nbackend = "tests.support.scripted:Language"\n'
 
 
 @pytest.fixture
@@ -21,7 +20,7 @@ def here(tmp_path, monkeypatch):
     (tmp_path / "notes.warc").write_text("Remember the milk.\n")
     (tmp_path / "typo.toml").write_text("[images]\nmin_sid = 3\n")
     (tmp_path / "model.toml").write_text('[language]\nbackend = "locale"\n')
-    (tmp_path / "scripted.toml").write_text(SCRIPTED)
+    (tmp_path / "scripted.toml").write_text(scripted.LANGUAGE_TOML)
     (tmp_path / "photos").mkdir()
     (tmp_path / "photos/holiday.jpg").touch()
     return tmp_path

@@ -84,10 +84,7 @@ def stalled_job(folder, workers):
         for name, host in (("a", one), ("b", other)):
             with Crawl(folder / f"{name}.warc") as crawl:
                 crawl.page(host.url("/c"), listing("rugs", [f"/{n}.jpg" for n in range(6)]))
-        (folder / "settings.toml").write_text(
-            '[language]\nbackend = "tests.support.scripted:Language"\n'
-            '[vision]\nbackend = "tests.support.scripted:Vision"\n'
-        )
+        (folder / "settings.toml").write_text(scripted.LANGUAGE_TOML + scripted.VISION_TOML)
         command = [sys.executable, "-m", "imgsum", "build", folder / "*.warc", "--fetch"]
         command += ["--fetch-allow", "127.0.0.0/8", "--workers", str(workers)]
         command += ["--out", folder / "out", "--config", folder / "settings.toml"]

@@ -15,6 +15,8 @@ SETTINGS = {
     "vision": {"backend": "tests.support.scripted:Vision"},
     "split": {"validation": 0.0, "test": 0.0},
 }
+LANGUAGE_TOML = f'[language]\nbackend = "{SETTINGS["language"]["backend"]}"\n'
+VISION_TOML = f'[vision]\nbackend = "{SETTINGS["vision"]["backend"]}"\n'
 DIMENSIONS = 768
 
 
