@@ -25,10 +25,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from imgsum.crawl.lanes import fetch_lanes, host_limits
-from imgsum.crawl.warc_writer import write_downloads
+from imgsum.fetch.lanes import fetch_lanes, host_limits
+from imgsum.fetch.warc_writer import write_downloads
 from imgsum.schemas.crawl import Lane
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.settings.fetch import FetchSettings
 
 HOSTS = [f"127.1.0.{index}" for index in range(1, 201)]
 URLS_A_HOST = 100

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from imgsum import Settings
 from imgsum.annotators.backends import language_backend
-from imgsum.crawl.inputs import find_parts
+from imgsum.archives.inputs import find_parts
 from imgsum.filters.text.summary import summarize
 from imgsum.storage.units import SHOP_PAGES
 from imgsum.workers.scan import scan_part

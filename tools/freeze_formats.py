@@ -12,8 +12,8 @@ import tempfile
 from pathlib import Path
 
 import imgsum
-from tests.crawl.servers import Server, reply
 from tests.support.crawls import Crawl, listing, photo
+from tests.support.servers import Server, reply
 
 SETTINGS = """\
 [language]

@@ -21,6 +21,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="write URLs, hashes, text and embeddings, but no photos",
     )
     parser.add_argument(
+        "--convert-images",
+        action="store_true",
+        default=None,
+        help="also take PNG, WebP and AVIF photos, and store them as JPEG",
+    )
+    parser.add_argument(
         "--fetch", action="store_true", default=None, help="download the photos the crawl lacks"
     )
     parser.add_argument(
@@ -32,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--retry-failed",
         action="store_true",
-        help="try again the downloads and checks that failed for a passing reason",
+        help="try again the downloads and checks that failed for a transient reason",
     )
     parser.add_argument(
         "--block", metavar="FILE", help="domains, URLs and image SHA-256s to keep out, one a line"
@@ -46,6 +52,7 @@ def run(args: Namespace) -> int:
     flags = {
         "output.format": args.format,
         "output.pixels": args.pixels,
+        "images.convert": args.convert_images,
         "fetch.enabled": args.fetch,
         "fetch.allow": args.fetch_allow,
         "block": args.block,

@@ -6,7 +6,7 @@ from PIL import JpegImagePlugin
 
 from imgsum.filters.images import image_failure
 from imgsum.schemas.drops import Drop
-from imgsum.schemas.settings.dataset import ImageLimits
+from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Failure, ImageFacts
 
 _MAGIC = b"\xff\xd8\xff"

@@ -10,7 +10,7 @@ from imgsum.extract.photos import Photos
 from imgsum.extract.signs import item_signs, run_signs
 from imgsum.extract.structured import Item, Scripts
 from imgsum.extract.zones import Zone
-from imgsum.filters.pages import LISTING_POINTS, Sign, points
+from imgsum.filters.listing_signs import LISTING_POINTS, Sign, points
 
 _FEW_CARDS = 4
 

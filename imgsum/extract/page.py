@@ -18,8 +18,8 @@ from imgsum.extract.structured import Scripts
 from imgsum.extract.text import decode
 from imgsum.extract.title import title_of
 from imgsum.extract.tree import TooComplexError, parse
+from imgsum.filters.listing_signs import Sign, may_reach_shopping, scores_of, verdict
 from imgsum.filters.opt_out import page_opted_out
-from imgsum.filters.pages import Sign, may_reach_shopping, scores_of, verdict
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.pages import PageSettings

@@ -13,7 +13,7 @@ from imgsum.extract.structured import Item
 from imgsum.extract.text import squeeze
 from imgsum.extract.wording import offer_words
 from imgsum.extract.zones import Zone
-from imgsum.filters.pages import Sign
+from imgsum.filters.listing_signs import Sign
 from imgsum.filters.urls import site_of
 
 # Shopify's and WooCommerce's paths are sure; the others are habits.

@@ -4,7 +4,7 @@ import re
 
 from imgsum.extract.patterns import PatternSet
 from imgsum.extract.wording import BUY, PRICE_IN_MARKUP
-from imgsum.filters.pages import Sign, may_reach_shopping
+from imgsum.filters.listing_signs import Sign, may_reach_shopping
 from imgsum.schemas.settings.pages import PageSettings
 
 # Looked for in the whole page, scripts included. Most pages show fewer than two kinds.

@@ -1,7 +1,7 @@
 """Which images are usable photos."""
 
 from imgsum.schemas.drops import Drop
-from imgsum.schemas.settings.dataset import ImageLimits
+from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Failure, ImageFacts
 
 

@@ -4,14 +4,14 @@ from datetime import timedelta
 
 import apache_beam as beam
 
-from imgsum.crawl.inputs import find_parts
-from imgsum.crawl.lanes import host_limits
+from imgsum.archives.inputs import find_parts
+from imgsum.fetch.lanes import host_limits
 from imgsum.pipeline.images import Crawl, located
 from imgsum.pipeline.job import Job
 from imgsum.pipeline.pages import scan
 from imgsum.pipeline.progress import Gauge, note
 from imgsum.pipeline.stage import Plan, Stage
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.storage import files
 from imgsum.storage.units import FETCH_LOG, REQUESTS, SAMPLES, Unit
 from imgsum.transforms.base import Rows

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from imgsum.schemas.drops import PASSING, Drop, Kind
+from imgsum.schemas.drops import TRANSIENT, Drop, Kind
 from imgsum.schemas.manifest import Manifest, Tally
 
 _PLURALS = {kind: f"{kind}s" for kind in Kind}
@@ -14,7 +14,7 @@ _IMAGE_ADVICE = {
         "or add the archives that hold them to the inputs."
     ),
     Drop.FETCH_ADDRESS_REFUSED: "If these hosts are your own, admit them with --fetch-allow CIDR.",
-    **dict.fromkeys(PASSING, "Check the network, then run again with --retry-failed."),
+    **dict.fromkeys(TRANSIENT, "Check the network, then run again with --retry-failed."),
 }
 
 

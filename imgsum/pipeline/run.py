@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from imgsum.annotators.backends import Backend, choose_backends, embedding_of
-from imgsum.crawl.inputs import find_parts
+from imgsum.archives.inputs import find_parts
 from imgsum.pipeline import fetching, images, pages, samples
 from imgsum.pipeline.capacity import photos_expected, photos_found, warn_if_too_large
 from imgsum.pipeline.failures import one_line_errors

@@ -23,7 +23,7 @@ from apache_beam.options.pipeline_options import (
 )
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
-from imgsum.crawl.remote import is_http
+from imgsum.archives.remote import is_http
 from imgsum.pipeline.flattens import PortablePipeline
 from imgsum.pipeline.options import LocalOptions
 from imgsum.schemas.errors import ImgsumError, UsageError

@@ -17,7 +17,7 @@ from imgsum.places.photos import read_camera
 from imgsum.places.records import Camera, Candidate, Place, PlaceCaption
 from imgsum.places.settings import PlaceSettings, ViewSettings
 from imgsum.places.sources.crawl import Crawl
-from imgsum.places.sources.pages import Source
+from imgsum.places.sources.documents import Source
 from imgsum.places.sources.searxng import Searxng
 from imgsum.places.sources.selection import Collection, collect
 from imgsum.places.sources.wikipedia import Wikipedia

@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, ValidationError
 
-from imgsum.crawl.fetcher import Fetcher
+from imgsum.fetch.fetcher import Fetcher
 from imgsum.filters.urls import host_of
 from imgsum.schemas.errors import ImgsumError, UsageError
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.settings.fetch import FetchSettings
 
 R = TypeVar("R", bound=BaseModel)
 

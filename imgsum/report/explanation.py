@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from imgsum.filters.pages import LISTING_POINTS, SHOPPING_POINTS, Sign
+from imgsum.filters.listing_signs import LISTING_POINTS, SHOPPING_POINTS, Sign
 from imgsum.filters.urls import url_key
 from imgsum.report.terminal import harmless
 from imgsum.report.thresholds import THRESHOLDS

@@ -27,6 +27,7 @@ class Drop(StrEnum):
     FILE_DAMAGED = "file_damaged", "part of an archive could not be read"
     RECORD_UNREADABLE = "record_unreadable", "the record's headers or body could not be decoded"
     RECORD_TOO_LARGE = "record_too_large", "the body is past the size limit"
+    TOO_EXPENSIVE = "too_expensive", "reading it passed the limit on memory or time, or crashed"
 
     OTHER_DOMAIN = "other_domain", "the page is outside the listed domains"
     PAGE_TOO_COMPLEX = "page_too_complex", "the markup is past a size or depth limit"
@@ -35,7 +36,9 @@ class Drop(StrEnum):
     NOT_SHOPPING = "not_shopping", "the page offers no goods"
     NOT_ENGLISH = "not_english", "the page's text is not English"
     NOT_MULTI_PRODUCT = "not_multi_product", "the page is no listing of several products"
+    SUPERSEDED = "superseded", "the crawl holds a newer capture of the page"
 
+    TEXT_DAMAGED = "text_damaged", "the text holds a replacement or control character"
     NO_SUMMARY = "no_summary", "nothing is left of the title without names and boilerplate"
     PROFANE = "profane", "the title or caption is profane"
     TEXT_UNCHECKED = "text_unchecked", "the Language back end could not check the text"
@@ -46,6 +49,7 @@ class Drop(StrEnum):
     IMAGE_TOO_SMALL = "image_too_small", "a side is too short"
     IMAGE_TOO_NARROW = "image_too_narrow", "the aspect ratio is too high"
     IMAGE_TOO_LARGE = "image_too_large", "the image has more pixels than the limit"
+    NOT_A_PHOTO = "not_a_photo", "the image is a graphic or a placeholder"
     IMAGE_REPEATED = "image_repeated", "the group already holds this photo"
     GROUP_FULL = "group_full", "the group already holds its most photos"
     GROUP_DROPPED = "group_dropped", "the photo was fine, but its group was dropped"
@@ -74,16 +78,18 @@ class Drop(StrEnum):
     SITE_CAP = "site_cap", "the site's share of groups was used up"
     HELD_OUT_PHOTO = "held_out_photo", "a validation or test group holds the photo"
     BLOCKED = "blocked", "the block list names it"
+    STEP_FAILED = "step_failed", "a step of your own raised an error on it"
 
     CAPTION_FILE_NAME = "caption_file_name", "the alt text is a file name, URL or code"
     CAPTION_BOILERPLATE = "caption_boilerplate", "the alt text says nothing about the photo"
     CAPTION_TOO_LONG = "caption_too_long", "the alt text is past the length limit"
     CAPTION_REPEATED = "caption_repeated", "the site gives many photos this alt text"
+    CAPTION_GARBLED = "caption_garbled", "what is left of the alt text does not read as English"
     NO_CAPTION = "no_caption", "nothing is left of the alt text without names and boilerplate"
 
 
 # Fetch failures that may go away by themselves, which --retry-failed tries again.
-PASSING = frozenset(
+TRANSIENT = frozenset(
     {
         Drop.FETCH_ROBOTS_UNREACHABLE,
         Drop.FETCH_DNS,

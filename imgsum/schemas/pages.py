@@ -24,6 +24,12 @@ class Page(Record):
     summary: str | None = None
     products: list[list[str]] = field(default_factory=list)
     """For each product in page order, every candidate URL of its photo, the best to fetch first."""
+    product_names: list[str | None] = field(default_factory=list)
+    """Parallel to `products`; None where a card has none."""
+    product_prices: list[float | None] = field(default_factory=list)
+    """Parallel to `products`, in `currency`; None where a card has none."""
+    currency: str | None = None
+    """The ISO 4217 code of the prices."""
     drop_reason: Drop | None = None
     drop_detail: str = ""
     id: str = ""

@@ -1,7 +1,7 @@
 """The recipe as Beam transforms. docs/python.md shows how they fit together."""
 
 from imgsum.annotators.backends import language_backend, vision_backend
-from imgsum.crawl.inputs import find_parts
+from imgsum.archives.inputs import find_parts
 from imgsum.storage.units import ALIASES, AUDIT, CAPTURES, OTHER_PAGES, PROBES, SAMPLES, SHOP_PAGES
 from imgsum.transforms.annotate import photo_questions
 from imgsum.transforms.answers import Annotate

@@ -6,15 +6,15 @@ from functools import partial
 
 import apache_beam as beam
 
-from imgsum.crawl.lanes import host_limits
+from imgsum.fetch.lanes import host_limits
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.urls import host_of, url_key
 from imgsum.schemas.crawl import FetchOutcome
-from imgsum.schemas.drops import PASSING, Drop, Kind
+from imgsum.schemas.drops import TRANSIENT, Drop, Kind
 from imgsum.schemas.ids import digest
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.schemas.work import Capture, Failure, FetchRequest
 from imgsum.storage.block_file import stored_block_list
 from imgsum.transforms.base import Rows, Transform
@@ -68,7 +68,7 @@ class PlanFetch(Transform):
 
 
 def _is_open(outcome: FetchOutcome, retry_failed: bool) -> bool:
-    return outcome.failure is Drop.FETCH_HOST_CAP or (retry_failed and outcome.failure in PASSING)
+    return outcome.failure is Drop.FETCH_HOST_CAP or (retry_failed and outcome.failure in TRANSIENT)
 
 
 def _wishes(

@@ -7,7 +7,7 @@ from typing import Any
 import apache_beam as beam
 
 from imgsum.filters.urls import url_key
-from imgsum.schemas.drops import PASSING, Drop
+from imgsum.schemas.drops import TRANSIENT, Drop
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.work import Alias, Capture
 from imgsum.transforms.base import Rows, Transform
@@ -18,7 +18,7 @@ from imgsum.transforms.shuffle import Shuffle
 Lead = tuple[str, tuple[str, int]]
 
 # A later attempt may have replaced the failures with the highest grades.
-_FAILURE_GRADES = {Drop.OPTED_OUT: 0, **dict.fromkeys(PASSING, 4), Drop.FETCH_HOST_CAP: 5}
+_FAILURE_GRADES = {Drop.OPTED_OUT: 0, **dict.fromkeys(TRANSIENT, 4), Drop.FETCH_HOST_CAP: 5}
 
 
 def wanted_keys(sample: Sample) -> list[str]:

@@ -7,12 +7,12 @@ from itertools import chain, islice
 from typing import Any
 from uuid import uuid4
 
-from imgsum.crawl.lanes import fetch_lanes, host_limits
-from imgsum.crawl.warc_writer import write_downloads
+from imgsum.fetch.lanes import fetch_lanes, host_limits
+from imgsum.fetch.warc_writer import write_downloads
 from imgsum.schemas.crawl import FetchOutcome, Lane
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.storage import files
 from imgsum.storage.tables import read_table, write_table
 from imgsum.storage.units import FETCH_LOG, REQUESTS, Unit

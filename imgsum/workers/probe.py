@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 
-from imgsum.crawl.archive import read_part
+from imgsum.archives.archive import read_part
 from imgsum.extract.jpeg import inspect_jpeg
 from imgsum.schemas.crawl import Part, Response
 from imgsum.schemas.drops import Drop

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from imgsum.crawl.archive import read_part
+from imgsum.archives.archive import read_part
 from imgsum.extract.page import read_page
 from imgsum.filters.opt_out import image_opted_out
 from imgsum.filters.urls import host_of, parent_domains, url_key

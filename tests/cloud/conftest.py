@@ -2,7 +2,7 @@ import pytest
 
 from tests.cloud.reference import Reference
 from tests.cloud.seal import sealed
-from tests.crawl.servers import Server
+from tests.support.servers import Server
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -10,7 +10,7 @@ from apache_beam.portability.api import beam_runner_api_pb2 as api
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from imgsum.storage import files
-from tests.crawl.servers import Server, reply
+from tests.support.servers import Server, reply
 
 IMAGE = "registry.example/imgsum:test"
 _MAX_REQUEST_BYTES = 10_000_000

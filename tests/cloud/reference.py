@@ -8,9 +8,9 @@ import psutil
 import imgsum
 from imgsum.filters.samples import split_of
 from imgsum.schemas.settings.dataset import SplitSettings
-from tests.crawl.servers import reply
 from tests.support import scripted
 from tests.support.crawls import Crawl, by_url, contents, listing, photo
+from tests.support.servers import reply
 
 SPLIT = {"validation": 0.3, "test": 0.3}
 

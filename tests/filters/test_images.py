@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from imgsum.extract.jpeg import inspect_jpeg
-from imgsum.schemas.settings.dataset import ImageLimits
+from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Failure, ImageFacts
 from tests.support.crawls import photo
 

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 import imgsum
-from imgsum.crawl.inputs import find_parts
+from imgsum.archives.inputs import find_parts
 from imgsum.pipeline import capacity
 from imgsum.pipeline.runner import Runner
 from imgsum.schemas.crawl import Part
-from imgsum.schemas.settings.crawl import InputSettings
+from imgsum.schemas.settings.input import InputSettings
 from tests.support import scripted
 
 LOCAL = Runner((), "", cores=8)

@@ -14,9 +14,9 @@ import psutil
 import pytest
 
 import imgsum
-from tests.crawl.servers import Server, reply, stall
 from tests.support import scripted
 from tests.support.crawls import Crawl, contents, listing, photo
+from tests.support.servers import Server, reply, stall
 
 ROOT = Path(__file__).parents[2]
 FETCH = {"enabled": True, "allow": ["127.0.0.0/8"], "rate": 1000.0, "commit_every": 4}

@@ -8,10 +8,9 @@ import pytest
 
 import imgsum
 from imgsum.pipeline.funnel import funnel
-from tests.crawl import servers
-from tests.crawl.servers import Server, reply
-from tests.support import scripted
+from tests.support import scripted, servers
 from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
+from tests.support.servers import Server, reply
 
 FETCH = {
     "enabled": True,

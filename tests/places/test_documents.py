@@ -9,7 +9,7 @@ from examples.place import PAGES, html, write_crawl
 from imgsum.places.records import Kind, Place
 from imgsum.places.settings import SearchSettings
 from imgsum.places.sources.crawl import Crawl
-from imgsum.places.sources.pages import Page, UnusableError, paragraphs_of, read_page
+from imgsum.places.sources.documents import Page, UnusableError, paragraphs_of, read_page
 from imgsum.places.sources.selection import about, collect
 from imgsum.places.text import Names
 

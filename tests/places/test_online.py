@@ -13,7 +13,7 @@ from imgsum.places.captioner import caption_place
 from imgsum.places.records import Kind, Place
 from imgsum.places.sources.queries import web_queries
 from imgsum.storage.settings_file import overridden
-from tests.crawl.servers import Server, busy, in_turn, redirect, reply
+from tests.support.servers import Server, busy, in_turn, redirect, reply
 
 TEXT = "Wren Castle is a ruined castle in Oxley. It was built in 1290 by the first earl."
 NAME = "Wren Castle, Oxley, England"

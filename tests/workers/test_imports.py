@@ -5,7 +5,7 @@ from tests.support.crawls import Crawl
 
 SCAN = """
 import sys
-from imgsum.crawl.inputs import find_parts
+from imgsum.archives.inputs import find_parts
 from imgsum.schemas.settings import Settings
 from imgsum.workers import fetch, probe, process, scan
 (part,) = find_parts([sys.argv[1]], Settings().input)

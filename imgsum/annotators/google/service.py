@@ -17,7 +17,7 @@ from imgsum.annotators.google.meters import Pace
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.settings.google import GoogleSettings
 
-PASSING = {
+TRANSIENT = {
     Code.UNAVAILABLE,
     Code.RESOURCE_EXHAUSTED,
     Code.DEADLINE_EXCEEDED,
@@ -84,7 +84,7 @@ class Service:
                     return method(request, retry=None, timeout=self.settings.timeout)
             except exceptions.GoogleAPICallError as error:
                 failure = UnansweredError(error.grpc_status_code or Code.UNKNOWN, error.message)
-            if failure.code not in PASSING:
+            if failure.code not in TRANSIENT:
                 break
         if failure.code in REFUSALS:
             raise self.refusal(failure)

@@ -8,7 +8,7 @@ from grpc import StatusCode as Code
 from PIL import Image, ImageOps
 
 from imgsum.annotators.google.meters import PHOTOS_A_REQUEST
-from imgsum.annotators.google.service import PASSING, Service, UnansweredError
+from imgsum.annotators.google.service import TRANSIENT, Service, UnansweredError
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.google import LIKELIHOODS
@@ -54,7 +54,7 @@ class GoogleVision(Service):
                     raise
                 return facts | dict.fromkeys(batch, PhotoFacts(error=str(failure)))
             facts |= {at: _facts(reply) for at, reply in replies.items()}
-            batch = {at: batch[at] for at, reply in replies.items() if _code(reply) in PASSING}
+            batch = {at: batch[at] for at, reply in replies.items() if _code(reply) in TRANSIENT}
             if not batch:
                 break
         return facts

@@ -10,7 +10,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from imgsum.cli.demo_crawl.canvas import Canvas
-from imgsum.cli.demo_crawl.pages import ARTICLE, ARTICLE_URL, Product, listing_page
+from imgsum.cli.demo_crawl.markup import ARTICLE, ARTICLE_URL, Product, listing_page
 from imgsum.cli.demo_crawl.shops import COLOURS, LISTINGS, Listing
 
 _HTML = "text/html; charset=utf-8"

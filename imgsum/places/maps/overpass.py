@@ -17,7 +17,7 @@ from imgsum.places.records import Camera
 from imgsum.places.service import Service, base_of
 from imgsum.places.settings import ViewSettings
 from imgsum.schemas.errors import ImgsumError
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.settings.fetch import FetchSettings
 
 _TIMEOUT = 25
 _BUSY = "the server is busy; try later, or use --map"

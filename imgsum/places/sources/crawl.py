@@ -9,16 +9,16 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from imgsum.crawl.archive import read_part
-from imgsum.crawl.inputs import find_parts
+from imgsum.archives.archive import read_part
+from imgsum.archives.inputs import find_parts
 from imgsum.filters.urls import site_of, url_key
 from imgsum.places.index import open_index
 from imgsum.places.kinds import NOUNS
 from imgsum.places.records import Place
-from imgsum.places.sources.pages import Hit, Page, UnusableError, read_page
+from imgsum.places.sources.documents import Hit, Page, UnusableError, read_page
 from imgsum.places.text import Names, name_key, plain
 from imgsum.schemas.crawl import Content, Part, Response
-from imgsum.schemas.settings.crawl import InputSettings
+from imgsum.schemas.settings.input import InputSettings
 
 # Raise this when the tables change, or the text that goes into them.
 VERSION = 1

@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from imgsum.crawl.fetcher import Fetcher
+from imgsum.fetch.fetcher import Fetcher
 from imgsum.places.records import Place
 from imgsum.places.service import PURPOSE, Service, base_of
-from imgsum.places.sources.pages import Hit, Page, UnusableError, read_page
+from imgsum.places.sources.documents import Hit, Page, UnusableError, read_page
 from imgsum.places.sources.queries import web_queries
 from imgsum.schemas.errors import ImgsumError
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.settings.fetch import FetchSettings
 
 _MAX_RESULT_PAGES = 5
 _ADVICE = {

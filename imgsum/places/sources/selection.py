@@ -9,7 +9,7 @@ from imgsum.filters.urls import site_of, url_key
 from imgsum.places.kinds import NOUNS
 from imgsum.places.records import Document, Kind, Place, Skipped
 from imgsum.places.settings import SearchSettings
-from imgsum.places.sources.pages import Hit, Page, Source, UnusableError, paragraphs_of
+from imgsum.places.sources.documents import Hit, Page, Source, UnusableError, paragraphs_of
 from imgsum.places.text import Names, plain, words
 from imgsum.schemas.errors import ImgsumError
 

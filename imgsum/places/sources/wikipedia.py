@@ -9,11 +9,11 @@ from pydantic import BaseModel
 
 from imgsum.places.records import Place
 from imgsum.places.service import Service
-from imgsum.places.sources.pages import Hit, Page, UnusableError
+from imgsum.places.sources.documents import Hit, Page, UnusableError
 from imgsum.places.sources.queries import web_queries
 from imgsum.places.text import Names
 from imgsum.schemas.errors import ImgsumError
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.settings.fetch import FetchSettings
 
 _COMMON = {"action": "query", "format": "json", "formatversion": "2"}
 _ADVICE = dict.fromkeys((403, 429), "set fetch.contact, as Wikimedia asks of API clients")

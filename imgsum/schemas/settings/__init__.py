@@ -1,14 +1,15 @@
 """Every setting of a build."""
 
-from imgsum.schemas.settings.crawl import FetchSettings, InputSettings
 from imgsum.schemas.settings.dataset import (
     GroupSettings,
-    ImageLimits,
     OutputSettings,
     SiteSettings,
     SplitSettings,
 )
+from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.schemas.settings.google import GoogleSettings
+from imgsum.schemas.settings.images import ImageLimits
+from imgsum.schemas.settings.input import InputSettings
 from imgsum.schemas.settings.pages import PageSettings
 from imgsum.schemas.settings.section import Section
 from imgsum.schemas.settings.text import AltTextSettings, LanguageSettings, SummarySettings

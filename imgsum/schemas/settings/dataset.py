@@ -4,8 +4,6 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    Field,
-    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     model_validator,
@@ -26,17 +24,6 @@ class SiteSettings(Section):
     """Use only pages on these domains and their subdomains. Empty means all."""
     max_groups: PositiveInt | None = None
     """The most groups from one site."""
-
-
-class ImageLimits(Section):
-    min_side: NonNegativeInt = 100
-    """Both sides must be longer than this many pixels."""
-    max_aspect: Annotated[float, Field(ge=1)] = 3.0
-    """The long side over the short one, at most."""
-    max_pixels: PositiveInt = 50_000_000
-    """A larger image is refused before it is decoded."""
-    max_redirects: Annotated[int, Field(ge=1, le=20)] = 6
-    """The most redirect and revisit records followed from a page's URL to its image."""
 
 
 class GroupSettings(Section):

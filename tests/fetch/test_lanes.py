@@ -7,15 +7,15 @@ import pytest
 from pydantic import ValidationError
 from warcio.archiveiterator import ArchiveIterator
 
-from imgsum.crawl.fetcher import Fetcher
-from imgsum.crawl.lanes import fetch_lanes, host_limits
-from imgsum.crawl.warc_writer import write_downloads
+from imgsum.fetch.fetcher import Fetcher
+from imgsum.fetch.lanes import fetch_lanes, host_limits
+from imgsum.fetch.warc_writer import write_downloads
 from imgsum.filters.urls import url_key
 from imgsum.schemas.crawl import Content, HostLimits, Lane
 from imgsum.schemas.drops import Drop
-from imgsum.schemas.settings.crawl import FetchSettings
-from tests.crawl.archives import JPEG, read
-from tests.crawl.servers import Server, busy, in_turn, raw, redirect, reply
+from imgsum.schemas.settings.fetch import FetchSettings
+from tests.support.archives import JPEG, read
+from tests.support.servers import Server, busy, in_turn, raw, redirect, reply
 
 PHOTO = reply(JPEG)
 

@@ -1,4 +1,4 @@
-"""Settings for reading archives and fetching images."""
+"""Settings for fetching images."""
 
 import ipaddress
 import re
@@ -13,11 +13,8 @@ from pydantic import (
     PositiveInt,
 )
 
-from imgsum.schemas.settings.section import Section
+from imgsum.schemas.settings.section import MB, Seconds, Section
 
-MB = 1 << 20
-
-Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Lanes = Annotated[int, Field(ge=1, le=256)]
 Rate = Annotated[float, Field(ge=0.001)]
 
@@ -35,25 +32,6 @@ def _domain(text: str) -> str:
     if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", domain):
         raise ValueError(f"{text!r} is not a domain such as cdn.example.com")
     return domain
-
-
-class InputSettings(Section):
-    max_files: PositiveInt | None = None
-    """Read only a seeded sample of this many files."""
-    seed: int = 0
-    """The seed of that sample."""
-    commoncrawl_url: Annotated[str, Field(min_length=1)] = "https://data.commoncrawl.org"
-    """The URL, bucket or folder that holds Common Crawl's `crawl-data/`."""
-    part_bytes: Annotated[int, Field(ge=1024)] = 32 * MB
-    """Local WARC files are cut into parts of about this size, which are read in parallel."""
-    max_body_bytes: Annotated[int, Field(ge=1024, le=1024 * MB)] = 32 * MB
-    """The largest page or image that is read, as stored and once decoded."""
-    retries: NonNegativeInt = 12
-    """Further attempts, in a row without progress, to read a file over HTTP."""
-    backoff: Annotated[NonNegativeFloat, Field(le=3600)] = 1.0
-    """Seconds before the first of them. The wait doubles, up to 64 times this."""
-    timeout: Seconds = 60.0
-    """Seconds of silence after which a file's connection counts as broken."""
 
 
 class HostSettings(Section):

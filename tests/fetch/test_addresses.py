@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.crawl.addresses import may_contact
-from imgsum.crawl.targets import FetchError, target_of
+from imgsum.fetch.addresses import may_contact
+from imgsum.fetch.targets import FetchError, target_of
 from imgsum.schemas.drops import Drop
 
 NOT_PUBLIC = """

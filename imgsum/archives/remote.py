@@ -9,7 +9,7 @@ import requests
 import urllib3
 
 from imgsum.schemas.errors import ImgsumError, UsageError
-from imgsum.schemas.settings.crawl import InputSettings
+from imgsum.schemas.settings.input import InputSettings
 from imgsum.schemas.version import VERSION
 
 _BUSY = frozenset({408, 429, 500, 502, 503, 504})

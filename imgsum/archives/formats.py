@@ -8,7 +8,7 @@ from io import BytesIO
 from itertools import islice
 from typing import IO
 
-from imgsum.crawl.compression import (
+from imgsum.archives.compression import (
     GZIP,
     ZSTD,
     Codec,
@@ -18,8 +18,8 @@ from imgsum.crawl.compression import (
     member_pieces,
     plain_pieces,
 )
-from imgsum.crawl.records import MAX_HEAD, WARC_START, Record, read_records
-from imgsum.crawl.remote import is_http
+from imgsum.archives.records import MAX_HEAD, WARC_START, Record, read_records
+from imgsum.archives.remote import is_http
 
 ZIP_MAGIC = b"PK\x03\x04"
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)

@@ -6,11 +6,12 @@ import zlib
 from typing import IO
 from urllib.parse import urljoin
 
-from imgsum.crawl.compression import GZIP_MAGIC
-from imgsum.crawl.formats import Format, format_by_name
-from imgsum.crawl.remote import is_http
+from imgsum.archives.compression import GZIP_MAGIC
+from imgsum.archives.formats import Format, format_by_name
+from imgsum.archives.remote import is_http
 from imgsum.schemas.errors import UsageError
-from imgsum.schemas.settings.crawl import MB, InputSettings
+from imgsum.schemas.settings.input import InputSettings
+from imgsum.schemas.settings.section import MB
 from imgsum.storage.user_file import user_text
 
 NO_PAGES = "a WET or WAT file, which holds no pages: use the crawl's WARC files"

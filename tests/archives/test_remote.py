@@ -7,14 +7,14 @@ from io import BytesIO
 
 import pytest
 
-from imgsum.crawl.archive import read_part
-from imgsum.crawl.inputs import find_parts
-from imgsum.crawl.remote import retry_after
+from imgsum.archives.archive import read_part
+from imgsum.archives.inputs import find_parts
+from imgsum.archives.remote import retry_after
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import ImgsumError, UsageError
-from imgsum.schemas.settings.crawl import InputSettings
-from tests.crawl.archives import PACKERS, pages, read, response
-from tests.crawl.servers import CRAWL, Server, busy, file, in_turn, mirror, stall
+from imgsum.schemas.settings.input import InputSettings
+from tests.support.archives import PACKERS, pages, read, response
+from tests.support.servers import CRAWL, Server, busy, file, in_turn, mirror, stall
 
 BODIES = [b"<p>" + random.Random(index).randbytes(30_000) for index in range(10)]
 WARC = PACKERS["gzip"]([response("http://shop.test/", body) for body in BODIES])

@@ -10,11 +10,11 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 
-from imgsum.crawl.fetcher import Fetcher
-from imgsum.crawl.politeness import Pace, host_limits
+from imgsum.fetch.fetcher import Fetcher
+from imgsum.fetch.politeness import Pace, host_limits
 from imgsum.schemas.crawl import Download, HostLimits, Lane
-from imgsum.schemas.drops import PASSING
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.drops import TRANSIENT
+from imgsum.schemas.settings.fetch import FetchSettings
 
 __all__ = ["HostLimits", "fetch_lanes", "host_limits"]
 
@@ -50,7 +50,7 @@ def _work(lane: Lane, fetcher: Fetcher) -> _Work:
     urls = deque(lane.urls)
     while urls:
         download = yield from fetcher.steps(urls.popleft(), ACCEPT_JPEG, pace=pace)
-        if download.failure in PASSING:
+        if download.failure in TRANSIENT:
             # Neighbours tend to fail together, and one bad stretch should not condemn a host.
             urls.rotate(random.randrange(min(len(urls), 10_000) + 1))
         yield download

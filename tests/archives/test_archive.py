@@ -13,15 +13,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.crawl.archive import read_part
-from imgsum.crawl.compression import zstd
-from imgsum.crawl.inputs import find_parts
+from imgsum.archives.archive import read_part
+from imgsum.archives.compression import zstd
+from imgsum.archives.inputs import find_parts
 from imgsum.schemas.crawl import Content, Part, Response
 from imgsum.schemas.drops import Drop, Dropped
 from imgsum.schemas.errors import ImgsumError
-from imgsum.schemas.settings.crawl import InputSettings
-from tests.crawl.archives import HTML, JPEG, PACKERS, pages, read, record, response
-from tests.crawl.servers import gzip_bomb
+from imgsum.schemas.settings.input import InputSettings
+from tests.support.archives import HTML, JPEG, PACKERS, pages, read, record, response
+from tests.support.servers import gzip_bomb
 
 URL = "http://shop.test/a/b"
 

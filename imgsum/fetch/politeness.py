@@ -7,11 +7,11 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from imgsum.crawl.targets import FetchError
+from imgsum.fetch.targets import FetchError
 from imgsum.filters.urls import parent_domains
 from imgsum.schemas.crawl import HostLimits
 from imgsum.schemas.drops import Drop
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.settings.fetch import FetchSettings
 
 T = TypeVar("T")
 Steps = Generator[float, None, T]

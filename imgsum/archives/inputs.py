@@ -8,14 +8,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from imgsum.crawl import cuts
-from imgsum.crawl.archive import open_input
-from imgsum.crawl.formats import ARCHIVES, Format, format_by_bytes, format_by_name
-from imgsum.crawl.path_lists import NO_PAGES, read_path_list
-from imgsum.crawl.remote import HttpFile, is_http
+from imgsum.archives import cuts
+from imgsum.archives.archive import open_input
+from imgsum.archives.formats import ARCHIVES, Format, format_by_bytes, format_by_name
+from imgsum.archives.path_lists import NO_PAGES, read_path_list
+from imgsum.archives.remote import HttpFile, is_http
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import UsageError
-from imgsum.schemas.settings.crawl import InputSettings
+from imgsum.schemas.settings.input import InputSettings
 
 _COMMON_CRAWL = "commoncrawl:"
 _MOST_LOOKED_AT = 200

@@ -1,3 +1,5 @@
+"""A resolver that knows only the names that a test gives it."""
+
 import socket
 from ipaddress import ip_address
 

@@ -16,8 +16,8 @@ from typing import Any
 import certifi
 from cachetools import TTLCache
 
-from imgsum.crawl.addresses import may_contact
-from imgsum.crawl.targets import FetchError, Origin
+from imgsum.fetch.addresses import may_contact
+from imgsum.fetch.targets import FetchError, Origin
 from imgsum.schemas.drops import Drop
 
 _DNS_SECONDS = 300

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from imgsum.crawl.compression import Damage, Piece
+from imgsum.archives.compression import Damage, Piece
 
 MAX_HEAD = 64 << 10
 

@@ -8,18 +8,18 @@ from typing import Generic, Self, TypeVar
 
 from cachetools import LRUCache
 
-from imgsum.crawl import site_rules
-from imgsum.crawl.connections import Connections
-from imgsum.crawl.exchange import Client, Reply, Request, user_agent
-from imgsum.crawl.politeness import POLL_SECONDS, Health, HostGate, Pace, Steps
-from imgsum.crawl.remote import retry_after
-from imgsum.crawl.responses import REDIRECTS
-from imgsum.crawl.site_rules import Reservations, Robots
-from imgsum.crawl.targets import FetchError, Origin, Target, target_of
+from imgsum.archives.remote import retry_after
+from imgsum.archives.responses import REDIRECTS
+from imgsum.fetch import site_rules
+from imgsum.fetch.connections import Connections
+from imgsum.fetch.exchange import Client, Reply, Request, user_agent
+from imgsum.fetch.politeness import POLL_SECONDS, Health, HostGate, Pace, Steps
+from imgsum.fetch.site_rules import Reservations, Robots
+from imgsum.fetch.targets import FetchError, Origin, Target, target_of
 from imgsum.filters.opt_out import image_opted_out, page_opted_out
 from imgsum.schemas.crawl import Download, Hop
-from imgsum.schemas.drops import PASSING, Drop
-from imgsum.schemas.settings.crawl import FetchSettings
+from imgsum.schemas.drops import TRANSIENT, Drop
+from imgsum.schemas.settings.fetch import FetchSettings
 
 __all__ = ["Download", "Fetcher"]
 
@@ -189,7 +189,7 @@ class Fetcher:
                 file.rules = FetchError(Drop.FETCH_ROBOTS_UNREACHABLE, detail)
             else:
                 file.rules = FetchError(error.reason, error.detail)
-            if error.reason in PASSING:
+            if error.reason in TRANSIENT:
                 lifetime = self._settings.give_up_for
         file.expires = time.monotonic() + lifetime
 
@@ -202,7 +202,7 @@ class Fetcher:
             try:
                 self._ask(target, gate, journey)
             except FetchError as error:
-                if error.reason not in PASSING:
+                if error.reason not in TRANSIENT:
                     raise
                 wait = min(self._settings.backoff * 2**attempt, self._settings.max_wait)
                 if error.wait is not None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import brotli
 from isal import igzip_lib
 
-from imgsum.crawl.compression import ERRORS, GZIP, ZSTD, Decompressor
+from imgsum.archives.compression import ERRORS, GZIP, ZSTD, Decompressor
 
 _CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]{1,12})[ \t]*(?:;[^\r\n]{0,256})?\r?\n")
 _LINE_END = re.compile(rb"\r?\n")

@@ -7,9 +7,9 @@ from urllib.parse import urljoin
 
 import ada_url
 
-from imgsum.crawl import bodies
-from imgsum.crawl.records import HEAD_END, MAX_HEAD, Record, header_fields, stated_length
-from imgsum.crawl.remote import is_http
+from imgsum.archives import bodies
+from imgsum.archives.records import HEAD_END, MAX_HEAD, Record, header_fields, stated_length
+from imgsum.archives.remote import is_http
 from imgsum.schemas.crawl import Content, Response
 from imgsum.schemas.drops import Drop, Dropped, Kind
 

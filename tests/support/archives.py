@@ -2,10 +2,10 @@
 
 import gzip
 
-from imgsum.crawl.archive import read_part
-from imgsum.crawl.compression import zstd
-from imgsum.crawl.inputs import find_parts
-from imgsum.schemas.settings.crawl import InputSettings
+from imgsum.archives.archive import read_part
+from imgsum.archives.compression import zstd
+from imgsum.archives.inputs import find_parts
+from imgsum.schemas.settings.input import InputSettings
 
 JPEG = b"\xff\xd8\xff\xe0 a photo \xff\xd9"
 HTML = b"<html><title>Kettles</title>" + b"<p>A kettle</p>" * 200 + b"</html>"

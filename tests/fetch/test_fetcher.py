@@ -11,14 +11,14 @@ import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.crawl.fetcher import Fetcher
-from imgsum.crawl.site_rules import Reservations, Robots
+from imgsum.fetch.fetcher import Fetcher
+from imgsum.fetch.site_rules import Reservations, Robots
 from imgsum.schemas.crawl import Hop
 from imgsum.schemas.drops import Drop
-from imgsum.schemas.settings.crawl import FetchSettings
-from tests.crawl import servers
-from tests.crawl.archives import JPEG
-from tests.crawl.servers import Server, busy, in_turn, raw, redirect, reply
+from imgsum.schemas.settings.fetch import FetchSettings
+from tests.support import servers
+from tests.support.archives import JPEG
+from tests.support.servers import Server, busy, in_turn, raw, redirect, reply
 
 PHOTO = reply(JPEG)
 TDMREP = "/.well-known/tdmrep.json"

@@ -6,10 +6,10 @@ import pytest
 from apache_beam.io.filesystem import FileMetadata
 from apache_beam.io.localfilesystem import LocalFileSystem
 
-from imgsum.crawl.inputs import find_parts
+from imgsum.archives.inputs import find_parts
 from imgsum.schemas.errors import UsageError
-from imgsum.schemas.settings.crawl import InputSettings
-from tests.crawl.archives import PACKERS, pages, read, record
+from imgsum.schemas.settings.input import InputSettings
+from tests.support.archives import PACKERS, pages, read, record
 
 WARC = PACKERS["gzip"](pages(2))
 WET = gzip.compress(record("", b"", kind="warcinfo") + record("x", b"text", kind="conversion"))

@@ -3,8 +3,8 @@
 from itertools import pairwise
 from typing import IO
 
-from imgsum.crawl.compression import Codec, Damage, find, member_pieces
-from imgsum.crawl.records import HEAD_END, MAX_HEAD, WARC_START, header_fields, stated_length
+from imgsum.archives.compression import Codec, Damage, find, member_pieces
+from imgsum.archives.records import HEAD_END, MAX_HEAD, WARC_START, header_fields, stated_length
 
 # A body may itself be a compressed WARC, which the outer codec then stores unchanged, in blocks of
 # at most 64 KB (gzip) or 128 KB (zstd). Each block's own header breaks the inner members, so a

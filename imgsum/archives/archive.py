@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO
 
-from imgsum.crawl import cuts
-from imgsum.crawl.compression import Damage, member_pieces, plain_pieces
-from imgsum.crawl.formats import ZIP_ERRORS, ZIP_MAGIC, archives_in, codec_of
-from imgsum.crawl.records import MAX_HEAD, Record, read_records
-from imgsum.crawl.remote import HttpFile, is_http
-from imgsum.crawl.responses import response_of
+from imgsum.archives import cuts
+from imgsum.archives.compression import Damage, member_pieces, plain_pieces
+from imgsum.archives.formats import ZIP_ERRORS, ZIP_MAGIC, archives_in, codec_of
+from imgsum.archives.records import MAX_HEAD, Record, read_records
+from imgsum.archives.remote import HttpFile, is_http
+from imgsum.archives.responses import response_of
 from imgsum.schemas.crawl import Part, Response
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.errors import ImgsumError, UsageError
-from imgsum.schemas.settings.crawl import InputSettings
+from imgsum.schemas.settings.input import InputSettings
 from imgsum.storage import files
 
 _MOST_FAULTS = 100

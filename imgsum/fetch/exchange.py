@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from imgsum.crawl import bodies
-from imgsum.crawl.connections import Connection, Connections
-from imgsum.crawl.records import MAX_HEAD, header_fields, stated_length
-from imgsum.crawl.responses import STATUS_LINE
-from imgsum.crawl.targets import FetchError, Target
+from imgsum.archives import bodies
+from imgsum.archives.records import MAX_HEAD, header_fields, stated_length
+from imgsum.archives.responses import STATUS_LINE
+from imgsum.fetch.connections import Connection, Connections
+from imgsum.fetch.targets import FetchError, Target
 from imgsum.filters.opt_out import AGENT
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.version import VERSION

@@ -1,0 +1,1 @@
+"""Reading WARC, ARC and WACZ files, and Common Crawl."""

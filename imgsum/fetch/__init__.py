@@ -1,0 +1,1 @@
+"""Downloading photos, politely and safely."""

@@ -1,0 +1,1 @@
+from tests.support.names import names  # noqa: F401
