@@ -27,7 +27,7 @@ from PIL import Image
 
 from imgsum.fetch.lanes import fetch_lanes, host_limits
 from imgsum.fetch.warc_writer import write_downloads
-from imgsum.schemas.crawl import Lane
+from imgsum.schemas.fetch import Lane
 from imgsum.schemas.settings.fetch import FetchSettings
 
 HOSTS = [f"127.1.0.{index}" for index in range(1, 201)]

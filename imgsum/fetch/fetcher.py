@@ -17,8 +17,8 @@ from imgsum.fetch.politeness import POLL_SECONDS, Health, HostGate, Pace, Steps
 from imgsum.fetch.site_rules import Reservations, Robots
 from imgsum.fetch.targets import FetchError, Origin, Target, target_of
 from imgsum.filters.opt_out import image_opted_out, page_opted_out
-from imgsum.schemas.crawl import Download, Hop
 from imgsum.schemas.drops import TRANSIENT, Drop
+from imgsum.schemas.fetch import Download, Hop
 from imgsum.schemas.settings.fetch import FetchSettings
 
 __all__ = ["Download", "Fetcher"]

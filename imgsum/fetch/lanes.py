@@ -12,8 +12,8 @@ from contextlib import suppress
 
 from imgsum.fetch.fetcher import Fetcher
 from imgsum.fetch.politeness import Pace, host_limits
-from imgsum.schemas.crawl import Download, HostLimits, Lane
 from imgsum.schemas.drops import TRANSIENT
+from imgsum.schemas.fetch import Download, HostLimits, Lane
 from imgsum.schemas.settings.fetch import FetchSettings
 
 __all__ = ["HostLimits", "fetch_lanes", "host_limits"]

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from imgsum.fetch.targets import FetchError
 from imgsum.filters.urls import parent_domains
-from imgsum.schemas.crawl import HostLimits
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.fetch import HostLimits
 from imgsum.schemas.settings.fetch import FetchSettings
 
 T = TypeVar("T")

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from http import HTTPStatus
 from typing import BinaryIO
 
-from imgsum.schemas.crawl import Download, FetchOutcome
+from imgsum.schemas.fetch import Download, FetchOutcome
 
 Fields = list[tuple[str, str]]
 

@@ -6,6 +6,7 @@ import apache_beam as beam
 
 from imgsum.archives.inputs import find_parts
 from imgsum.fetch.lanes import host_limits
+from imgsum.fetch.units import FETCHED, logged_urls
 from imgsum.pipeline.images import Crawl, located
 from imgsum.pipeline.job import Job
 from imgsum.pipeline.pages import scan
@@ -17,7 +18,6 @@ from imgsum.storage.units import FETCH_LOG, REQUESTS, SAMPLES, Unit
 from imgsum.transforms.base import Rows
 from imgsum.transforms.fetch import FetchImages, PlanFetch
 from imgsum.transforms.tables import ReadFolder
-from imgsum.workers.fetch import FETCHED, logged_urls
 
 _REQUESTS_A_CLUSTER_WORKER = 100_000
 # For the expected time only.

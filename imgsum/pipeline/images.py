@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import apache_beam as beam
 
+from imgsum.fetch.units import FETCHED
 from imgsum.pipeline.job import Job, remove_work
 from imgsum.pipeline.stage import Plan, Stage
 from imgsum.storage import files
@@ -23,7 +24,6 @@ from imgsum.transforms.locate import LocateImages
 from imgsum.transforms.probe import ChoosePhotos, ProbeImages
 from imgsum.transforms.propose import ProposeSamples, found_on
 from imgsum.transforms.tables import ReadFolder
-from imgsum.workers.fetch import FETCHED
 from imgsum.workers.probe import PROBE_FOLDER
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from imgsum.annotators.backends import Backend, choose_backends, embedding_of
 from imgsum.archives.inputs import find_parts
+from imgsum.fetch.units import FETCHED
 from imgsum.pipeline import fetching, images, pages, samples
 from imgsum.pipeline.capacity import photos_expected, photos_found, warn_if_too_large
 from imgsum.pipeline.failures import one_line_errors
@@ -28,7 +29,6 @@ from imgsum.storage import files
 from imgsum.storage.block_file import read_block_text
 from imgsum.storage.manifest import find_manifest, write_manifest
 from imgsum.storage.units import CAPTURES
-from imgsum.workers.fetch import FETCHED
 
 
 @dataclass(frozen=True)

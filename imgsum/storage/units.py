@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from imgsum.schemas.crawl import FetchOutcome, Part
+from imgsum.schemas.crawl import Part
 from imgsum.schemas.drops import Dropped
+from imgsum.schemas.fetch import FetchOutcome
 from imgsum.schemas.manifest import Shard
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Sample

@@ -7,10 +7,11 @@ from functools import partial
 import apache_beam as beam
 
 from imgsum.fetch.lanes import host_limits
+from imgsum.fetch.units import fetch_unit
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.urls import host_of, url_key
-from imgsum.schemas.crawl import FetchOutcome
 from imgsum.schemas.drops import TRANSIENT, Drop, Kind
+from imgsum.schemas.fetch import FetchOutcome
 from imgsum.schemas.ids import digest
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
@@ -22,7 +23,6 @@ from imgsum.transforms.joins import Lookup, LookupEach, keyed
 from imgsum.transforms.locate import wanted_keys
 from imgsum.transforms.pools import NO_POOL, MapUnits, Pool
 from imgsum.transforms.shuffle import Shuffle
-from imgsum.workers.fetch import fetch_unit
 
 # A URL after its place in the queue: groups before pairs, and page by page, so that a host's cap
 # leaves whole groups.

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from imgsum.fetch.fetcher import Fetcher
 from imgsum.fetch.site_rules import Reservations, Robots
-from imgsum.schemas.crawl import Hop
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.fetch import Hop
 from imgsum.schemas.settings.fetch import FetchSettings
 from tests.support import servers
 from tests.support.archives import JPEG

@@ -11,8 +11,9 @@ from imgsum.fetch.fetcher import Fetcher
 from imgsum.fetch.lanes import fetch_lanes, host_limits
 from imgsum.fetch.warc_writer import write_downloads
 from imgsum.filters.urls import url_key
-from imgsum.schemas.crawl import Content, HostLimits, Lane
+from imgsum.schemas.crawl import Content
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.fetch import HostLimits, Lane
 from imgsum.schemas.settings.fetch import FetchSettings
 from tests.support.archives import JPEG, read
 from tests.support.servers import Server, busy, in_turn, raw, redirect, reply

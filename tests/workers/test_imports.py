@@ -7,7 +7,8 @@ SCAN = """
 import sys
 from imgsum.archives.inputs import find_parts
 from imgsum.schemas.settings import Settings
-from imgsum.workers import fetch, probe, process, scan
+from imgsum.fetch import units
+from imgsum.workers import probe, process, scan
 (part,) = find_parts([sys.argv[1]], Settings().input)
 print(scan.scan_part(part, sys.argv[2], Settings()).counts["shops"], "apache_beam" in sys.modules)
 """

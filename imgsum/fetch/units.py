@@ -9,8 +9,8 @@ from uuid import uuid4
 
 from imgsum.fetch.lanes import fetch_lanes, host_limits
 from imgsum.fetch.warc_writer import write_downloads
-from imgsum.schemas.crawl import FetchOutcome, Lane
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.fetch import FetchOutcome, Lane
 from imgsum.schemas.ids import digest
 from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.storage import files
