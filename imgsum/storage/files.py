@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
 from imgsum.schemas.errors import UsageError
+from imgsum.storage import buckets
 from imgsum.storage.buckets import BUCKET_SCHEMES, scheme_of, store_of
 from imgsum.storage.buckets.store import PARTIAL, partial_path
 
@@ -37,6 +38,29 @@ def read(path: str) -> bytes:
         return store.read(path)
     with open_read(path) as file:
         return file.read()
+
+
+def read_range(path: str, start: int, length: int) -> bytes:
+    if store := store_of(path):
+        return store.read(path, start, length)
+    with open_read(path) as file:
+        file.seek(start)
+        return file.read(length)
+
+
+def check_input(path: str) -> None:
+    """Refuses at once, in one line, a path that this machine has no way to read."""
+    if scheme_of(path) not in (None, "http", "https", "file"):
+        buckets.check_installed(path)
+
+
+def check_output(folder: str) -> None:
+    """Refuses at once, in one line, a folder that this machine has no way to write in."""
+    buckets.check_output(folder)
+
+
+def check_google_credentials(purpose: str) -> None:
+    buckets.check_google_credentials(purpose)
 
 
 @contextmanager

@@ -9,10 +9,10 @@ import re
 import threading
 from functools import lru_cache
 from importlib.util import find_spec
-from typing import Any
 
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.storage.buckets.store import Store
+from imgsum.storage.options import StorageOptions
 
 _EXTRAS = {"gs": ("gcp", "google.cloud.storage"), "s3": ("aws", "boto3")}
 BUCKET_SCHEMES = frozenset(_EXTRAS)
@@ -30,24 +30,23 @@ def store_of(path: str) -> Store | None:
     if (scheme := scheme_of(path)) is None:
         return None
     with _connecting:
-        from apache_beam.io.filesystems import FileSystems
-
-        return _store(scheme, FileSystems._pipeline_options)
+        return _store(scheme, StorageOptions.current())
 
 
 @lru_cache(maxsize=4)
-def _store(scheme: str, options: Any) -> Store:
+def _store(scheme: str, storage: StorageOptions) -> Store:
     from apache_beam.options.pipeline_options import PipelineOptions
 
     check_installed(f"{scheme}://")
+    options = PipelineOptions([], **dict(storage.values))
     if scheme == "s3":
         from imgsum.storage.buckets.s3 import S3
 
-        return S3(options or PipelineOptions([]))
+        return S3(options)
     if scheme == "gs":
         from imgsum.storage.buckets.gcs import Gcs
 
-        return Gcs(options or PipelineOptions([]))
+        return Gcs(options)
     from imgsum.storage.buckets.other import BeamFiles
 
     return BeamFiles()

@@ -1,0 +1,72 @@
+"""The Beam options that say how to reach a bucket, held for each build and not for the process."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from imgsum.schemas.errors import UsageError
+
+_AWS = "access_key_id secret_access_key session_token endpoint_url region_name verify"
+_VALUES = [
+    *(f"{service}_{name}" for service in ("aws", "s3") for name in _AWS.split()),
+    *("aws_credentials_secret_manager", "s3_api_version", "project", "impersonate_service_account"),
+    *("azure_connection_string", "blob_service_endpoint", "azure_managed_identity_client_id"),
+    *("hdfs_host", "hdfs_port", "hdfs_user"),
+]
+_SWITCHES = ["aws_disable_ssl", "s3_disable_ssl", "hdfs_full_urls"]
+_SCOPES = "gcp_oauth_scopes"
+
+_applied: ContextVar["StorageOptions | None"] = ContextVar("storage_options", default=None)
+
+
+@dataclass(frozen=True)
+class StorageOptions:
+    values: tuple[tuple[str, Any], ...] = field(default=(), repr=False)  # some are secrets
+
+    @staticmethod
+    def from_flags(beam_flags: Sequence[str]) -> "StorageOptions":
+        """Reads them without Beam, which takes seconds to import."""
+        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+        for name in _VALUES:
+            parser.add_argument(f"--{name}")
+        for name in _SWITCHES:
+            parser.add_argument(f"--{name}", action="store_true")
+        parser.add_argument(f"--{_SCOPES}", "--gcp_oauth_scope", action="append")
+        try:
+            return _among(vars(parser.parse_known_args(beam_flags)[0]))
+        except argparse.ArgumentError as error:
+            raise UsageError(str(error)) from None
+
+    @staticmethod
+    def current() -> "StorageOptions":
+        """Those applied; else, as on a cluster's worker, those of this process's Beam pipeline."""
+        if applied := _applied.get():
+            return applied
+        file_systems = getattr(sys.modules.get("apache_beam.io.filesystems"), "FileSystems", None)
+        options = getattr(file_systems, "_pipeline_options", None)  # Beam has no public getter
+        return StorageOptions() if options is None else _of_pipeline(options)
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        """For this thread: a new thread or process must apply them itself."""
+        token = _applied.set(self)
+        try:
+            yield
+        finally:
+            _applied.reset(token)
+
+
+@lru_cache(maxsize=4)
+def _of_pipeline(options: Any) -> StorageOptions:
+    return _among(options.get_all_options(drop_default=True))
+
+
+def _among(options: dict[str, Any]) -> StorageOptions:
+    options = options | {_SCOPES: tuple(options.get(_SCOPES) or ())}
+    names = [*_VALUES, *_SWITCHES, _SCOPES]
+    return StorageOptions(tuple((name, options[name]) for name in names if options.get(name)))
