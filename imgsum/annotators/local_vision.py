@@ -1,52 +1,37 @@
 """The Vision back end that needs no account: one SigLIP embedding gives labels and safety."""
 
-import hashlib
 import math
-import os
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from cachetools import LRUCache
 
 from imgsum.annotators.hub import model_files
 from imgsum.annotators.siglip import prompts
-from imgsum.annotators.siglip.config import read_config
+from imgsum.annotators.siglip.identity import (
+    embedding_model,
+    labelling_identity,
+    released_identities,
+    vision_identity,
+)
 from imgsum.annotators.siglip.pixels import UnreadablePhotoError, square
+from imgsum.annotators.siglip.precision import with_precision
 from imgsum.annotators.siglip.stored import stored_embeddings
 from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
-from imgsum.schemas.vision import LABELS_PER_PHOTO, EmbeddingModel, PhotoFacts, Vector
+from imgsum.schemas.vision import LABELS_PER_PHOTO, PhotoFacts, Vector
 
-_METHOD = "2"  # raise it when a change to the code changes annotations
+__all__ = [
+    "LocalVision",
+    "embedding_model",
+    "labelling_identity",
+    "released_identities",
+    "vision_identity",
+    "with_precision",
+]
+
 _REMEMBERED_TEXTS = 20_000
-
-
-def embedding_model(settings: VisionSettings) -> EmbeddingModel:
-    revision = model_files(settings.model).revision
-    # Pinned or not, the same revision gives the same embeddings.
-    name = settings.model if os.path.isdir(settings.model) else settings.model.partition("@")[0]
-    return EmbeddingModel(name, revision, settings.input_size)
-
-
-def vision_identity(settings: VisionSettings, safety: SafetySettings) -> dict[str, str]:
-    """All that changes an annotation, for keying caches. Loads no weights."""
-    model = model_files(settings.model)
-    read_config(model.folder)  # a wrong model is refused before work starts
-    identity = {
-        "method": _METHOD,
-        "model": settings.model,
-        "revision": model.revision,
-        "input_size": str(settings.input_size),
-        "precision": settings.precision,
-        "vocabulary": _digest(prompts.vocabulary(settings.vocabulary)),
-    }
-    if safety.classifier is None:
-        return identity | {"safety_prompts": _digest(prompts.built_in_sentences())}
-    return identity | {
-        "safety_model": safety.classifier,
-        "safety_revision": model_files(safety.classifier).revision,
-        "unsafe_labels": ",".join(sorted({label.lower() for label in safety.unsafe_labels})),
-    }
 
 
 class LocalVision:
@@ -77,6 +62,19 @@ class LocalVision:
         batches = (photos[start : start + size] for start in range(0, len(photos), size))
         return [facts for batch in batches for facts in self._annotate_batch(batch)]
 
+    def relabel(self, facts: PhotoFacts) -> PhotoFacts:
+        """Labels and zero-shot safety anew from the embedding. A classifier's score stays."""
+        if (embedding := facts.embedding) is None:
+            return facts
+        cosines = _cosines(self._label_vectors, embedding)
+        best = np.argsort(-cosines, kind="stable")[:LABELS_PER_PHOTO]
+        return replace(
+            facts,
+            labels=[self._labels[index] for index in best],
+            label_scores=cosines[best].tolist(),
+            unsafe=facts.unsafe if self._classifier else self._zero_shot_unsafe(embedding),
+        )
+
     def embed_texts(self, texts: Sequence[str]) -> Vector:
         texts = [" ".join(text.lower().split()) for text in texts]
         with self._recent_lock:
@@ -103,18 +101,11 @@ class LocalVision:
                 facts[at] = PhotoFacts(error=str(error))
         if pixels:
             embeddings = self._model.embed_pixels(np.stack(list(pixels.values())))
-            if self._classifier is None:
-                unsafe = [self._zero_shot_unsafe(embedding) for embedding in embeddings]
-            else:
-                unsafe = self._classifier([photos[at] for at in pixels])
-            facts.update(zip(pixels, map(self._facts, embeddings, unsafe), strict=True))
+            readable = [photos[at] for at in pixels]
+            scores = self._classifier(readable) if self._classifier else [0.0] * len(readable)
+            for at, embedding, unsafe in zip(pixels, embeddings, scores, strict=True):
+                facts[at] = self.relabel(PhotoFacts(embedding, unsafe=unsafe))
         return [facts[at] for at in range(len(photos))]
-
-    def _facts(self, embedding: Vector, unsafe: float) -> PhotoFacts:
-        cosines = _cosines(self._label_vectors, embedding)
-        best = np.argsort(-cosines, kind="stable")[:LABELS_PER_PHOTO]
-        labels = [self._labels[index] for index in best]
-        return PhotoFacts(embedding, labels, cosines[best].tolist(), unsafe)
 
     def _zero_shot_unsafe(self, embedding: Vector) -> float:
         """Over one half when an unsafe sentence fits better than any benign one or any goods."""
@@ -127,7 +118,3 @@ def _cosines(rows: Vector, embedding: Vector) -> Vector:
     # Not `@`, which would wake the threads of numpy's BLAS.
     cosines: Vector = np.einsum("ij,j->i", rows, embedding)
     return cosines
-
-
-def _digest(texts: Sequence[str]) -> str:
-    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]

@@ -44,6 +44,8 @@ class Grounding(Record):
     """How many of the photos it names."""
     needed: int
     method: str
+    fits: list[float] = field(default_factory=list)
+    """How well the text fits each photo, from 0 to 1. Empty without embeddings."""
 
     @property
     def holds(self) -> bool:

@@ -7,7 +7,14 @@ import numpy as np
 import pytest
 
 from imgsum.annotators.hub import model_files
-from imgsum.annotators.local_vision import LocalVision, embedding_model, vision_identity
+from imgsum.annotators.local_vision import (
+    LocalVision,
+    embedding_model,
+    labelling_identity,
+    released_identities,
+    vision_identity,
+    with_precision,
+)
 from imgsum.annotators.siglip import prompts, stored
 from imgsum.annotators.siglip.model import Siglip
 from imgsum.filters.grounding import ground_caption, ground_summary
@@ -80,19 +87,56 @@ def test_the_shipped_embeddings_are_current():
     assert cosines.min() > 0.99
 
 
-def test_the_identity_follows_what_changes_an_annotation(tmp_path):
+def test_the_identity_follows_only_what_changes_an_embedding():
+    def identity(**changes):
+        return vision_identity(VisionSettings(**changes), SafetySettings())
+
+    default = VisionSettings()
+    revision = model_files(default.model).revision
+    assert embedding_model(default).revision == revision
+    assert identity(input_size=224) != identity()
+    assert identity(precision="bf16") != identity(precision="fp32")
+    for same in (
+        {"model": f"{default.model}@{revision}"},
+        {"precision": with_precision(default).precision},
+        {"input_size": 130},
+        {"batch_size": 1},
+        {"vocabulary": "labels.txt"},
+    ):
+        assert identity(**same) == identity()
+
+
+def test_a_new_vocabulary_relabels_stored_embeddings(facts, tmp_path, monkeypatch):
     labels = tmp_path / "labels.txt"
-    labels.write_text("\n".join("abcdefghij"))
-    changed = [{}, {"input_size": 224}, {"precision": "fp32"}, {"vocabulary": str(labels)}]
-    identities = [vision_identity(VisionSettings(**c), SafetySettings()) for c in changed]
-    labels.write_text("\n".join("bcdefghijk"))
-    identities.append(vision_identity(VisionSettings(**changed[-1]), SafetySettings()))
-    assert len(set(map(str, identities))) == 5
-    unchanged = vision_identity(VisionSettings(batch_size=1), SafetySettings(threshold=0.1))
-    assert unchanged == identities[0]
-    assert (
-        embedding_model(VisionSettings()).revision == model_files(VisionSettings().model).revision
-    )
+    labels.write_text("\n".join(["backpacks", *prompts.goods()[:9]]))
+    settings, safety = VisionSettings(vocabulary=str(labels)), SafetySettings()
+    first = labelling_identity(settings, safety)
+    monkeypatch.delattr(Siglip, "embed_pixels")
+    backpack = LocalVision(settings, safety).relabel(facts[2])
+    assert set(backpack.labels) == set(labels.read_text().splitlines())
+    assert (backpack.labels[0], backpack.unsafe) == ("backpacks", facts[2].unsafe)
+    labels.write_text("\n".join(prompts.goods()[:10]))
+    others = [labelling_identity(chosen, safety) for chosen in (settings, VisionSettings())]
+    assert len({first, *others}) == 3
+
+
+def test_annotations_of_format_1_are_found_however_the_model_is_pinned():
+    name, revision = VisionSettings().model, model_files(VisionSettings().model).revision
+    stored_as = {
+        "method": "2",
+        "model": name,
+        "revision": revision,
+        "input_size": "128",
+        "precision": "auto",
+        "vocabulary": "38d73512ed2f26d3",
+        "safety_prompts": "1f68b53b0fef932d",
+    }
+    pinned = with_precision(VisionSettings(model=f"{name}@{revision}"))
+    assert released_identities(VisionSettings(), SafetySettings())[0] == stored_as
+    assert stored_as in released_identities(pinned, SafetySettings())
+    assert stored_as not in released_identities(VisionSettings(input_size=224), SafetySettings())
+    other = "fp32" if pinned.precision != "fp32" else "bf16"
+    assert stored_as not in released_identities(VisionSettings(precision=other), SafetySettings())
 
 
 def test_identities_need_no_torch_and_a_run_is_silent():
@@ -100,6 +144,7 @@ def test_identities_need_no_torch_and_a_run_is_silent():
 import io, sys
 from PIL import Image
 from imgsum.annotators.local_vision import *
+from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 vision_identity(VisionSettings(), SafetySettings()), embedding_model(VisionSettings())
 assert "torch" not in sys.modules
 photo = io.BytesIO()

@@ -19,6 +19,10 @@ class TowerConfig:
     patch_size: int = 16
     image_size: int = 224
 
+    def side(self, input_size: int) -> int:
+        """Rounded down to whole patches."""
+        return max(1, input_size // self.patch_size) * self.patch_size
+
 
 @dataclass(frozen=True, slots=True)
 class Config:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from imgsum.annotators.linear import has_int8
+from imgsum.annotators.siglip.precision import has_gpu, with_precision
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.vision import VisionSettings
 
@@ -21,12 +22,14 @@ class Hardware:
 
 
 def choose_hardware(settings: VisionSettings) -> Hardware:
-    device = _device(settings.device)
-    if settings.precision == "int8" and not has_int8(device):
-        raise UsageError("vision.precision 'int8' needs vision.device 'cpu' on an x86-64 machine")
-    return Hardware(
-        device, _fastest(device) if settings.precision == "auto" else settings.precision
-    )
+    precision = with_precision(settings).precision
+    device = _device(settings.device, precision)
+    if precision == "int8" and not has_int8(device):
+        raise UsageError(
+            "vision.precision 'int8' needs vision.device 'cpu' on an x86-64 machine: "
+            "set it to 'bf16' or 'fp32'"
+        )
+    return Hardware(device, precision)
 
 
 def use_one_thread() -> None:
@@ -35,18 +38,16 @@ def use_one_thread() -> None:
         torch.set_num_threads(1)
 
 
-def _device(name: str) -> torch.device:
+def _device(name: str, precision: str) -> torch.device:
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return torch.device("cuda" if precision != "int8" and has_gpu() else "cpu")
     kind, _, index = name.partition(":")
-    if kind == "cuda" and int(index or 0) >= (count := torch.cuda.device_count()):
-        raise UsageError(f"vision.device is {name!r}, but torch sees {count} CUDA devices")
+    if kind == "cuda":
+        # torch counts the devices of a driver that is too old for it, but cannot use them.
+        count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+        if int(index or 0) >= count:
+            raise UsageError(
+                f"vision.device is {name!r}, but torch {torch.__version__} can use {count} CUDA "
+                "devices: check that there is a GPU, and a driver new enough for this torch"
+            )
     return torch.device(kind, int(index)) if index else torch.device(kind)
-
-
-def _fastest(device: torch.device) -> str:
-    if device.type == "cuda":
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-    if has_int8(device):  # faster than bf16, even on an x86 CPU that has it
-        return "int8"
-    return "bf16" if torch.cpu.get_capabilities().get("bf16") else "fp32"

@@ -62,4 +62,4 @@ def _side(input_size: int, config: TowerConfig) -> int:
             input_size,
             config.image_size,
         )
-    return max(1, input_size // config.patch_size) * config.patch_size
+    return config.side(input_size)

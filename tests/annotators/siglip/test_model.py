@@ -7,6 +7,7 @@ import torch
 from transformers import SiglipTokenizer
 
 from imgsum.annotators.linear import Int8Linear
+from imgsum.annotators.siglip import precision
 from imgsum.annotators.siglip.hardware import choose_hardware
 from imgsum.annotators.siglip.model import Siglip
 from imgsum.annotators.siglip.positions import positions
@@ -78,18 +79,30 @@ def test_a_sink_position_stays_whole_and_out_of_the_resized_grid():
 
 
 @pytest.mark.parametrize(
-    ("machine", "capabilities", "precision"),
+    ("system", "machine", "flags", "expected"),
     [
-        pytest.param("x86_64", {"avx512_bf16": True}, "int8", marks=needs_int8),
-        pytest.param("AMD64", {}, "int8", marks=needs_int8),
-        ("aarch64", {"bf16": True}, "bf16"),
-        ("arm64", {}, "fp32"),
+        ("Linux", "x86_64", "avx2 avx512_bf16", "int8"),
+        ("Windows", "AMD64", "", "int8"),
+        ("Linux", "aarch64", "asimd bf16", "bf16"),
+        ("Linux", "aarch64", "asimd", "fp32"),
+        ("Darwin", "arm64", "bf16", "fp32"),
     ],
 )
-def test_auto_takes_the_fastest_precision_of_a_cpu(monkeypatch, machine, capabilities, precision):
+def test_auto_takes_the_fastest_precision_of_a_cpu(
+    monkeypatch, tmp_path, system, machine, flags, expected
+):
+    monkeypatch.setattr("platform.system", lambda: system)
     monkeypatch.setattr("platform.machine", lambda: machine)
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
-    assert choose_hardware(VisionSettings(device="cpu")).precision == precision
+    (tmp_path / "cpuinfo").write_text(f"Features : {flags}")
+    monkeypatch.setattr(precision, "_CPU_INFO", tmp_path / "cpuinfo")
+    assert precision.with_precision(VisionSettings(device="cpu")).precision == expected
+
+
+def test_a_gpu_with_too_old_a_driver_is_refused_and_no_cpu_takes_its_place(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(UsageError, match="a driver new enough"):
+        choose_hardware(VisionSettings(device="cuda"))
 
 
 def test_a_missing_gpu_is_named():
