@@ -1,30 +1,219 @@
-"""What an image file's own bytes say about it."""
+"""A JPEG file: whether all its data is there, and whether loaders can read its metadata.
+
+Pillow paints missing data grey without a word, so the pixels come from libjpeg-turbo through
+simplejpeg, which passes the decoder's warnings on.
+"""
 
 import io
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from PIL import JpegImagePlugin
+import simplejpeg
+from PIL import ExifTags, Image, JpegImagePlugin
 
-from imgsum.filters.images import image_failure
+from imgsum.extract import convert
+from imgsum.filters.images import size_failure
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Failure, ImageFacts
 
-_MAGIC = b"\xff\xd8\xff"
+# Each scan is a pass over the whole image. Encoders write about ten.
+MAX_SCANS = 100
+MAX_SEGMENTS = 10_000
+
+_START, _END = b"\xff\xd8", b"\xff\xd9"
+_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
+_SEQUENTIAL, _PROGRESSIVE, _SCAN, _APP0, _ADOBE = (0xC0, 0xC1), 0xC2, 0xDA, 0xE0, 0xEE
+_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_EVERY_COEFFICIENT = bytes([0, 63, 0])
+_LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0xd9")
+# Some encoders pad the last scan. More than this left over means that the decoder lost its place.
+_MAX_PADDING = 32
+
+
+class BrokenImageError(ValueError):
+    pass
+
+
+class _Segment(NamedTuple):
+    marker: int
+    body: bytes
+    coded: bytes = b""
+    """The compressed pixels that follow a scan's header."""
+
+    def __bytes__(self) -> bytes:
+        size = (len(self.body) + 2).to_bytes(2)
+        return bytes([0xFF, self.marker]) + size + self.body + self.coded
+
+    @property
+    def is_metadata(self) -> bool:
+        return self.marker >= _APP0
+
+    @property
+    def names_colour_space(self) -> bool:
+        return (self.marker, self.body[:5]) in ((_APP0, b"JFIF\0"), (_ADOBE, b"Adobe"))
+
+
+class Jpeg:
+    """Reads the headers alone. `data` is the file, less any metadata that would stop a loader."""
+
+    def __init__(self, data: bytes) -> None:
+        self._segments = list(_segments(data))
+        frame = next((s for s in self._segments if s.marker in _FRAMES), None)
+        if not frame or len(frame.body) < 9:
+            raise BrokenImageError("it has no frame header")
+        self._frame = frame
+        self._size = int.from_bytes(frame.body[3:5]), int.from_bytes(frame.body[1:3])
+        self.data = data
+        try:
+            self._orientation = _orientation_in_loaders(data)
+        except Exception:  # noqa: BLE001 - Pillow raises many types on a stranger's bytes
+            self._repair_metadata()
+        if (last := self._segments[-1].coded) and self.data.endswith(last):
+            self.data += _END  # Pillow calls a file without it truncated, though it may be whole.
+
+    @property
+    def shown_size(self) -> tuple[int, int]:
+        width, height = self._size
+        return (height, width) if self._orientation >= 5 else (width, height)
+
+    def miniature(self, side: int, strict: bool = False) -> tuple[Image.Image, float]:
+        """The photo upright and squeezed into a square, and its width over its height.
+
+        Decoding at an eighth of the size still reads every byte, at a fraction of the cost.
+        """
+        if strict:
+            self._check_scans()
+        shrink = next((n for n in (8, 4, 2) if min(self._size) >= n * side), 1)
+        width, height = (length / shrink for length in self._size)
+        image = self._decoded(math.ceil(width), math.ceil(height), strict)
+        square = image.resize((side, side), Image.Resampling.BILINEAR, (0, 0, width, height))
+        shown_width, shown_height = self.shown_size
+        return convert.upright(square, self._orientation), shown_width / shown_height
+
+    def resized(self, size: tuple[int, int]) -> Image.Image:
+        """Upright and in sRGB."""
+        file = JpegImagePlugin.JpegImageFile(io.BytesIO(self.data))
+        width, height = size[::-1] if self._orientation >= 5 else size
+        drafted = file.draft(None, (2 * width, 2 * height))
+        try:
+            small = file.resize((width, height), Image.Resampling.LANCZOS, drafted and drafted[1])
+        except OSError as error:
+            raise BrokenImageError(str(error)) from error
+        return convert.upright(convert.on_white(small), self._orientation)
+
+    def _repair_metadata(self) -> None:
+        """Keeps the compressed pixels, what says their colours, and the orientation."""
+        kept = [s for s in self._segments if not s.is_metadata or _is_sound_colour_space(s)]
+        exif = [s for s in self._segments if s.body.startswith(b"Exif\0\0")][:1]
+        profile = [s for s in self._segments if s.body.startswith(b"ICC_PROFILE\0")]
+        holder = Image.Image()
+        holder.info["exif"] = exif[0].body if exif else b""
+        self._orientation = convert.orientation_of(holder)
+        added = [s for s in profile if len(s.body) > 14]
+        if self._orientation != 1:
+            block = Image.Exif()
+            block[ExifTags.Base.Orientation] = self._orientation
+            added.insert(0, _Segment(0xE1, block.tobytes()))
+        first = int(kept[0].marker == _APP0)
+        self.data = _joined(kept[:first] + added + kept[first:])
+        try:
+            _orientation_in_loaders(self.data)
+        except Exception as error:
+            raise BrokenImageError(str(error)) from error
+
+    def _check_scans(self) -> None:
+        """A file that is cut between two scans gets no warning from the decoder."""
+        if self._frame.marker not in (*_SEQUENTIAL, _PROGRESSIVE):
+            raise BrokenImageError("it is arithmetic-coded or lossless, which few loaders read")
+        scans = [segment.body for segment in self._plain() if segment.marker == _SCAN]
+        if len(scans) > MAX_SCANS:
+            raise BrokenImageError(f"it has {len(scans):,} scans, and the limit is {MAX_SCANS}")
+        missing = {(component, n) for component in self._frame.body[6::3] for n in range(64)}
+        for scan in scans:
+            if len(scan) >= 6 and not scan[-1] & 0x0F:  # It holds its coefficients' last bit.
+                missing -= {(c, n) for c in scan[1:-3:2] for n in range(scan[-3], scan[-2] + 1)}
+        if missing:
+            raise BrokenImageError("its last scans are missing")
+
+    def _plain(self) -> Iterator[_Segment]:
+        """Without harmless oddities: the decoder tells only its first warning."""
+        for segment in self._segments:
+            if segment.marker == _SCAN and self._frame.marker in _SEQUENTIAL:
+                yield segment._replace(body=segment.body[:-3] + _EVERY_COEFFICIENT)
+            elif segment.marker == _APP0 and segment.names_colour_space:
+                yield segment._replace(body=b"JFIF\0\1\1\0\0\1\0\1\0\0")
+            elif not segment.is_metadata or segment.names_colour_space:
+                yield segment
+
+    def _decoded(self, width: int, height: int, strict: bool) -> Image.Image:
+        plain = _joined(list(self._plain()))
+        try:
+            pixels = simplejpeg.decode_jpeg(
+                plain, min_width=width, min_height=height, strict=strict
+            )
+        except ValueError as error:
+            if strict and _is_padding(str(error), plain):
+                return self._decoded(width, height, strict=False)
+            raise BrokenImageError(str(error)) from error
+        return Image.fromarray(pixels)
+
+
+def _segments(data: bytes) -> Iterator[_Segment]:
+    """Up to the first end marker, after which phones put previews and depth maps."""
+    found = _MARKER.search(data, len(_START))
+    for _ in range(MAX_SEGMENTS):
+        if not found or found[0] == _END:
+            return
+        marker, start = found[0][1], found.end()
+        end = start + max(int.from_bytes(data[start : start + 2]), 2)
+        found = _MARKER.search(data, end)
+        coded = data[end : found and found.start()] if marker == _SCAN else b""
+        yield _Segment(marker, data[start + 2 : end], coded)
+    raise BrokenImageError(f"it has more than {MAX_SEGMENTS:,} segments")
+
+
+def _joined(segments: list[_Segment]) -> bytes:
+    return b"".join([_START, *map(bytes, segments), _END])
+
+
+def _is_sound_colour_space(segment: _Segment) -> bool:
+    return segment.names_colour_space and len(segment.body) >= 12
+
+
+def _is_padding(warning: str, data: bytes) -> bool:
+    """Whether the decoder only found spare bytes after the last pixel."""
+    if not (left_over := _LEFT_OVER.search(warning)):
+        return False
+    count = int(left_over[1])
+    zeros = len(data) - len(_END) - len(data[: -len(_END)].rstrip(b"\0"))
+    # Zeros that the decoder took for pixels stand in for data that is lost.
+    return abs(count - zeros) <= _MAX_PADDING
+
+
+def _orientation_in_loaders(data: bytes) -> int:
+    """Does with the metadata what `datasets` and `ImageOps.exif_transpose` do, and may raise."""
+    file = JpegImagePlugin.jpeg_factory(io.BytesIO(data))
+    # Afresh, since Pillow hides the error from some callers and not from others.
+    Image.Exif().load(file.info.get("exif", b""))
+    exif = file.getexif()
+    if exif.get(ExifTags.Base.Orientation) not in range(2, 9):
+        return 1
+    orientation = int(exif.pop(ExifTags.Base.Orientation))
+    exif.tobytes()
+    return orientation
 
 
 def inspect_jpeg(data: bytes, limits: ImageLimits) -> ImageFacts | Failure:
-    """The header is judged first, so that only a photo worth keeping is decoded."""
-    facts = ImageFacts(is_jpeg=False)
+    if not data.startswith(_START):
+        return Failure(Drop.NOT_JPEG)
     try:
-        if data.startswith(_MAGIC):
-            # Not Image.open: its own pixel cap would override the setting, with a warning.
-            image = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
-            facts = ImageFacts(True, *image.size)
-        if failure := image_failure(facts, limits):
+        file = Jpeg(data)
+        if failure := size_failure(*file.shown_size, limits):
             return failure
-        # An eighth of the size still reads every byte, at a fraction of the cost.
-        image.draft(image.mode, (1, 1))
-        image.load()
-    except Exception as error:  # noqa: BLE001 - Pillow raises many types on a stranger's bytes
+        file.miniature(1, strict=True)
+    except BrokenImageError as error:
         return Failure(Drop.IMAGE_BROKEN, str(error))
-    return facts
+    return ImageFacts(True, *file.shown_size)

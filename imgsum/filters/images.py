@@ -2,14 +2,12 @@
 
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.images import ImageLimits
-from imgsum.schemas.work import Failure, ImageFacts
+from imgsum.schemas.work import Failure
 
 
-def image_failure(image: ImageFacts, limits: ImageLimits) -> Failure | None:
-    short, long = sorted((image.width, image.height))
-    size = f"{image.width}x{image.height}"
-    if not image.is_jpeg:
-        return Failure(Drop.NOT_JPEG)
+def size_failure(width: int, height: int, limits: ImageLimits) -> Failure | None:
+    short, long = sorted((width, height))
+    size = f"{width}x{height}"
     if short <= limits.min_side:
         return Failure(Drop.IMAGE_TOO_SMALL, size, short)
     if long > short * limits.max_aspect:

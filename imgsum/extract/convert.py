@@ -1,0 +1,91 @@
+"""An image's pixels as a browser shows them on a white page, and as a JPEG."""
+
+import io
+import warnings
+
+from PIL import AvifImagePlugin, ExifTags, Image, ImageCms, PngImagePlugin, WebPImagePlugin
+
+# Pillow warns of each odd EXIF block, and the web is full of them.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
+
+# Not Image.open: its own pixel cap would override the setting, with a warning.
+FORMATS = {
+    "PNG": PngImagePlugin.PngImageFile,
+    "WebP": WebPImagePlugin.WebPImageFile,
+    "AVIF": AvifImagePlugin.AvifImageFile,
+}
+_QUALITY = 92
+_SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def opened(data: bytes, name: str) -> Image.Image:
+    """Reads the header alone. Of an animation, the pixels will be the first frame's."""
+    return FORMATS[name](io.BytesIO(data))
+
+
+def as_shown(image: Image.Image) -> Image.Image:
+    """Upright, in 8-bit sRGB, with transparency on white."""
+    image.load()
+    return upright(on_white(image), orientation_of(image))
+
+
+def orientation_of(image: Image.Image) -> int:
+    """The EXIF orientation, which is 1 where the block cannot be read."""
+    try:
+        value = image.getexif().get(ExifTags.Base.Orientation)
+        return int(value) if value in _TURNS else 1
+    except Exception:  # noqa: BLE001 - Pillow raises many types on a stranger's bytes
+        return 1
+
+
+def upright(image: Image.Image, orientation: int) -> Image.Image:
+    return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
+
+
+def on_white(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I;16"):
+        image = _eight_bit(image)
+    if not image.has_transparency_data:
+        return _in_srgb(image, profile)
+    image = image.convert("LA" if image.mode in ("1", "L", "LA") else "RGBA")
+    page = Image.new("RGB", image.size, "white")
+    page.paste(_in_srgb(image, profile), mask=image.getchannel("A"))
+    return page
+
+
+def encoded(image: Image.Image) -> bytes:
+    """With no metadata, so that equal pixels give equal bytes."""
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=_QUALITY, subsampling="4:4:4", comment=b"")
+    return file.getvalue()
+
+
+def _eight_bit(grey: Image.Image) -> Image.Image:
+    """Pillow's own conversion would clip the levels, not scale them."""
+    levels = grey.convert("I")
+    image = levels.point([round(level / 257) for level in range(1 << 16)], "L")
+    if (clear := image.info.pop("transparency", None)) is not None:
+        image.putalpha(levels.point([255 * (level != clear) for level in range(1 << 16)], "L"))
+    return image
+
+
+def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if image.mode not in ("L", "RGB", "CMYK"):
+        image = image.convert("L" if image.mode in ("1", "LA") else "RGB")
+    if profile:
+        try:
+            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            return ImageCms.buildTransform(source, _SRGB, image.mode, "RGB").apply(image)
+        except (OSError, ValueError, ImageCms.PyCMSError):
+            pass  # Browsers too ignore a profile that is damaged or made for another mode.
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -1,0 +1,80 @@
+"""An image file's bytes as a photo to store, or the reason why they are none."""
+
+from dataclasses import dataclass
+
+from PIL import Image
+
+from imgsum.extract import convert, jpeg
+from imgsum.extract.fingerprint import DECODED_SIDE, fingerprint
+from imgsum.extract.image_formats import format_of
+from imgsum.filters.images import size_failure
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.settings.images import ImageLimits
+from imgsum.schemas.work import Failure
+
+
+@dataclass(frozen=True, slots=True)
+class CheckedPhoto:
+    jpeg: bytes
+    """The bytes to store: the file's own, unless it was converted or its metadata repaired."""
+    width: int
+    height: int
+    """The size as loaders show it, after EXIF rotation."""
+    source_format: str
+    fingerprint: bytes
+
+
+def read_photo(data: bytes, limits: ImageLimits) -> CheckedPhoto | Failure:
+    """The header is judged first, so that only a photo worth keeping is decoded.
+
+    A `not_jpeg` failure has the format's name as its detail, and the value 1.0 if
+    `limits.convert` would have taken the photo.
+    """
+    name = format_of(data)
+    if name == "JPEG":
+        return _read_jpeg(data, limits, name)
+    if name not in convert.FORMATS:
+        return Failure(Drop.NOT_JPEG, name)
+    image = _read_other(data, limits, name)
+    if not limits.convert:
+        return Failure(Drop.NOT_JPEG, name, None if isinstance(image, Failure) else 1.0)
+    if isinstance(image, Failure):
+        return image
+    return _read_jpeg(convert.encoded(image), limits, name)
+
+
+def fingerprint_of(photo: bytes) -> bytes:
+    """The fingerprint that `read_photo` gave for these stored bytes."""
+    return fingerprint(*jpeg.Jpeg(photo).miniature(DECODED_SIDE))
+
+
+def scaled_down(photo: bytes, max_side: int) -> tuple[bytes, int, int]:
+    """A stored photo with no side over `max_side`, and its size. A small one keeps its bytes."""
+    file = jpeg.Jpeg(photo)
+    width, height = file.shown_size
+    scale = max_side / max(width, height)
+    if scale >= 1:
+        return photo, width, height
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    return convert.encoded(file.resized(size)), *size
+
+
+def _read_jpeg(data: bytes, limits: ImageLimits, source_format: str) -> CheckedPhoto | Failure:
+    try:
+        file = jpeg.Jpeg(data)
+        if failure := size_failure(*file.shown_size, limits):
+            return failure
+        miniature = file.miniature(DECODED_SIDE, strict=True)
+    except jpeg.BrokenImageError as error:
+        return Failure(Drop.IMAGE_BROKEN, str(error))
+    return CheckedPhoto(file.data, *file.shown_size, source_format, fingerprint(*miniature))
+
+
+def _read_other(data: bytes, limits: ImageLimits, name: str) -> Image.Image | Failure:
+    try:
+        file = convert.opened(data, name)
+        return size_failure(*file.size, limits) or convert.as_shown(file)
+    except MemoryError:
+        raise
+    except Exception as error:  # noqa: BLE001 - Pillow raises many types on a stranger's bytes
+        return Failure(Drop.IMAGE_BROKEN, f"{name}: {error}")
