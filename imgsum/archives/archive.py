@@ -2,17 +2,17 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO
 
-from imgsum.archives import cuts
+from imgsum.archives import cuts, stamps
 from imgsum.archives.compression import Damage, member_pieces, plain_pieces
 from imgsum.archives.formats import ZIP_ERRORS, ZIP_MAGIC, archives_in, codec_of
 from imgsum.archives.records import MAX_HEAD, Record, read_records
 from imgsum.archives.remote import HttpFile, is_http
-from imgsum.archives.responses import response_of
+from imgsum.archives.responses import is_capture, response_of
 from imgsum.schemas.crawl import Part, Response
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.errors import ImgsumError, UsageError
@@ -25,7 +25,7 @@ _MOST_FAULTS = 100
 def read_part(
     part: Part, settings: InputSettings, wanted: Callable[[Response], bool]
 ) -> Iterator[Response | Dropped]:
-    """Each response and revisit record, front to back, with its body if `wanted` says so.
+    """Each captured URL, front to back, with its body if `wanted` says so.
 
     A wanted record whose body is too large or cannot be decoded comes as a Dropped instead.
     """
@@ -35,7 +35,7 @@ def read_part(
             faults += 1
             if faults <= _MOST_FAULTS:
                 yield Dropped(Kind.RECORD, part.path, Drop.FILE_DAMAGED, item.detail)
-        elif item.fields.get("warc-type", "").lower() in ("response", "revisit"):
+        elif is_capture(item):
             yield response_of(item, ordinal, wanted, settings.max_body_bytes)
             ordinal += 1
     if faults > _MOST_FAULTS:
@@ -62,12 +62,14 @@ def _part_records(part: Part, settings: InputSettings) -> Iterator[Record | Dama
     try:
         with open_input(part.path, settings) as file:
             head = file.read(len(ZIP_MAGIC))
+            items: Iterable[Record | Damage]
             if not head:
-                yield Damage("the file is empty")
+                items = [Damage("the file is empty")]
             elif head == ZIP_MAGIC:
-                yield from _zipped_records(file, max_block)
+                items = _zipped_records(file, max_block)
             else:
-                yield from _records(file, max_block, part.start, part.end)
+                items = _records(file, max_block, part.start, part.end)
+            yield from stamps.while_unchanged(items, part, file)
     except UsageError as error:  # by now, a missing file is no fault of the call
         raise ImgsumError(str(error)) from error
 

@@ -2,17 +2,16 @@
 
 import glob
 import hashlib
-import io
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from imgsum.archives import cuts
 from imgsum.archives.archive import open_input
 from imgsum.archives.formats import ARCHIVES, Format, format_by_bytes, format_by_name
 from imgsum.archives.path_lists import NO_PAGES, read_path_list
-from imgsum.archives.remote import HttpFile, is_http
+from imgsum.archives.remote import is_http
+from imgsum.archives.stamps import File, listed, local_file, served_file
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.input import InputSettings
@@ -22,14 +21,6 @@ _MOST_LOOKED_AT = 200
 _RETRIES_BEFORE_WORK = 5
 
 
-@dataclass(frozen=True, slots=True)
-class _File:
-    path: str
-    stamp: str = ""
-    """Empty for a remote file that is only known by name."""
-    size: int = 0
-
-
 def find_parts(inputs: Sequence[str], settings: InputSettings) -> list[Part]:
     """Sorted and without repeats. An input that gives no archive is a UsageError."""
     if not inputs:
@@ -37,7 +28,7 @@ def find_parts(inputs: Sequence[str], settings: InputSettings) -> list[Part]:
     # Someone is waiting for this, so a host that is down is reported sooner than during the job.
     settings = settings.model_copy(update={"retries": min(settings.retries, _RETRIES_BEFORE_WORK)})
     many = sum("://" in name for name in inputs) > _MOST_LOOKED_AT
-    found: dict[str, _File] = {}
+    found: dict[str, File] = {}
     for name in dict.fromkeys(inputs):
         for file in _expand(name, settings, many):
             key = file.path if "://" in file.path else os.path.realpath(file.path)
@@ -56,7 +47,7 @@ def _rank(path: str, seed: int) -> tuple[bytes, str]:
     return hashlib.sha256(f"{seed}/{name}".encode()).digest(), path
 
 
-def _expand(name: str, settings: InputSettings, many: bool) -> list[_File]:
+def _expand(name: str, settings: InputSettings, many: bool) -> list[File]:
     if not name.strip():
         raise UsageError("an input is an empty string")
     if name.lower().startswith(_COMMON_CRAWL):
@@ -66,11 +57,11 @@ def _expand(name: str, settings: InputSettings, many: bool) -> list[_File]:
     if "://" not in name:
         return _local(name, settings)
     if many and format_by_name(name) in ARCHIVES and (is_http(name) or not glob.has_magic(name)):
-        return [_File(name)]
+        return [File(name)]
     return _named_file(name, settings) if is_http(name) else _in_bucket(name, settings)
 
 
-def _common_crawl(name: str, settings: InputSettings) -> list[_File]:
+def _common_crawl(name: str, settings: InputSettings) -> list[File]:
     crawl = name[len(_COMMON_CRAWL) :].strip(" /").upper()
     if not re.fullmatch(r"CC-[A-Z]+(-\d+)+", crawl):
         raise UsageError(f"{name} names no crawl: write it like commoncrawl:CC-MAIN-2025-38")
@@ -81,7 +72,7 @@ def _common_crawl(name: str, settings: InputSettings) -> list[_File]:
         raise UsageError(f"{name} was not found: {error}") from error
 
 
-def _local(name: str, settings: InputSettings) -> list[_File]:
+def _local(name: str, settings: InputSettings) -> list[File]:
     path = os.path.abspath(os.path.expanduser(name))
     if os.path.isfile(path):
         return _named_file(path, settings)
@@ -130,13 +121,12 @@ def _local_format(path: str) -> Format:
         return format_by_name(path)
 
 
-def _local_file(path: str) -> _File:
+def _local_file(path: str) -> File:
     if path != path.encode(errors="replace").decode():
         raise UsageError(f"the name {path!a} is not UTF-8: rename the file")
     if not os.access(path, os.R_OK):
         raise UsageError(f"cannot read {path}: permission denied")
-    status = os.stat(path)
-    return _File(path, f"{status.st_size}-{status.st_mtime_ns}", status.st_size)
+    return local_file(path, os.stat(path))
 
 
 def _no_archive(name: str, derived: list[str]) -> UsageError:
@@ -145,11 +135,11 @@ def _no_archive(name: str, derived: list[str]) -> UsageError:
     return UsageError(f"{name} holds no WARC, ARC or WACZ file")
 
 
-def _in_bucket(name: str, settings: InputSettings) -> list[_File]:
-    if not glob.has_magic(name) and not name.endswith("/") and (exact := _listed(name)):
+def _in_bucket(name: str, settings: InputSettings) -> list[File]:
+    if not glob.has_magic(name) and not name.endswith("/") and (exact := listed(name)):
         return _named_file(name, settings, exact[0])
-    files = _listed(name) if glob.has_magic(name) else []
-    if not (files := files or _listed(f"{name.rstrip('/')}/**")):
+    files = listed(name) if glob.has_magic(name) else []
+    if not (files := files or listed(f"{name.rstrip('/')}/**")):
         raise UsageError(f"{name} matches no file")
     if archives := [file for file in files if format_by_name(file.path) in ARCHIVES]:
         return archives
@@ -157,20 +147,7 @@ def _in_bucket(name: str, settings: InputSettings) -> list[_File]:
     raise _no_archive(name, [path for path in paths if format_by_name(path) is Format.DERIVED])
 
 
-def _listed(pattern: str) -> list[_File]:
-    from apache_beam.io.filesystems import FileSystems  # Beam takes seconds to import
-
-    try:
-        (match,) = FileSystems.match([pattern])
-    except (OSError, ValueError) as error:
-        raise UsageError(f"cannot list {pattern}: {' '.join(str(error).split())}") from error
-    return [
-        _File(file.path, f"{file.size_in_bytes}-{file.last_updated_in_seconds}", file.size_in_bytes)
-        for file in match.metadata_list
-    ]
-
-
-def _named_file(path: str, settings: InputSettings, known: _File | None = None) -> list[_File]:
+def _named_file(path: str, settings: InputSettings, known: File | None = None) -> list[File]:
     """An archive itself, or those of a list."""
     if "://" not in path:
         known = _local_file(path)
@@ -181,20 +158,18 @@ def _named_file(path: str, settings: InputSettings, known: _File | None = None) 
         if kind is Format.OTHER:
             file.seek(0)
             return [_from_list(row, path) for row in read_path_list(file, path, settings)]
-        if isinstance(file, io.BufferedReader) and isinstance(file.raw, HttpFile):
-            return [_File(path, f"{file.raw.size}-{file.raw.stamp}", file.raw.size or 0)]
-    return [known or _File(path)]
+        return [served_file(path, file) or known or File(path)]
 
 
-def _from_list(path: str, list_path: str) -> _File:
+def _from_list(path: str, list_path: str) -> File:
     if "://" in path:
-        return _File(path)
+        return File(path)
     if not os.path.isfile(path):
         raise UsageError(f"{list_path} lists {path!r}, which does not exist")
     return _local_file(os.path.abspath(path))
 
 
-def _parts(file: _File, settings: InputSettings) -> list[Part]:
+def _parts(file: File, settings: InputSettings) -> list[Part]:
     spans: list[tuple[int, int | None]] = [(0, None)]
     large = file.size > settings.part_bytes and "://" not in file.path
     kind = _local_format(file.path) if large else Format.SEALED

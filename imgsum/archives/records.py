@@ -19,6 +19,7 @@ _ARC = re.compile(_ARC_START)
 _ARC_IN_TEXT = re.compile(rb"(?<=\n)" + _ARC_START)
 _BLANK_LINES = re.compile(rb"[\r\n]*")
 _FOLD = re.compile(r"\r?\n[ \t]+")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _LONGEST_START = 16 << 10
 _ABSURD_LENGTH = 1 << 40
 
@@ -37,9 +38,15 @@ class Record:
 
 def header_fields(head: bytes) -> list[tuple[str, str]]:
     """The lines after the first of a WARC or HTTP head, as lower-case name and value."""
-    lines = _FOLD.sub(" ", head.decode(errors="replace")).split("\n")[1:]
+    lines = _FOLD.sub(" ", _text(head)).split("\n")[1:]
     split = [line.partition(":") for line in lines]
-    return [(name.strip().lower(), value.strip()) for name, colon, value in split if colon]
+    return [(name.strip().lower(), value.strip(" \t\r")) for name, colon, value in split if colon]
+
+
+def _text(data: bytes) -> str:
+    """Bytes that are not UTF-8 become percent escapes, as browsers read them in a Location."""
+    text = data.decode(errors="surrogateescape")
+    return _STRAY_BYTE.sub(lambda stray: f"%{ord(stray[0]) & 0xFF:02X}", text)
 
 
 def stated_length(fields: dict[str, str]) -> int | None:
@@ -194,7 +201,7 @@ def _take_head(stream: _Stream) -> dict[str, str] | None:
         return fields
     if line := _ARC.match(data, at):
         stream.arc, stream.at = True, line.end()
-        url, date, length = (group.decode(errors="replace") for group in line.groups())
+        url, date, length = map(_text, line.groups())
         date = date.ljust(14, "0")
         return {
             "warc-type": "warcinfo" if url.startswith("filedesc:") else "response",

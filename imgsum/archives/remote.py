@@ -135,7 +135,9 @@ class HttpFile(io.RawIOBase):
         total = headers.get(name, "").rpartition("/")[2]
         stamp = headers.get("ETag") or headers.get("Last-Modified") or total
         if self.stamp not in (None, stamp):
-            raise ImgsumError(f"{self._url} changed while it was being read")
+            raise ImgsumError(
+                f"{self._url} changed while it was being read: the same command reads the new file"
+            )
         self.stamp = stamp
         if total.isdecimal():
             self.size = int(total)

@@ -1,9 +1,8 @@
-"""What a response or revisit record holds."""
+"""What a response, revisit or resource record holds."""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from urllib.parse import urljoin
 
 import ada_url
 
@@ -16,9 +15,18 @@ from imgsum.schemas.drops import Drop, Dropped, Kind
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 STATUS_LINE = re.compile(rb"\s{0,8}HTTP/[\d.]+ +(\d{3})", re.IGNORECASE)
-_PAGE_TYPES = ("text/html", "application/xhtml+xml")
+PAGE_TYPES = ("text/html", "application/xhtml+xml")
+_VAGUE_TYPES = ("", "text/plain", "application/octet-stream")
 _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head)", re.IGNORECASE)
 _SNIFFED_BYTES = 512
+
+
+def is_capture(record: Record) -> bool:
+    """Crawlers also keep logs and screenshots as resource records, under other schemes."""
+    kind = record.fields.get("warc-type", "").lower()
+    if kind == "resource":
+        return is_http(_bare(record.fields.get("warc-target-uri", "")))
+    return kind in ("response", "revisit")
 
 
 def response_of(
@@ -27,7 +35,7 @@ def response_of(
     fields = record.fields
     url = _bare(fields.get("warc-target-uri", ""))
     revisit = fields["warc-type"].lower() == "revisit"
-    status, headers, body_start = _http_head(record.block)
+    status, headers, body_start = _head(record)
     if not url or (status is None and not revisit and is_http(url)):
         detail = "it has no HTTP status line" if url else "it has no URL"
         return Dropped(Kind.RECORD, url, Drop.RECORD_UNREADABLE, detail)
@@ -41,7 +49,8 @@ def response_of(
         content = Content.REVISIT
         target = _bare(fields.get("warc-refers-to-target-uri", "")) or None
     elif status == 200:
-        content = _content(stored.data, encoded, first.get("content-type", "").lower())
+        identified = fields.get("warc-identified-payload-type", "").lower()
+        content = _content(stored.data, encoded, first.get("content-type", "").lower(), identified)
     short = not (stored.whole or revisit or record.oversized)
     response = Response(
         url=url,
@@ -66,19 +75,25 @@ def response_of(
 
 
 def redirect_target(url: str, location: str | None) -> str | None:
-    if not location:
+    try:
+        return str(ada_url.join_url(url, location)) if location else None
+    except ValueError:
         return None
-    for join in (ada_url.join_url, urljoin):
-        try:
-            return str(join(url, location))
-        except ValueError:
-            continue
-    return None
 
 
 def _bare(url: str) -> str:
     """WARC 1.0 allows angle brackets around a URL."""
     return url[1:-1] if url.startswith("<") and url.endswith(">") else url
+
+
+def _head(record: Record) -> tuple[int | None, list[tuple[str, str]], int]:
+    """A resource record holds a bare body, and gives its type among its own fields."""
+    if record.fields["warc-type"].lower() != "resource":
+        return _http_head(record.block)
+    media_type = record.fields.get("content-type", "")
+    if media_type.lower().startswith("application/http"):
+        return _http_head(record.block)
+    return 200, [("content-type", media_type)] if media_type else [], 0
 
 
 def _http_head(block: bytes) -> tuple[int | None, list[tuple[str, str]], int]:
@@ -101,13 +116,16 @@ def _stored_body(data: bytes, headers: dict[str, str]) -> bodies.Body:
     return bodies.Body(body.data, whole=(stated_length(headers) or 0) <= len(data))
 
 
-def _content(data: bytes, encoded: bool, media_type: str) -> Content:
+def _content(data: bytes, encoded: bool, declared: str, identified: str) -> Content:
+    """What the crawler identified from the bytes outranks what the server declared."""
     try:
         start = bodies.decompress(data, encoded, _SNIFFED_BYTES).data
     except bodies.UndecodableError:
         start = b""
+    media_type = declared if identified in _VAGUE_TYPES else identified
     if bodies.is_image(start) or media_type.startswith("image/"):
         return Content.IMAGE
-    if media_type.startswith(_PAGE_TYPES) or (not media_type and _HTML.match(start)):
+    if media_type.startswith(PAGE_TYPES):
         return Content.PAGE
-    return Content.OTHER
+    may_be_page = not declared or declared.startswith(PAGE_TYPES)
+    return Content.PAGE if may_be_page and _HTML.match(start) else Content.OTHER

@@ -29,7 +29,7 @@ class Content(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Response:
-    """A response or revisit record."""
+    """A response, revisit or resource record."""
 
     url: str
     content: Content

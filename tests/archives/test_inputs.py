@@ -6,8 +6,9 @@ import pytest
 from apache_beam.io.filesystem import FileMetadata
 from apache_beam.io.localfilesystem import LocalFileSystem
 
+from imgsum.archives.archive import read_part
 from imgsum.archives.inputs import find_parts
-from imgsum.schemas.errors import UsageError
+from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.settings.input import InputSettings
 from tests.support.archives import PACKERS, pages, read, record
 
@@ -176,3 +177,11 @@ def test_a_beam_file_system(crawl, name):
     assert len(read(f"bucket://{name}")) == 2
     with pytest.raises(UsageError, match="matches no file"):
         found("bucket://absent")
+
+
+def test_a_buckets_file_that_is_replaced(crawl):
+    (part,) = find_parts(["bucket://deep*/b*"], InputSettings())
+    assert len(list(read_part(part, InputSettings(), bool))) == 2
+    (crawl / "deep [1]/b c.warc.gz").write_bytes(WARC * 2)
+    with pytest.raises(ImgsumError, match="changed during the run"):
+        next(read_part(part, InputSettings(), bool))
