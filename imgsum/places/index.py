@@ -1,16 +1,24 @@
 """SQLite indexes that are built once and kept in a cache folder."""
 
 import hashlib
+import logging
 import os
 import sqlite3
 import tempfile
+import zlib
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 
 from imgsum.schemas.errors import ImgsumError
+
+# SQLite checks none of its data, but leaves these bytes of its header (user_version) to us.
+_CHECKSUM = slice(60, 64)
+
+log = logging.getLogger(__name__)
 
 
 def open_index(
@@ -47,12 +55,31 @@ def _write(
         db.execute("CREATE TABLE made_from (version, stamp)")
         db.execute("INSERT INTO made_from VALUES (?, ?)", made_from)
         db.commit()
+    with path.open("r+b") as file:
+        _, actual = _checksums(file)
+        file.seek(_CHECKSUM.start)
+        file.write(actual)
 
 
 def _is_current(path: Path, made_from: tuple[int, str]) -> bool:
-    with suppress(sqlite3.Error), closing(_open(path)) as db:
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        stored, actual = _checksums(file)
+    if stored != actual:
+        log.info("The index %s is damaged or outdated", path)
+        return False
+    with closing(_open(path)) as db:
         return bool(db.execute("SELECT * FROM made_from").fetchone() == made_from)
-    return False
+
+
+def _checksums(file: BinaryIO) -> tuple[bytes, bytes]:
+    """The CRC-32 that the file holds, and that of its other bytes."""
+    header = file.read(_CHECKSUM.stop)
+    checksum = zlib.crc32(header[: _CHECKSUM.start])
+    while block := file.read(1 << 20):
+        checksum = zlib.crc32(block, checksum)
+    return header[_CHECKSUM], checksum.to_bytes(4)
 
 
 def _open(path: Path) -> sqlite3.Connection:

@@ -42,14 +42,18 @@ def read_camera(
     tags = _tags(photo) if photo else {}
     position = position or _position(tags)
     if position is None:
-        raise ImgsumError("no GPS position in its EXIF data; give --lat and --lon, or --name")
+        void = " (the receiver marked it void)" if _is_void(tags) else ""
+        raise ImgsumError(
+            f"no GPS position in its EXIF data{void}; give --lat and --lon, or --name"
+        )
     north = "T"
     if heading is None:
         heading = _number(tags, "GPSImgDirection")
         north = "M" if _letter(tags, "GPSImgDirectionRef") == "M" else "T"
+    portrait = tags.get("Portrait", False)
     if heading is None:
-        return Camera(*position, field_of_view=_field_of_view(tags))
-    return Camera(*position, heading % 360, north, _field_of_view(tags))
+        return Camera(*position, None, None, _field_of_view(tags), portrait)
+    return Camera(*position, heading % 360, north, _field_of_view(tags), portrait)
 
 
 def _is_photo(file: Path) -> bool:
@@ -61,11 +65,11 @@ def _tags(photo: str) -> dict[str, Any]:
     try:
         # Pillow warns of odd tags and large photos.
         with warnings.catch_warnings(action="ignore"), open(photo, "rb") as file:
-            exif = _exif(file)
+            exif, portrait = _exif_and_shape(file)
             gps, lens = exif.get_ifd(IFD.GPSInfo), exif.get_ifd(IFD.Exif)
             return {tag.name: gps.get(tag) for tag in GPS} | {
                 "FocalLength": lens.get(Base.FocalLengthIn35mmFilm),
-                "Orientation": exif.get(Base.Orientation),
+                "Portrait": portrait,
             }
     except UnidentifiedImageError:
         raise ImgsumError("not a photo in a known format") from None
@@ -73,20 +77,31 @@ def _tags(photo: str) -> dict[str, Any]:
         raise ImgsumError(f"its EXIF data cannot be read: {error}") from error
 
 
-def _exif(file: BinaryIO) -> Image.Exif:
+def _exif_and_shape(file: BinaryIO) -> tuple[Image.Exif, bool]:
+    """The EXIF data, and whether the photo is shown taller than wide."""
     start = file.read(16)
     file.seek(0)
     if pi_heif.get_file_mimetype(start).startswith("image/hei"):
-        exif = Image.Exif()
-        exif.load(pi_heif.open_heif(file).info.get("exif") or b"")
-        return exif
+        heif, exif = pi_heif.open_heif(file), Image.Exif()
+        exif.load(heif.info.get("exif") or b"")
+        return exif, heif.size[1] > heif.size[0]  # this size is already turned
     # Image.open refuses a 200-megapixel JPEG, though no pixel is decoded here.
-    return (JpegImageFile(file) if start.startswith(b"\xff\xd8") else Image.open(file)).getexif()
+    image = JpegImageFile(file) if start.startswith(b"\xff\xd8") else Image.open(file)
+    exif = image.getexif()
+    # Pillow turns a TIFF's size too.
+    turned = image.format != "TIFF" and exif.get(Base.Orientation) in _QUARTER_TURNS
+    width, height = image.size[::-1] if turned else image.size
+    return exif, height > width
+
+
+def _is_void(tags: dict[str, Any]) -> bool:
+    """A receiver without a fix may still write its last position."""
+    return _letter(tags, "GPSStatus") == "V"
 
 
 def _position(tags: dict[str, Any]) -> tuple[float, float] | None:
     lat, lon = _degrees(tags, "GPSLatitude", "S"), _degrees(tags, "GPSLongitude", "W")
-    if lat is None or lon is None or abs(lat) > 90 or abs(lon) > 180:
+    if _is_void(tags) or lat is None or lon is None or abs(lat) > 90 or abs(lon) > 180:
         return None
     # Cameras without a fix write zeros.
     return (lat, lon) if lat or lon else None
@@ -104,8 +119,7 @@ def _field_of_view(tags: dict[str, Any]) -> float | None:
     focal_length = _number(tags, "FocalLength")
     if not focal_length or focal_length < 0:
         return None
-    upright = _number(tags, "Orientation") in _QUARTER_TURNS
-    across = _FILM_HEIGHT if upright else _FILM_WIDTH
+    across = _FILM_HEIGHT if tags["Portrait"] else _FILM_WIDTH
     return round(math.degrees(2 * math.atan(across / 2 / focal_length)), 1)
 
 
@@ -119,4 +133,6 @@ def _number(tags: dict[str, Any], name: str, index: int = 0) -> float | None:
 
 
 def _letter(tags: dict[str, Any], name: str) -> str:
-    return str(tags.get(name) or "").strip()[:1].upper()
+    value = tags.get(name) or ""
+    text = value.decode("latin-1") if isinstance(value, bytes) else str(value)
+    return text.strip()[:1].upper()

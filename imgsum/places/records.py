@@ -32,6 +32,9 @@ class Camera:
     heading_ref: str | None = None
     """T for true north, M for magnetic north."""
     field_of_view: float | None = None
+    """Degrees from left to right, if the focal length is known."""
+    portrait: bool = False
+    """The photo, as it is shown, is taller than wide."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ class ViewSettings(Section):
     peak_radius: Annotated[float, Field(gt=0, le=50_000)] = 10_000
     """The same for mountain peaks."""
     field_of_view: Annotated[float, Field(gt=0, le=180)] = 65
-    """Degrees across a photo whose EXIF gives no focal length."""
+    """Degrees along the longer side of a photo whose EXIF gives no focal length."""
     position_error: Annotated[float, Field(gt=0, le=1000)] = 5
     """The usual error of the position, in metres."""
     heading_error: Annotated[float, Field(gt=0, le=180)] = 8

@@ -1,7 +1,21 @@
+from collections import defaultdict
+from types import SimpleNamespace
+
 import pytest
 
 from examples.place import write_crawl, write_map, write_photo
+from imgsum.places import service
 from imgsum.places.settings import PlaceSettings
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """The services' waits pass at once, and `clock.now` adds them up."""
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(service, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(service, "sleep", lambda wait: setattr(clock, "now", clock.now + wait))
+    monkeypatch.setattr(service, "_turns", defaultdict(service._Turn))
+    return clock
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 import json
+import random
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -69,6 +71,18 @@ def test_a_folder_goes_on_past_each_kind_of_failure(place, tmp_path):
     assert "e.jpg: St Aldric's Church" in out and "Thomas Quill" in out
     _, out, _ = place(tmp_path, *SOURCES, "--json")
     assert [bool(json.loads(line)["problem"]) for line in out.splitlines()] == [1, 1, 1, 1, 0]
+
+
+@pytest.mark.parametrize("kind", ["map", "crawl"])
+def test_a_damaged_index_is_rebuilt(place, cache, kind):
+    whole, chance = place("photo.jpg", *SOURCES, "--json")[:2], random.Random(0)
+    for length in (0, 1, 1, 300, 4096):
+        for index in Path(cache).glob(f"{kind}-*.sqlite"):
+            data = bytearray(index.read_bytes())
+            at = chance.randrange(max(len(data) - length, 1))  # other tests' indexes stay empty
+            data[at : at + length] = bytes(byte ^ 0x55 for byte in data[at : at + length])
+            index.write_bytes(data if length else b"")
+        assert place("photo.jpg", *SOURCES, "--json")[:2] == whole
 
 
 def test_without_a_heading_it_says_that_it_is_less_sure(place, tmp_path):

@@ -41,6 +41,28 @@ def test_only_whole_sentences_of_the_main_text_are_kept():
     ]
 
 
+@pytest.mark.parametrize(
+    "notice",
+    [
+        '<table class="box-Tone ambox"><tr><td>The tone here may be too warm for some.</table>',
+        '<div role="note" class="hatnote">Lea has a castle of this name too.</div>',
+        "<p>This article needs additional citations for verification. Please help improve this "
+        "article by adding citations to reliable sources. Unsourced material may be challenged "
+        "and removed. (Learn how and when to remove this message.)",
+        "<p>This article about a castle in England is a stub. You can help Wikipedia by "
+        "expanding it.",
+        "<p>The neutrality of this article is disputed. Relevant discussion may be found on the "
+        "talk page.",
+        "<p>This section does not cite any sources.",
+        "<p>For the castle in Lea, see Wren Castle (Lea).",
+    ],
+)
+def test_notices_about_the_page_are_not_its_text(notice):
+    kept = "This section of the wall was built from local sources of stone."
+    page = read_page("u", f"<main>{notice}<p>{ENGLISH} {kept}</main>".encode(), [])
+    assert paragraphs_of(page, SEARCH) == [[ENGLISH, kept]]
+
+
 @given(st.text() | st.text("aA .!?\"'()[]\n\x1b\u202e…1é。", max_size=60))
 def test_sentences_are_safe_to_print(text):
     page = read_page("u", f"<p>One two three four {text}.".encode(), [])

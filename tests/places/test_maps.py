@@ -25,10 +25,10 @@ POINT = shapely.Point(0, 0)
 def seen(tmp_path):
     """The names ranked from the middle of a map of (name, tags, east, north, width)."""
 
-    def look(heading, *features):
+    def look(heading, *features, portrait=False):
         named = [(tags | {"name": n} if n else tags, *where) for n, tags, *where in features]
         write_map(tmp_path / "map.osm.pbf", named)
-        camera, view = Camera(LAT, LON, heading), ViewSettings()
+        camera, view = Camera(LAT, LON, heading, portrait=portrait), ViewSettings()
         with closing(extract.Extract(str(tmp_path / "map.osm.pbf"), str(tmp_path))) as index:
             return [c.name for c in rank(index.around(camera, view).features, camera, view)]
 
@@ -38,6 +38,11 @@ def seen(tmp_path):
 @pytest.mark.parametrize("heading", [355, 0, 5])
 def test_what_is_ahead_beats_what_is_nearer_behind(seen, heading):
     assert seen(heading, ("Ahead", STATUE, 0, 60, 0), ("Behind", STATUE, 0, -10, 0)) == ["Ahead"]
+
+
+def test_a_portrait_photo_without_a_focal_length_sees_less_to_the_side(seen):
+    aside = ("Aside", STATUE, 70, 70, 0)
+    assert (seen(0, aside), seen(0, aside, portrait=True)) == (["Aside"], [])
 
 
 def test_without_a_heading_the_nearer_wins(seen):

@@ -75,9 +75,32 @@ def test_overpass_names_the_place_in_one_request(settings, path):
     assert request.headers["User-Agent"].startswith("imgsum/")
 
 
-def test_overpass_is_asked_again_after_a_429(settings):
-    result, server = through_overpass(in_turn(busy(429), as_json({"elements": ELEMENTS})), settings)
-    assert (result.place.name, len(server.requests)) == ("Wren Castle", 2)
+def timed(route, clock, times):
+    return lambda handler: (times.append(clock.now), route(handler))
+
+
+@pytest.mark.parametrize(("status", "wait"), [(429, 30), (504, 0)])
+def test_overpass_gets_30_seconds_of_silence_after_a_429(settings, clock, status, wait):
+    route, times = in_turn(busy(status), as_json({"elements": ELEMENTS})), []
+    result, _ = through_overpass(timed(route, clock, times), settings)
+    assert (result.place.name, times) == ("Wren Castle", [0, wait])
+
+
+def test_the_silence_outlasts_the_call_that_gave_up(settings, clock):
+    times = []
+    with Server(fallback=timed(busy(429), clock, times)) as server:
+        for _ in range(2):
+            result = caption_place(overpass=server.base, position=(50, 8), settings=settings)
+    assert "HTTP 429; the server is busy" in result.problem
+    assert times == [0, 30, 60, 90, 120, 150]
+
+
+def test_a_wait_past_max_wait_fails_without_a_request(settings):
+    hurried = overridden(settings, {"fetch.max_wait": 5.0})
+    with Server(fallback=busy(429)) as server:
+        for _ in range(2):
+            result = caption_place(overpass=server.base, position=(50, 8), settings=hurried)
+    assert "left alone for another 30 s" in result.problem and len(server.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -206,6 +229,16 @@ def test_wikipedia_is_searched_past_a_disambiguation_page(settings):
     with Server(fallback=mediawiki) as wiki:
         result = caption_place(name=NAME, wikipedia=True, settings=using(wiki, settings))
     assert (result.caption, result.sources) == (TEXT, ["https://wiki.example/Wren_Castle_(Oxley)"])
+
+
+@pytest.mark.parametrize(("contact", "gap"), [("", 6), ("me@example.org", 0.3)])
+def test_wikimedias_rate_holds_over_retries_and_calls(settings, clock, contact, gap):
+    times = []
+    with Server(fallback=timed(in_turn(busy(503), mediawiki), clock, times)) as wiki:
+        chosen = overridden(using(wiki, settings), {"fetch.contact": contact})
+        for _ in range(2):
+            assert caption_place(name=NAME, wikipedia=True, settings=chosen).caption == TEXT
+    assert times == pytest.approx([gap * number for number in range(11)])
 
 
 def test_the_article_that_the_map_links_is_read_in_english(settings):

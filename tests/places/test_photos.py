@@ -16,14 +16,14 @@ HERE = {1: "N", 2: (10.0, 30.0, 0.0), 3: "E", 4: (20.0, 0.0, 0.0)}
 UNDEFINED = IFDRational(0, 0)
 
 
-def tagged(folder, gps, focal_length=None, orientation=1):
+def tagged(folder, gps, focal_length=None, orientation=1, size=(8, 8), suffix="jpg"):
     exif = Image.Exif()
     exif[ExifTags.IFD.GPSInfo] = gps
     exif[ExifTags.Base.Orientation] = orientation
     if focal_length:
         exif[ExifTags.IFD.Exif] = {ExifTags.Base.FocalLengthIn35mmFilm: focal_length}
-    Image.new("RGB", (8, 8)).save(folder / "a.jpg", exif=exif)
-    return str(folder / "a.jpg")
+    Image.new("RGB", size).save(folder / f"a.{suffix}", exif=exif.tobytes())
+    return str(folder / f"a.{suffix}")
 
 
 def test_real_photos_match_their_expected_position_and_heading(shared):
@@ -75,6 +75,7 @@ def test_flags_override_each_value_on_its_own(tmp_path):
         HERE | {2: (0.0, 0.0, 0.0), 4: (0.0, 0.0, 0.0)},
         HERE | {2: (UNDEFINED,) * 3},
         HERE | {2: (95.0, 0.0, 0.0)},
+        HERE | {9: "V"},
     ],
 )
 def test_no_fix_is_no_position(tmp_path, gps):
@@ -86,9 +87,19 @@ def test_an_undefined_heading_is_no_heading(tmp_path):
     assert read_camera(tagged(tmp_path, HERE | {17: UNDEFINED})).heading is None
 
 
-def test_field_of_view_follows_the_lens_and_how_it_was_held(tmp_path):
-    assert read_camera(tagged(tmp_path, HERE, 18)).field_of_view == 90
-    assert read_camera(tagged(tmp_path, HERE, 12, orientation=6)).field_of_view == 90
+def test_a_void_position_can_be_overridden_and_an_active_one_is_read(tmp_path):
+    assert read_camera(tagged(tmp_path, HERE | {9: "V"}), position=(1, 2)) == Camera(1, 2)
+    assert read_camera(tagged(tmp_path, HERE | {9: "A"})) == Camera(10.5, 20)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif"])
+@pytest.mark.parametrize(
+    ("size", "orientation", "portrait"),
+    [((12, 8), 1, False), ((12, 8), 6, True), ((8, 12), 1, True), ((8, 12), 8, False)],
+)
+def test_field_of_view_follows_the_shape_as_shown(tmp_path, suffix, size, orientation, portrait):
+    camera = read_camera(tagged(tmp_path, HERE, 18, orientation, size, suffix))
+    assert (camera.portrait, camera.field_of_view) == (portrait, 67.4 if portrait else 90)
 
 
 @given(st.dictionaries(st.integers(0, 250), st.integers(0, 255), max_size=6))

@@ -14,12 +14,13 @@ from imgsum.places.maps.features import (
     Surroundings,
 )
 from imgsum.places.records import Camera
-from imgsum.places.service import Service, base_of
+from imgsum.places.service import Limits, Service, base_of
 from imgsum.places.settings import ViewSettings
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.settings.fetch import FetchSettings
 
 _TIMEOUT = 25
+_LIMITS = Limits(after_429=30)
 _BUSY = "the server is busy; try later, or use --map"
 _Degrees = Annotated[float, Field(ge=-180, le=180)]
 
@@ -51,13 +52,13 @@ class Overpass:
     def __init__(self, url: str, settings: FetchSettings) -> None:
         url = base_of(url).removesuffix("/api")
         self.url = url if url.endswith("/interpreter") else f"{url}/api/interpreter"
-        self.service = Service("Overpass", url, settings, {429: _BUSY, 504: _BUSY})
+        self.service = Service("Overpass", url, settings, {429: _BUSY, 504: _BUSY}, _LIMITS)
 
     def close(self) -> None:
         self.service.close()
 
     def around(self, camera: Camera, view: ViewSettings) -> Surroundings:
-        reply = self.service.ask(self.url, {"data": _query(camera, view)}, _Reply)
+        reply = self.service.get(self.url, {"data": _query(camera, view)}, _Reply)
         # A query that runs out of time or memory still gets status 200, with part of its answer.
         if "error" in reply.remark:
             raise ImgsumError(f"Overpass gave up: {reply.remark[:200]}")

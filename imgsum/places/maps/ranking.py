@@ -69,7 +69,7 @@ class _Scene:
     def __init__(self, buildings: list[BaseGeometry], camera: Camera, view: ViewSettings) -> None:
         self.view = view
         self.heading = true_heading(camera)
-        self.field_of_view = camera.field_of_view or view.field_of_view
+        self.field_of_view = camera.field_of_view or _usual_field_of_view(camera, view)
         # A position just inside a wall is more likely an error than a photo taken indoors.
         holding = shapely.contains(buildings, _CAMERA)
         self.buildings = shapely.STRtree(
@@ -153,3 +153,11 @@ def _size(landmark: Feature, plan: BaseGeometry) -> float:
     height = _METRES.match(landmark.tags.get("height", ""))
     across = min(2 * _radius(plan), _MAX_SIZE)
     return max(across, 4 * float(height[0]) if height else 0)
+
+
+def _usual_field_of_view(camera: Camera, view: ViewSettings) -> float:
+    if not camera.portrait:
+        return view.field_of_view
+    short_to_long = 2 / 3
+    half = math.radians(view.field_of_view / 2)
+    return math.degrees(2 * math.atan(short_to_long * math.tan(half)))

@@ -21,7 +21,7 @@ from imgsum.schemas.crawl import Content, Part, Response
 from imgsum.schemas.settings.input import InputSettings
 
 # Raise this when the tables change, or the text that goes into them.
-VERSION = 1
+VERSION = 2
 _TITLE_WEIGHT = 10
 _HITS_A_SITE = 3
 _AMPLE_WORDS = 500

@@ -18,6 +18,19 @@ from imgsum.schemas.settings.pages import PageSettings
 
 _MAX_MARKUP, _MAX_TEXT, _MAX_SENTENCE = 2_000_000, 200_000, 600
 _NOT_PROSE = ["h1", "h2", "h3", "h4", "h5", "h6", "figcaption", "pre", "sup.reference"]
+# MediaWiki's boxes about an article: maintenance banners, stub notes, "For other uses".
+_NOTICES = [".ambox", ".ombox", ".tmbox", ".asbox", ".mbox-text", ".hatnote", ".sistersitebox"]
+# The same by their wording, for the many copies of Wikipedia that lack its classes.
+_ABOUT_THE_PAGE = re.compile(
+    r"^(?:This|The \w+ of this|Parts of this|Some of this) (?:[\w-]+ ){0,4}(?:article|section)\b"
+    r"(?! of (?:the|a)\b).*\b(?:citations?|sources?|references?|stub|issues|disputed|cleanup"
+    r"|updated|expansion|rewritten|orphan|advertisement|original research|notability|is about)\b"
+    r"|\bhelp (?:to )?(?:improve|update|Wikipedia)\b.*\b(?:this (?:article|section)|it)\b"
+    r"|^You can help\b.*\b(?:expanding|adding to) it\b|\btalk page\b|\bWikipedia['’]s\b"
+    r"|\b(?:Unsourced|unsourced|Unverifiable) material\b"
+    r"|\bremove (?:this|these) (?:template )?messages?"
+    r"|^(?:For [^.]{1,100}, see|Not to be confused with|From Wikipedia,) |\bredirects here\b"
+)
 _FOOTNOTE = re.compile(r"\[(?:\d{1,3}|[a-z]|note \d+|citation needed|edit)\]")
 _LINE_WRAP = re.compile(r"(?<=[a-z,])\n(?=[a-z])")
 _WHOLE = re.compile(r"[.!?।][\"'”’»)]*$")
@@ -67,7 +80,7 @@ def read_page(url: str, body: bytes, headers: list[tuple[str, str]]) -> Page:
         list_bullets=False,
         alt_texts=False,
         comments=False,
-        skip_elements=_NOT_PROSE,
+        skip_elements=[*_NOT_PROSE, *_NOTICES],
     )
     return Page(url, plain(title[:1000]), text[:_MAX_TEXT])
 
@@ -90,5 +103,7 @@ def paragraphs_of(page: Page, settings: SearchSettings) -> list[list[str]]:
 
 def _is_prose(text: str, settings: SearchSettings) -> bool:
     if len(text) > _MAX_SENTENCE or len(text.split()) < settings.min_sentence_words:
+        return False
+    if _ABOUT_THE_PAGE.search(text):
         return False
     return bool(_WHOLE.search(text)) and not _CUT_SHORT.search(text) and not text[0].islower()

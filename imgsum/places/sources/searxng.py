@@ -51,8 +51,8 @@ class Searxng:
         urls: dict[str, None] = {}
         for number in range(1, _MAX_RESULT_PAGES + 1):
             try:
-                asked = {"q": query, "format": "json", "pageno": str(number)}
-                reply = self.service.ask(self.url, asked, _Reply)
+                parameters = {"q": query, "format": "json", "pageno": str(number)}
+                reply = self.service.get(self.url, parameters, _Reply)
             except ImgsumError:
                 if urls:  # the best results are already in hand
                     break

@@ -1,5 +1,6 @@
 """English Wikipedia, through the MediaWiki API."""
 
+import logging
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ from urllib.parse import quote, urljoin
 from pydantic import BaseModel
 
 from imgsum.places.records import Place
-from imgsum.places.service import Service
+from imgsum.places.service import Limits, Service
 from imgsum.places.sources.documents import Hit, Page, UnusableError
 from imgsum.places.sources.queries import web_queries
 from imgsum.places.text import Names
@@ -18,6 +19,9 @@ from imgsum.schemas.settings.fetch import FetchSettings
 _COMMON = {"action": "query", "format": "json", "formatversion": "2"}
 _ADVICE = dict.fromkeys((403, 429), "set fetch.contact, as Wikimedia asks of API clients")
 _MAX_ARTICLES = 5  # a whole extract costs a request, and one article is kept
+_ANONYMOUS_RATE, _IDENTIFIED_RATE = 10, 200  # requests a minute, over all Wikimedia's sites
+
+log = logging.getLogger(__name__)
 
 
 class _Title(BaseModel):
@@ -50,7 +54,15 @@ class _Reply(BaseModel):
 class Wikipedia:
     def __init__(self, api: str, settings: FetchSettings) -> None:
         self.api = api
-        self.service = Service("Wikipedia", self._url("en"), settings, _ADVICE)
+        rate = _IDENTIFIED_RATE if settings.contact.strip() else _ANONYMOUS_RATE
+        if rate == _ANONYMOUS_RATE:
+            log.info(
+                "Wikimedia allows %d requests a minute; set fetch.contact for %d",
+                _ANONYMOUS_RATE,
+                _IDENTIFIED_RATE,
+            )
+        limits = Limits(between_requests=60 / rate)
+        self.service = Service("Wikipedia", self._url("en"), settings, _ADVICE, limits)
 
     def close(self) -> None:
         self.service.close()
@@ -63,7 +75,9 @@ class Wikipedia:
         titles = dict.fromkeys(
             result.title
             for query in web_queries(place, with_country=False)
-            for result in self._ask("en", list="search", srsearch=query, srlimit=str(limit)).search
+            for result in self._query(
+                "en", list="search", srsearch=query, srlimit=str(limit)
+            ).search
         )
         names = Names(place.names)
         best = sorted(titles, key=lambda title: not names.found_in(title))
@@ -73,7 +87,7 @@ class Wikipedia:
         language, _, title = link.partition(":")
         if language == "en":
             return title
-        pages = self._ask(
+        pages = self._query(
             language, titles=title, prop="langlinks", lllang="en", redirects="1"
         ).pages
         return next((link.title for page in pages for link in page.langlinks), None)
@@ -84,7 +98,7 @@ class Wikipedia:
 
     def _load(self, title: str, linked: bool) -> Page:
         try:
-            pages = self._ask(
+            pages = self._query(
                 "en",
                 titles=title,
                 prop="extracts|info|pageprops",
@@ -99,8 +113,8 @@ class Wikipedia:
             raise UnusableError("no such article")
         return Page(pages[0].fullurl, pages[0].title, pages[0].extract, linked)
 
-    def _ask(self, language: str, **parameters: str) -> _Query:
-        reply = self.service.ask(self._url(language), _COMMON | parameters, _Reply)
+    def _query(self, language: str, **parameters: str) -> _Query:
+        reply = self.service.get(self._url(language), _COMMON | parameters, _Reply)
         if reply.error:  # these come with status 200
             raise ImgsumError(f"Wikipedia refused: {reply.error.code}: {reply.error.info[:200]}")
         return reply.query or _Query()
