@@ -1,5 +1,6 @@
 """A page's visible text, and how much of it is English."""
 
+import re
 from typing import NamedTuple
 
 import pycld2
@@ -10,6 +11,11 @@ _MARK = "\ufdd0"  # A noncharacter, which Unicode keeps for such private uses.
 _MAIN_SAMPLE_CHARS = 1200
 _EDGE_SAMPLE_CHARS = 500
 _ENOUGH_PROSE_CHARS = 150
+# From Greek on, less the blocks of Latin letters, punctuation and symbols.
+_OTHER_SCRIPT = re.compile(
+    "[\u3040-\u9fff]{1,2}|[\u0e00-\u0eff]{1,5}|[\u0370-\u1cff\uac00-\ud7ff]++"
+)
+_LATIN_WORD = re.compile("[a-zA-Z]{2,}+")
 
 
 class VisibleText(NamedTuple):
@@ -31,8 +37,17 @@ def visible_text(page: Landmarks, title: str, chars: int) -> VisibleText:
     return VisibleText(start[:chars], sample)
 
 
-def english_share(text: str) -> float:
+def english_share(text: str, title: str) -> float:
     """English as a share of the text whose language could be told."""
+    others = set() if text.isascii() else set(_OTHER_SCRIPT.findall(text))
+    if not others or len(_OTHER_SCRIPT.findall(title)) > len(_LATIN_WORD.findall(title)):
+        return _share_by_cld2(text)
+    # CLD2 counts bytes, so one button in another script on every card would outweigh the page.
+    latin = len(set(_LATIN_WORD.findall(text.lower())))
+    return _share_by_cld2(_OTHER_SCRIPT.sub(" ", text)) * latin / (latin + len(others))
+
+
+def _share_by_cld2(text: str) -> float:
     # Capitalized words are mostly names, which are often English in any shop.
     prose = " ".join([w for w in text.split() if w[0].isalpha() and not w[0].isupper()])
     if len(prose) >= _ENOUGH_PROSE_CHARS:

@@ -1,6 +1,5 @@
 """A response's bytes to a row of pages/."""
 
-import codecs
 from contextlib import closing
 from dataclasses import replace
 
@@ -15,7 +14,7 @@ from imgsum.extract.photos import Photos
 from imgsum.extract.signs import declared_signs
 from imgsum.extract.sniff import signs_in_bytes
 from imgsum.extract.structured import Scripts
-from imgsum.extract.text import decode
+from imgsum.extract.text import as_utf8
 from imgsum.extract.title import title_of
 from imgsum.extract.tree import TooComplexError, parse
 from imgsum.filters.listing_signs import Sign, may_reach_shopping, scores_of, verdict
@@ -24,26 +23,20 @@ from imgsum.schemas.drops import Drop
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.pages import PageSettings
 
-_NOT_ASCII = bytes(range(128, 256))
-
 
 def read_page(
     url: str, body: bytes, headers: list[tuple[str, str]], settings: PageSettings
 ) -> Page:
     """Judges a page and finds its products. Bad markup gives a drop reason, never an error."""
-    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        body = decode(body, headers).encode(errors="replace")  # The bytes are searched as ASCII.
-        headers = [("content-type", "charset=utf-8"), *headers]
-    title = title_of(body, headers, settings.max_title_chars)
+    markup = as_utf8(url, body, headers)
+    title = title_of(markup, settings.max_title_chars)
     if directive := page_opted_out(headers):
         return Page(url, title, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
-    signs = signs_in_bytes(body, settings)
+    signs = signs_in_bytes(markup, settings)
     if signs is None:
         detail = "rejected from its bytes"
         return Page(url, title, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
     try:
-        # A body cut inside a character would not decode in its own charset.
-        markup = decode(body.rstrip(_NOT_ASCII), headers).encode(errors="replace")
         return _read_tree(Page(url, title), parse(markup, settings), signs, settings)
     except TooComplexError as error:
         return Page(url, title, drop_reason=Drop.PAGE_TOO_COMPLEX, drop_detail=str(error))
@@ -72,7 +65,7 @@ def _read_tree(
         listing = find_listing(page.url, outline, landmarks.heading, scripts, signs)
         text = visible_text(landmarks, title, settings.max_text_chars)
         scores = scores_of(
-            listing.signs, cards=float(listing.size), english=english_share(text.sample)
+            listing.signs, cards=float(listing.size), english=english_share(text.sample, title)
         )
         page = verdict(replace(page, scores=scores), settings)
         if not page.is_usable_shop:

@@ -4,13 +4,18 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote
+
+import ada_url
 
 from imgsum.extract.patterns import PatternSet
 
 MAX_URL_CHARS = 2048
 MAX_ATTRIBUTE_CHARS = 32_768
-_MAX_SOURCES = 40
+_MAX_SOURCES = 100
+_SPACES = " \t\n\f\r"  # Any other space is part of a URL.
+_NO_BASE = "about:blank"
+_HTTP_ON_ITS_PORT = re.compile(r"http://[^/:]*+/")
 
 # Wide enough for a vision model, and no wider than is worth the download.
 _GOOD_WIDTHS = range(400, 1001)
@@ -25,10 +30,11 @@ _OTHER_ATTRIBUTE = re.compile(
 )
 # A URL may hold commas. Against the standard, shops also leave spaces in those with a width.
 _SRCSET_ENTRY = re.compile(
-    r"[\s,]*+(\S*+(?:(?<!,) (?![\d.]++[wxh]\b)[^\s,]++)*+)(?:(?<!,)\s++(?:(\d{1,5})w)?[^,]*+)?"
+    r"[\s,]*+(\S*+(?:(?<!,) (?![\d.]++[wxh]\b)[^\s,]++)*+)(?:(?<!,)\s++(?:(\d{1,5})w)?[^,]*+)?",
+    re.ASCII,
 )
 _CSS_URL = re.compile(r"url\(\s*+(?:\"([^\"]*+)\"|'([^']*+)'|([^()]*+)\))")
-_QUOTED_URL = re.compile(r"[\"']((?:https?:)?/[^\"'\s]++)[\"']")
+_QUOTED_URL = re.compile(r"[\"']((?:https?:)?/[^\"'\s]++)[\"']", re.ASCII)
 _LOOKS_LIKE_URL = re.compile(r"(?:https?:)?/|[^\s{}]*\.(?:jpe?g|png|webp|avif)\b", re.IGNORECASE)
 _TEMPLATE = re.compile(r"\{(?:width|w|size|:size)\}|%7B(?:width|size)%7D", re.IGNORECASE)
 _WIDTH = re.compile(r"(?:[?&,/](?:width|wid|sw|w|imwidth|resize|fit)[=_]|[_/-](?=\d+x))(\d{2,4})")
@@ -57,33 +63,27 @@ class Source(NamedTuple):
     width: int = 0
     """In pixels where the page says it, else 0."""
     likely_jpeg: bool = True
+    in_set: bool = False
+    """One of a srcset's sizes. A crawler is less likely to have taken it than a src."""
 
 
 class Base:
-    """Makes a page's URLs absolute, and leaves their spelling alone."""
+    """Makes a page's URLs absolute as a browser does."""
 
     def __init__(self, page_url: str, base_href: str | None = None) -> None:
-        self._url = _join(page_url, (base_href or "").strip()) or page_url
-        self._origin = _join(self._url, "/").removesuffix("/")
-        self._scheme = self._origin.partition("//")[0]
+        self._url = _join(page_url, base_href or "") or _NO_BASE
 
     def resolve(self, url: str) -> str:
         """An http or https URL, or "" where there is none."""
-        if not url.isprintable():
-            url = "".join(filter(str.isprintable, url.replace("\xa0", "%C2%A0")))
-        if url.startswith(("https://", "http://")):
-            return url
-        if self._origin and url.startswith("/") and "/." not in url:
-            return (self._scheme if url.startswith("//") else self._origin) + url
         return _join(self._url, url)
 
 
 def _join(base: str, url: str) -> str:
     try:
-        joined = urljoin(base, url)
+        joined = ada_url.join_url(base, url)
     except ValueError:
         return ""
-    return joined if joined[:8].lower().startswith(("https://", "http://")) else ""
+    return joined if joined.startswith(("https://", "http://")) else ""
 
 
 class Sources(NamedTuple):
@@ -99,7 +99,7 @@ def sources_of(attributes: Mapping[str, str | None]) -> Sources:
     found = Sources([], [], [])
     for name, value in attributes.items():
         if value and (role := _role_of(name)) is not None:
-            sources = _sources_in(name, value[:MAX_ATTRIBUTE_CHARS].strip())
+            sources = _sources_in(name, value[:MAX_ATTRIBUTE_CHARS].strip(_SPACES))
             found[role].extend(filter(_is_url, sources))
     for sources in (found.picked, found.loose):
         if sources and (is_placeholder(sources[0].url) or is_placeholder(sources[-1].url)):
@@ -122,10 +122,10 @@ def _role_of(attribute: str) -> int | None:
 def _sources_in(name: str, value: str) -> Iterable[Source]:
     if name == "src":
         return [Source(value)]
-    if value.startswith("data:"):
+    if value.startswith("data:") and not name.endswith("set"):
         return []
     if name == "style" or value.startswith("url("):
-        return [Source("".join(url).strip()) for url in _CSS_URL.findall(value)[:1]]
+        return [Source("".join(url).strip(_SPACES)) for url in _CSS_URL.findall(value)[:1]]
     if value.startswith(("{", "[")) or name.startswith((":", "x-bind", "v-bind")):
         # Packed JSON, or a script's expression.
         urls = _QUOTED_URL.findall(value.replace("\\/", "/").replace("\\u0026", "&"))[:_MAX_SOURCES]
@@ -137,7 +137,7 @@ def _sources_in(name: str, value: str) -> Iterable[Source]:
 
 def _srcset(value: str) -> list[Source]:
     entries = _SRCSET_ENTRY.findall(value)[:_MAX_SOURCES]
-    return [Source(url.rstrip(","), int(width or 0)) for url, width in entries]
+    return [Source(url.rstrip(","), int(width or 0), True, True) for url, width in entries]
 
 
 def _is_url(source: Source) -> bool:
@@ -161,7 +161,8 @@ def photo_identity(url: str) -> str:
 def best_first(sources: Iterable[Source], base: Base, limit: int) -> list[str]:
     """Absolute URLs, each once: likely JPEGs first, and among those the nearest to a good width."""
     costs: dict[str, float] = {}
-    for url, width, likely_jpeg in sources:
+    alone = set()
+    for url, width, likely_jpeg, in_set in sources:
         if "{" in url or "%7" in url:
             filled = _TEMPLATE.sub(_TEMPLATE_WIDTH, url)
             if filled != url:
@@ -170,8 +171,23 @@ def best_first(sources: Iterable[Source], base: Base, limit: int) -> list[str]:
         if url not in costs:
             jpeg = likely_jpeg and _NOT_JPEG.search(url) is None
             costs[url] = _width_cost(width or _width_in(url)) + (0 if jpeg else 10)
-    urls = map(base.resolve, sorted(costs, key=costs.__getitem__)[:limit])
-    return [url for url in dict.fromkeys(urls) if url]
+        if not in_set:
+            alone.add(url)
+    ranked: dict[str, bool] = {}  # Whether each is among the last to be cut.
+    for url in sorted(costs, key=costs.__getitem__):
+        for form in _forms_of(base.resolve(url)):
+            ranked[form] = ranked.get(form, not ranked) or url in alone
+    if len(ranked) <= limit:
+        return list(ranked)
+    kept = set(sorted(ranked, key=ranked.__getitem__, reverse=True)[:limit])
+    return [url for url in ranked if url in kept]
+
+
+def _forms_of(url: str) -> tuple[str, ...]:
+    """A browser asks for an http photo by https where the page is secure or the host says so."""
+    if _HTTP_ON_ITS_PORT.match(url):
+        return url, "https" + url.removeprefix("http")
+    return (url,) if url else ()
 
 
 def _width_in(url: str) -> int:

@@ -175,7 +175,7 @@ def _picture_sources(image: Branch) -> list[Source]:
         if node.tag == "source":
             attributes = node.attributes
             jpeg = (attributes.get("type") or "image/jpeg") in ("image/jpeg", "image/jpg")
-            sources += [Source(url, width, jpeg) for url, width, _ in sources_of(attributes).picked]
+            sources += [s._replace(likely_jpeg=jpeg) for s in sources_of(attributes).picked]
     return sources
 
 

@@ -1,4 +1,4 @@
-"""The signs for and against a listing that need the tree. filters/pages.py weighs them."""
+"""The signs for and against a listing that need the tree. filters/listing_signs.py weighs them."""
 
 import re
 from collections.abc import Iterator
@@ -62,7 +62,6 @@ def declared_signs(url: str, title: str, og_type: str, types: list[str], body: s
     names_content = listing_query or _CONTENT_QUERY.search(query)
     return _shown(
         {
-            Sign.PRODUCT_MARKUP: products,
             Sign.LISTING_URL: not product_path and (_LISTING_PATH.search(path) or listing_query),
             Sign.SAYS_LISTING: og_type == "product.group"
             or _LISTING_TYPES.intersection(types)
@@ -72,7 +71,10 @@ def declared_signs(url: str, title: str, og_type: str, types: list[str], body: s
             Sign.SAYS_PRODUCT: og_type in ("product", "og:product", "product.item")
             or products in (1, 2),
             Sign.PRODUCT_TEMPLATE: _PRODUCT_BODY.search(body),
-            Sign.HOME_PAGE: _HOME_BODY.search(body)
+            # Hand-made sites give every page the front page's class.
+            Sign.HOME_PAGE: (
+                _HOME_BODY.search(body) and "/" not in path.strip("/") and not names_content
+            )
             or (_HOME_PATH.fullmatch(path) and not names_content),
             Sign.ARTICLE: _ARTICLE_TYPES.intersection(types)
             or _ARTICLE_BODY.search(body)
@@ -115,7 +117,6 @@ def item_signs(items: list[Item]) -> set[Sign]:
     """By a list of products that only the page's JSON holds."""
     return _shown(
         {
-            Sign.PRODUCT_MARKUP: True,
             Sign.PRODUCT_CARDS: True,
             Sign.PRICED_CARDS: _most([item.priced for item in items]),
             Sign.MANY_CARDS: len(items) >= _MANY_CARDS,

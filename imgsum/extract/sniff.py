@@ -7,24 +7,17 @@ from imgsum.extract.wording import BUY, PRICE_IN_MARKUP
 from imgsum.filters.listing_signs import Sign, may_reach_shopping
 from imgsum.schemas.settings.pages import PageSettings
 
-# Looked for in the whole page, scripts included. Most pages show fewer than two kinds.
-_WORDS = PatternSet(
+# Looked for in the whole page, scripts included.
+_DATA = PatternSet(
     {
-        "cart": r"cart[^eiohrw]|basket[^b]|trolley|(shopping|to|my|mini)[ _-]?bag|/bag",
-        "price": r"price|>(\$|£|€)[\d<]",
-        "product": r"product[_-]*(card|item|tile|grid|list|thumb|image|name|id)|\"products?\"",
-        "sort": r"sort[ _-]?by|low to high",
-    }
-)
-_PRODUCT_DATA = PatternSet(
-    {
-        "price": r"price\"\s?:",
-        "products": r"\"@type\"\s?:\s?\"product\"|(products|hits)\":\s?\[\s*\{",
+        "product": r"\"@type\"\s?:\s?\"product(group)?\"|og:type\"[^<>]{1,12}\"(og:)?product\"",
+        "list": r"(products|hits|items|results)\\?\":\s?\[\s*\{",
+        "price": r"price\\?\"\s?:",
     }
 )
 
 _IN_CLASS = r"(class|id|name)=[\"']?[^\"'<>]*"
-_MARKUP = PatternSet(
+_SHOP = PatternSet(
     {
         Sign.CART: r"[/=._-](cart|basket|trolley)(\.\w+)?[/?\"'>]|/bag[/?\"']"
         r"|(shopping|mini|view|my|your|header|icon)[ _-]*(cart|basket|bag)[^a-z]"
@@ -33,14 +26,25 @@ _MARKUP = PatternSet(
         Sign.BUY_BUTTON: BUY,
         Sign.PRICE: PRICE_IN_MARKUP,
         Sign.PRODUCT_MARKUP: r"schema\.org/Product[\"']|(product|og):price:amount"
-        r"|product[_-]*(card|item|tile|grid|list|thumb|price|form)",
+        r"|product[_-]*(card|item|tile|grid|list|thumb|price|form|box|name|title|wrap|detail)"
+        r"|class=\"product[\" ]",
+        Sign.PRODUCT_LINKS: r"([\"'/](products?|product-page|product-details?|shop/p)/[\w%]"
+        r"|product([_-]?(details?|info))?\.(php|aspx?)\?)"
+        r"[^<>]*>\s*(<(div|span|figure)[^<>]*>\s*){0,3}<img",
+        Sign.SHOP_PLATFORM: r"cdn\.shopify\.com|/cdn/shop/|woocommerce|bigcommerce\.com/s-"
+        r"|magento_|/skin/frontend/|product-miniature|catalog/view/theme|demandware\.st|oe_product"
+        r"|vtexassets|bigcartel\.com|w-commerce-|data-hook=\"product|com_virtuemart|ecwid-",
         Sign.PRICE_SORTING: r"low(est)?( to |\s?-\s?)high|price[ :,(_-]+(low|asc|high|desc)"
         r"|sort by price|>\s*price\s*</option",
-        Sign.SORTING: rf"{_IN_CLASS}(sort[_-]?by|orderby|sorter|sort[_-]?order)|>\s*sort by"
-        r"|>\s*sort:?\s*<|<select[^<>]*sort",
         Sign.FILTERS: rf"{_IN_CLASS}(facet|refinement|layered|filter-options|product-filter)"
         r"|>\s*(all |show |hide )?filters?( by| results| (and|&amp;|&) sort)?:?\s*<"
         r"|>\s*(refine|narrow)( by| your| results|\s*<)",
+    }
+)
+_CONTROLS = PatternSet(
+    {
+        Sign.SORTING: rf"{_IN_CLASS}(sort[_-]?by|orderby|sorter|sort[_-]?order)|>\s*sort by"
+        r"|>\s*sort:?\s*<|<select[^<>]*sort",
         Sign.PAGING: rf"rel=[\"']?next|{_IN_CLASS}(paginat|pager|paging)|[?;&]p(age)?=2\D|/page/2"
         r"|(load|show|view) more (products|items|results)|per page",
         Sign.RESULT_COUNT: r"[1-9]\d*\s*(</\w+>\s*)?(products|results|items|styles)\s*(found\s*)?<"
@@ -55,11 +59,14 @@ _UNSEEN = re.compile(
 )
 
 
-def signs_in_bytes(body: bytes, settings: PageSettings) -> set[Sign] | None:
-    """None where the prefilter finds that the page is not worth parsing."""
-    if settings.prefilter and len(_WORDS.found_in(body)) < 2:
-        return None
-    signs = _MARKUP.found_in(_UNSEEN.sub(b"", body))
-    if not may_reach_shopping(signs, settings) and len(_PRODUCT_DATA.found_in(body)) == 2:
+def signs_in_bytes(markup: bytes, settings: PageSettings) -> set[Sign] | None:
+    """None where the prefilter finds that no cards could make the page a shop's."""
+    seen = _UNSEEN.sub(b"<", markup)
+    signs, data = _SHOP.found_in(seen), _DATA.found_in(markup)
+    if "product" in data:
+        signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}
+    if "price" in data and len(data) > 1 and not may_reach_shopping(signs, settings):
         signs |= {Sign.PRICE, Sign.PRODUCT_MARKUP}  # A shell that scripts will fill.
-    return None if settings.prefilter and not may_reach_shopping(signs, settings) else signs
+    if settings.prefilter and not may_reach_shopping(signs, settings):
+        return None
+    return signs | _CONTROLS.found_in(seen)

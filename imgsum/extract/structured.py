@@ -18,6 +18,7 @@ _NOT_THE_PHOTO_KEY = re.compile(r"swatch|badge|logo|icon|hover|alt|brand", re.IG
 _PRICE_KEY = re.compile(r"price|pricing|offers", re.IGNORECASE)
 _SIDE_KEY = re.compile(r"recommend|related|similar|upsell|variant|menu|nav|cart|recent", re.I)
 _ASSIGNMENT = re.compile(r"\s*(?:window\.|var |let |const )[\w.$]{1,60}\s*=\s*(?=[{\[])")
+_WRAPPING = re.compile(r"(?:\s|<!\[CDATA\[|<!--[^{\[]*+|//.*+|/\*(?s:.*?)\*/)*+")
 _MAX_VALUES = 200_000
 
 
@@ -60,7 +61,7 @@ class Scripts:
 def _load(text: str) -> Any:
     assignment = _ASSIGNMENT.match(text)
     try:
-        start = text[assignment.end() :] if assignment else text.lstrip()
+        start = text[assignment.end() :] if assignment else _WRAPPING.sub("", text, 1)
         return json.JSONDecoder(strict=False).raw_decode(start)[0]
     except (ValueError, RecursionError):
         return None

@@ -1,24 +1,21 @@
 """Bytes to text."""
 
-import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 
-from bs4 import UnicodeDammit
-
-_CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
+from w3lib.encoding import html_encoding, html_to_unicode, to_unicode
 
 
 def decode(body: bytes, headers: Iterable[tuple[str, str]]) -> str:
-    """A page's markup. The Content-Type header's charset is tried first."""
-    declared = [
-        charset
-        for name, value in headers
-        if name == "content-type"
-        for charset in _CHARSET.findall(value)
-    ]
-    # Pages labelled Latin-1 use Windows' quotes and euro sign, which come out as entities.
-    dammit = UnicodeDammit(body, user_encodings=declared, is_html=True, smart_quotes_to="xml")
-    return dammit.unicode_markup or ""
+    """The page as a browser decodes it."""
+    return html_to_unicode(dict(headers).get("content-type"), body)[1]
+
+
+def as_utf8(url: str, body: bytes, headers: Iterable[tuple[str, str]]) -> bytes:
+    """The same for the parser. UTF-8 is not copied: the parser reads a stray byte as U+FFFD."""
+    encoding = html_encoding(dict(headers).get("content-type"), body, url=url)
+    markup = body if encoding == "utf-8" else to_unicode(body, encoding).encode()
+    return markup.removeprefix(BOM_UTF8)
 
 
 def squeeze(text: str) -> str:

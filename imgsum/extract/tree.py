@@ -1,7 +1,7 @@
 """Parses markup, unless it is of a kind that takes the parser quadratic time or memory."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
@@ -9,8 +9,10 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from imgsum.schemas.settings.pages import PageSettings
 
 _MAX_ATTRIBUTES = 5000
-_MAX_UNCLOSED = 300
+_MAX_REOPENED = 1_000_000
+_ALIKE_REOPENED = 3
 
+_FEW_TAGS = 200
 # Up to this many tags are quick to parse however they nest.
 _UNCHECKED_TAGS = 12_000
 _PIECE = re.compile(rb"(?:[^<]*+<){1,4000}+[^<]*+")
@@ -19,10 +21,11 @@ _DEPTHS_OF_ALL_PIECES = 8
 _LONG_TAG_BYTES = 15_000
 _TAG = re.compile(rb"<[a-zA-Z][^<>]*+")
 # Markup inside JSON closes its tags with a backslash.
-_FORMATTING = re.compile(
-    rb"<(\\?/|)(?=[bcefinstuBCEFINSTU])"
-    rb"((?i:[bius]|em|tt|big|code|font|nobr|small|strike|strong))([\s>])"
+_FORMATTING_OR_ROOT = re.compile(
+    rb"<(\\?/|)(?=[bcefhinstuBCEFHINSTU])"
+    rb"((?i:[bius]|em|tt|big|code|font|nobr|small|strike|strong|body|html))(?=[\s/>])([^<>]*+)"
 )
+_ROOTS = (b"body", b"html")
 _QUOTED = re.compile(rb"\"[^\"]*+\"?|'[^']*+'?")
 
 
@@ -36,7 +39,8 @@ def parse(markup: bytes, limits: PageSettings) -> LexborHTMLParser:
     if tags > limits.max_tags:
         raise TooComplexError(f"over {limits.max_tags} tags")
     _refuse_many_attributes(markup)
-    _refuse_unclosed_formatting(markup)
+    if tags > _FEW_TAGS:
+        _refuse_repeated_work(markup)
     if tags > _UNCHECKED_TAGS:
         _refuse_deep_nesting(markup, limits.max_depth)
     return _parse(markup)
@@ -50,7 +54,7 @@ def _refuse_many_attributes(markup: bytes) -> None:
     """The parser compares each attribute with all before it."""
     for stretch in _long_stretches(markup):
         tag = _TAG.match(markup, stretch)
-        names = set(_QUOTED.sub(b" ", tag[0]).split()) if tag else ()
+        names = _attribute_names(tag[0]) if tag else ()
         if len(names) > _MAX_ATTRIBUTES and not _in_script(markup, stretch):
             raise TooComplexError(f"a tag with over {_MAX_ATTRIBUTES} attributes")
 
@@ -66,20 +70,37 @@ def _long_stretches(markup: bytes) -> Iterator[int]:
         start = following
 
 
-def _refuse_unclosed_formatting(markup: bytes) -> None:
-    """The parser opens each unclosed <b> again in every later block."""
-    tags = _FORMATTING.findall(markup)
-    if len(tags) <= _MAX_UNCLOSED:
-        return
-    unclosed: Counter[bytes] = Counter()
-    for closes, name, end in tags:
+def _refuse_repeated_work(markup: bytes) -> None:
+    """The parser opens each unclosed <b> again in every later block, and merges all body tags."""
+    unclosed: dict[bytes, list[bytes]] = defaultdict(list)
+    alike: Counter[tuple[bytes, bytes]] = Counter()
+    root_attributes = set()
+    active = reopened = position = 0
+    for tag in _FORMATTING_OR_ROOT.finditer(markup + b"<b>"):
+        if active > _ALIKE_REOPENED:
+            end = tag.start()
+            opened = markup.count(b"<", position, end) - markup.count(b"</", position, end)
+            if (reopened := reopened + active * opened) > _MAX_REOPENED:
+                raise TooComplexError(f"unclosed formatting tags, reopened {_MAX_REOPENED} times")
+        position = tag.start()
+        closes, name, attributes = tag.groups()
         name = name.lower()
-        if closes:
-            unclosed[name] = max(0, unclosed[name] - 1)
-        elif end != b">":  # Of those without attributes it keeps only three.
-            unclosed[name] += 1
-            if unclosed.total() > _MAX_UNCLOSED:
-                raise TooComplexError(f"over {_MAX_UNCLOSED} unclosed formatting tags")
+        if name in _ROOTS:
+            root_attributes.update(_attribute_names(attributes))
+        elif not closes:
+            if alike[name, attributes] < _ALIKE_REOPENED:
+                alike[name, attributes] += 1
+                unclosed[name].append(attributes)
+                active += 1
+        elif unclosed[name]:
+            alike[name, unclosed[name].pop()] -= 1
+            active -= 1
+    if len(root_attributes) > _MAX_ATTRIBUTES:
+        raise TooComplexError(f"a tag with over {_MAX_ATTRIBUTES} attributes")
+
+
+def _attribute_names(tag: bytes) -> set[bytes]:
+    return set(_QUOTED.sub(b" ", tag).replace(b"/", b" ").split())
 
 
 def _in_script(markup: bytes, position: int) -> bool:

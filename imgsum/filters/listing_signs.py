@@ -15,6 +15,9 @@ class Sign(StrEnum):
     CART = auto()
     BUY_BUTTON = auto()
     PRODUCT_MARKUP = auto()
+    PRODUCT_DATA = auto()
+    PRODUCT_LINKS = auto()
+    SHOP_PLATFORM = auto()
     PRICE = auto()
 
     PRODUCT_CARDS = auto()
@@ -51,11 +54,14 @@ SHOPPING_POINTS = {
     Sign.PRODUCT_MARKUP: 0.5,
     Sign.PRICE_SORTING: 0.5,
     Sign.FILTERS: 0.5,
-    Sign.PRODUCT_CARDS: 0.5,
-    Sign.PRICED_CARDS: 0.5,
-    Sign.SAYS_PRODUCT: 0.5,
+    Sign.PRODUCT_DATA: 0.5,
+    Sign.PRODUCT_LINKS: 0.5,
+    Sign.SHOP_PLATFORM: 0.5,
+    # The one sign for a shop that needs the tree, which lets the prefilter be exact.
+    Sign.PRODUCT_CARDS: 1.0,
     Sign.PROSE_CARDS: -0.5,
     Sign.LINKS_ELSEWHERE: -0.5,
+    Sign.RANKING_TITLE: -0.5,
     Sign.ARTICLE: -1.0,
 }
 
@@ -99,8 +105,7 @@ def points(signs: Set[Sign], table: Mapping[Sign, float]) -> float:
 
 def may_reach_shopping(signs: Set[Sign], settings: PageSettings) -> bool:
     """Whether the page would count as shopping if it turned out to have product cards."""
-    cards = {Sign.PRODUCT_CARDS} | ({Sign.PRICED_CARDS} if Sign.PRICE in signs else set())
-    return points(cards | set(signs), SHOPPING_POINTS) >= settings.min_shopping
+    return points({Sign.PRODUCT_CARDS, *signs}, SHOPPING_POINTS) >= settings.min_shopping
 
 
 def scores_of(signs: Set[Sign], **measured: float) -> dict[str, float]:

@@ -46,6 +46,8 @@ class Page(Record):
     alt_images: list[AltImage] = field(default_factory=list)
     text: str | None = None
     """The start of a shop page's visible text, for a content classifier."""
+    step_columns: str | None = None
+    """The columns that users' page steps added, as a JSON object."""
 
     @property
     def is_usable_shop(self) -> bool:

@@ -119,7 +119,7 @@ HOSTILE = {
     ),
     "reopened formatting": (
         lambda: "<p>" + repeat("<b id=@>", 3000) + "<p>x" * 8000,
-        "over 300 unclosed formatting tags",
+        "unclosed formatting tags, reopened 1000000 times",
     ),
 }
 
@@ -184,7 +184,7 @@ def test_broken_markup_never_raises(insertions):
 @given(st.binary(max_size=200), st.sampled_from(["utf-8", "utf-7", "utf-16", "hex", "idna", "\0"]))
 def test_any_bytes_in_any_charset_never_raise(noise, name):
     body = b"<title>" + noise + b"</title>" + LISTING.encode() + noise
-    assert read(body, headers=charset(name), prefilter=False).title.encode() is not None
+    assert repr(read(body, headers=charset(name), prefilter=False)).encode()
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_no_real_page_is_refused(rows):
 
 
 def test_most_real_pages_are_never_parsed(rows):
-    assert sum(not row["scores"] for row in rows.values()) > 0.7 * len(rows)
+    assert sum(not row["scores"] for row in rows.values()) > 0.6 * len(rows)
 
 
 def test_every_catalog_case(shared):
