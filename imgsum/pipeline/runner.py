@@ -27,7 +27,7 @@ from imgsum.archives.remote import is_http
 from imgsum.pipeline.flattens import PortablePipeline
 from imgsum.pipeline.options import LocalOptions
 from imgsum.schemas.errors import ImgsumError, UsageError
-from imgsum.storage import buckets, files
+from imgsum.storage import files
 from imgsum.transforms.pools import Pool
 from imgsum.transforms.shuffle import SpillingPipeline
 
@@ -97,8 +97,8 @@ class Runner:
     def check_storage(self, inputs: Sequence[str], out: str) -> None:
         for path in {path.partition("://")[0]: path for path in inputs}.values():
             if not is_http(path) and not path.startswith("file://"):
-                buckets.check_installed(path)
-        buckets.check_output(out)
+                files.check_input(path)
+        files.check_output(out)
 
     def check_reaches(self, paths: Sequence[str]) -> None:
         local = next((path for path in paths if files.is_local(path)), None)
@@ -150,9 +150,8 @@ def _check_dataflow(options: PipelineOptions) -> None:
     }
     if missing := [flag for flag, given in needed.items() if not given]:
         raise UsageError(f"DataflowRunner needs {', '.join(missing)}")
-    buckets.check_installed(cloud.temp_location)
     if not cloud.no_auth:
-        buckets.check_google_credentials("Dataflow")
+        files.check_google_credentials("Dataflow")
 
 
 def _check_job_server(name: str, options: PortableOptions) -> None:

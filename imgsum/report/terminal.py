@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from imgsum.pipeline.failures import one_line_errors
 from imgsum.pipeline.runner import choose_runner
 from imgsum.schemas.errors import ImgsumError
-from imgsum.storage import buckets
+from imgsum.storage import files
 
 
 def harmless(line: str) -> str:
@@ -21,7 +21,7 @@ def reading(folder: str, beam_options: Sequence[str]) -> Iterator[str]:
     try:
         with one_line_errors():
             choose_runner(beam_options, workers=1)
-            buckets.check_installed(folder)
+            files.check_input(folder)
             yield os.path.expanduser(folder).rstrip("/") or folder or "."
     except ImgsumError as error:
         raise type(error)(harmless(str(error))) from error

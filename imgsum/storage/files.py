@@ -1,18 +1,35 @@
-"""Whole files, local or on any Beam file system."""
+"""Whole files, local or in a bucket. Paths use "/", and every failure is an OSError."""
 
+import errno
 import os
+import re
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
-from imgsum.schemas.errors import UsageError
-from imgsum.storage import buckets
-from imgsum.storage.buckets import BUCKET_SCHEMES, scheme_of, store_of
-from imgsum.storage.buckets.store import PARTIAL, partial_path
+from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.storage.file_systems import EXTRAS, check_installed, file_system, google_credentials
 
-_UPLOAD_FROM_MEMORY = 16 << 20
+_PARTIAL = ".partial-"
+_SCHEME = re.compile(r"([a-zA-Z][-a-zA-Z0-9+.]*)://")
+_UP_TO_WILDCARD = re.compile(r"[*?[].*", re.DOTALL)
+_BLOCK = 16 << 20
+_DELETES_AT_ONCE = 32
+
+
+class Listed(NamedTuple):
+    path: str
+    size: int
+    modified: str
+
+
+def scheme_of(path: str) -> str | None:
+    found = _SCHEME.match(path)
+    return found[1] if found else None
 
 
 def is_local(path: str) -> bool:
@@ -24,65 +41,54 @@ def join(folder: str, *names: str) -> str:
 
 
 def name_of(path: str) -> str:
-    return path.rpartition("/")[2]
+    return _slashed(path).rpartition("/")[2]
 
 
 def open_read(path: str) -> BinaryIO:
-    """The file's own bytes, seekable: a .gz name is not decompressed."""
-    store = store_of(path)
-    return store.open(path) if store else open(path, "rb")
+    """The file's own bytes, seekable: a .gz name is not decompressed. A bucket is read ahead."""
+    if is_local(path):
+        return open(path, "rb")
+    with _remote(path) as remote:
+        return cast(BinaryIO, remote.open(path, block_size=_BLOCK, cache_type="readahead"))
 
 
 def read(path: str) -> bytes:
-    if store := store_of(path):
-        return store.read(path)
-    with open_read(path) as file:
-        return file.read()
+    if is_local(path):
+        with open(path, "rb") as file:
+            return file.read()
+    with _remote(path) as remote:
+        return bytes(remote.cat_file(path))
 
 
 def read_range(path: str, start: int, length: int) -> bytes:
-    if store := store_of(path):
-        return store.read(path, start, length)
-    with open_read(path) as file:
-        file.seek(start)
-        return file.read(length)
-
-
-def check_input(path: str) -> None:
-    """Refuses at once, in one line, a path that this machine has no way to read."""
-    if scheme_of(path) not in (None, "http", "https", "file"):
-        buckets.check_installed(path)
-
-
-def check_output(folder: str) -> None:
-    """Refuses at once, in one line, a folder that this machine has no way to write in."""
-    buckets.check_output(folder)
-
-
-def check_google_credentials(purpose: str) -> None:
-    buckets.check_google_credentials(purpose)
+    """One request for just those bytes."""
+    if is_local(path):
+        with open(path, "rb") as file:
+            file.seek(start)
+            return file.read(length)
+    with _remote(path) as remote:
+        return bytes(remote.cat_file(path, start=start, end=start + length)) if length else b""
 
 
 @contextmanager
 def create(path: str) -> Iterator[BinaryIO]:
     """A file that appears whole, or not at all."""
-    if store := store_of(path):
-        # An upload is all or nothing by itself.
-        with tempfile.SpooledTemporaryFile(_UPLOAD_FROM_MEMORY) as spooled:
-            yield cast(BinaryIO, spooled)
-            store.upload(path, cast(BinaryIO, spooled))
-        return
-    partial = partial_path(path)
-    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    folder = (os.path.dirname(path) or ".") if is_local(path) else tempfile.gettempdir()
+    os.makedirs(folder, exist_ok=True)
+    partial = join(folder, _PARTIAL + uuid.uuid4().hex)
     try:
         with open(partial, "wb") as file:
             yield file
-        _flush_to_disk(partial)
-        os.replace(partial, path)
-    except BaseException:
+        if is_local(path):
+            with open(partial, "r+b") as written:
+                os.fsync(written.fileno())
+            os.replace(partial, path)
+        else:
+            with _remote(path) as remote:
+                remote.put_file(partial, path, chunksize=_BLOCK)
+    finally:
         with suppress(OSError):
             os.remove(partial)
-        raise
 
 
 def write(path: str, data: bytes) -> None:
@@ -91,21 +97,25 @@ def write(path: str, data: bytes) -> None:
 
 
 def copy(source: str, target: str) -> None:
-    if (store := store_of(target)) and store is store_of(source):
-        store.copy(source, target)
+    if scheme_of(source) in EXTRAS and scheme_of(source) == scheme_of(target):
+        with _remote(source) as remote:
+            remote.cp_file(source, target)
     else:
         with open_read(source) as original, create(target) as file:
             shutil.copyfileobj(original, file)
 
 
 def exists(path: str) -> bool:
-    store = store_of(path)
-    return store.exists(path) if store else os.path.exists(path)
+    if is_local(path):
+        return os.path.exists(path)
+    with suppress(FileNotFoundError), _remote(path) as remote:
+        return bool(remote.info(path)["type"] == "file")
+    return False
 
 
 def walk(folder: str) -> Iterator[tuple[str, int]]:
     """The path and size of each whole file below a folder, whatever characters its name holds."""
-    return ((path, size) for path, size in _all_below(folder) if PARTIAL not in name_of(path))
+    return ((path, size) for path, size in _all_below(folder) if _PARTIAL not in name_of(path))
 
 
 def listing(folder: str, prefix: str = "", suffix: str = "") -> list[str]:
@@ -114,20 +124,34 @@ def listing(folder: str, prefix: str = "", suffix: str = "") -> list[str]:
 
 
 def starting_with(start: str) -> list[str]:
-    """The files whose paths start so. An object store lists only those."""
-    if store := store_of(start):
-        return [path for path, _ in store.list(start)]
-    return listing(start.rpartition("/")[0], prefix=name_of(start))
+    """The files whose paths start so. A bucket lists only those."""
+    if is_local(start):
+        return listing(os.path.dirname(start), prefix=name_of(start))
+    return [file.path for file in _objects(start)]
+
+
+def matching(pattern: str) -> list[Listed]:
+    """The objects of a bucket that match: * stays within a folder, and ** does not."""
+    from apache_beam.io.filesystem import FileSystem  # takes seconds to import
+
+    wanted = re.compile(FileSystem.translate_pattern(pattern))
+    return [file for file in _objects(_UP_TO_WILDCARD.sub("", pattern)) if wanted.match(file.path)]
 
 
 def remove(*paths: str) -> None:
     """Delete files, if they are there."""
-    if paths and (store := store_of(paths[0])):
-        store.delete(paths)
-        return
-    for path in paths:
+
+    def delete(path: str, how: Any = os.remove) -> None:
         with suppress(FileNotFoundError):
-            os.remove(path)
+            how(path)
+
+    if not paths or is_local(paths[0]):
+        for path in paths:
+            delete(path)
+    else:
+        # fsspec's own bulk delete takes names for patterns, and hides an object that stayed.
+        with _remote(paths[0]) as remote, ThreadPoolExecutor(_DELETES_AT_ONCE) as threads:
+            list(threads.map(lambda path: delete(path, remote.rm_file), paths))
 
 
 def remove_folder(folder: str) -> None:
@@ -144,21 +168,99 @@ def remove_folder(folder: str) -> None:
 
 
 def remove_partial(folder: str) -> None:
-    """Delete what killed writers left below a folder."""
-    if scheme_of(folder) not in BUCKET_SCHEMES:
-        remove(*(path for path, _ in _all_below(folder) if PARTIAL in name_of(path)))
+    """Delete what killed writers left below a folder. They leave nothing in a bucket."""
+    if is_local(folder):
+        remove(*(path for path, _ in _all_below(folder) if _PARTIAL in name_of(path)))
+
+
+def check_input(path: str) -> None:
+    """Refuses at once, in one line, a path that this machine has no way to read."""
+    if (scheme := scheme_of(path)) in EXTRAS:
+        _check_bucket(scheme, path)
+    elif scheme and scheme not in ("http", "https", "file"):
+        file_system(scheme)
+
+
+def check_output(folder: str) -> None:
+    """Refuses at once, in one line, a folder that this machine has no way to write in."""
+    scheme = scheme_of(folder)
+    if scheme == "gs" and "STORAGE_EMULATOR_HOST" not in os.environ:
+        check_google_credentials(folder)
+    if scheme in EXTRAS:
+        _check_bucket(scheme, join(folder, ""))
+    elif scheme and file_system(scheme).beam.has_dirs():
+        # Beam lists only the top of a folder there, so finished work would not be found.
+        raise UsageError(
+            f"{scheme}:// can hold inputs, but not the output: use a bucket or a mounted folder"
+        )
+
+
+def check_google_credentials(purpose: str) -> None:
+    check_installed("gs")
+    google_credentials(purpose)
+
+
+def _check_bucket(scheme: str, path: str) -> None:
+    check_installed(scheme)
+    folder, start = _UP_TO_WILDCARD.sub("", path), ""
+    if folder.count("/") > 2:
+        folder, _, start = folder.rpartition("/")
+    path = path.rstrip("/")
+    try:
+        with _remote(path, patient=False) as remote:
+            remote.find(folder, prefix=start + _PARTIAL)
+    except FileNotFoundError:
+        raise UsageError(f"the bucket of {path} does not exist") from None
+    except OSError as error:
+        if error.errno == errno.EBUSY:  # SlowDown, which the job itself waits out
+            return
+        if scheme == "gs" and "STORAGE_EMULATOR_HOST" not in os.environ:
+            google_credentials(path)
+        if type(error.__cause__).__name__ == "NoCredentialsError":
+            raise ImgsumError(
+                f"no AWS credentials for {path}: run `aws configure`, "
+                "or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+            ) from None
+        raise ImgsumError(f"cannot list {error.strerror}") from None
+
+
+@contextmanager
+def _remote(path: str, patient: bool = True) -> Iterator[Any]:
+    try:
+        yield file_system(path.partition("://")[0], patient)
+    except FileNotFoundError as error:
+        raise FileNotFoundError(errno.ENOENT, "No such object or bucket", path) from error
+    except ImgsumError:
+        raise
+    except Exception as error:  # each client has errors of its own
+        cause = " ".join(str(getattr(error, "strerror", None) or error).split())
+        raise OSError(getattr(error, "errno", None) or errno.EIO, f"{path}: {cause}") from error
+
+
+def _objects(start: str) -> list[Listed]:
+    folder, _, prefix = (start if start.count("/") > 2 else f"{start}/").rpartition("/")
+    with _remote(start) as remote:
+        found = remote.find(folder, prefix=prefix, detail=True)
+    listed = (
+        Listed(
+            f"{scheme_of(start)}://{name}", of["size"], str(of.get("LastModified") or of["mtime"])
+        )
+        for name, of in found.items()
+    )
+    return sorted(f for f in listed if f.path.startswith(start) and not f.path.endswith("/"))
 
 
 def _all_below(folder: str) -> Iterator[tuple[str, int]]:
-    if store := store_of(folder):
-        yield from store.list(join(folder, ""))
+    if not is_local(folder):
+        yield from (file[:2] for file in _objects(join(folder, "")))
         return
     for parent, _, names in os.walk(folder):
-        for name in names:
+        # The folder stays as it was given, so that these paths equal those that `join` makes.
+        below = _slashed(parent[len(folder) :])
+        for path in (join(folder + below, name) for name in names):
             with suppress(FileNotFoundError):  # a writer has just renamed it
-                yield join(parent, name), os.path.getsize(join(parent, name))
+                yield path, os.path.getsize(path)
 
 
-def _flush_to_disk(path: str) -> None:
-    with open(path, "r+b") as file:
-        os.fsync(file.fileno())
+def _slashed(path: str) -> str:
+    return path.replace(os.sep, "/")

@@ -9,7 +9,6 @@ from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.samples import Span
 from imgsum.schemas.vision import Vector
 from imgsum.storage import files
-from imgsum.storage.buckets import BUCKET_SCHEMES, scheme_of, store_of
 
 _FLOAT = np.dtype("<f4")
 _MAX_OPEN = 16
@@ -45,8 +44,10 @@ class PackReader(ExitStack):
     def read(self, span: Span) -> bytes:
         path = files.join(self._root, span.pack)
         # An open file on gs:// or s3:// would download 16 MB for each photo.
-        store = store_of(path) if scheme_of(path) in BUCKET_SCHEMES else None
-        data = store.read(path, span.start, span.length) if store else self._from_file(path, span)
+        if files.is_local(path):
+            data = self._from_file(path, span)
+        else:
+            data = files.read_range(path, span.start, span.length)
         if len(data) != span.length:
             raise ImgsumError(f"{path} is damaged: delete the work folder and run again")
         return data

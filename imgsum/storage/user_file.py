@@ -1,11 +1,16 @@
 """Small text files that people write themselves."""
 
-from bs4 import UnicodeDammit
+import math
+
+from charset_normalizer import from_bytes
 
 from imgsum.schemas.errors import UsageError
 from imgsum.storage import files
 
 MAX_BYTES = 64 * 2**20
+UNREADABLE = "\0"
+"""What `user_text` gives for bytes that are no text."""
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_user_text(path: str, what: str) -> str:
@@ -18,9 +23,17 @@ def read_user_text(path: str, what: str) -> str:
         raise UsageError(f"cannot read the {what} {path}: {cause}") from None
     if len(data) > MAX_BYTES:
         raise UsageError(f"the {what} {path} is larger than {MAX_BYTES >> 20} MB")
-    return user_text(data)
+    if (text := user_text(data)) == UNREADABLE:
+        raise UsageError(f"cannot read the {what} {path} as text: save it as UTF-8")
+    return text
 
 
 def user_text(data: bytes) -> str:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    readings = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # The library's own ranking is a guess, and garbles short UTF-8 such as "£5".
+    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=UNREADABLE)
+    if "\0" in str(text):
+        return UNREADABLE
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")

@@ -27,6 +27,8 @@ class Bucket:
     flags: list[str] = field(default_factory=list)
     reads: list[tuple[str, str | None]] = field(default_factory=list)
     """The path and Range header of each GET."""
+    slow_downs: int = 0
+    """How many of the next requests S3 refuses."""
 
     def use(self):
         FileSystems.set_options(PipelineOptions(self.flags))
@@ -52,6 +54,10 @@ def s3():
     def noting(request, respond):
         if request["REQUEST_METHOD"] == "GET":
             bucket.reads.append((request["PATH_INFO"], request.get("HTTP_RANGE")))
+        if bucket.slow_downs:
+            bucket.slow_downs -= 1
+            respond("503 Slow Down", [("Content-Type", "application/xml")])
+            return [b"<Error><Code>SlowDown</Code><Message>Reduce your rate</Message></Error>"]
         return app(request, respond)
 
     logging.getLogger("werkzeug").setLevel(logging.ERROR)

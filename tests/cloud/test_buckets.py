@@ -1,6 +1,8 @@
+import asyncio
 import json
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,6 +10,7 @@ import imgsum
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.storage import files
 from imgsum.storage.lock import locked
+from imgsum.storage.options import StorageOptions
 from imgsum.storage.packs import PackReader, PackWriter
 from tests.cloud import stores
 from tests.support import scripted
@@ -104,3 +107,45 @@ def test_a_missing_bucket_is_named(bucket, reference, tmp_path):
         reference.build(f"{absent}/out", *bucket.flags)
     with pytest.raises(UsageError, match=f"^[^\n]*{absent}/crawl[^\n]*$"):
         imgsum.scan(f"{absent}/crawl", tmp_path, scripted.settings(), beam_options=bucket.flags)
+
+
+def test_patterns_and_prefixes(bucket):
+    top = f"{bucket.url}/patterns"
+    for name in ("a.gz", "ab.gz", "b.txt", "deep/a.gz"):
+        files.write(f"{top}/{name}", b"x")
+
+    def matching(pattern):
+        return [file.path.removeprefix(f"{top}/") for file in files.matching(f"{top}/{pattern}")]
+
+    assert matching("*.gz") == ["a.gz", "ab.gz"]
+    assert matching("**.gz") == ["a.gz", "ab.gz", "deep/a.gz"]
+    assert matching("a.gz") == ["a.gz"]
+    assert matching("deep") == []
+    assert files.starting_with(f"{top}/a") == [f"{top}/a.gz", f"{top}/ab.gz"]
+    assert not files.exists(f"{top}/deep")
+
+
+@pytest.mark.parametrize("call", [files.read, files.exists, files.starting_with])
+def test_slow_down_is_waited_out(buckets, monkeypatch, call):
+    s3, sleep = buckets["s3"].use(), asyncio.sleep
+    files.write(f"{s3.url}/slow/a", b"x")
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds: sleep(0))
+    s3.slow_downs = 8
+    assert call(f"{s3.url}/slow/a")
+    assert s3.slow_downs == 0
+
+
+def test_two_builds_keep_their_own_options(buckets):
+    s3 = buckets["s3"].use()
+    files.write(f"{s3.url}/own/a", b"x")
+    with stores.s3() as other, ThreadPoolExecutor(1) as thread:
+
+        def read_from_other():
+            with StorageOptions.from_flags(other.flags).applied():
+                files.read_range(f"{s3.url}/own/a", 0, 1)
+
+        s3.reads.clear()
+        with StorageOptions.from_flags(s3.flags).applied():
+            thread.submit(read_from_other).result()
+            files.read(f"{s3.url}/own/a")
+    assert (s3.reads, other.reads) == ([("/shops/own/a", None)], [("/shops/own/a", "bytes=0-0")])

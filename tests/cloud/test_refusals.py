@@ -32,7 +32,7 @@ def test_an_unreachable_job_server(refusal, nowhere):
 
 @pytest.mark.parametrize("side", ["source", "out"])
 @pytest.mark.parametrize(
-    ("scheme", "module", "extra"), [("gs", "google.cloud.storage", "gcp"), ("s3", "boto3", "aws")]
+    ("scheme", "module", "extra"), [("gs", "gcsfs", "gcp"), ("s3", "s3fs", "aws")]
 )
 def test_a_missing_extra(refusal, monkeypatch, side, scheme, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
@@ -40,11 +40,22 @@ def test_a_missing_extra(refusal, monkeypatch, side, scheme, module, extra):
     assert refusal(**{side: f"{scheme}://shops/folder"}) == (2, advice)
 
 
+@pytest.mark.parametrize("side", ["source", "out"])
+def test_missing_credentials_for_s3(refusal, monkeypatch, side):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    code, line = refusal(f"--s3_region_name=new-{side}", **{side: "s3://shops/folder"})
+    assert (code, line.partition(": ")[0]) == (1, "no AWS credentials for s3://shops/folder")
+
+
+def test_an_unreachable_bucket(refusal, nowhere):
+    code, line = refusal(f"--s3_endpoint_url=http://{nowhere}", source="s3://shops/*.gz")
+    assert code == 1
+    assert line.startswith("cannot list s3://shops/*.gz: Could not connect")
+
+
 def test_an_unknown_file_system(refusal):
-    assert refusal(out="gcs://shops/out") == (
-        2,
-        "gcs://shops/out: Beam has no file system for gcs://",
-    )
+    assert refusal(out="gcs://shops/out") == (2, "there is no file system for gcs://")
 
 
 def test_missing_credentials_for_dataflow(refusal, monkeypatch, nowhere):

@@ -1,3 +1,4 @@
+import ntpath
 import os
 
 import pytest
@@ -5,7 +6,7 @@ from apache_beam.io.filesystem import FileMetadata
 from apache_beam.io.localfilesystem import LocalFileSystem
 
 from imgsum import UsageError
-from imgsum.storage import buckets, files
+from imgsum.storage import files
 
 
 def bare(path):
@@ -34,9 +35,6 @@ class Other(LocalFileSystem):
 
     def create(self, path, *arguments):
         return super().create(bare(path), *arguments)
-
-    def rename(self, sources, targets):
-        super().rename([bare(path) for path in sources], [bare(path) for path in targets])
 
     def delete(self, paths):
         for path in paths:
@@ -71,10 +69,10 @@ def test_a_failed_write_leaves_the_earlier_file(folder, tmp_path):
 
 
 def test_an_output_where_beam_lists_no_subfolders_is_refused(monkeypatch):
-    buckets.check_output("other://out")
+    files.check_output("other://out")
     monkeypatch.setattr(Other, "has_dirs", lambda self: True)  # as HDFS does
     with pytest.raises(UsageError, match="other:// can hold inputs, but not the output"):
-        buckets.check_output("other://out")
+        files.check_output("other://out")
 
 
 def test_a_linked_folder_is_neither_emptied_nor_unlinked(tmp_path):
@@ -83,3 +81,16 @@ def test_a_linked_folder_is_neither_emptied_nor_unlinked(tmp_path):
     with pytest.raises(UsageError, match="groups is a link"):
         files.remove_folder(f"{tmp_path}/groups")
     assert (tmp_path / "groups/a").read_bytes() == b"kept"
+
+
+@pytest.mark.parametrize("top", ["out", "C:\\data\\out"])
+def test_windows_lists_the_paths_that_were_written(monkeypatch, top):
+    def walk(folder):
+        return [(folder, ["pages"], ["a"]), (ntpath.join(folder, "pages", "1"), [], ["b"])]
+
+    with monkeypatch.context() as windows:
+        windows.setattr(os, "sep", "\\")
+        windows.setattr(os, "walk", walk)
+        windows.setattr(os.path, "getsize", len)
+        listed = files.listing(top)
+    assert listed == [files.join(top, "a"), files.join(top, "pages", "1", "b")]

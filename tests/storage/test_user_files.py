@@ -1,11 +1,14 @@
 """The settings file and the block list, as people save them."""
 
+from itertools import permutations
+
 import pytest
 
 from imgsum import Settings, UsageError
 from imgsum.filters.block_list import parse_block_list
 from imgsum.storage.block_file import read_block_text
 from imgsum.storage.settings_file import overridden, read_settings
+from imgsum.storage.user_file import user_text
 
 SAVED_AS = [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r")]
 
@@ -81,3 +84,17 @@ def test_block_list(tmp_path, encoding, newline):
 def test_a_line_that_blocks_nothing_is_refused(tmp_path, line):
     with pytest.raises(UsageError, match="line 2"):
         read_block_text(saved(tmp_path, f"a.example\n{line}\n"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_short_texts_are_never_garbled(encoding):
+    words = ["Café", "£5", "€", "“x”", "Å", "®", "Straße", "a.example", "# coding: latin-1"]
+    for text in ["", *words, *map("\n".join, permutations(words, 2))]:
+        assert user_text(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("data", [b"caf\x81", "a = 1".encode("utf-16-le"), b"PK\3\4\0\0"])
+def test_a_file_that_is_no_text_is_named(tmp_path, data):
+    (path := tmp_path / "list").write_bytes(data)
+    with pytest.raises(UsageError, match=r"^cannot read the block list .*list as text: save it"):
+        read_block_text(str(path))
