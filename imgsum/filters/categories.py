@@ -9,9 +9,6 @@ from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.google import GoogleSettings
 from imgsum.schemas.text import TextFacts
 
-MIN_WORDS = 20
-"""Google classifies no shorter text."""
-
 
 def needs_category(page: Page, settings: Settings) -> bool:
     """Only a page that can still give a group or a pair is worth paying for."""
@@ -19,13 +16,13 @@ def needs_category(page: Page, settings: Settings) -> bool:
 
 
 def can_be_classified(page: Page) -> bool:
-    return len((page.text or "").split()) >= MIN_WORDS
+    return bool((page.text or "").strip())
 
 
 def by_category(page: Page, facts: TextFacts, settings: GoogleSettings) -> Page:
     """The same page, or one that gives neither a group nor pairs."""
     if not can_be_classified(page):
-        return _refused(page, None, Drop.TEXT_UNCHECKED, f"its text has under {MIN_WORDS} words")
+        return _refused(page, None, Drop.TEXT_UNCHECKED, "it has no text to classify")
     if facts.error:
         return _refused(page, None, Drop.TEXT_UNCHECKED, facts.error)
     accepted = tuple(f"{name}/".casefold() for name in settings.categories)

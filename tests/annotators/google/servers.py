@@ -105,8 +105,8 @@ class Google:
 
     def _classify(self, request, context):
         text = _content(request.document, context)
-        if len(text.split()) < 20:
-            context.abort(Code.INVALID_ARGUMENT, "too few tokens (words) to process")
+        if not text.strip():
+            context.abort(Code.INVALID_ARGUMENT, "the document is empty")
         self.billed["categories"].append(text)
         topics = (topic for word, topic in TOPICS.items() if word in text.lower())
         return {"categories": _categories({next(topics, "/Shopping/Apparel/Other"): 0.8})}

@@ -31,7 +31,7 @@ def test_a_shop_is_in_or_below_an_accepted_category(scores, accepted, is_shop):
     assert page.drop_reason is (None if is_shop else Drop.NOT_SHOPPING)
 
 
-@pytest.mark.parametrize(("text", "error"), [("Sofas", None), (ABOUT, "INTERNAL")])
+@pytest.mark.parametrize(("text", "error"), [(" ", None), (ABOUT, "INTERNAL")])
 def test_an_unchecked_page_gives_nothing(text, error):
     facts = TextFacts(categories={"/Shopping": 1.0}, error=error)
     page = by_category(shop(text), facts, GoogleSettings())

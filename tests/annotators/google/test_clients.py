@@ -12,7 +12,7 @@ from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.settings.google import GoogleSettings
 from imgsum.schemas.work import Question
 from tests.annotators.google.servers import Code
-from tests.support.crawls import ABOUT, photo
+from tests.support.crawls import photo
 
 
 def test_only_proper_mentions_are_names_at_code_point_offsets(google):
@@ -23,7 +23,7 @@ def test_only_proper_mentions_are_names_at_code_point_offsets(google):
 
 
 def test_a_text_that_cannot_be_checked_fails_alone(google):
-    texts = ["Unanswerable", "é" * 500_001, "Too short", ABOUT]
+    texts = ["Unanswerable", "é" * 500_001, " ", "Sofas"]
     classified = GoogleCategories(google.settings()).annotate(texts[1:])
     assert [bool(facts.error) for facts in classified] == [True, True, False]
     assert len(google.requests) == 2
