@@ -164,14 +164,9 @@ def _google(name: str) -> Any:
 
 
 def _local_language_identity(settings: Settings) -> Identity:
-    from imgsum.annotators.local_language import language_revision
+    from imgsum.annotators.local_language import language_identity
 
-    language = settings.language
-    return {
-        "model": language.model,
-        "revision": language_revision(language),
-        "precision": language.precision,
-    }
+    return language_identity(settings.language)
 
 
 def _local_language(settings: Settings) -> Any:

@@ -1,25 +1,30 @@
 """The two kinds of named-entity model that the local Language back end can run."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Sequence
+from itertools import groupby, islice
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from imgsum.annotators.hub import has_tokenizer, read_json
 from imgsum.schemas.errors import UsageError
-from imgsum.schemas.settings.text import LanguageSettings
 from imgsum.schemas.text import Entity
+
+if TYPE_CHECKING:
+    import torch
+    from torch import Tensor
 
 # OntoNotes pipelines tag these too, but they are no names.
 _AMOUNTS = frozenset({"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"})
 _MOST_TOKENS = 512
-_LENGTH_STEP = 4
 
 
 class SpacyPipeline:
     def __init__(self, name: str, batch_size: int) -> None:
-        import spacy
-
+        try:
+            import spacy
+        except ImportError:
+            raise UsageError("a spaCy pipeline needs spaCy: pip install 'imgsum[spacy]'") from None
         try:
             self._nlp = spacy.load(str(Path(name).expanduser()))
         except (OSError, ValueError, AttributeError, ImportError) as error:
@@ -45,80 +50,99 @@ class SpacyPipeline:
 class TokenClassifier:
     """A Transformers model with BIO tags. A word takes the tag of its first piece."""
 
-    def __init__(self, folder: Path, settings: LanguageSettings) -> None:
+    def __init__(self, folder: Path, precision: str, batch_size: int) -> None:
         import torch
-        from transformers import AutoModelForTokenClassification, AutoTokenizer
-        from transformers.utils import logging
 
-        from imgsum.annotators.linear import convert_to_int8, has_int8
+        from imgsum.annotators.bert import Bert
 
-        logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        try:
-            model, loading = AutoModelForTokenClassification.from_pretrained(
-                folder, output_loading_info=True, dtype=torch.float32
-            )
-            self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        except (OSError, ValueError) as error:
-            raise UsageError(f"{folder} holds no token classifier: {_line(error)}") from None
-        if loading["missing_keys"]:
-            raise UsageError(f"the model in {folder} was not trained to classify tokens")
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self._model = model.to(self._device).eval()
-        is_bert = model.config.model_type == "bert"
-        if settings.precision == "auto" and is_bert and has_int8(self._device):
-            convert_to_int8(model.base_model)
-            for parameter in model.parameters():  # copied, so that the fp32 file is unmapped
-                parameter.data = parameter.data.clone()
-        self._tags: dict[int, str] = model.config.id2label
-        self._most_tokens = min(
-            _MOST_TOKENS,
-            self._tokenizer.model_max_length,
-            getattr(model.config, "max_position_embeddings", _MOST_TOKENS),
+        config = read_json(folder / "config.json")
+        if not has_tokenizer(folder):
+            raise UsageError(f"the model in {folder} has no tokenizer: copy all of its files")
+        device = torch.device(
+            "cuda" if precision != "int8" and torch.cuda.is_available() else "cpu"
         )
-        self._batch_size = settings.batch_size
-        self._lock = threading.Lock()
+        self._logits: Callable[[list[list[int]]], Tensor]
+        if is_bert(config):
+            self._logits = Bert(folder, config, device, precision)
+        else:
+            self._logits = _other_network(folder, device)
+        self._tokenizer = _tokenizer(folder, config)
+        self._tags = {int(number): tag for number, tag in config.get("id2label", {}).items()}
+        if not self._tags:
+            raise UsageError(f"the model in {folder} names no tags in its config.json")
+        self._batch_size = batch_size
 
     def entities(self, texts: Sequence[str]) -> list[list[Entity]]:
-        if not texts:
-            return []
-        with self._lock:  # the tokenizer sets its own truncation on each call
-            pieces = self._tokenizer(
-                list(texts),
-                truncation=True,
-                max_length=self._most_tokens,
-                return_offsets_mapping=True,
-            )
-        ids = pieces["input_ids"]
-        found: list[list[Entity]] = [[] for _ in texts]
-        for length, batch in self._batches(ids):
-            for index, tags in zip(batch, self._tag([ids[i] for i in batch], length), strict=True):
-                found[index] = _join(pieces.word_ids(index), pieces["offset_mapping"][index], tags)
-        return found
-
-    def _batches(self, rows: list[list[int]]) -> Iterator[tuple[int, list[int]]]:
-        """A text is padded by its own length alone: padding moves the last bits of a float, which
-        int8 would magnify into answers that depend on the text's batch mates."""
-        by_length = defaultdict(list)
-        for index, row in enumerate(rows):
-            by_length[min(len(row) + -len(row) % _LENGTH_STEP, self._most_tokens)].append(index)
-        for length, same in by_length.items():
-            for start in range(0, len(same), self._batch_size):
-                yield length, same[start : start + self._batch_size]
-
-    def _tag(self, rows: list[list[int]], length: int) -> list[list[tuple[str, float]]]:
         import torch
 
         torch.set_num_threads(1)  # the pipeline runs one calling thread a core
-        pad = [self._tokenizer.pad_token_id or 0]
-        ids = torch.tensor([row + pad * (length - len(row)) for row in rows], device=self._device)
-        mask = torch.tensor([[at < len(row) for at in range(length)] for row in rows]).to(ids)
-        with torch.inference_mode():
-            scores, best = self._model(input_ids=ids, attention_mask=mask).logits.softmax(2).max(2)
-        return [
-            [(self._tags[tag], score) for tag, score in zip(*row, strict=True)]
-            for row in zip(best.tolist(), scores.tolist(), strict=True)
-        ]
+        pieces = [self._tokenizer.encode(text) for text in texts]
+        order = sorted(range(len(texts)), key=lambda index: len(pieces[index]))
+        found: list[list[Entity]] = [[] for _ in texts]
+        for start in range(0, len(order), self._batch_size):
+            batch = order[start : start + self._batch_size]
+            with torch.inference_mode():
+                scores, best = self._logits([pieces[i].ids for i in batch]).softmax(1).max(1)
+            tags = zip(map(self._tags.__getitem__, best.tolist()), scores.tolist(), strict=True)
+            for index in batch:
+                text = pieces[index]
+                found[index] = _join(text.word_ids, text.offsets, list(islice(tags, len(text))))
+        return found
+
+
+def is_bert(config: dict[str, Any]) -> bool:
+    """Whether this package can run the model itself, and so in int8."""
+    plain = config.get("position_embedding_type", "absolute") == "absolute"
+    return plain and (config.get("model_type"), config.get("hidden_act")) == ("bert", "gelu")
+
+
+def _other_network(folder: Path, device: "torch.device") -> Callable[[list[list[int]]], "Tensor"]:
+    import torch
+    from transformers import AutoModelForTokenClassification
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        model, loading = AutoModelForTokenClassification.from_pretrained(
+            folder, output_loading_info=True, dtype=torch.float32
+        )
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{folder} holds no token classifier: {_line(error)}") from None
+    if loading["missing_keys"]:
+        raise UsageError(f"the model in {folder} was not trained to classify tokens")
+    model.to(device).eval()
+
+    def logits(rows: list[list[int]]) -> "Tensor":
+        runs = (torch.tensor(list(same), device=device) for _, same in groupby(rows, key=len))
+        return torch.cat([model(input_ids=ids).logits.flatten(0, 1) for ids in runs])
+
+    return logits
+
+
+def _tokenizer(folder: Path, config: dict[str, Any]) -> Any:
+    from tokenizers import BertWordPieceTokenizer
+
+    options = read_json(folder / "tokenizer_config.json")
+    stated = options.get("tokenizer_class") or "BertTokenizer"
+    has_only_words = (folder / "vocab.txt").is_file() and not options.get("added_tokens_decoder")
+    if is_bert(config) and stated in ("BertTokenizer", "BertTokenizerFast") and has_only_words:
+        tokenizer = BertWordPieceTokenizer(
+            str(folder / "vocab.txt"),
+            lowercase=options.get("do_lower_case", True),
+            strip_accents=options.get("strip_accents"),
+        )
+    else:
+        from transformers import AutoTokenizer
+
+        try:
+            tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
+        except (OSError, ValueError, AttributeError) as error:
+            raise UsageError(f"cannot read the tokenizer in {folder}: {_line(error)}") from None
+    limits = (config.get("max_position_embeddings"), options.get("model_max_length"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(int(min([_MOST_TOKENS, *filter(None, limits)])))
+    return tokenizer
 
 
 def _join(

@@ -1,24 +1,31 @@
 """Finds a model's files: a folder as it is, a hub name downloaded once per machine."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
 
 from imgsum.schemas.errors import ImgsumError, UsageError
 
-_FILES = ["*.json", "*.safetensors", "*.txt", "*.model"]
+_DESCRIPTIONS = ["*.json", "*.txt", "*.model"]
 _SUBFOLDERS = ["*/*"]
+_VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "*.model"]
 
 
 @dataclass(frozen=True, slots=True)
 class ModelFiles:
     folder: Path
     revision: str
-    """The hub's commit, or a hash of a folder's weights."""
+    """The hub's commit, or a hash of a folder's weights. Datasets and trained models store it."""
+    fingerprint: str
+    """For cache keys: the hub's commit, or a hash of a folder's weights, config and tokenizer."""
+    names: list[str]
+    """The ways to name these files in the settings, the given one first."""
 
 
 @cache
@@ -26,25 +33,45 @@ def model_files(model: str) -> ModelFiles:
     """`model` is a folder, a hub name, or `NAME@REVISION`."""
     folder = Path(model).expanduser()
     if folder.is_dir():
-        return ModelFiles(folder, _revision_of(folder))
-    name, _, revision = model.partition("@")
+        revision = _revision_of(folder)
+        fingerprint = revision if _is_snapshot(folder) else _fingerprint(folder, revision)
+        return ModelFiles(folder, revision, fingerprint, [model])
+    name, _, wanted = model.partition("@")
     try:
-        folder = _cached(name, revision or None) or _download(name, revision or None, offline=False)
+        folder = _snapshot(name, wanted or None)
     except HFValidationError:
         raise UsageError(f"the model {model!r} is neither a folder nor a hub name") from None
     except (HfHubHTTPError, OSError) as error:
         cause = str(error).strip().splitlines()[0]
         raise ImgsumError(f"cannot download the model {model!r}: {cause}") from error
-    return ModelFiles(folder, _revision_of(folder))
+    commit = _revision_of(folder)
+    if missing := _missing(folder):
+        raise ImgsumError(f"the model {model!r} has no {missing} in {folder}, and none downloads")
+    return ModelFiles(folder, commit, commit, [*dict.fromkeys([model, name, f"{name}@{commit}"])])
 
 
-def _cached(name: str, revision: str | None) -> Path | None:
-    """A model already on this machine needs no network, and its revision stays put."""
+def has_tokenizer(folder: Path) -> bool:
+    """Transformers makes an empty tokenizer of missing files, or one that ignores letter case."""
+    has_words = any(any(folder.glob(pattern)) for pattern in _VOCABULARIES)
+    return has_words and any(folder.glob("tokenizer*.json"))
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Empty where there is no such file."""
+    try:
+        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+    except (OSError, ValueError, TypeError) as error:
+        raise UsageError(f"cannot read {path}: {error}") from None
+
+
+def _snapshot(name: str, revision: str | None) -> Path:
+    """A model that is whole on this machine needs no network, and its revision stays put."""
     try:
         folder = _download(name, revision, offline=True)
-    except LocalEntryNotFoundError:
-        return None
-    return folder if any(folder.glob("*.safetensors")) else None
+    except LocalEntryNotFoundError as error:
+        begun = getattr(error, "snapshot_path", None)
+        return _download(name, Path(begun).name if begun else revision, offline=False)
+    return _download(name, folder.name, offline=False) if _missing(folder) else folder
 
 
 def _download(name: str, revision: str | None, offline: bool) -> Path:
@@ -52,21 +79,47 @@ def _download(name: str, revision: str | None, offline: bool) -> Path:
         snapshot_download(
             name,
             revision=revision,
-            allow_patterns=_FILES,
+            allow_patterns=[*_DESCRIPTIONS, "*.safetensors"],
             ignore_patterns=_SUBFOLDERS,
             local_files_only=offline,
         )
     )
 
 
+def _missing(folder: Path) -> str | None:
+    """Another program may have fetched only the files that it needed."""
+    config = read_json(folder / "config.json")
+    shards = read_json(folder / "model.safetensors.index.json").get("weight_map", {}).values()
+    if not config:
+        return "config.json"
+    if not any(folder.glob("*.safetensors")) or not all((folder / s).is_file() for s in shards):
+        return "weights"
+    if "text_config" in config and not all(
+        (folder / name).is_file() for name in ("tokenizer.json", "tokenizer_config.json")
+    ):
+        return "tokenizer"
+    return "tokenizer" if "vocab_size" in config and not has_tokenizer(folder) else None
+
+
+def _is_snapshot(folder: Path) -> bool:
+    return folder.parent.name == "snapshots"
+
+
 def _revision_of(folder: Path) -> str:
     weights = sorted(folder.glob("*.safetensors"))
     if not weights:
         raise UsageError(f"the model in {folder} has no .safetensors weights")
-    if folder.parent.name == "snapshots":
+    if _is_snapshot(folder):
         return folder.name
-    digest = hashlib.sha256()
-    for path in weights:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:40]
+    return hashlib.sha256(b"".join(map(_digest, weights))).hexdigest()[:40]
+
+
+def _fingerprint(folder: Path, revision: str) -> str:
+    paths = sorted(path for pattern in _DESCRIPTIONS for path in folder.glob(pattern))
+    parts = (path.name.encode(errors="replace") + _digest(path) for path in paths if path.is_file())
+    return hashlib.sha256(revision.encode() + b"".join(parts)).hexdigest()[:40]
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

@@ -22,24 +22,6 @@ def has_int8(device: torch.device) -> bool:
     return on_x86 and "onednn" in torch.backends.quantized.supported_engines
 
 
-def convert_to_int8(model: torch.nn.Module) -> None:
-    """Replaces each linear layer of a model whose code only calls them."""
-    for name, child in model.named_children():
-        if isinstance(child, torch.nn.Linear):
-            setattr(model, name, _Int8Module(child))
-        else:
-            convert_to_int8(child)
-
-
-class _Int8Module(torch.nn.Module):
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__()
-        self._layer = Int8Linear(layer.weight.detach(), layer.bias.detach().clone())
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self._layer(x.clone())
-
-
 class Int8Linear:
     """Weights have a scale per output, inputs a scale per token. A call overwrites its input.
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import spacy
 
-from imgsum.annotators.local_language import LocalLanguage, language_revision
+from imgsum.annotators.local_language import LocalLanguage, language_identity
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.text import LanguageSettings
 
@@ -69,19 +69,19 @@ def test_a_spacy_pipeline_gives_names_but_not_amounts(tmp_path):
 
 
 def test_the_revision_follows_the_pipeline(tmp_path):
-    first = language_revision(save_pipeline(tmp_path, {"Pike": "ORG"}))
-    assert language_revision(save_pipeline(tmp_path, {"Alder": "ORG"})) != first
+    first = language_identity(save_pipeline(tmp_path, {"Pike": "ORG"}))
+    assert language_identity(save_pipeline(tmp_path, {"Alder": "ORG"})) != first
 
 
 def test_a_pipeline_that_finds_no_entities_is_refused(tmp_path):
     with pytest.raises(UsageError, match="no component that finds entities"):
-        LocalLanguage(save_pipeline(tmp_path, {}))
+        LocalLanguage(save_pipeline(tmp_path, {})).warm()
 
 
 @pytest.mark.parametrize("model", ["spacy:en_absent_sm", "spacy:", "/no/such/folder"])
 def test_a_missing_model_gets_one_line(model):
     with pytest.raises(UsageError, match=r"\A[^\n]*neither[^\n]*\Z"):
-        language_revision(LanguageSettings(model=model))
+        language_identity(LanguageSettings(model=model))
 
 
 def test_a_model_without_a_trained_head_is_refused(tmp_path):
@@ -91,4 +91,4 @@ def test_a_model_without_a_trained_head_is_refused(tmp_path):
     BertModel(config).save_pretrained(tmp_path)
     BertTokenizer().save_pretrained(tmp_path)
     with pytest.raises(UsageError, match="not trained to classify tokens"):
-        LocalLanguage(LanguageSettings(model=str(tmp_path)))
+        LocalLanguage(LanguageSettings(model=str(tmp_path))).warm()

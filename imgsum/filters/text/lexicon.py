@@ -2,17 +2,16 @@
 
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from itertools import pairwise
+from typing import Any
 
-from imgsum.filters.text.tokens import english, key_of, stem
+from imgsum.filters.text.tokens import key_of, stem
 from imgsum.filters.text.wordlists import word_list
-
-if TYPE_CHECKING:
-    from spacy.matcher import PhraseMatcher
 
 
 class Sense(Enum):
@@ -64,20 +63,13 @@ _loading = threading.Lock()
 
 def senses(words: list[str], noise: str) -> list[Sense]:
     """The longest listed phrase wins. `noise` names the list of boilerplate."""
-    from spacy.tokens import Doc
-    from spacy.util import filter_spans
-
     keys = [key_of(word) for word in words]
     found = [_sense(key, noise) for key in keys]
     # "St. Patrick's Day" and "Dr. Martens" match with or without their stop.
     places = [place for place, key in enumerate(keys) if key != "."]
-    with english() as nlp:
-        matcher = _phrases(noise)
-        with nlp.memory_zone():
-            doc = Doc(nlp.vocab, words=[keys[place] for place in places])
-            for span in filter_spans(matcher(doc, as_spans=True)):
-                first, last = places[span.start], places[span.end - 1]
-                found[first : last + 1] = [Sense[span.label_]] * (last + 1 - first)
+    for start, end, sense in _listed_phrases([keys[place] for place in places], noise):
+        first, last = places[start], places[end - 1]
+        found[first : last + 1] = [sense] * (last + 1 - first)
     for place in range(1, len(keys)):
         if found[place - 1] is Sense.NUMBER and stem(keys[place]) in _stems("units"):
             found[place] = found[place] if found[place] is Sense.GOODS else Sense.NUMBER
@@ -197,17 +189,29 @@ def _stems(name: str) -> frozenset[str]:
     return frozenset(stem(entry.replace(" ", "-")) for entry in word_list(name))
 
 
-@cache
-def _phrases(noise: str) -> "PhraseMatcher":
-    from spacy.matcher import PhraseMatcher
-    from spacy.tokens import Doc
+def _listed_phrases(keys: list[str], noise: str) -> Iterator[tuple[int, int, Sense]]:
+    """Of two that overlap, the longer, and then the earlier."""
+    found = [
+        (start, start + len(phrase), sense)
+        for start, pair in enumerate(pairwise(keys))
+        for phrase, sense in _phrases(noise).get(pair, ())
+        if keys[start : start + len(phrase)] == phrase
+    ]
+    taken: set[int] = set()
+    for start, end, sense in sorted(found, key=lambda match: match[0] - match[1]):
+        if taken.isdisjoint(range(start, end)):
+            taken.update(range(start, end))
+            yield start, end, sense
 
-    with english() as nlp:
-        matcher = PhraseMatcher(nlp.vocab)
-        for entry, sense in dict(_entries(noise)).items():
-            if " " in entry:
-                matcher.add(sense.name, [Doc(nlp.vocab, words=entry.split())])
-        return matcher
+
+@cache
+def _phrases(noise: str) -> dict[tuple[str, ...], list[tuple[list[str], Sense]]]:
+    """By their first two words."""
+    phrases = defaultdict(list)
+    for entry, sense in dict(_entries(noise)).items():
+        if len(words := entry.split()) > 1:
+            phrases[tuple(words[:2])].append((words, sense))
+    return dict(phrases)
 
 
 def _dictionary() -> Any:

@@ -1,15 +1,10 @@
 """The words of a text, and the forms by which they are compared."""
 
 import re
-import threading
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from functools import lru_cache
 
-if TYPE_CHECKING:
-    from spacy.language import Language
+from imgsum.filters.text.wordlists import word_list
 
 # A word keeps its inner hyphens, apostrophes and stops ("t-shirts", "men's", "well.ca", "10.5").
 # A hyphen between a plural and a capital is a separator typed without spaces: "Dresses-Lulus".
@@ -21,8 +16,7 @@ _PIECE = re.compile(rf"\b[wW]/|{_LETTERS}(?:{_JOINT}{_LETTERS})*|\S")
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u00ad\u200b-\u200f\u202a-\u202e\ufeff\ud800-\udfff]")
 _UNMARKED = re.compile(r"['’‘`´\u0300-\u036f]")
 
-# Stop words to spaCy, but goods or their parts in a shop.
-_NOT_STOP_WORDS = frozenset({"top", "bottom", "can", "cans", "make-up"})
+_STOP_WORDS = frozenset(word_list("stop_words"))
 
 _IRREGULAR = {
     "mice": "mouse",
@@ -48,20 +42,15 @@ _PLURAL_RULES = [
     )
 ]
 
-_lock = threading.RLock()
-
 
 def content_words(text: str) -> list[str]:
     """The words that could name goods: lower case, in order, without repeats."""
-    with english() as nlp:
-        stop_words = nlp.Defaults.stop_words
     words = (
         text[start:end].lower()
         for start, end in word_spans(text)
         if text[start].isalpha() and text[end - 1].isalnum() and end - start > 1
     )
-    wanted = (word for word in words if word not in stop_words or word in _NOT_STOP_WORDS)
-    return list(dict.fromkeys(wanted))
+    return list(dict.fromkeys(word for word in words if word not in _STOP_WORDS))
 
 
 @lru_cache(maxsize=65_536)
@@ -82,6 +71,7 @@ def is_plural(word: str) -> bool:
     return word in _IRREGULAR
 
 
+@lru_cache(maxsize=65_536)
 def key_of(word: str) -> str:
     """The form in which a word is looked up: lower case, without accents or apostrophes."""
     if word in ("&", "+"):
@@ -91,32 +81,14 @@ def key_of(word: str) -> str:
 
 def word_spans(text: str) -> list[tuple[int, int]]:
     """The offsets of each word and each punctuation mark."""
-    with english() as nlp, nlp.memory_zone():
-        tokens = nlp.tokenizer(_INVISIBLE.sub(" ", text))
-        return [(token.idx, token.idx + len(token)) for token in tokens if token.text.strip()]
+    return [match.span() for match in _PIECE.finditer(_INVISIBLE.sub(" ", text))]
 
 
-@contextmanager
-def english() -> Iterator["Language"]:
-    """The blank pipeline, for one thread at a time, since a memory zone cannot be shared."""
-    with _lock:
-        yield _blank_english()
+def stems_in(text: str) -> set[str]:
+    return {stem(key_of(word)) for word in _PIECE.findall(text)}
 
 
-@cache
-def _blank_english() -> "Language":
-    import spacy
-    from spacy.tokenizer import Tokenizer
-
-    nlp = spacy.blank("en")
-    # Attributes such as `is_space` are most of the cost of a new word, so none is computed.
-    nlp.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]
-    nlp.tokenizer = Tokenizer(nlp.vocab, infix_finditer=_cuts)
-    return nlp
-
-
-def _cuts(chunk: str) -> Iterator[re.Match[str]]:
-    """spaCy makes a token of each match, and of what comes before the first."""
-    pieces = _PIECE.finditer(chunk)
-    next(pieces, None)
-    return pieces
+def lower_case_stems(text: str) -> set[str]:
+    """Of the words that are written in lower case, though the text has capitals."""
+    words = [] if text.islower() else _PIECE.findall(text)
+    return {stem(key_of(word)) for word in words if word.islower()}

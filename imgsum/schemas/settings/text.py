@@ -27,7 +27,7 @@ class AltTextSettings(Section):
     enabled: bool = True
     """Whether to build pairs at all."""
     max_repeats: PositiveInt = 5
-    """An alt text that one site gives to more photos than this is dropped."""
+    """The most photos that keep one alt text of a site. None does if they show more products."""
     max_chars: int = Field(default=300, ge=1, le=MAX_TEXT_CHARS)
     """A longer alt text is dropped."""
     min_words: PositiveInt = 1
@@ -39,7 +39,7 @@ class LanguageSettings(Section):
     """`local`, `google`, or `package.module:factory` for your own."""
     model: str = "dslim/bert-base-NER"
     """A token classifier on the hub or in a folder, or `spacy:NAME` for a spaCy pipeline."""
-    precision: Literal["auto", "fp32"] = "auto"
+    precision: Literal["auto", "int8", "fp32"] = "auto"
     """`auto` runs a BERT model in int8 on an x86-64 CPU, which is at least twice as fast."""
     batch_size: int = Field(default=32, ge=1, le=1024)
     """The most texts that the local entity model reads at once."""

@@ -1,11 +1,10 @@
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from imgsum.filters.text.profanity import is_profane
-from imgsum.filters.text.tokens import content_words, english, stem
+from imgsum.filters.text.tokens import content_words, stem
 
 PAIRS = """dress dresses, glass glasses, shoe shoes, knife knives, shelf shelves, glove gloves,
 hoodie hoodies, battery batteries, tie ties, watch watches, box boxes, case cases, lens lenses,
@@ -22,15 +21,6 @@ def test_singular_and_plural_meet():
 def test_content_words():
     text = 'Tank top & T-Shirts for the 2 boys, 12" t-shirts w/ pockets'
     assert content_words(text) == ["tank", "top", "t-shirts", "boys", "pockets"]
-
-
-def test_threads_share_the_tokenizer_and_its_vocabulary_does_not_grow():
-    with english() as nlp:
-        before = len(nlp.vocab.strings)
-    with ThreadPoolExecutor(4) as pool:
-        found = list(pool.map(content_words, (f"red hat{n}x" for n in range(500))))
-    assert found == [["red", f"hat{n}x"] for n in range(500)]
-    assert len(nlp.vocab.strings) == before
 
 
 @pytest.mark.parametrize(
@@ -52,12 +42,12 @@ def test_goods_are_not_profane():
 def test_the_cheap_steps_import_no_model_library():
     code = """
 import sys
-from imgsum.annotators.local_language import language_revision
+from imgsum.annotators.local_language import language_identity
 from imgsum.extract.evidence import page_evidence
 from imgsum.filters.text.captions import screen_alt
 from imgsum.schemas.settings.text import AltTextSettings, LanguageSettings
 screen_alt("a mug", AltTextSettings())
-language_revision(LanguageSettings())
+language_identity(LanguageSettings(precision="int8"))
 print(sorted({"spacy", "torch", "transformers"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
