@@ -22,6 +22,10 @@ class Evidence(Record):
     """The meta description. It is prose, so its capitals mean more than a title's."""
     path: str = ""
     """The URL's path and query."""
+    repeated: list[str] = field(default_factory=list)
+    """Parts of the page's texts that the site adds to many others, as letters and digits only."""
+    common_words: list[str] = field(default_factory=list)
+    """Stems of the page's words that the site writes in lower case, where it uses capitals too."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,11 @@ from imgsum.filters.text.dangling import remove_dangling
 from imgsum.filters.text.draft import NAMES, Draft, Why, content, has, kept, remove
 from imgsum.filters.text.lexicon import Sense
 from imgsum.filters.text.names import remove_names
+from imgsum.filters.text.profanity import is_profane
 from imgsum.filters.text.summary import finish, remove_entities, unusable
 from imgsum.filters.text.wordlists import word_list
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.text import AltTextSettings, SummarySettings
 from imgsum.schemas.text import Cleaned, Evidence, TextFacts
 
@@ -75,6 +77,14 @@ def clean_caption(
         remove(words, Why.EXTRA)
     remove_dangling(draft)
     return finish(draft, Drop.NO_CAPTION)
+
+
+def clean_product_name(name: str | None, evidence: Evidence, settings: Settings) -> str | None:
+    """A card's name as a caption, or None. The entity model does not read these."""
+    if not name:
+        return None
+    facts = TextFacts(profane=is_profane(name))
+    return clean_caption(name, evidence, facts, settings.alt_text, settings.summary).text
 
 
 @cache

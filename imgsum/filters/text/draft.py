@@ -33,6 +33,9 @@ GLUE = frozenset({Sense.LINK, Sense.MARK})
 _SEPARATORS = frozenset("|¦｜│–—―:;»«›‹>•·∙~!?→►▸★☆♥✓✔=\\_")
 _SPACED_SEPARATORS = frozenset("-‐−/*")
 _ABBREVIATION = 3
+_SEPARATOR = re.compile(
+    rf"[{re.escape(''.join(sorted(_SEPARATORS)))}]|(?<!\w)[-‐−/*]|[-‐−*](?!\w)|(?<=\w{{4}})\.(?!\w)"
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -73,6 +76,11 @@ def remove(words: Iterable[Word], why: Why) -> None:
 def squash(text: str) -> str:
     """Letters and digits only, so that "Sable & Stone" meets "sablestone"."""
     return "".join(w for w in re.findall(r"[^\W_]+", key_of(text)) if w not in ("and", "the"))
+
+
+def parts_of(text: str) -> list[str]:
+    """The squashed parts between separators, without looking any word up."""
+    return [part for part in map(squash, _SEPARATOR.split(text)) if part]
 
 
 class Draft:

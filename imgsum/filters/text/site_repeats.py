@@ -1,0 +1,120 @@
+"""What a site says on many of its pages, which one page alone cannot tell from its goods."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from imgsum.filters.text.draft import parts_of, squash
+from imgsum.filters.text.tokens import lower_case_stems, stems_in
+from imgsum.schemas.pages import Page
+from imgsum.schemas.text import Evidence
+
+_MOST_PAGES = 200
+_MOST_TEXTS_A_PAGE = 12
+_MOST_CHARS = 300
+_FEWEST_TITLES = 3
+_FEWEST_TEXTS = 5
+_PAGING = re.compile(r"\bpages?\b|[\W\d_]", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class _Sampled:
+    title: str
+    texts: tuple[str, ...]
+    description: str
+    site_names: tuple[str, ...]
+    brands: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _Repeats:
+    parts: set[str]
+    common_words: set[str]
+    site_names: list[str]
+    brands: dict[str, str]
+
+
+class SiteRepeats:
+    """Give it all of one site's shop pages, and then take each page's evidence from it.
+
+    It keeps the pages whose addresses have the smallest hashes, so its memory is bounded and the
+    order of the pages does not matter. The numbered pages of one listing count as one.
+    """
+
+    def __init__(self) -> None:
+        self._pages: dict[bytes, _Sampled] = {}
+        self._largest = b"\xff" * 9
+        self._repeats: _Repeats | None = None
+
+    def add(self, page: Page) -> None:
+        address = _PAGING.sub("", page.url).encode(errors="replace")
+        key = hashlib.blake2b(address, digest_size=8).digest()
+        if key > self._largest:
+            return
+        evidence = page.evidence or Evidence()
+        sampled = _Sampled(
+            (page.title or "")[:_MOST_CHARS],
+            tuple(_photo_texts(page)[:_MOST_TEXTS_A_PAGE]),
+            evidence.description,
+            tuple(evidence.site_names),
+            tuple(evidence.brands),
+        )
+        self._pages[key] = min(sampled, self._pages.get(key, sampled))
+        if len(self._pages) > _MOST_PAGES:
+            del self._pages[max(self._pages)]
+            self._largest = max(self._pages)
+        self._repeats = None
+
+    def evidence_for(self, page: Page) -> Evidence:
+        """The page's own evidence, and as much of the site's as bears on the page's texts."""
+        site = self._repeats = self._repeats or _repeats(list(self._pages.values()))
+        own = page.evidence or Evidence()
+        texts = [(page.title or "")[:_MOST_CHARS], *_photo_texts(page)]
+        spelt = " ".join(map(squash, texts))
+        brands = [brand for key, brand in site.brands.items() if key in spelt]
+        return replace(
+            own,
+            site_names=own.site_names or site.site_names,
+            brands=list(dict.fromkeys([*own.brands, *brands])),
+            repeated=sorted(part for part in site.parts if part in spelt),
+            common_words=sorted(site.common_words & stems_in(" ".join(texts))),
+        )
+
+
+def _photo_texts(page: Page) -> list[str]:
+    texts = [*(image.alt for image in page.alt_images), *filter(None, page.product_names)]
+    return list(dict.fromkeys(text[:_MOST_CHARS] for text in texts))
+
+
+def _repeats(pages: list[_Sampled]) -> _Repeats:
+    texts = {text for page in pages for text in page.texts}
+    prose = texts | {page.description for page in pages}
+    site_names = Counter(name for page in pages for name in set(page.site_names))
+    brands = sorted({brand for page in pages for brand in page.brands})
+    return _Repeats(
+        _title_parts([page.title for page in pages]) | _text_parts(texts),
+        {word for text in prose for word in lower_case_stems(text)},
+        sorted(name for name, count in site_names.items() if 2 * count > len(pages)),
+        {key: brand for brand in brands if (key := squash(brand))},
+    )
+
+
+def _title_parts(titles: list[str]) -> set[str]:
+    """The parts that half of the titles hold. Two titles show it only if they differ otherwise."""
+    parted = [parts for title in titles if (parts := frozenset(parts_of(title)))]
+    fewest = 2 if len(set(parted)) > 1 else _FEWEST_TITLES
+    counts = Counter(part for parts in parted for part in parts)
+    return {part for part, count in counts.items() if count >= max(fewest, len(parted) / 2)}
+
+
+def _text_parts(texts: Iterable[str]) -> set[str]:
+    """The parts that are added to a fifth of the alt texts, and so to different products."""
+    parted = {tuple(parts_of(text)) for text in texts}
+    others = defaultdict(set)
+    for parts in (parts for parts in parted if len(parts) > 1):
+        for part in parts:
+            others[part].add(parts[1] if part == parts[0] else parts[0])
+    fewest = max(_FEWEST_TEXTS, len(parted) / 5)
+    return {part for part, beside in others.items() if len(beside) >= fewest}
