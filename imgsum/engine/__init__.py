@@ -1,0 +1,1 @@
+"""All that is about running a job, and nothing about shops."""
