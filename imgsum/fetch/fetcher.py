@@ -154,8 +154,8 @@ class Fetcher:
             raise FetchError(Drop.FETCH_ROBOTS, detail)
         gate.crawl_delay = max(gate.crawl_delay, robots.crawl_delay)
         reservations = yield from self._rules(site.reservations, target.origin, pace)
-        if reservations.reserves(target.url):
-            raise FetchError(Drop.OPTED_OUT, "tdmrep.json")
+        if refusal := robots.refusal(target.url) or reservations.refusal(target.url):
+            raise FetchError(Drop.OPTED_OUT, refusal)
 
     def _rules(self, file: _RulesFile[R], origin: Origin, pace: Pace | None) -> Steps[R]:
         """Read once, by whoever needs them first."""

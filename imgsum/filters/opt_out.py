@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from imgsum.schemas.settings import Settings
+
 AGENT = "imgsum"
+
+USAGE_FIELDS = ("content-signal", "content-usage")
+"""Cloudflare's and the IETF's. Each is both a header and a line of robots.txt."""
+_TRAINING = frozenset({"ai-train", "train-ai", "train-genai"})
+# The uses that cover training, where training itself is not named.
+_ANY_USE = frozenset({"bots", "all", "tdm", "ai"})
+_PREFERENCE = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+["']?(yes|no|y|n)\b""")
 
 # A page's `noindex` is about search results. On an image it is how a server says "do not use".
 _PAGE_DIRECTIVES = frozenset({"noai", "noimageai", "noimageindex"})
@@ -28,11 +37,40 @@ def image_opted_out(headers: Iterable[tuple[str, str]]) -> str | None:
     return _opt_out(headers, _IMAGE_DIRECTIVES)
 
 
+def training_preference(value: str) -> tuple[bool, str] | None:
+    """Whether a Content-Signal or Content-Usage value refuses training, and in which words.
+    None if it does not speak of training."""
+    stated = _PREFERENCE.findall(value.lower())
+    for uses in (_TRAINING, _ANY_USE):
+        if found := [(word[0] == "n", f"{use}={word}") for use, word in stated if use in uses]:
+            return max(found)
+    return None
+
+
+def signals_checked(settings: Settings, fetched: bool) -> list[str]:
+    """For the dataset card. `fetched` says whether the build downloaded any of its photos."""
+    usage = "Content-Signal (ai-train=no) and Content-Usage (train-ai=n)"
+    signals = [
+        "noai, noimageai and noimageindex, in a page's X-Robots-Tag header or robots meta tag",
+        "noai, noimageai, noimageindex, noindex and none, in a photo's X-Robots-Tag header",
+        "tdm-reservation, in a page's headers or meta tags and in a photo's headers",
+        f"{usage}, in a page's or a photo's headers",
+    ]
+    if fetched:
+        signals += [
+            f"robots.txt of each downloaded photo's host and of its shop: Disallow, {usage}",
+            "/.well-known/tdmrep.json of each downloaded photo's host and of its shop",
+        ]
+    return [*signals, "The builder's own block list"] if settings.block else signals
+
+
 def _opt_out(fields: Iterable[tuple[str, str]], refusals: frozenset[str]) -> str | None:
     for name, value in fields:
         name = name.strip().lower()
         if name == "tdm-reservation" and "1" in _TOKEN.findall(value):
             return "tdm-reservation: 1"
+        if name in USAGE_FIELDS and (stated := training_preference(value)) and stated[0]:
+            return f"{name}: {stated[1]}"
         if name in ("x-robots-tag", "robots", AGENT):
             for directive in _directives_for_us(value.lower()):
                 if directive in refusals:

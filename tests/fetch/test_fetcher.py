@@ -195,7 +195,7 @@ def test_no_rules_file_can_raise(text, path):
     url = f"http://a.test/{path.encode(errors='replace').decode()}"
     robots = Robots(f"User-agent: *\n{text}".encode(errors="surrogatepass"))
     assert robots.allows(url) in (True, False) and robots.crawl_delay >= 0
-    assert not Reservations(json.dumps([{"location": text}, text]).encode()).reserves(url)
+    assert not Reservations(json.dumps([{"location": text}, text]).encode()).refusal(url)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
-from imgsum.filters.opt_out import image_opted_out, page_opted_out
+from imgsum.filters.opt_out import image_opted_out, page_opted_out, signals_checked
+from imgsum.schemas.settings import Settings
 
 
 @pytest.mark.parametrize(
@@ -45,3 +46,29 @@ def test_a_meta_tag_is_for_the_agent_that_it_names():
 def test_tdm_reservation(value, found):
     assert image_opted_out([("tdm-reservation", value)]) == found
     assert page_opted_out([], [("TDM-Reservation", value)]) == found
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "found"),
+    [
+        ("Content-Signal", "search=yes, ai-train=no", "content-signal: ai-train=no"),
+        ("content-signal", "Search=Yes,AI-Train = No", "content-signal: ai-train=no"),
+        ("content-signal", "ai-train=yes, ai-input=no, search=no", None),
+        ("content-signal", "ai-train=none, not-ai-train=no", None),
+        ("Content-Usage", "train-ai=n;why=1, search=y", "content-usage: train-ai=n"),
+        ("content-usage", "train-ai=y, train-genai=n", "content-usage: train-genai=n"),
+        ("content-usage", "bots=n", "content-usage: bots=n"),
+        ("content-usage", "bots=n, train-ai=y", None),
+        ("content-usage", "", None),
+        ("x-note", "ai-train=no", None),
+    ],
+)
+def test_preferences_on_training(name, value, found):
+    assert page_opted_out([(name, value)]) == image_opted_out([(name, value)]) == found
+
+
+def test_only_a_build_that_fetched_claims_the_hosts_own_files():
+    offline, fetched = (signals_checked(Settings(), fetched) for fetched in (False, True))
+    added = [signal for signal in fetched if signal not in offline]
+    assert [signal.split()[0] for signal in added] == ["robots.txt", "/.well-known/tdmrep.json"]
+    assert "block list" in signals_checked(Settings(block="list.txt"), False)[-1]

@@ -1,0 +1,41 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from imgsum.fetch.site_rules import Robots
+
+PATHS = ["/a.jpg", "/free/a.jpg", "/free/paid/a.jpg"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "refused"),
+    [
+        ("User-Agent: *|Content-Signal: search=yes,ai-train=no # so there|Allow: /", PATHS),
+        ("\ufeffcontent-usage : train-ai=n|User-agent: *|Disallow:", PATHS),
+        ("# Content-Signal: ai-train=no|User-agent: *|Content-Signal: ai-input=no", []),
+        ("User-agent: GPTBot|Content-Signal: ai-train=no||User-agent: *|Allow: /", []),
+        ("User-agent: *|Allow: /|User-agent: img|Content-Signal: ai-train=no", []),
+        ("User-agent: ImgSum/1||User-agent: other|Content-Usage: train-ai=n", PATHS),
+        ("User-agent: *|Content-Usage: train-ai=n|User-agent: imgsum|Crawl-delay: 1", PATHS),
+        ("Content-Usage: train-ai=n|User-agent: imgsum|Content-Usage: train-ai=y", []),
+        ("User-agent: *|Content-Signal: /free/ ai-train=no", PATHS[1:]),
+        ("User-agent: *|Content-Usage: /*/paid/*.jpg$\ttrain-ai=n", PATHS[2:]),
+        ("User-agent: *|Content-Usage: train-ai=n|Content-Usage: /free/ train-ai=y", PATHS[:1]),
+        ("User-agent: *|Content-Usage: / train-ai=y|Content-Signal: ai-train=no", PATHS),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_what_robots_txt_keeps_out_of_training(lines, refused, line_end):
+    robots = Robots(lines.replace("|", line_end).encode())
+    assert [path for path in PATHS if robots.refusal(f"http://a.test{path}")] == refused
+    assert robots.refuses_any == bool(refused)
+
+
+WORDS = ["\nUser-agent: other", "\nContent-Usage:", " /b/", " train-ai=y", "=", "#", "\n", " ", "$"]
+
+
+@given(st.lists(st.sampled_from(WORDS)).map("".join))
+def test_lines_for_other_agents_and_paths_never_lift_a_refusal(noise):
+    text = f"User-agent: *\nContent-Signal: ai-train=no\n{noise}"
+    found = Robots(text.encode()).refusal("http://a.test/a.jpg")
+    assert found == "robots.txt: content-signal: ai-train=no"
