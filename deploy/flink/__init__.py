@@ -1,0 +1,1 @@
+"""A Flink cluster on this machine's loopback, without Docker. See docs/scale.md."""

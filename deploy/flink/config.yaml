@@ -1,0 +1,14 @@
+# What imgsum needs of any Flink cluster. compose.yaml repeats these, and a test compares the two.
+
+# Without checkpoints Flink retries nothing, and Beam's own retry options miss batch jobs.
+restart-strategy.type: exponential-delay
+restart-strategy.exponential-delay.initial-backoff: 2 s
+restart-strategy.exponential-delay.backoff-multiplier: 2
+restart-strategy.exponential-delay.attempts-before-reset-backoff: 3
+restart-strategy.exponential-delay.reset-backoff-threshold: 10 min
+# A dead Python worker is replaced only once all the tasks that shared it have stopped.
+jobmanager.execution.failover-strategy: full
+# With Beam on the cluster's class path, its classes are loaded once and not for each job.
+classloader.resolve-order: parent-first
+# Beam's gRPC buffers are off the heap, where Flink allows a task nothing.
+taskmanager.memory.task.off-heap.size: 512m
