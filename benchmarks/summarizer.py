@@ -2,7 +2,7 @@
 
     python benchmarks/summarizer.py PHOTOS --work DIR [--embeddings FILE.npz] [--seeds N]
 
-PHOTOS holds index.csv (file, goods, broader, colour, name). Each seed deals the photos anew into
+PHOTOS holds index.csv (file, goods, broader, colour, name). Each seed splits the photos anew into
 training and test. Every run's result is kept in DIR, so the benchmark resumes. Prints Markdown.
 """
 
@@ -72,9 +72,9 @@ def embeddings(folder: Path, photos: Sequence[Photo], cache: Path) -> dict[str, 
         names = [photo.file for photo in photos]
         vision = LocalVision(VisionSettings(), SafetySettings())
         facts = vision.annotate([(folder / name).read_bytes() for name in names])
-        np.savez(cache, file=names, embedding=np.stack([f.embedding for f in facts]))
+        np.savez(cache, name=names, embedding=np.stack([f.embedding for f in facts]))
     stored = np.load(cache)
-    return dict(zip(stored["file"], stored["embedding"], strict=True))
+    return dict(zip(stored["name"], stored["embedding"], strict=True))
 
 
 def make_build(
@@ -131,7 +131,7 @@ def column(results: Iterable[Result], of: str = "model", score: str = "cider") -
 
 
 def change(before: Sequence[float], after: Sequence[float]) -> str:
-    """Seed by seed, which takes the luck of the deal out of the spread."""
+    """Seed by seed, which takes the luck of the split out of the spread."""
     return spread(np.subtract(after, before).tolist(), "+.2f")
 
 

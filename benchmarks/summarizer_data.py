@@ -51,9 +51,9 @@ def read_index(path: Path) -> list[Photo]:
 
 
 def halves(photos: Iterable[Photo], chance: random.Random) -> tuple[list[Photo], list[Photo]]:
-    """Training and test photos, with every kind and colour dealt out evenly."""
-    dealt = sorted(photos, key=lambda photo: (photo.goods, photo.colour, chance.random()))
-    return dealt[::2], dealt[1::2]
+    """Training and test photos, with every kind and colour split evenly."""
+    ordered = sorted(photos, key=lambda photo: (photo.goods, photo.colour, chance.random()))
+    return ordered[::2], ordered[1::2]
 
 
 def usable_summaries(*parts: Iterable[Photo]) -> dict[str, list[str]]:

@@ -15,7 +15,10 @@ from imgsum.schemas.vision import Vector
 from imgsum.storage import files
 from imgsum.storage.manifest import read_manifest
 
-_COLUMNS = {"groups": ["id", "summary", "embeddings"], "alt_text": ["id", "caption", "embedding"]}
+_COLUMNS = {
+    "groups": ["id", "summary", "embeddings", "image_sha256s"],
+    "alt_text": ["id", "caption", "embedding", "image_sha256"],
+}
 _ROWS_A_READ = 256
 
 
@@ -24,6 +27,7 @@ class Example(NamedTuple):
     text: str
     photos: Vector
     """One embedding a row. An alt-text pair has one row."""
+    sha256s: Sequence[str | None] = ()
 
 
 class Table:
@@ -87,13 +91,14 @@ class Table:
 
 
 def _examples(batch: pa.RecordBatch) -> Iterator[Example]:
-    ids, texts, photos = batch.columns
-    sizes = [1] * len(batch)
+    ids, texts, photos, hashes = batch.columns
+    sizes, sha256s = [1] * len(batch), [[sha256] for sha256 in hashes.to_pylist()]
     if batch.schema.names == _COLUMNS["groups"]:
         sizes, photos = photos.value_lengths().to_pylist(), photos.flatten()
+        sha256s = [each or [] for (each,) in sha256s]
     embeddings = photos.flatten().to_numpy().reshape(len(photos), -1)
     groups = np.split(embeddings, np.cumsum(sizes)[:-1])
-    return map(Example, ids.to_pylist(), texts.to_pylist(), groups)
+    return map(Example, ids.to_pylist(), texts.to_pylist(), groups, sha256s)
 
 
 class Dataset:

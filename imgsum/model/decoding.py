@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 
@@ -12,23 +13,28 @@ from imgsum.schemas.vision import Vector
 _GROUPS_AT_ONCE = 64
 
 
-def write_summaries(
-    network: Network, vocabulary: Vocabulary, groups: Sequence[Vector]
-) -> list[str]:
+class Decoded(NamedTuple):
+    text: str
+    likelihood: float
+
+
+def decode(network: Network, vocabulary: Vocabulary, groups: Sequence[Vector]) -> list[Decoded]:
     network.eval()
     not_first = [END, *vocabulary.inside_word()]
     return [
-        vocabulary.decode(tokens)
+        Decoded(vocabulary.decode(tokens), math.exp(score))
         for start in range(0, len(groups), _GROUPS_AT_ONCE)
-        for tokens in beam_search(network, groups[start : start + _GROUPS_AT_ONCE], not_first)
+        for tokens, score in beam_search(
+            network, groups[start : start + _GROUPS_AT_ONCE], not_first
+        )
     ]
 
 
 @torch.no_grad()
 def beam_search(
     network: Network, groups: Sequence[Vector], not_first: Sequence[int]
-) -> list[list[int]]:
-    """For each group, the likeliest tokens that the beam finds. None of them is unknown."""
+) -> list[tuple[list[int], float]]:
+    """For each group, the best tokens found (none of them unknown) and their log likelihood."""
     width, max_tokens = network.settings.text.beam_size, network.settings.text.max_tokens
     encoded = network.encode(groups)
     tokens = torch.full((len(groups), width, 1), START, device=network.device)
@@ -54,4 +60,5 @@ def beam_search(
         scores, chosen = (scores[..., None] + gains).flatten(1).topk(width)
         tokens = torch.cat([tokens[rows, chosen // choices], chosen[..., None] % choices], dim=2)
 
-    return [[token for token in best if token > UNKNOWN] for best in tokens[:, 0].tolist()]
+    texts = [[token for token in best if token > UNKNOWN] for best in tokens[:, 0].tolist()]
+    return list(zip(texts, scores[:, 0].tolist(), strict=True))

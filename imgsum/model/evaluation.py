@@ -1,8 +1,8 @@
-"""Scores a summarizer on a split, beside two baselines."""
+"""Scores a summarizer on a split, beside its baselines."""
 
 import os
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from itertools import chain, compress, islice
 
 import numpy as np
 from tqdm import tqdm
@@ -11,8 +11,12 @@ from imgsum.model import baselines
 from imgsum.model.dataset import Dataset
 from imgsum.model.folder import describe
 from imgsum.model.metrics import Scores, score
+from imgsum.model.overlap import TrainedOn
+from imgsum.model.photos import Embedder
 from imgsum.model.summarizer import Summarizer
-from imgsum.schemas.errors import UsageError
+from imgsum.model.zero_shot import ZeroShotNamer
+from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.schemas.vision import EmbeddingModel
 
 _SPLITS = ("train", "validation", "test")
 _GROUPS_AT_ONCE = 1024
@@ -21,9 +25,16 @@ _GROUPS_AT_ONCE = 1024
 @dataclass(frozen=True, slots=True)
 class Evaluation:
     scores: dict[str, Scores]
-    """Of `model` and, if the build has training groups, of `commonest` and `nearest`."""
+    """Of `model`, of `commonest` and `nearest` if the build has training groups, and of
+    `zero_shot` if a SigLIP model embedded it."""
     predictions: list[dict[str, str]]
     """For each group its `id`, its `reference`, and a summary under each key of `scores`."""
+    trained_on: list[str] | None = None
+    """The ids of the groups that the model has trained on. None when that cannot be told."""
+    unseen_scores: Scores | None = None
+    """The model's scores on the other groups, when some were trained on and some not."""
+    notes: list[str] = field(default_factory=list)
+    """What a reader of the scores must know."""
 
 
 def evaluate(
@@ -40,14 +51,19 @@ def evaluate(
     _check(summarizer, dataset, split)
     groups = dataset.groups(split)
 
+    notes: list[str] = []
+    training_photos = _training_photos(summarizer, dataset, notes)
+    namer = _zero_shot(dataset.embedding, notes)
     chance = np.random.default_rng(0)
-    ids, references, directions = [], [], []
+    ids, references, directions, seen, zero_shot = [], [], [], [], []
     summaries: dict[str, list[str]] = {"model": []}
     remaining = iter(tqdm(groups, desc="summarizing", unit="group", delay=2, disable=not progress))
     while some := list(islice(remaining, _GROUPS_AT_ONCE)):
         ids += [group.id for group in some]
         references += [group.text for group in some]
         directions += [baselines.direction(group.photos) for group in some]
+        seen += [bool(training_photos and training_photos.holds(group)) for group in some]
+        zero_shot += [namer.name(group.photos).text for group in some] if namer else []
         summaries["model"] += summarizer.summarize_embeddings(
             chance.permutation(group.photos) if shuffle else group.photos for group in some
         )
@@ -56,14 +72,62 @@ def evaluate(
         summaries["commonest"] = [baselines.commonest(training.texts())] * len(ids)
         searched = tqdm(training, desc="baselines", unit="group", delay=2, disable=not progress)
         summaries["nearest"] = baselines.nearest(np.stack(directions), searched)
+    if namer:
+        summaries["zero_shot"] = zero_shot
 
+    unseen = [number for number, was_seen in enumerate(seen) if not was_seen]
+    unseen_scores = None
+    if any(seen):
+        notes.append(_overlap_note(sum(seen), len(seen), split))
+    if any(seen) and unseen:
+        texts = [summaries["model"][number] for number in unseen]
+        unseen_scores = score(texts, [references[number] for number in unseen])
     columns = {"id": ids, "reference": references, **summaries}
     return Evaluation(
         scores={name: score(texts, references) for name, texts in summaries.items()},
         predictions=[
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ],
+        trained_on=list(compress(ids, seen)) if training_photos else None,
+        unseen_scores=unseen_scores,
+        notes=notes,
     )
+
+
+def _training_photos(
+    summarizer: Summarizer, dataset: Dataset, notes: list[str]
+) -> TrainedOn | None:
+    model = summarizer._trained
+    if model is None:
+        return None
+    if model.record:
+        return model.record.trained_on
+    if model.card.data == dataset.training_fingerprint():
+        pairs = dataset.pairs("train") if model.card.settings.training.pretrain else ()
+        return TrainedOn.of(chain(dataset.groups("train"), pairs))
+    notes.append(
+        "the model was trained on another build or split, and may have trained on these groups: "
+        "to have that checked, run the `imgsum train` that made it once more"
+    )
+    return None
+
+
+def _overlap_note(seen: int, total: int, split: str) -> str:
+    return (
+        f"the model has trained on {seen:,} of the {total:,} {split} groups (half or more of their "
+        "photos), so its scores overstate what it does on new photos"
+    )
+
+
+def _zero_shot(embedding: EmbeddingModel, notes: list[str]) -> ZeroShotNamer | None:
+    # A hub name or a folder. A back end of the user's own is "module:factory", with no revision.
+    if not (embedding.revision and ("/" in embedding.name or os.path.isdir(embedding.name))):
+        return None
+    try:
+        return ZeroShotNamer(Embedder(embedding).embed_texts)
+    except ImgsumError as error:
+        notes.append(f"no zero-shot baseline: {error}")
+        return None
 
 
 def _check(summarizer: Summarizer, dataset: Dataset, split: str) -> None:

@@ -1,9 +1,9 @@
-"""A MODEL folder: its card, its weights and, while it trains, a checkpoint."""
+"""A MODEL folder: its card, weights and training record and, while it trains, a checkpoint."""
 
 import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Literal, NamedTuple
 
 import safetensors.torch
@@ -15,11 +15,14 @@ from imgsum.model.settings import ModelSettings
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.vision import EmbeddingModel
 from imgsum.storage import files
+from imgsum.storage.lock import locked
 
 FORMAT_VERSION = 1
 CARD = "model.json"
 WEIGHTS = "model.safetensors"
+RECORD = "training.safetensors"
 CHECKPOINT = "checkpoint.safetensors"
+_LOCK_FOLDER = ".lock"
 
 
 class Card(BaseModel):
@@ -44,27 +47,43 @@ class ModelFolder:
         if not path or os.path.isfile(path):
             raise UsageError(f"a model is a folder, and {path!r} is not one")
         self.path = path
+        self._check_lock: Callable[[], None] = lambda: None
 
     def has(self, name: str) -> bool:
         return files.exists(files.join(self.path, name))
 
-    def claim(self, card: Card) -> None:
-        """Make this the card's folder, unless it holds something else."""
+    def check(self, card: Card) -> None:
+        """Refuse a folder that holds anything but this card's model."""
         if self.has(CARD):
             if difference := _difference(self.card(), card):
                 raise UsageError(
                     f"{self.path} holds a model {difference}: choose another --out, or delete it"
                 )
-        elif next(files.walk(self.path), None):
+        elif any(
+            files.name_of(os.path.dirname(p)) != _LOCK_FOLDER for p, _ in files.walk(self.path)
+        ):
             raise UsageError(f"{self.path} holds other files and no model: choose another --out")
-        else:
-            self._write(CARD, card.model_dump_json(indent=1).encode())
-        files.remove_partial(self.path)
+
+    @contextmanager
+    def claimed(self, card: Card) -> Iterator[None]:
+        """Make this the card's folder, and keep a second training out of it meanwhile."""
+        lock_folder = files.join(self.path, _LOCK_FOLDER)
+        with ExitStack() as stack:
+            with self._writing():
+                self._check_lock = stack.enter_context(locked(lock_folder))
+            self.check(card)
+            if not self.has(CARD):
+                self._write(CARD, card.model_dump_json(indent=1).encode())
+            files.remove_partial(self.path)
+            yield
+        # Only now: with the model finished, a latecomer has nothing left to write.
+        with suppress(OSError):
+            files.remove_folder(lock_folder)
 
     def card(self) -> Card:
         if not self.has(CARD):
             raise UsageError(f"{self.path} is no model from `imgsum train`: it has no {CARD}")
-        with self._reading(CARD):
+        with self.reading(CARD):
             stored = files.read(files.join(self.path, CARD))
             newer = json.loads(stored)["format_version"] > FORMAT_VERSION
             card = None if newer else Card.model_validate_json(stored)
@@ -76,10 +95,12 @@ class ModelFolder:
         # The card goes along, so a file that is copied alone still says what it is.
         header = {"card": self.card().model_dump_json(), **notes}
         on_cpu = {key: tensor.cpu().contiguous() for key, tensor in tensors.items()}
+        if not _all_finite(on_cpu):
+            raise ImgsumError("the weights have become NaN: lower training.learning_rate")
         self._write(name, safetensors.torch.save(on_cpu, header))
 
     def load(self, name: str) -> Saved:
-        with self._reading(name):
+        with self.reading(name):
             stored = files.read(files.join(self.path, name))
             tensors = safetensors.torch.load(stored)
             # The library gives the header only of a local file.
@@ -88,26 +109,41 @@ class ModelFolder:
             own_card = Card.model_validate_json(notes["card"])
         if own_card != self.card():
             raise UsageError(f"{CARD} and {name} in {self.path} are of different models")
+        if not _all_finite(tensors):
+            raise UsageError(
+                f"{files.join(self.path, name)} holds NaN or infinite weights: "
+                "delete the folder, and train the model anew"
+            )
         return Saved(tensors, notes)
 
     def remove(self, name: str) -> None:
         files.remove(files.join(self.path, name))
 
     @contextmanager
-    def _reading(self, name: str) -> Iterator[None]:
+    def reading(self, name: str) -> Iterator[None]:
         path = files.join(self.path, name)
         try:
             yield
         except OSError as error:
             raise ImgsumError(f"cannot read {path}: {error.strerror or error}") from error
-        except (SafetensorError, ValueError, LookupError, TypeError):
+        except (SafetensorError, ValueError, LookupError, TypeError, RuntimeError):
             raise UsageError(f"{path} is damaged, or was not written by imgsum") from None
 
     def _write(self, name: str, data: bytes) -> None:
-        try:
+        with self._writing():
+            self._check_lock()
             files.write(files.join(self.path, name), data)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise ImgsumError(f"cannot write to {self.path}: {error.strerror or error}") from error
+
+
+def _all_finite(tensors: Mapping[str, Tensor]) -> bool:
+    return all(tensor.isfinite().all() for tensor in tensors.values())
 
 
 def describe(model: EmbeddingModel) -> str:

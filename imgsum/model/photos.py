@@ -63,11 +63,17 @@ def _opens(path: str | os.PathLike[str]) -> bool:
     return False
 
 
+def default_embedding() -> EmbeddingModel:
+    from imgsum.annotators.local_vision import embedding_model
+
+    return embedding_model(VisionSettings())
+
+
 class Embedder:
     """Embeds photos just as a model's training data was."""
 
     def __init__(self, wanted: EmbeddingModel) -> None:
-        # Slow to import, and training and evaluation never need it.
+        # Slow to import, and training never needs it.
         from imgsum.annotators.local_vision import LocalVision, embedding_model
 
         name = wanted.name
@@ -84,12 +90,15 @@ class Embedder:
 
     def embed(self, photos: Sequence[Photo]) -> list[Vector]:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-            answers = list(pool.map(self._annotate, photos))
-        for photo, facts in zip(photos, answers, strict=True):
+            annotations = list(pool.map(self._annotate, photos))
+        for photo, facts in zip(photos, annotations, strict=True):
             if facts.embedding is None:
                 name = f"{len(photo)} bytes" if isinstance(photo, bytes) else repr(os.fspath(photo))
                 _log.warning("skipped %s: %s", name, facts.error)
-        return [facts.embedding for facts in answers if facts.embedding is not None]
+        return [facts.embedding for facts in annotations if facts.embedding is not None]
+
+    def embed_texts(self, texts: Sequence[str]) -> Vector:
+        return self._vision.embed_texts(texts)
 
     def _annotate(self, photo: Photo) -> PhotoFacts:
         data = photo if isinstance(photo, bytes) else Path(photo).read_bytes()

@@ -1,67 +1,79 @@
-"""A trained model, ready to name sets of photos."""
+"""Names sets of photos, with a trained model or with none."""
 
-import json
 import os
 from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 
-from imgsum.model.decoding import write_summaries
-from imgsum.model.folder import WEIGHTS, ModelFolder
-from imgsum.model.network import Network, best_device
-from imgsum.model.photos import Embedder, NoPhotosError, Photo, chosen_photos
-from imgsum.model.vocabulary import Vocabulary
+from imgsum.model.folder import ModelFolder
+from imgsum.model.photos import Embedder, NoPhotosError, Photo, chosen_photos, default_embedding
+from imgsum.model.settings import FeatureSettings
+from imgsum.model.summary import Summary
+from imgsum.model.trained import TrainedModel
+from imgsum.model.zero_shot import ZeroShotNamer
 from imgsum.schemas.errors import UsageError
+from imgsum.schemas.vision import Vector
+
+Photos = str | os.PathLike[str] | Iterable[Photo]
 
 
 class Summarizer:
-    """Loads the model that `train` left in `folder`."""
+    """Loads the model that `train` left in `folder`. Without one, the vision model names goods."""
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        stored = ModelFolder(os.fspath(folder))
-        self._card = card = stored.card()
-        if not stored.has(WEIGHTS):
-            raise UsageError(
-                f"the training of {stored.path} has not finished: "
-                "run the same `imgsum train` again to resume it"
-            )
-        self.embedding = card.embedding
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self._trained = None if folder is None else TrainedModel(ModelFolder(os.fspath(folder)))
+        self.embedding = self._trained.card.embedding if self._trained else default_embedding()
         """The name, revision and input size of the model whose embeddings this one reads."""
-        saved = stored.load(WEIGHTS)
-        self._vocabulary = Vocabulary(json.loads(saved.notes["tokens"]))
-        with torch.random.fork_rng(devices=[]):
-            self._network = Network(card.settings, card.embedding_size, len(self._vocabulary))
-        self._network.load_state_dict(saved.tensors)
-        self._network.to(best_device())
 
-    def summarize(self, photos: str | os.PathLike[str] | Iterable[Photo]) -> str:
+    def summarize(self, photos: Photos) -> str:
         """Name a folder of photos, or a list of photos given as paths or as the files' bytes.
 
         What is no photo is skipped, with a warning on the `imgsum` logger.
         """
-        chosen = chosen_photos(photos, self._card.settings.features.max_photos)
+        return self.summarize_embeddings([self._embed(photos)])[0]
+
+    def summarize_embeddings(self, groups: Iterable[ArrayLike]) -> list[str]:
+        """Name each group, given as a build stores it: one embedding a row."""
+        return [summary.text for summary in self.describe_embeddings(groups)]
+
+    def describe(self, photos: Photos) -> Summary:
+        """As `summarize`, with a confidence and any reason for doubt."""
+        return self.describe_embeddings([self._embed(photos)])[0]
+
+    def describe_embeddings(self, groups: Iterable[ArrayLike]) -> list[Summary]:
+        """As `summarize_embeddings`, with a confidence and any reason for doubt."""
+        size = self._trained.card.embedding_size if self._trained else self._zero_shot.size
+        arrays = [_checked(group, size) for group in groups]
+        if self._trained:
+            return self._trained.name(arrays)
+        return [self._zero_shot.name(array) for array in arrays]
+
+    def _embed(self, photos: Photos) -> list[Vector]:
+        features = self._trained.card.settings.features if self._trained else FeatureSettings()
+        chosen = chosen_photos(photos, features.max_photos)
         embeddings = self._embedder.embed(chosen) if chosen else []
         if not embeddings:
             where = os.fspath(photos) if isinstance(photos, str | os.PathLike) else "the list"
             raise NoPhotosError(f"{where} holds no photos")
-        return self.summarize_embeddings([embeddings])[0]
-
-    def summarize_embeddings(self, groups: Iterable[ArrayLike]) -> list[str]:
-        """Name each group, given as a build stores it: one embedding a row."""
-        arrays = [np.asarray(group, dtype=np.float32) for group in groups]
-        size = self._card.embedding_size
-        for array in arrays:
-            if array.shape[1:] != (size,) or not len(array):
-                raise UsageError(
-                    f"a group is one or more rows of {size} numbers, not of shape {array.shape}"
-                )
-            if not np.isfinite(array).all():
-                raise UsageError("an embedding holds NaN or infinity")
-        return write_summaries(self._network, self._vocabulary, arrays)
+        return embeddings
 
     @cached_property
     def _embedder(self) -> Embedder:
         return Embedder(self.embedding)
+
+    @cached_property
+    def _zero_shot(self) -> ZeroShotNamer:
+        return ZeroShotNamer(self._embedder.embed_texts)
+
+
+def _checked(group: ArrayLike, size: int) -> Vector:
+    array = np.asarray(group, dtype=np.float32)
+    if array.shape[1:] != (size,) or not len(array):
+        raise UsageError(
+            f"a group is one or more rows of {size} numbers, not of shape {array.shape}"
+        )
+    if not np.isfinite(array).all():
+        raise UsageError("an embedding holds NaN or infinity")
+    return array

@@ -11,7 +11,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from imgsum.model.dataset import Example, Table
-from imgsum.model.decoding import write_summaries
+from imgsum.model.decoding import decode
 from imgsum.model.folder import CHECKPOINT, ModelFolder, Saved
 from imgsum.model.metrics import score
 from imgsum.model.network import Network
@@ -141,7 +141,7 @@ class Trainer:
             at.best_step = at.step
             return
         groups = [example.photos for example in phase.validation]
-        summaries = write_summaries(self._network, self._vocabulary, groups)
+        summaries = [decoded.text for decoded in decode(self._network, self._vocabulary, groups)]
         cider = score(summaries, [example.text for example in phase.validation]).cider
         if at.best_cider is None or cider > at.best_cider:
             at.best_step, at.best_cider = at.step, cider

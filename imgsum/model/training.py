@@ -11,11 +11,13 @@ from typing import Any
 import torch
 
 from imgsum.model.dataset import Dataset
-from imgsum.model.folder import CARD, CHECKPOINT, WEIGHTS, Card, ModelFolder
+from imgsum.model.folder import CARD, CHECKPOINT, RECORD, WEIGHTS, Card, ModelFolder
 from imgsum.model.network import Network, best_device
 from imgsum.model.settings import ModelSettings, TrainingSettings, preset_settings
 from imgsum.model.summarizer import Summarizer
+from imgsum.model.trained import TrainedModel
 from imgsum.model.trainer import Phase, Trainer
+from imgsum.model.training_record import make_record, save_record
 from imgsum.model.vocabulary import UNKNOWN, Vocabulary, learn_vocabulary
 from imgsum.schemas.errors import UsageError
 from imgsum.storage.settings_file import checked
@@ -34,7 +36,7 @@ def train(
     """Train on the build in `data`, and save the model in the folder `out`.
 
     `settings` changes the preset, as in `{"features": {"averaging": "dense"}}`. The same call again
-    resumes an interrupted run, or loads the finished model.
+    resumes an interrupted run, or loads the finished model and adds any missing training record.
     """
 
     def say(line: str) -> None:
@@ -52,13 +54,17 @@ def train(
     )
     started = folder.has(CARD)
     vocabulary = None if started else _vocabulary(phases, chosen)
-    folder.claim(card)
+    folder.check(card)
     if folder.has(WEIGHTS):
         say(f"{folder.path} is already trained")
-    else:
-        with _own_torch_state(chosen.training):
-            _fit(card, phases, vocabulary, folder, say, progress)
-    folder.remove(CHECKPOINT)
+    if not (folder.has(WEIGHTS) and folder.has(RECORD)):
+        with folder.claimed(card), _own_torch_state(chosen.training):
+            if not folder.has(WEIGHTS):
+                _fit(card, phases, vocabulary, folder, say, progress)
+            folder.remove(CHECKPOINT)
+            model = TrainedModel(folder)
+            say("calibrating its confidence")
+            save_record(folder, make_record(dataset, model.network, model.vocabulary))
     return Summarizer(folder.path)
 
 

@@ -10,7 +10,7 @@ from imgsum.schemas.vision import EmbeddingModel
 from tests.model.builds import EMBEDDING, make_build
 
 
-def test_the_model_stands_beside_both_baselines(model, build):
+def test_the_model_stands_beside_its_baselines(model, build):
     result = evaluate(model, build)
     exact = {name: scores.exact for name, scores in result.scores.items()}
     assert exact == {"model": 1, "commonest": 0.25, "nearest": 1}

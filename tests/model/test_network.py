@@ -51,8 +51,8 @@ def test_padding_changes_no_result_and_every_weight_learns(features):
     together = network.loss(groups, texts)
     apart = sum(network.loss([group], [text]) for group, text in zip(groups, texts, strict=True))
     assert together.item() == pytest.approx(apart.item(), rel=1e-5)
-    assert beam_search(network, groups, [END]) == [
-        beam_search(network, [group], [END])[0] for group in groups
+    assert [tokens for tokens, _ in beam_search(network, groups, [END])] == [
+        beam_search(network, [group], [END])[0][0] for group in groups
     ]
     together.backward()
     assert all(
@@ -129,7 +129,10 @@ def test_a_wide_beam_finds_the_likeliest_text(seed):
         return each[:3].sum()  # a text of the full length is cut, not ended
 
     best = [list(max(texts, key=lambda text: likelihood(group, text))) for group in groups]
-    assert beam_search(network, groups, [END]) == best
+    assert beam_search(network, groups, [END]) == [
+        (text, pytest.approx(likelihood(group, text).item(), abs=1e-4))
+        for group, text in zip(groups, best, strict=True)
+    ]
 
 
 def test_the_paper_preset_has_the_papers_numbers():

@@ -11,6 +11,8 @@ from PIL import Image, ImageDraw
 from benchmarks.summarizer_data import write_build
 from imgsum.annotators.local_vision import embedding_model
 from imgsum.cli.main import main
+from imgsum.model.dataset import Dataset
+from imgsum.model.evaluation import evaluate
 from imgsum.model.photos import Embedder, chosen_photos
 from imgsum.model.summarizer import Summarizer
 from imgsum.model.training import train
@@ -96,6 +98,14 @@ def test_the_command_gives_a_line_a_folder_and_names_what_it_skips(
     assert "empty holds no photos" in err
     assert "cannot read the folder missing: No such file or directory" in err
     assert [line.split("'")[1] for line in caplog.messages] == ["one/notes.txt", "one/cut.jpg"]
+
+
+def test_zero_shot_naming_is_a_baseline_on_real_embeddings(summarizer, folder):
+    result = evaluate(summarizer, folder.parent / "build", split="train")
+    assert list(result.scores) == ["model", "commonest", "nearest", "zero_shot"]
+    stored = Dataset(str(folder.parent / "build")).groups("train")
+    named = Summarizer().summarize_embeddings(group.photos for group in stored)
+    assert [row["zero_shot"] for row in result.predictions] == named
 
 
 def test_too_many_photos_are_sampled_from_first_to_last():

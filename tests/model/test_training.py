@@ -5,10 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import torch
 from safetensors import safe_open
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 from imgsum.model.evaluation import evaluate
 from imgsum.model.folder import ModelFolder
@@ -39,6 +41,7 @@ def test_the_model_learns_and_says_what_it_is(model, build):
     assert sorted(path.name for path in Path(model).iterdir()) == [
         "model.json",
         "model.safetensors",
+        "training.safetensors",
     ]
     card = note(model, "card")
     assert card == json.loads(Path(model, "model.json").read_text())
@@ -173,6 +176,41 @@ def test_a_finished_model_is_not_trained_again(model, build, capsys):
 def test_a_folder_with_another_model_is_refused(model, tmp_path, data, training, message):
     with pytest.raises(UsageError, match=message):
         train(make_build(tmp_path, **data), model, settings=tiny(**training))
+
+
+def test_a_second_training_in_one_folder_is_refused(build, tmp_path, monkeypatch):
+    save, refusals = ModelFolder.save, []
+
+    def save_and_start_another(folder, *arguments):
+        save(folder, *arguments)
+        if arguments[0] == "checkpoint.safetensors":
+            with pytest.raises(ImgsumError, match="another imgsum job is writing") as refusal:
+                train(build, tmp_path, settings=tiny(steps=2))
+            refusals.append(str(refusal.value))
+
+    monkeypatch.setattr(ModelFolder, "save", save_and_start_another)
+    train(build, tmp_path, settings=tiny(steps=2))
+    assert refusals and str(tmp_path) in refusals[0]
+
+
+def test_further_columns_change_nothing(model, tmp_path):
+    for shard in Path(make_build(tmp_path / "build")).glob("*/*.parquet"):
+        table = pq.read_table(shard)
+        pq.write_table(table.add_column(0, "sharpness", pa.array([0.5] * len(table))), shard)
+    train(tmp_path / "build", tmp_path / "model", settings=tiny())
+    assert same(model, tmp_path / "model")
+
+
+@pytest.mark.parametrize("value", [float("nan"), float("inf"), 3e38])
+def test_weights_that_are_or_give_nan_are_refused(model, build, tmp_path, value):
+    path = Path(shutil.copytree(model, tmp_path / "model"), "model.safetensors")
+    with safe_open(path, "pt") as file:
+        header = file.metadata()
+    tensors = {name: tensor.clone() for name, tensor in weights(path.parent).items()}
+    tensors["aggregate_inputs.0.weight"][0] = value
+    save_file(tensors, path, header)
+    with pytest.raises(UsageError, match="NaN"):
+        evaluate(path.parent, build)
 
 
 def test_a_folder_with_other_files_is_refused(build):

@@ -1,0 +1,14 @@
+"""What a summarizer says of a group of photos."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    text: str
+    confidence: float | None
+    """The chance that the text is right. None from a model that has no calibration file."""
+    photos: int
+    """How many photos it was made from."""
+    note: str | None = None
+    """A reason for doubt, such as photos unlike the training data."""
