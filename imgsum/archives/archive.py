@@ -29,6 +29,11 @@ def read_part(
 
     A wanted record whose body is too large or cannot be decoded comes as a Dropped instead.
     """
+    if part.table:
+        from imgsum.archives.index.pages import read_pages  # Arrow is slow to import
+
+        yield from read_pages(part, settings, wanted)
+        return
     ordinal = faults = 0
     for item in _part_records(part, settings):
         if isinstance(item, Damage):

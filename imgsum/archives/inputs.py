@@ -3,30 +3,30 @@
 import glob
 import hashlib
 import os
-import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-from imgsum.archives import cuts
+from imgsum.archives import commoncrawl, cuts
 from imgsum.archives.archive import open_input
 from imgsum.archives.formats import ARCHIVES, Format, format_by_bytes, format_by_name
 from imgsum.archives.path_lists import NO_PAGES, read_path_list
-from imgsum.archives.remote import is_http
+from imgsum.archives.remote import before_work, is_http
 from imgsum.archives.stamps import File, listed, local_file, served_file
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.input import InputSettings
 
-_COMMON_CRAWL = "commoncrawl:"
 _MOST_LOOKED_AT = 200
-_RETRIES_BEFORE_WORK = 5
 
 
 def find_parts(inputs: Sequence[str], settings: InputSettings) -> list[Part]:
     """Sorted and without repeats. An input that gives no archive is a UsageError."""
     if not inputs:
         raise UsageError("no input was given")
-    # Someone is waiting for this, so a host that is down is reported sooner than during the job.
-    settings = settings.model_copy(update={"retries": min(settings.retries, _RETRIES_BEFORE_WORK)})
+    return before_work(partial(_find_parts, inputs), settings)
+
+
+def _find_parts(inputs: Sequence[str], settings: InputSettings) -> list[Part]:
     many = sum("://" in name for name in inputs) > _MOST_LOOKED_AT
     found: dict[str, File] = {}
     for name in dict.fromkeys(inputs):
@@ -50,7 +50,7 @@ def _rank(path: str, seed: int) -> tuple[bytes, str]:
 def _expand(name: str, settings: InputSettings, many: bool) -> list[File]:
     if not name.strip():
         raise UsageError("an input is an empty string")
-    if name.lower().startswith(_COMMON_CRAWL):
+    if commoncrawl.is_crawl(name):
         return _common_crawl(name, settings)
     if name.startswith("file://"):
         name = name.removeprefix("file://")
@@ -62,10 +62,9 @@ def _expand(name: str, settings: InputSettings, many: bool) -> list[File]:
 
 
 def _common_crawl(name: str, settings: InputSettings) -> list[File]:
-    crawl = name[len(_COMMON_CRAWL) :].strip(" /").upper()
-    if not re.fullmatch(r"CC-[A-Z]+(-\d+)+", crawl):
-        raise UsageError(f"{name} names no crawl: write it like commoncrawl:CC-MAIN-2025-38")
-    paths = f"{settings.commoncrawl_url.rstrip('/')}/crawl-data/{crawl}/warc.paths.gz"
+    if settings.index:
+        raise UsageError("the URL index is read by scan and build, which have a folder to work in")
+    paths = f"{commoncrawl.folder_of(name, settings)}/warc.paths.gz"
     try:
         return _expand(paths, settings, many=False)
     except UsageError as error:

@@ -6,6 +6,7 @@ import zlib
 from typing import IO
 from urllib.parse import urljoin
 
+from imgsum.archives.commoncrawl import base_of
 from imgsum.archives.compression import GZIP_MAGIC
 from imgsum.archives.formats import Format, format_by_name
 from imgsum.archives.remote import is_http
@@ -60,7 +61,7 @@ def _resolve(row: str, path: str, settings: InputSettings) -> str:
         return row
     row = row.replace("\\", "/")
     if row.startswith("crawl-data/"):
-        return f"{settings.commoncrawl_url.rstrip('/')}/{row}"
+        return f"{base_of(settings)}/{row}"
     if is_http(path):
         return urljoin(path, row)
     if "://" in path:

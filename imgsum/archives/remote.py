@@ -1,20 +1,30 @@
 """A file behind an http(s) URL, which outlasts broken connections and busy servers."""
 
 import io
+import logging
 import time
+from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any
+from typing import Any, TypeVar
 
 import requests
 import urllib3
 
 from imgsum.schemas.errors import ImgsumError, UsageError
-from imgsum.schemas.settings.input import InputSettings
+from imgsum.schemas.settings.input import COMMON_CRAWL_URL, InputSettings
 from imgsum.schemas.version import VERSION
+
+T = TypeVar("T")
+
+ERRORS = (OSError, urllib3.exceptions.HTTPError)
 
 _BUSY = frozenset({408, 429, 500, 502, 503, 504})
 _MOST_DOUBLINGS = 6
 _LONGEST_RETRY_AFTER = 600.0
+_RETRIES_BEFORE_WORK = 5
+_NOTICEABLE_WAIT = 30.0
+
+_log = logging.getLogger(__name__)
 
 
 def is_http(path: str) -> bool:
@@ -33,10 +43,66 @@ def retry_after(value: str | None) -> float:
         return 0.0
 
 
-class _BusyError(OSError):
+class BusyError(OSError):
     def __init__(self, status: int, wait: float) -> None:
         super().__init__(f"HTTP {status}")
         self.wait = min(wait, _LONGEST_RETRY_AFTER)
+
+
+class ThrottledError(ImgsumError):
+    """Common Crawl kept asking for fewer requests."""
+
+
+def new_session(settings: InputSettings) -> requests.Session:
+    session = requests.Session()
+    contact = f" ({settings.contact})" if settings.contact else ""
+    session.headers["User-Agent"] = f"imgsum/{VERSION}{contact}"
+    session.headers["Accept-Encoding"] = "identity"
+    return session
+
+
+def raise_if_busy(url: str, response: requests.Response, settings: InputSettings) -> None:
+    """Common Crawl asks for fewer requests with 403, which from anyone else is a refusal."""
+    status = response.status_code
+    if status in _BUSY or (status == 403 and _is_common_crawl(url, settings)):
+        raise BusyError(status, retry_after(response.headers.get("Retry-After")))
+
+
+def retry_wait(
+    url: str, error: Exception, failures: int, answered: bool, settings: InputSettings
+) -> float:
+    """The seconds to wait after `error`, which `failures` others came before. Or it gives up."""
+    if isinstance(error, requests.exceptions.InvalidURL):
+        raise UsageError(f"{url} is not a valid URL") from error
+    busy = isinstance(error, BusyError)
+    throttled = busy and _is_common_crawl(url, settings)
+    # A host that has never answered is more likely misspelt than busy.
+    if failures >= settings.retries // (1 if answered or busy else 2):
+        if throttled:
+            advice = "Common Crawl wants fewer requests, and the same command goes on later"
+            raise ThrottledError(f"cannot read {url}: {error}: {advice}") from error
+        raise ImgsumError(f"cannot read {url}: {_cause(error)}") from error
+    wait: float = settings.backoff * 2 ** min(failures, _MOST_DOUBLINGS)
+    wait = max(wait, error.wait if isinstance(error, BusyError) else 0)
+    if throttled and wait >= _NOTICEABLE_WAIT:
+        _log.warning("Common Crawl asks for fewer requests (%s): waiting %.0f s", error, wait)
+    return wait
+
+
+def before_work(look: Callable[[InputSettings], T], settings: InputSettings) -> T:
+    """Someone is waiting, so a host that is down is reported sooner than during the job."""
+    retries = min(settings.retries, _RETRIES_BEFORE_WORK)
+    try:
+        return look(settings.model_copy(update={"retries": retries}))
+    except ThrottledError:
+        if retries == settings.retries:
+            raise
+    return look(settings)
+
+
+def _is_common_crawl(url: str, settings: InputSettings) -> bool:
+    bases = (settings.commoncrawl_url.rstrip("/"), COMMON_CRAWL_URL)
+    return url.startswith(tuple(f"{base}/" for base in bases))
 
 
 class HttpFile(io.RawIOBase):
@@ -45,9 +111,7 @@ class HttpFile(io.RawIOBase):
     def __init__(self, url: str, settings: InputSettings) -> None:
         self._url = url
         self._settings = settings
-        self._session = requests.Session()
-        self._session.headers["User-Agent"] = f"imgsum/{VERSION}"
-        self._session.headers["Accept-Encoding"] = "identity"
+        self._session = new_session(settings)
         self._response: requests.Response | None = None
         self._position = 0
         self.size: int | None = None
@@ -80,16 +144,10 @@ class HttpFile(io.RawIOBase):
         while True:
             try:
                 data = self._read(len(buffer))
-            except (OSError, urllib3.exceptions.HTTPError) as error:
+            except ERRORS as error:
                 self._hang_up()
-                if isinstance(error, requests.exceptions.InvalidURL):
-                    raise UsageError(f"{self._url} is not a valid URL") from error
-                # A host that has never answered is more likely misspelt than busy.
-                answered = self.stamp is not None or isinstance(error, _BusyError)
-                if failures >= self._settings.retries // (1 if answered else 2):
-                    raise ImgsumError(f"cannot read {self._url}: {_cause(error)}") from error
-                wait = self._settings.backoff * 2 ** min(failures, _MOST_DOUBLINGS)
-                time.sleep(max(wait, error.wait if isinstance(error, _BusyError) else 0))
+                answered = self.stamp is not None
+                time.sleep(retry_wait(self._url, error, failures, answered, self._settings))
                 failures += 1
             else:
                 buffer[: len(data)] = data
@@ -115,9 +173,8 @@ class HttpFile(io.RawIOBase):
         response = self._response = self._session.get(
             self._url, headers=headers, stream=True, timeout=self._settings.timeout
         )
+        raise_if_busy(self._url, response, self._settings)
         status = response.status_code
-        if status in _BUSY:
-            raise _BusyError(status, retry_after(response.headers.get("Retry-After")))
         if status not in (200, 206):
             kind = UsageError if status in (404, 410) and self.stamp is None else ImgsumError
             raise kind(f"cannot read {self._url}: HTTP {status}")

@@ -10,6 +10,7 @@ from typing import IO, TypeVar
 from imgsum.archives.remote import HttpFile
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.storage import files
 
 T = TypeVar("T")
 
@@ -35,16 +36,11 @@ def served_file(path: str, file: IO[bytes]) -> File | None:
 
 def listed(pattern: str) -> list[File]:
     """The files of a bucket that match a glob."""
-    from apache_beam.io.filesystems import FileSystems  # Beam takes seconds to import
-
     try:
-        (match,) = FileSystems.match([pattern])
-    except (OSError, ValueError) as error:
+        matches = files.matching(pattern)
+    except OSError as error:
         raise UsageError(f"cannot list {pattern}: {' '.join(str(error).split())}") from error
-    return [
-        File(file.path, f"{file.size_in_bytes}-{file.last_updated_in_seconds}", file.size_in_bytes)
-        for file in match.metadata_list
-    ]
+    return [File(file.path, f"{file.size}-{file.modified}", file.size) for file in matches]
 
 
 def while_unchanged(items: Iterable[T], part: Part, file: IO[bytes]) -> Iterator[T]:

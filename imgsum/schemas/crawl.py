@@ -15,6 +15,9 @@ class Part:
     """Bytes in this part, or 0 when unknown."""
     start: int = 0
     end: int | None = None
+    table: str = ""
+    """For pages that a URL index chose: the table that says where each is. `path` is then the
+    index's file, and `start` and `end` count the table's rows."""
 
 
 class Content(StrEnum):
@@ -46,3 +49,5 @@ class Response:
     """The WARC payload digest; for a revisit, that of the original."""
     target: str | None = None
     """The absolute URL that a redirect leads to, or that a revisit refers to."""
+    file: str | None = None
+    """The archive that holds it, where that is not its part's path."""

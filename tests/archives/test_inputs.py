@@ -180,8 +180,9 @@ def test_a_beam_file_system(crawl, name):
 
 
 def test_a_buckets_file_that_is_replaced(crawl):
-    (part,) = find_parts(["bucket://deep*/b*"], InputSettings())
+    path = (crawl / "a.warc.gz").rename(crawl / "nothing/a [1].warc.gz")
+    (part,) = find_parts(["bucket://nothing/*"], InputSettings())
     assert len(list(read_part(part, InputSettings(), bool))) == 2
-    (crawl / "deep [1]/b c.warc.gz").write_bytes(WARC * 2)
+    path.write_bytes(WARC * 2)
     with pytest.raises(ImgsumError, match="changed during the run"):
         next(read_part(part, InputSettings(), bool))

@@ -1,3 +1,4 @@
+import gzip
 import random
 import time
 import zipfile
@@ -98,3 +99,29 @@ def test_retry_after():
     assert 50 < retry_after(formatdate(time.time() + 60, usegmt=True)) <= 60
     for value in (None, "soon", "-5", "²", formatdate(0), "1 Jan 99999999999 00:00 GMT"):
         assert retry_after(value) == 0
+
+
+def test_403_from_common_crawl_means_wait_and_from_others_no():
+    def throttling(data):
+        return in_turn(*[busy(403)] * 7, file(data))
+
+    with mirror([WARC], serve=throttling) as server:
+        options = {"commoncrawl_url": server.base, "backoff": 0, "contact": "me@lab.test"}
+        assert [item.body for item in read(f"commoncrawl:{CRAWL}", **options)] == BODIES
+    assert all("me@lab.test" in seen.headers["User-Agent"] for seen in server.requests)
+    with Server({"/a": throttling(WARC)}) as server, pytest.raises(ImgsumError, match="HTTP 403"):
+        stream(server)
+    assert server.paths == ["/a"]
+
+
+def test_a_month_of_the_news_crawl():
+    folder = "/crawl-data/CC-NEWS/2025/09"
+    routes = {
+        f"{folder}/warc.paths.gz": file(gzip.compress(f"{folder[1:]}/a.warc.gz".encode())),
+        f"{folder}/a.warc.gz": file(WARC),
+    }
+    with Server(routes) as server:
+        for name in ("CC-NEWS-2025-09", "cc-news/2025/9/"):
+            assert len(read(f"commoncrawl:{name}", commoncrawl_url=server.base)) == len(BODIES)
+        with pytest.raises(UsageError, match="like commoncrawl:CC-NEWS-2025-09"):
+            read("commoncrawl:CC-NEWS", commoncrawl_url=server.base)

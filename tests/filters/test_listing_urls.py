@@ -1,0 +1,82 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from imgsum.filters.listing_urls import likely_listings
+
+
+def chosen(*paths, host="www.alder.example"):
+    return [paths[place] for place in likely_listings([f"https://{host}{p}" for p in paths])]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/collections/harbour",
+        "/en-au/collections/harbour?page=2",
+        "/product-category/harbour/page/3/",
+        "/index.php?route=product/category&path=20",
+        "/index.php?main_page=index&cPath=4",
+        "/catalog/category/view/id/12/",
+        "/shop/",
+        "/c/kitchen/kettles",
+        "/kettles-c-12.html",
+        "/14-electric-kettles",
+        "/kitchen/electric-kettles.html",
+    ],
+)
+def test_a_url_that_shows_a_listing_by_itself(path):
+    assert chosen(path) == [path]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/",
+        "/?p=120",
+        "/collections",
+        "/collections/harbour/products/tall-kettle",
+        "/product/tall-kettle/",
+        "/index.php?main_page=product_info&cPath=4&products_id=9",
+        "/tall-kettle-p-1200.html",
+        "/product-category/harbour/feed/",
+        "/blog/category/kettles",
+        "/2024/05/kettles/",
+        "/best-electric-kettles",
+        "/category/opinion/",
+        "/cart",
+    ],
+)
+def test_a_url_that_does_not(path):
+    assert chosen(path) == []
+
+
+def test_the_sites_other_urls_decide_a_doubtful_one():
+    products = ["/product/a1", "/product/a2"]
+    marked = [f"/product-category/{name}" for name in "xyz"]
+    assert chosen("/category/harbour", "/about") == []
+    assert chosen("/category/harbour", *products) == ["/category/harbour"]
+    assert chosen("/category/harbour", *products, *marked) == marked
+    assert chosen("/harbour", "/cart") == []
+    assert chosen("/harbour", "/harbour/the-tall-one", "/cart") == ["/harbour"]
+    assert chosen("/kettles", *(f"/essay-{n}" for n in range(30))) == []
+    assert chosen("/collections/maps", host="library.state.edu") == []
+
+
+def test_one_url_of_each_page_of_a_listing():
+    first, second = "/collections/tea", "/collections/tea?page=2"
+    views = ["/", "?page=1", "?sort_by=price", "?filter.v.colour=red&utm_source=x"]
+    others = [*(first + view for view in views), f"/en-gb{first}", f"{second}&sort_by=title"]
+    assert chosen(*others, first, second) == [first, second]
+    assert chosen(f"{first}?sort_by=title-descending", f"{first}?sort_by=a") == [
+        f"{first}?sort_by=a"
+    ]
+    scripts = ["/index.php?cPath=1", "/index.php?cPath=2"]
+    assert chosen(*scripts, "/index.php?sort=2a&cPath=1&osCsid=f00") == scripts
+
+
+@given(st.lists(st.lists(st.sampled_from([*"/?&=;#.-p1é\n", "page", "collections", "shop"]))))
+def test_any_urls_give_places_among_them(pieces):
+    urls = [start + "".join(some) for some in pieces for start in ("http://a.example/", "")]
+    places = likely_listings(urls)
+    assert places == sorted(set(places)) and set(places) <= set(range(len(urls)))
