@@ -63,10 +63,10 @@ def on_white(image: Image.Image) -> Image.Image:
     return page
 
 
-def encoded(image: Image.Image) -> bytes:
-    """With no metadata, so that equal pixels give equal bytes."""
+def encoded(image: Image.Image, profile: bytes | None = None) -> bytes:
+    """With no other metadata, so that equal pixels give equal bytes."""
     file = io.BytesIO()
-    image.save(file, "JPEG", quality=_QUALITY, subsampling="4:4:4", comment=b"")
+    image.save(file, "JPEG", quality=_QUALITY, subsampling="4:4:4", comment=b"", icc_profile=profile)
     return file.getvalue()
 
 

@@ -8,6 +8,7 @@ from imgsum.extract import convert, jpeg
 from imgsum.extract.fingerprint import DECODED_SIDE, fingerprint
 from imgsum.extract.image_formats import format_of
 from imgsum.filters.images import size_failure
+from imgsum.filters.placeholders import placeholder_failure
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Failure
@@ -56,7 +57,7 @@ def scaled_down(photo: bytes, max_side: int) -> tuple[bytes, int, int]:
     if scale >= 1:
         return photo, width, height
     size = max(round(width * scale), 1), max(round(height * scale), 1)
-    return convert.encoded(file.resized(size)), *size
+    return file.resized(size), *size
 
 
 def _read_jpeg(data: bytes, limits: ImageLimits, source_format: str) -> CheckedPhoto | Failure:
@@ -73,8 +74,11 @@ def _read_jpeg(data: bytes, limits: ImageLimits, source_format: str) -> CheckedP
 def _read_other(data: bytes, limits: ImageLimits, name: str) -> Image.Image | Failure:
     try:
         file = convert.opened(data, name)
-        return size_failure(*file.size, limits) or convert.as_shown(file)
+        if failure := size_failure(*file.size, limits):
+            return failure
+        image = convert.as_shown(file)
     except MemoryError:
         raise
     except Exception as error:  # noqa: BLE001 - Pillow raises many types on a stranger's bytes
         return Failure(Drop.IMAGE_BROKEN, f"{name}: {error}")
+    return placeholder_failure(image) or image

@@ -93,8 +93,8 @@ class Jpeg:
         shown_width, shown_height = self.shown_size
         return convert.upright(square, self._orientation), shown_width / shown_height
 
-    def resized(self, size: tuple[int, int]) -> Image.Image:
-        """Upright and in sRGB."""
+    def resized(self, size: tuple[int, int]) -> bytes:
+        """Upright. RGB levels and their profile stay, so loaders show it as they did the whole."""
         file = JpegImagePlugin.JpegImageFile(io.BytesIO(self.data))
         width, height = size[::-1] if self._orientation >= 5 else size
         drafted = file.draft(None, (2 * width, 2 * height))
@@ -102,7 +102,10 @@ class Jpeg:
             small = file.resize((width, height), Image.Resampling.LANCZOS, drafted and drafted[1])
         except OSError as error:
             raise BrokenImageError(str(error)) from error
-        return convert.upright(convert.on_white(small), self._orientation)
+        small = convert.upright(small, self._orientation)
+        if small.mode == "CMYK":
+            return convert.encoded(convert.on_white(small))
+        return convert.encoded(small, file.info.get("icc_profile"))
 
     def _repair_metadata(self) -> None:
         """Keeps the compressed pixels, what says their colours, and the orientation."""
