@@ -26,6 +26,8 @@ class Evidence(Record):
     """Parts of the page's texts that the site adds to many others, as letters and digits only."""
     common_words: list[str] = field(default_factory=list)
     """Stems of the page's words that the site writes in lower case, where it uses capitals too."""
+    product_heads: list[str] | None = None
+    """Stems of the title's words that several products' names end in. None without such names."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,15 +1,24 @@
-"""An image's alt text to its caption."""
+"""An image's alt text, or a product's name, to its caption."""
 
 import re
 from functools import cache
 
 from imgsum.filters.text.boilerplate import remove_boilerplate
+from imgsum.filters.text.caption_parts import (
+    remove_extra_parts,
+    remove_furniture,
+    remove_index,
+    remove_quoted_names,
+)
+from imgsum.filters.text.damage import is_damaged
 from imgsum.filters.text.dangling import remove_dangling
-from imgsum.filters.text.draft import NAMES, Draft, Why, content, has, kept, remove
-from imgsum.filters.text.lexicon import Sense
+from imgsum.filters.text.draft import Draft, Why, content, kept, remove
 from imgsum.filters.text.names import remove_names
 from imgsum.filters.text.profanity import is_profane
+from imgsum.filters.text.readable import is_garbled, names_a_thing
+from imgsum.filters.text.site import site_suffix
 from imgsum.filters.text.summary import finish, remove_entities, unusable
+from imgsum.filters.text.tags import Tags
 from imgsum.filters.text.wordlists import word_list
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings import Settings
@@ -19,29 +28,26 @@ from imgsum.schemas.text import Cleaned, Evidence, TextFacts
 _FILE_NAME = re.compile(
     r"""\.(?:jpe?g|png|gif|webp|avif|svg|bmp|tiff?|heic)\b | https?:// | ^(?:www\.|/)
     | ^(?:img|dsc[fn]?|pxl|screen\ ?shot|whatsapp\ image)[\ _-]*\d
-    | \{\{ | \$\{ | <[a-z/][^>]*>""",
+    | \{\{ | \$\{ | <[a-z/][^<>]*>""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SLUG = re.compile(r"\S*(?:[_\d]|-\S+-\S+-)\S*")
-_WORD = re.compile(r"(?<!\w)[^\W\d_]{2,}(?!\w)")
+_WORD = re.compile(r"(?<!\w)[^\W\d_]{2,}+(?!\w)")
 _SYMBOL = re.compile(r"\b(?:logos?|icons?)\W*$", re.IGNORECASE)
-_POSITION = re.compile(
-    r"^(?:shop|view) (?!lights?|vacs?)"
-    r"|\b(?:image|photo|picture|view|slide) #?\d+(?: of \d+)?(?: of| showing)?\b"
-    r"|\b(?:sku|item|model)[ :#]+\d\S*",
-    re.IGNORECASE,
-)
 _MOST_WORDS_OF_A_SYMBOL = 5
+_FEWEST_HYPHENS_OF_A_SLUG = 3
 
 
 def screen_alt(alt: str, settings: AltTextSettings) -> Drop | None:
-    """The cheap rules, which spare the entity model most of a page's alt texts."""
-    alt = alt.strip()
-    if len(alt) > settings.max_chars:
+    """The cheap rules, which need no word to be looked up."""
+    if len(alt.strip()) > settings.max_chars:
         return Drop.CAPTION_TOO_LONG
+    if is_damaged(alt):
+        return Drop.TEXT_DAMAGED
+    alt = alt.strip()
     words = _WORD.findall(alt.lower())
     has_digits = any(map(str.isdigit, alt))
-    if _FILE_NAME.search(alt) or _SLUG.fullmatch(alt) or (has_digits and not words):
+    is_slug = has_digits or "_" in alt or alt.count("-") >= _FEWEST_HYPHENS_OF_A_SLUG
+    if _FILE_NAME.search(alt) or (is_slug and len(alt.split()) == 1) or (has_digits and not words):
         return Drop.CAPTION_FILE_NAME
     if _SYMBOL.search(alt) and len(words) <= _MOST_WORDS_OF_A_SYMBOL and " with " not in alt:
         return Drop.CAPTION_BOILERPLATE
@@ -55,28 +61,33 @@ def clean_caption(
     settings: AltTextSettings,
     summary_settings: SummarySettings,
 ) -> Cleaned:
-    """`facts` is the Language back end's answer for exactly this alt text."""
+    """`facts` is the Language back end's annotation of exactly this alt text."""
     if drop := screen_alt(alt, settings) or unusable(facts):
         return Cleaned(None, drop=drop)
-    draft = Draft(alt, "caption_noise", len(alt))
     if summary_settings.method == "literal":
+        draft = Draft(alt, "caption_noise", len(alt))
         remove_entities(draft, facts)
         return finish(draft, Drop.NO_CAPTION)
-    for words in draft.matches(_POSITION):
-        remove(words, Why.COUNT)
-    remove_boilerplate(draft)
-    remove_names(draft, evidence, facts, summary_settings, is_product_name=True)
-    remove((word for word in draft.words if re.fullmatch(r"\d{5,}", word.key)), Why.CODE)
-    words = content(kept(draft.words))
-    # Ordinary words that are left over from a name, with no goods among them, describe nothing.
-    is_unnamed = not any(word.why in NAMES for word in draft.words)
-    describes = has(words, Sense.GOODS, Sense.TOPIC, Sense.NOUN) or (
-        is_unnamed and has(words, Sense.PLAIN)
-    )
-    if len(words) < settings.min_words or not describes:
-        remove(words, Why.EXTRA)
+    tags = Tags(facts.entities, summary_settings.min_entity_score)
+    draft = _without_names(alt, evidence, tags, summary_settings)
+    remove_extra_parts(draft, evidence)
     remove_dangling(draft)
-    return finish(draft, Drop.NO_CAPTION)
+    remove_index(draft)
+    remove_dangling(draft)
+    if len(content(kept(draft.words))) < settings.min_words or not names_a_thing(draft):
+        remove(draft.words, Why.EXTRA)
+    elif is_garbled(draft):
+        return Cleaned(None, draft.removals(), Drop.CAPTION_GARBLED)
+    return finish(draft, Drop.NO_CAPTION, mend=True)
+
+
+def alt_needs_entities(alt: str, evidence: Evidence, settings: Settings) -> bool:
+    """Whether any entities at all could change this alt text's caption."""
+    if screen_alt(alt, settings.alt_text):
+        return False
+    tags = Tags([], 0)
+    _without_names(alt, evidence, tags, settings.summary)
+    return tags.consulted or settings.summary.method == "literal"
 
 
 def clean_product_name(name: str | None, evidence: Evidence, settings: Settings) -> str | None:
@@ -84,10 +95,20 @@ def clean_product_name(name: str | None, evidence: Evidence, settings: Settings)
     if not name:
         return None
     facts = TextFacts(profane=is_profane(name))
-    return clean_caption(name, evidence, facts, settings.alt_text, settings.summary).text
+    by_evidence = settings.summary.model_copy(update={"method": "evidence"})
+    return clean_caption(name, evidence, facts, settings.alt_text, by_evidence).text
+
+
+def _without_names(alt: str, evidence: Evidence, tags: Tags, settings: SummarySettings) -> Draft:
+    draft = Draft(alt, "caption_noise", len(alt), site_suffix(alt, evidence))
+    remove_furniture(draft)
+    remove_boilerplate(draft)
+    remove_quoted_names(draft)
+    remove_names(draft, evidence, tags, settings, is_product_name=True)
+    return draft
 
 
 @cache
 def _empty_words() -> frozenset[str]:
-    noise = (word for entry in word_list("caption_noise") for word in entry.split())
+    noise = (entry for entry in word_list("caption_noise") if " " not in entry)
     return frozenset({*noise, *word_list("controls")})

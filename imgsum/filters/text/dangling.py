@@ -2,7 +2,7 @@
 
 from itertools import groupby, pairwise
 
-from imgsum.filters.text.draft import GLUE, Draft, Why, Word, Words, content, kept, remove
+from imgsum.filters.text.draft import GLUE, NAMES, Draft, Why, Word, Words, content, kept, remove
 from imgsum.filters.text.lexicon import ARTICLES, CONJUNCTIONS, PREPOSITIONS, Sense
 
 _MEANINGFUL_MARKS = frozenset(",.;:/-–—%'’\"”″′°×()")
@@ -26,7 +26,20 @@ def remove_dangling(draft: Draft) -> None:
             closes = not after or after[0].text == ")"
             cut_short = bool(after) and after[0].text == "(" and gap[-1].why is not None
             wanted = _joint(gap, opens, closes or cut_short)
+            if _is_lone_conjunction(before, wanted, gap, after):
+                wanted = []
             remove((word for word in gap if word not in wanted), Why.DANGLING)
+    for comma, word in pairwise(kept(words)):
+        if comma.text == "," and word.text in ("&", "+", ",", "."):
+            comma.why = Why.DANGLING
+
+
+def _is_lone_conjunction(before: Words, wanted: Words, gap: Words, after: Words) -> bool:
+    """The "&" of "Red & Zorblat Sling Bag" joined "Red" to the name, and not to "Sling"."""
+    if len(wanted) != 1 or wanted[0].key not in CONJUNCTIONS or not (before and after):
+        return False
+    is_cut = gap[-1].why in NAMES and gap[-1].sense not in GLUE
+    return is_cut and before[-1].sense is Sense.ATTRIBUTE and after[0].sense is not Sense.ATTRIBUTE
 
 
 def _is_suffix(before: Word, word: Word) -> bool:

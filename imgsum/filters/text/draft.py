@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby, pairwise
 
-from imgsum.filters.text.lexicon import Sense, senses
+from imgsum.filters.text.lexicon import VAGUE_HEADS, Sense, senses
 from imgsum.filters.text.tokens import is_plural, key_of, word_spans
 from imgsum.schemas.text import Removal
 
@@ -30,9 +30,12 @@ NAMES = frozenset({Why.SITE, Why.BRAND, Why.NAME, Why.CODE})
 DESCRIBING = frozenset({Sense.GOODS, Sense.TOPIC, Sense.ATTRIBUTE, Sense.NOUN})
 GLUE = frozenset({Sense.LINK, Sense.MARK})
 
-_SEPARATORS = frozenset("|¦｜│–—―:;»«›‹>•·∙~!?→►▸★☆♥✓✔=\\_")
+_SEPARATORS = frozenset("|¦｜│–—―:;»«›‹>•·∙~!?→►▸★☆⋆♥✓✔=\\_")
 _SPACED_SEPARATORS = frozenset("-‐−/*")
 _ABBREVIATION = 3
+_QUALITIES = frozenset({Sense.ATTRIBUTE, Sense.NUMBER})
+_ALPHANUMERIC = re.compile(r"[^\W_]+")
+_TAKES_AN = re.compile(r"(?!uni|us[be]|ut[ei]|uv|eu|one\b)[aeiou8]|hour|heir|hon[eo](?!y)|1[18]\b")
 _SEPARATOR = re.compile(
     rf"[{re.escape(''.join(sorted(_SEPARATORS)))}]|(?<!\w)[-‐−/*]|[-‐−*](?!\w)|(?<=\w{{4}})\.(?!\w)"
 )
@@ -73,9 +76,23 @@ def remove(words: Iterable[Word], why: Why) -> None:
         word.why = why
 
 
+def heads(words: Words) -> list[Word]:
+    """The last word of each phrase, sizes and colours aside: what the phrase names."""
+    phrases = (list(run) for glue, run in groupby(words, lambda w: w.sense in GLUE) if not glue)
+    nouns = (
+        [w for w in phrase if w.sense not in _QUALITIES or w.key in VAGUE_HEADS]
+        for phrase in phrases
+    )
+    return [phrase[-1] for phrase in nouns if phrase]
+
+
 def squash(text: str) -> str:
     """Letters and digits only, so that "Sable & Stone" meets "sablestone"."""
-    return "".join(w for w in re.findall(r"[^\W_]+", key_of(text)) if w not in ("and", "the"))
+    return "".join(w for w in _ALPHANUMERIC.findall(key_of(text)) if w not in ("and", "the"))
+
+
+def spelt(words: Words) -> str:
+    return "".join(squash(word.text) for word in words)
 
 
 def parts_of(text: str) -> list[str]:
@@ -84,9 +101,11 @@ def parts_of(text: str) -> list[str]:
 
 
 class Draft:
-    def __init__(self, text: str, noise: str, limit: int) -> None:
+    def __init__(self, text: str, noise: str, limit: int, dash: int | None = None) -> None:
+        """`dash` is the offset of a hyphen that parts words, though it has no spaces."""
         self.text = text
-        spans = [span for span in word_spans(text[: limit + 1]) if span[1] <= limit]
+        parted = text if dash is None else f"{text[:dash]}–{text[dash + 1 :]}"
+        spans = [span for span in word_spans(parted[: limit + 1]) if span[1] <= limit]
         texts = [text[start:end] for start, end in spans]
         self.words = [
             Word(word, key_of(word), start, end, sense)
@@ -105,12 +124,22 @@ class Draft:
 
     def matches(self, pattern: re.Pattern[str]) -> Iterator[list[Word]]:
         read = self.text[: self._unread]
-        return (self.between(*match.span()) for match in pattern.finditer(read))
+        return filter(None, (self.between(*match.span()) for match in pattern.finditer(read)))
 
-    def render(self) -> str:
-        words = kept(self.words)
-        gaps = ["", *(self._gap(*pair) for pair in pairwise(words))]
-        return "".join(gap + word.text for gap, word in zip(gaps, words, strict=False)).lower()
+    def render(self, mend: bool = False) -> str:
+        """`mend` puts a comma for a lost separator, and makes "a" or "an" fit its new neighbour."""
+        places = [place for place, word in enumerate(self.words) if word.why is None]
+        pieces = []
+        for here, there in pairwise(places):
+            left, right = self.words[here], self.words[there]
+            text, gap = left.text, self._gap(left, right)
+            if mend and there > here + 1:
+                if text in ("a", "an") or (text in ("A", "An") and here == places[0]):
+                    text = "an" if _TAKES_AN.match(right.key) else "a"
+                is_parted = any(map(self._separates, range(here + 1, there)))
+                gap = ", " if is_parted and GLUE.isdisjoint((left.sense, right.sense)) else gap
+            pieces += [text, " " if mend and text == "," else gap]
+        return "".join([*pieces, self.words[places[-1]].text]).lower()
 
     def removals(self) -> list[Removal]:
         spans = []

@@ -45,18 +45,29 @@ PREPOSITIONS = frozenset(
 VAGUE_HEADS = frozenset(
     {"products", "supplies", "gear", "essentials", "sets", "bundles", "systems", "care", "wear"}
 )
+_PHRASE_ENDS = frozenset({Sense.LINK, Sense.MARK, Sense.BOILERPLATE, Sense.CODE})
 _PROSE = frozenset(
     """any anywhere are be every everyone everything how is it its just my our that their these
     this we were what when where which who why will you youll your yours yourself""".split()  # noqa: SIM905
 )
 
-_NUMBER = re.compile(
-    r"[\d.,/x-]*\d(?:[.-]?(?:[a-z]{1,2}|cttw|gsm|mah|lbs|pcs|[a-z]{4,}|ply|row|way|day|cup|pin))?"
-    r"|\d+-in-\d|[\d.,/]+[a-z]{0,4}(?:-[a-z]+)+"
+_UNITS = (
+    "st|nd|rd|th|[cmk]?m|in|ft|yd|[mk]?g|lbs?|oz|[mcd]?l|lt|ltr|qt|gal|pcs?|pk|ct|cttw|gsm|[mk]?w"
+    "|v|m?ah?|[kmg]?hz|[kmgt]b|mp|hp|cc|psi|iu|mcg|k|kt|p|x|d|s|t|[2-9]?x[ls]|ply|row|way|day|cup|pin"
 )
-_KIND_OF_GOODS = re.compile(r"(.{3,})(?:wear|wares?|care)")
+_NUMBER = re.compile(
+    rf"^(?:[\d.,/x-]{{0,30}}\d(?:[.-]?(?:{_UNITS}|[a-z]{{4,}}))?"
+    r"|\d+-in-\d|[\d.,/]+[a-z]{0,4}(?:-[a-z]+)+)"
+)
+_KIND_OF_GOODS = re.compile(r"^(.{3,})(?:wear|wares?|care)")
+_INSTRUMENT = re.compile(r"(?<=....)(?:[oi]meter|oscope|ograph|i[sz]er|[lrt]ator)s?$")
+_SUBSTANCE = re.compile(
+    r"(?<=...)(?:amine|amide|oxide|[lr]ide|[hnrl]ate|azole|mycin|cillin|ethyl|ylene|peptide|aceae)s?$"
+)
+_DOUBLED = re.compile(r"(.)\1$")
+_SHORTEST_MISSPELT = 7
 _PREFIXES = ("anti", "micro", "mini", "multi", "non", "pre", "semi", "un")
-_DERIVED = re.compile(rf"(?:{'|'.join(_PREFIXES)})(.{{4,}})|(.{{3,}})(?:less|able|proof)")
+_DERIVED = re.compile(rf"^(?:(?:{'|'.join(_PREFIXES)})(.{{4,}})|(.{{3,}})(?:less|able|proof))")
 _BRITISH = (("our", "or"), ("is", "iz"), ("tre", "ter"), ("ll", "l"), ("ae", "e"))
 _loading = threading.Lock()
 
@@ -73,13 +84,34 @@ def senses(words: list[str], noise: str) -> list[Sense]:
     for place in range(1, len(keys)):
         if found[place - 1] is Sense.NUMBER and stem(keys[place]) in _stems("units"):
             found[place] = found[place] if found[place] is Sense.GOODS else Sense.NUMBER
+    if Sense.GOODS not in found:
+        for place in range(1, len(keys)):
+            if _is_attribute_as_goods(keys[place], found[place - 1 : place + 2]):
+                found[place] = Sense.GOODS
     return found
 
 
+def _is_attribute_as_goods(key: str, around: list[Sense]) -> bool:
+    """At the end of a phrase, "light" and "TV" are the goods: "Wall Light"."""
+    before, sense, *after = around
+    ends = _PHRASE_ENDS.issuperset(after) and before not in _PHRASE_ENDS
+    return ends and sense is Sense.ATTRIBUTE and names_goods(key) and key != "pack"
+
+
 def names_goods(key: str) -> bool:
-    return stem(key) in _stems("goods")
+    return stem(key) in _stems("goods") or names_a_plant(key)
 
 
+def names_a_plant(key: str) -> bool:
+    return stem(key) in _stems("plants")
+
+
+def is_misspelt(key: str) -> bool:
+    """Whether a long word is a letter away from a listed one."""
+    return len(key) >= _SHORTEST_MISSPELT and not _near_listed().isdisjoint(_less_a_letter(key))
+
+
+@lru_cache(maxsize=65_536)
 def is_noun(key: str) -> bool:
     """Whether the dictionary gives the word a possessive, and neither "-ly" nor "-est"."""
     flags = {flag for entry in _dictionary().dic.homonyms(key) for flag in entry.flags}
@@ -138,9 +170,22 @@ def _unlisted(key: str) -> Sense:
         return Sense.NAME
     if derived := _DERIVED.fullmatch(key):
         root = derived[1] or derived[2]
-        if any(map(_in_dictionary, (root, root + "e", re.sub(r"(.)\1$", r"\1", root)))):
+        if any(map(_in_dictionary, (root, root + "e", _DOUBLED.sub(r"\1", root)))):
             return Sense.ATTRIBUTE
-    return Sense.GOODS if _is_compound_of_goods(key) else Sense.UNKNOWN
+    if _is_compound_of_goods(key) or _INSTRUMENT.search(key):
+        return Sense.GOODS
+    return Sense.NOUN if _SUBSTANCE.search(key) else Sense.UNKNOWN
+
+
+def _less_a_letter(key: str) -> set[str]:
+    return {key, *(key[:place] + key[place + 1 :] for place in range(1, len(key)))}
+
+
+@cache
+def _near_listed() -> frozenset[str]:
+    listed = (*_stems("goods"), *_stems("nouns"), *_stems("plants"), *word_list("attributes"))
+    words = (word for word in listed if len(word) >= _SHORTEST_MISSPELT and word.isalpha())
+    return frozenset(near for word in words for near in _less_a_letter(word))
 
 
 def _is_compound_of_goods(key: str) -> bool:
@@ -159,7 +204,7 @@ def _in_dictionary(key: str) -> bool:
 
 def _entries(noise: str) -> Iterator[tuple[str, Sense]]:
     """A later entry overrides an earlier one."""
-    for entry in word_list("goods"):
+    for entry in (*word_list("goods"), *word_list("plants")):
         yield entry, Sense.GOODS
         if " " in entry:
             yield stem(entry), Sense.GOODS

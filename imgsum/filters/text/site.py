@@ -3,8 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from imgsum.filters.text.draft import DESCRIBING, Draft, Why, Words, content, remove, squash
+from imgsum.filters.text.draft import (
+    DESCRIBING,
+    GLUE,
+    Draft,
+    Why,
+    Words,
+    content,
+    has,
+    kept,
+    remove,
+    spelt,
+    squash,
+)
 from imgsum.filters.text.lexicon import Sense
+from imgsum.filters.text.tokens import stem, stems_in
 from imgsum.filters.urls import site_of
 from imgsum.schemas.text import Evidence
 
@@ -15,12 +28,32 @@ _AFFIXES = re.compile(
     r"^(?:www|shop|the|get|my|buy|try|official)|"
     r"(?:shop|store|online|official|site|website|com|co|inc|ltd|llc|company|usa?|uk|au|eu){1,3}$"
 )
-_DOMAIN = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}")
+_DOMAIN = re.compile(r"(?<![\w.-])(?:[\w-]++\.)+[a-z]{2,}")
+_PATH_WORD = re.compile(r"[^\W_]+")
+_ORDINARY = DESCRIBING | {Sense.PLAIN}
 _LONGEST_NAME = 7
 _LONGEST_STATED_NAME = 4
 
 
-def remove_site(draft: Draft, evidence: Evidence) -> None:
+def site_suffix(text: str, evidence: Evidence) -> int | None:
+    """Where a hyphen without spaces joins the shop's name on: "Blue Mug-Pike Supply"."""
+    dash = text.rfind("-")
+    is_tight = dash > 0 and text[dash - 1].isalnum() and text[dash + 1 : dash + 2].isupper()
+    return dash if is_tight and squash(text[dash:]) in _site_names(evidence) else None
+
+
+def remove_repeated(draft: Draft, evidence: Evidence) -> None:
+    """What the site puts in most of its titles is no page's subject, unless that page says so."""
+    if not evidence.repeated:
+        return
+    subject = stems_in(f"{evidence.heading} {' '.join(_PATH_WORD.findall(evidence.path))}")
+    for segment in draft.segments():
+        words = [w for w in kept(segment) if w.sense is Sense.GOODS] or content(kept(segment))
+        if spelt(segment) in evidence.repeated and {stem(w.key) for w in words} - subject:
+            remove(segment, Why.SITE)
+
+
+def remove_site(draft: Draft, evidence: Evidence, is_product_name: bool) -> None:
     names = _site_names(evidence)
     remove((word for word in draft.words if _is_domain(word.key)), Why.SITE)
     segments = draft.segments()
@@ -34,34 +67,53 @@ def remove_site(draft: Draft, evidence: Evidence) -> None:
     for segment in segments:
         for run in spelling(segment, names):
             if segment is not spared:
-                _remove_within(run, segment)
+                _remove_within(run, segment, is_product_name)
 
 
 def spelling(words: Words, names: set[str]) -> Iterator[Words]:
     """Each run of words that spells one of these squashed names."""
-    parts = [squash(word.text) for word in words]
+    parts = [squash(word.text) for word in words] if names else []
     for start, first in enumerate(parts):
         if first and any(name.startswith(first.removesuffix("s")) for name in names):
             for end in range(start + 1, min(start + _LONGEST_NAME, len(words)) + 1):
-                spelt = "".join(parts[start:end])
-                possessive = words[end - 1].text[-2:-1] in ("'", "’") and spelt[:-1] in names
-                if parts[end - 1] and (spelt in names or possessive):
+                joined = "".join(parts[start:end])
+                possessive = words[end - 1].text[-2:-1] in ("'", "’") and joined[:-1] in names
+                if parts[end - 1] and (joined in names or possessive):
                     yield words[start:end]
 
 
-def _remove_within(run: Words, segment: Words) -> None:
+def _remove_within(run: Words, segment: Words, is_product_name: bool) -> None:
     """In "Pike Coffee Mugs" the name is "Pike Coffee", but in "Pike Coffee Blends" only "Pike"."""
-    if all(word.sense in DESCRIBING for word in content(run)) and not _is_set_apart(run, segment):
+    other_goods = any(word.sense is Sense.GOODS for word in segment if word not in run)
+    if _is_set_apart(run, segment):
+        remove(run, Why.SITE)
+    elif all(word.sense in DESCRIBING for word in content(run)):
+        if is_product_name and other_goods and _leads_as_a_name(run, segment):
+            remove(run, Why.SITE)
+    elif is_product_name and _is_written_as_words(run, segment):
         return
-    others = [word for word in segment if word not in run]
-    if any(word.sense is Sense.GOODS for word in others) or _is_set_apart(run, segment):
+    elif other_goods:
         remove(run, Why.SITE)
     else:
         remove((word for word in run if word.sense is not Sense.GOODS), Why.SITE)
 
 
+def _is_written_as_words(run: Words, segment: Words) -> bool:
+    """As in "A stone oven pizza", at Stone Oven."""
+    is_ordinary = all(word.text.islower() and word.sense in _ORDINARY for word in content(run))
+    return is_ordinary and run[0] is not segment[0] and segment[0].text[0].isupper()
+
+
+def _leads_as_a_name(run: Words, segment: Words) -> bool:
+    """As in "Silver Spoon Baby Bib", at Silver Spoon."""
+    leads = len(run) > 1 and run[0] is segment[0] and segment[len(run)].sense not in GLUE
+    return leads and all(word.text[0].isupper() for word in content(run))
+
+
 def _is_set_apart(run: Words, segment: Words) -> bool:
     place = segment.index(run[0])
+    if place > 1 and segment[place - 1].key == "of":
+        return not has(segment[:place], *DESCRIBING) or segment[place - 2].key == "products"
     return place > 0 and segment[place - 1].key in ("at", "by", "from", "@")
 
 
@@ -72,7 +124,7 @@ def _goods_in_the_shops_name(
     for segment in whole:
         if all(word.why is None and word.sense in DESCRIBING for word in content(segment)):
             named_again = segment is segments[0] and len(whole) > 1
-            if named_again or len(segments) == 1 or _spelt(segment) == squash(evidence.heading):
+            if named_again or len(segments) == 1 or spelt(segment) == squash(evidence.heading):
                 return segment
     return None
 
@@ -92,9 +144,9 @@ def _is_whole_title(name: str, domain: str) -> bool:
 
 
 def _is_site(segment: Words, names: set[str]) -> bool:
-    spelt = _spelt(segment)
+    whole = spelt(segment)
     with_and = "".join(word.key for word in segment if word.sense is not Sense.MARK)
-    return not names.isdisjoint((spelt, _core(spelt), with_and, _core(with_and)))
+    return not names.isdisjoint((whole, _core(whole), with_and, _core(with_and)))
 
 
 def _starts_with_name(segment: Words, names: set[str]) -> bool:
@@ -102,10 +154,6 @@ def _starts_with_name(segment: Words, names: set[str]) -> bool:
         run[0] is content(segment)[0] and any(word.sense not in DESCRIBING for word in content(run))
         for run in spelling(segment, names)
     )
-
-
-def _spelt(words: Words) -> str:
-    return "".join(squash(word.text) for word in words)
 
 
 def _core(name: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from imgsum.filters.text.draft import parts_of, squash
-from imgsum.filters.text.tokens import lower_case_stems, stems_in
+from imgsum.filters.text.tokens import key_of, lower_case_stems, stem, stems_in
 from imgsum.schemas.pages import Page
 from imgsum.schemas.text import Evidence
 
@@ -16,6 +16,8 @@ _MOST_TEXTS_A_PAGE = 12
 _MOST_CHARS = 300
 _FEWEST_TITLES = 3
 _FEWEST_TEXTS = 5
+_FEWEST_NAMES = 4
+_AFTER_HEAD = re.compile(r"[,(|–—:]| (?:-|\d|(?:by|for|in|with)\b)", re.IGNORECASE)
 _PAGING = re.compile(r"\bpages?\b|[\W\d_]", re.IGNORECASE)
 
 
@@ -80,12 +82,22 @@ class SiteRepeats:
             brands=list(dict.fromkeys([*own.brands, *brands])),
             repeated=sorted(part for part in site.parts if part in spelt),
             common_words=sorted(site.common_words & stems_in(" ".join(texts))),
+            product_heads=_product_heads(texts[0], page),
         )
 
 
 def _photo_texts(page: Page) -> list[str]:
     texts = [*(image.alt for image in page.alt_images), *filter(None, page.product_names)]
     return list(dict.fromkeys(text[:_MOST_CHARS] for text in texts))
+
+
+def _product_heads(title: str, page: Page) -> list[str] | None:
+    names = {name[:_MOST_CHARS] for name in page.product_names if name}
+    if len(names) < _FEWEST_NAMES:
+        return None
+    phrases = (_AFTER_HEAD.split(name, maxsplit=1)[0].split() for name in names)
+    counts = Counter(stem(key_of(words[-1])) for words in phrases if len(words) > 1)
+    return sorted(head for head in stems_in(title) if counts[head] > 1)
 
 
 def _repeats(pages: list[_Sampled]) -> _Repeats:
@@ -102,11 +114,15 @@ def _repeats(pages: list[_Sampled]) -> _Repeats:
 
 
 def _title_parts(titles: list[str]) -> set[str]:
-    """The parts that half of the titles hold. Two titles show it only if they differ otherwise."""
-    parted = [parts for title in titles if (parts := frozenset(parts_of(title)))]
-    fewest = 2 if len(set(parted)) > 1 else _FEWEST_TITLES
-    counts = Counter(part for parts in parted for part in parts)
-    return {part for part, count in counts.items() if count >= max(fewest, len(parted) / 2)}
+    """The parts that half of the titles hold. Two titles are enough only for a suffix."""
+    parted = [parts for title in titles if (parts := parts_of(title))]
+    firsts = {parts[0] for parts in parted}
+    counts = Counter(part for parts in parted for part in set(parts))
+    return {
+        part
+        for part, count in counts.items()
+        if count >= max(_FEWEST_TITLES if part in firsts else 2, len(parted) / 2)
+    }
 
 
 def _text_parts(texts: Iterable[str]) -> set[str]:

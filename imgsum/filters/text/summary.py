@@ -1,19 +1,37 @@
 """A listing's title to its summary: the words that describe the goods, in lower case."""
 
 from enum import IntEnum
+from itertools import groupby
 
 from imgsum.filters.text.boilerplate import remove_boilerplate, remove_filters, remove_slogans
+from imgsum.filters.text.damage import is_damaged
 from imgsum.filters.text.dangling import remove_dangling
-from imgsum.filters.text.draft import Draft, Why, Word, Words, content, has, kept, remove, squash
+from imgsum.filters.text.draft import (
+    GLUE,
+    Draft,
+    Why,
+    Word,
+    Words,
+    content,
+    has,
+    kept,
+    remove,
+    spelt,
+    squash,
+)
 from imgsum.filters.text.lexicon import ARTICLES, VAGUE_HEADS, Sense, is_noun
 from imgsum.filters.text.names import remove_names
-from imgsum.filters.text.tokens import is_plural
+from imgsum.filters.text.site import remove_repeated, site_suffix
+from imgsum.filters.text.tags import Tags
+from imgsum.filters.text.tokens import is_plural, stem
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.text import SummarySettings
 from imgsum.schemas.text import Cleaned, Evidence, TextFacts
 
 _MOST_WORDS_WITHOUT_GOODS = 4
 _MAYBE_GOODS = frozenset({Sense.TOPIC, Sense.NOUN, Sense.PLAIN, Sense.UNKNOWN})
+_KINDS = frozenset({"wear", "care", "gear", "supplies"})
 _SHOP_WORDS = frozenset({"co", "company", "inc", "ltd", "llc", "store", "emporium", "boutique"})
 
 
@@ -29,16 +47,15 @@ class _Fit(IntEnum):
 def summarize(
     title: str, evidence: Evidence, facts: TextFacts, settings: SummarySettings
 ) -> Cleaned:
-    """`facts` is the Language back end's answer for exactly this title."""
-    if drop := unusable(facts):
+    """`facts` is the Language back end's annotation of exactly this title."""
+    if drop := Drop.TEXT_DAMAGED if is_damaged(title) else unusable(facts):
         return Cleaned(None, drop=drop)
-    draft = Draft(title, "boilerplate", settings.max_title_chars)
     if settings.method == "literal":
+        draft = Draft(title, "boilerplate", settings.max_title_chars)
         remove_entities(draft, facts)
         return finish(draft, Drop.NO_SUMMARY)
-    remove_boilerplate(draft)
-    remove_filters(draft)
-    remove_names(draft, evidence, facts, settings)
+    tags = Tags(facts.entities, settings.min_entity_score)
+    draft = _without_names(title, evidence, tags, settings)
     segments = draft.segments()
     for segment in segments:
         remove_slogans(segment)
@@ -50,6 +67,15 @@ def summarize(
     remove_dangling(draft)
     remove((word for word in kept(subject)[:1] if word.key in ARTICLES), Why.DANGLING)
     return finish(draft, Drop.NO_SUMMARY)
+
+
+def title_needs_entities(title: str, evidence: Evidence, settings: Settings) -> bool:
+    """Whether any entities at all could change this title's summary."""
+    if is_damaged(title):
+        return False
+    tags = Tags([], 0)
+    _without_names(title, evidence, tags, settings.summary)
+    return tags.consulted or settings.summary.method == "literal"
 
 
 def unusable(facts: TextFacts) -> Drop | None:
@@ -65,38 +91,65 @@ def remove_entities(draft: Draft, facts: TextFacts) -> None:
     remove((w for w in draft.words if w.sense is Sense.MARK and w.text != ","), Why.DANGLING)
 
 
-def finish(draft: Draft, if_empty: Drop) -> Cleaned:
+def finish(draft: Draft, if_empty: Drop, mend: bool = False) -> Cleaned:
     if not any(char.isalpha() for word in content(kept(draft.words)) for char in word.text):
         remove(draft.words, Why.DANGLING)
         return Cleaned(None, draft.removals(), if_empty)
-    return Cleaned(draft.render(), draft.removals())
+    return Cleaned(draft.render(mend), draft.removals())
+
+
+def _without_names(title: str, evidence: Evidence, tags: Tags, settings: SummarySettings) -> Draft:
+    limit = settings.max_title_chars
+    draft = Draft(title, "boilerplate", limit, site_suffix(title[:limit], evidence))
+    remove_boilerplate(draft)
+    remove_filters(draft)
+    remove_repeated(draft, evidence)
+    remove_names(draft, evidence, tags, settings)
+    return draft
 
 
 def _subject(segments: list[list[Word]], evidence: Evidence) -> Words:
-    """The first of the segments that most surely name goods."""
+    """Of the segments that most surely name goods: the page's heading, or else the first."""
     fits = [_fit(segment, evidence) for segment in segments]
     if len(segments) > 1 and _is_unstated_shop_name(segments):
         fits[-1] = _Fit.NONE
-    return segments[fits.index(max(fits))] if any(fits) else []
+    if not any(fits):
+        return []
+    best = [segment for segment, fit in zip(segments, fits, strict=True) if fit == max(fits)]
+    return max(best, key=lambda s: (spelt(s) == squash(evidence.heading), _ends_in_goods(s)))
+
+
+def _ends_in_goods(segment: Words) -> bool:
+    """As "Study Desks" does, and "Bed Room" does not."""
+    phrases = groupby(kept(segment), key=lambda word: word.sense in GLUE)
+    lasts = (list(phrase)[-1] for _, phrase in phrases)
+    return any(w.sense is Sense.GOODS or w.key in VAGUE_HEADS or is_plural(w.text) for w in lasts)
 
 
 def _fit(segment: Words, evidence: Evidence) -> _Fit:
     words = content(kept(segment))
-    if has(words, Sense.GOODS):
+    if has(words, Sense.GOODS) or _is_kind_of_goods(words):
         return _Fit.GOODS
     nouns = [word for word in words if word.sense in _MAYBE_GOODS]
     if not nouns or len(words) > _MOST_WORDS_WITHOUT_GOODS:
         return _Fit.NONE
     head = words[-1]
-    if head.key in VAGUE_HEADS:
+    if head.key in VAGUE_HEADS or stem(head.key) in (evidence.product_heads or ()):
         return _Fit.GOODS
     if head in nouns and is_plural(head.text):
-        is_heading = squash(evidence.heading) == squash(" ".join(word.text for word in segment))
+        is_heading = squash(evidence.heading) == spelt(segment)
         return _Fit.GOODS if is_heading or head.sense is Sense.NOUN else _Fit.LIKELY
     if has(words, Sense.TOPIC):
         return _Fit.LIKELY
+    if len(words) == 1 and head.sense is not Sense.NOUN and evidence.product_heads is not None:
+        return _Fit.NONE  # "Lifestyle", which no product is called
     is_thing = head.sense is Sense.NOUN or is_noun(head.key) or head.key.endswith("ing")
     return _Fit.POSSIBLE if head in nouns and is_thing else _Fit.NONE
+
+
+def _is_kind_of_goods(words: Words) -> bool:
+    """Attributes alone can name one: "Winter Wear", "Personal Care Products"."""
+    return len(words) <= _MOST_WORDS_WITHOUT_GOODS and any(w.key in _KINDS for w in words[1:])
 
 
 def _is_unstated_shop_name(segments: list[list[Word]]) -> bool:

@@ -1,0 +1,10 @@
+"""Whether a text lost characters on its way here."""
+
+import re
+
+# Tabs and line ends are white space. Surrogates are what is left of bytes that did not decode.
+_DAMAGE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
+
+
+def is_damaged(text: str) -> bool:
+    return _DAMAGE.search(text) is not None

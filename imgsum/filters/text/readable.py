@@ -1,0 +1,89 @@
+"""Whether what is left of an alt text names a thing, and reads as English."""
+
+import re
+from itertools import groupby, pairwise
+
+from imgsum.filters.text.draft import (
+    DESCRIBING,
+    NAMES,
+    Draft,
+    Word,
+    Words,
+    content,
+    has,
+    heads,
+    kept,
+)
+from imgsum.filters.text.lexicon import ARTICLES, CONJUNCTIONS, VAGUE_HEADS, Sense, is_noun
+from imgsum.filters.text.tokens import is_plural, stem
+
+_ABSTRACT = re.compile(r"(?:ity|ness|ism|[ae]n?cy|ship|hood|[ae]nce|[st]ion|ment|th|ogy)$")
+_MISDECODED = re.compile("â€|Ã[\xa1-\xbf]")
+_STRANDED = frozenset({"labeled", "labelled", "branded", "named", "called", "featuring", "is"})
+_MOST_HOLES = 2
+
+
+def names_a_thing(draft: Draft) -> bool:
+    """Ordinary words that are left over from a name, with no goods among them, name nothing."""
+    words = kept(draft.words)
+    if has(words, Sense.GOODS):
+        return True
+    is_named = any(word.why in NAMES for word in draft.words)
+    if has(words, Sense.TOPIC, Sense.NOUN) and not is_named:
+        return True
+    return any(_is_thing(h, content(words[: words.index(h)])[-1:], is_named) for h in heads(words))
+
+
+def _is_thing(head: Word, before: Words, is_named: bool) -> bool:
+    if head.sense in (Sense.TOPIC, Sense.NOUN) or (head.key in VAGUE_HEADS and before):
+        return True
+    is_qualified = has(before, *DESCRIBING)
+    if head.sense is Sense.UNKNOWN:
+        return is_qualified or is_plural(head.text)
+    if head.sense is not Sense.PLAIN or _ABSTRACT.search(stem(head.key)):
+        return False
+    if is_plural(head.text) or head.key.endswith(("er", "or")):
+        return bool(before) or not is_named
+    return is_noun(head.key) and (is_qualified or not is_named)
+
+
+def is_garbled(draft: Draft) -> bool:
+    words = kept(draft.words)
+    return (
+        _MISDECODED.search(draft.text) is not None
+        or _is_foreign(content(draft.words))
+        or _is_mostly_figures(content(words))
+        or _holes(draft.words) > _MOST_HOLES
+        or _has_broken_grammar(words)
+    )
+
+
+def _is_foreign(words: Words) -> bool:
+    """Names have capitals, so unknown words in lower case are of another language."""
+    foreign = [word for word in words if word.sense is Sense.UNKNOWN and not word.text[0].isupper()]
+    return len(foreign) > 1 and 2 * len(foreign) >= len(words)
+
+
+def _is_mostly_figures(words: Words) -> bool:
+    scraps = sum(len(word.key) < 3 and word.sense not in DESCRIBING for word in words)
+    figures = sum(word.key.isdigit() and len(word.key) > 2 for word in words)
+    return scraps + figures > max(3, 0.7 * len(words))
+
+
+def _holes(words: Words) -> int:
+    """Places where a name was cut from between two words of a phrase."""
+    runs = [list(run) for _, run in groupby(words, key=lambda word: word.why is None)]
+    return sum(
+        before[-1].why is None
+        and Sense.MARK not in (before[-1].sense, after[0].sense)
+        and any(word.why in NAMES for word in hole)
+        for before, hole, after in zip(runs, runs[1:], runs[2:], strict=False)
+    )
+
+
+def _has_broken_grammar(words: Words) -> bool:
+    joints = ((a, b) for a, b in pairwise(words) if a.sense is Sense.LINK and a.text.islower())
+    return words[-1].key in _STRANDED or any(
+        b.sense is Sense.LINK and (a.key == b.key or (a.key in ARTICLES and b.key in CONJUNCTIONS))
+        for a, b in joints
+    )
