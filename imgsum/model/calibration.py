@@ -104,7 +104,7 @@ def _trials(
 
 def _fit_curve(right: Sequence[float], wrong: Sequence[float]) -> Curve:
     """The likeliest curve on a grid. The prior decides only where the trials say little."""
-    middles, widths = np.meshgrid(np.linspace(0, 1.2, 121), np.geomspace(0.005, 0.5, 16))
+    middles, widths = np.meshgrid(np.linspace(0, 1.2, 121), np.geomspace(0.012, 0.5, 14))
     loss = np.square((middles - _PRIOR_MIDDLE) / 0.2) + np.square(np.log(widths / _PRIOR_WIDTH))
     for sign, trials in ((-1, right), (1, wrong)):
         logits = (np.array(trials)[:, None, None] - middles) / widths

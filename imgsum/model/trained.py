@@ -15,7 +15,7 @@ from imgsum.model.vocabulary import Vocabulary
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.vision import Vector
 
-UNLIKE = "the photos are unlike the training data, so the summary is probably wrong"
+UNLIKE = "the photos are unlike the training data, so the summary may be wrong"
 
 
 class TrainedModel:
