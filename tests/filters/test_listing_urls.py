@@ -63,6 +63,14 @@ def test_the_sites_other_urls_decide_a_doubtful_one():
     assert chosen("/collections/maps", host="library.state.edu") == []
 
 
+def test_a_magazine_with_a_few_things_for_sale_is_no_shop():
+    sections = ["/category/kitchen-knives", "/garden-tools", "/collections/mugs"]
+    for_sale = [f"/products/mug-{n}" for n in range(5)]
+    articles = [f"/how-to-cook-dish-{n}" for n in range(60)]
+    assert chosen(*sections, *for_sale * 6) == sections
+    assert chosen(*sections, *for_sale, *articles) == ["/collections/mugs"]
+
+
 def test_one_url_of_each_page_of_a_listing():
     first, second = "/collections/tea", "/collections/tea?page=2"
     views = ["/", "?page=1", "?sort_by=price", "?filter.v.colour=red&utm_source=x"]
@@ -71,7 +79,7 @@ def test_one_url_of_each_page_of_a_listing():
     assert chosen(f"{first}?sort_by=title-descending", f"{first}?sort_by=a") == [
         f"{first}?sort_by=a"
     ]
-    scripts = ["/index.php?cPath=1", "/index.php?cPath=2"]
+    scripts = ["/index.php?cPath=1", "/index.php?cPath=2", "/shop?kind=tea", "/shop?kind=pots"]
     assert chosen(*scripts, "/index.php?sort=2a&cPath=1&osCsid=f00") == scripts
 
 
