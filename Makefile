@@ -5,13 +5,20 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
 
-.PHONY: demo test lint bench settings-docs
+.PHONY: demo flink test test-flink lint bench settings-docs
 
 demo: .venv/.installed
 	$(BIN)/imgsum demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup --durations 15
+
+# Both need a JDK and Maven, and download Flink and Beam's job server the first time.
+flink: .venv/.installed
+	$(BIN)/python -m deploy.flink
+
+test-flink: .venv/.installed-dev
+	$(BIN)/pytest tests/flink/check_*.py --durations 10
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -1,26 +1,42 @@
-# A Flink cluster on one machine. See docs/scale.md.
+# A Flink cluster on one machine, with the versions and settings of deploy/flink. See docs/scale.md.
 name: imgsum
 
 x-flink: &flink
-  image: flink:1.20.1-scala_2.12-java11
+  image: flink:1.20.3-scala_2.12-java17
+  volumes:
+    - beam:/beam:ro
+    - artifacts:/tmp/beam-artifact-staging
+  # Its image fills the volume `beam`.
+  depends_on: [jobserver]
   environment:
+    # Flink's scripts append this to the class path.
+    HADOOP_CLASSPATH: /beam/*
+    # deploy/flink/config.yaml gives the reasons.
     FLINK_PROPERTIES: |
       jobmanager.rpc.address: jobmanager
       taskmanager.numberOfTaskSlots: ${SLOTS:-4}
       parallelism.default: ${SLOTS:-4}
       taskmanager.memory.process.size: 6g
-      taskmanager.memory.jvm-metaspace.size: 1g
+      taskmanager.memory.task.off-heap.size: 512m
+      restart-strategy.type: exponential-delay
+      restart-strategy.exponential-delay.initial-backoff: 2 s
+      restart-strategy.exponential-delay.backoff-multiplier: 2
+      restart-strategy.exponential-delay.attempts-before-reset-backoff: 3
+      restart-strategy.exponential-delay.reset-backoff-threshold: 10 min
+      jobmanager.execution.failover-strategy: full
+      classloader.resolve-order: parent-first
 
 x-imgsum: &imgsum
   image: imgsum-worker
   volumes:
     - ${DATA:?set DATA to the folder that holds the crawl and the output}:/data
+    - ${GOOGLE_APPLICATION_CREDENTIALS:-/dev/null}:/run/google.json:ro
   environment:
     - AWS_ACCESS_KEY_ID
     - AWS_SECRET_ACCESS_KEY
     - AWS_SESSION_TOKEN
     - AWS_DEFAULT_REGION
-    - GOOGLE_APPLICATION_CREDENTIALS
+    - GOOGLE_APPLICATION_CREDENTIALS=${GOOGLE_APPLICATION_CREDENTIALS:+/run/google.json}
 
 services:
   jobmanager:
@@ -32,15 +48,12 @@ services:
   taskmanager:
     <<: *flink
     command: taskmanager
-    depends_on: [jobmanager]
-    volumes:
-      - artifacts:/tmp/beam-artifact-staging
 
   jobserver:
-    image: apache/beam_flink1.20_job_server:2.78.0
+    image: apache/beam_flink1.20_job_server:2.77.0
     command: [--flink-master=jobmanager:8081, --job-host=jobserver]
-    depends_on: [jobmanager]
     volumes:
+      - beam:/opt/apache/beam/jars
       - artifacts:/tmp/beam-artifact-staging
 
   # A task manager reaches its Python workers on localhost.
@@ -54,7 +67,8 @@ services:
     <<: *imgsum
     profiles: [launcher]
     entrypoint: imgsum
-    depends_on: [jobserver, workers]
+    depends_on: [jobmanager, jobserver, workers]
 
 volumes:
   artifacts:
+  beam:

@@ -33,8 +33,14 @@ def test_the_image_installs_extras_that_exist():
     assert set(extras.split(",")) <= set(PROJECT["optional-dependencies"])
 
 
-def test_flink_and_its_job_server_suit_that_sdk():
+def test_the_compose_file_has_the_versions_and_settings_of_the_tested_cluster():
     services = yaml.safe_load((REPOSITORY / "deploy/flink.compose.yaml").read_text())["services"]
-    flink = re.match(r"flink:(\d+\.\d+)", services["taskmanager"]["image"])[1]
+    pom = (REPOSITORY / "deploy/flink/pom.xml").read_text()
+    flink, beam_version = re.search(r"flink-([\d.]+)</artifactId>\s*<version>(.+?)<", pom).groups()
     assert flink in FlinkRunnerOptions.PUBLISHED_FLINK_VERSIONS
-    assert services["jobserver"]["image"] == f"apache/beam_flink{flink}_job_server:{BEAM_VERSION}"
+    assert services["jobserver"]["image"] == f"apache/beam_flink{flink}_job_server:{beam_version}"
+    tested = yaml.safe_load((REPOSITORY / "deploy/flink/config.yaml").read_text())
+    for name in ("jobmanager", "taskmanager"):
+        assert services[name]["image"].startswith(f"flink:{flink}.")
+        given = yaml.safe_load(services[name]["environment"]["FLINK_PROPERTIES"])
+        assert given.items() >= tested.items()
