@@ -66,7 +66,9 @@ def on_white(image: Image.Image) -> Image.Image:
 def encoded(image: Image.Image, profile: bytes | None = None) -> bytes:
     """With no other metadata, so that equal pixels give equal bytes."""
     file = io.BytesIO()
-    image.save(file, "JPEG", quality=_QUALITY, subsampling="4:4:4", comment=b"", icc_profile=profile)
+    image.save(
+        file, "JPEG", quality=_QUALITY, subsampling="4:4:4", comment=b"", icc_profile=profile
+    )
     return file.getvalue()
 
 

@@ -1,9 +1,51 @@
-"""A few bytes that stay much the same when a photo is resized or re-encoded."""
+"""Makes a JPEG's fingerprint, from a miniature of it."""
 
-from PIL import Image
+import hashlib
+import zlib
 
-DECODED_SIDE = 64
+import numpy as np
+from numpy.typing import NDArray
+
+from imgsum.extract.jpeg import Jpeg
+from imgsum.schemas.fingerprint import (
+    COARSE_BRIGHTNESS,
+    DETAILS,
+    FINE_BRIGHTNESS,
+    FINE_COLOUR,
+    FINGERPRINT,
+    STEPS,
+)
+
+_SIDE = 64
+_FREQUENCIES = np.arange(13)
+_COSINES = np.cos(np.pi * np.outer(_FREQUENCIES, np.arange(_SIDE) + 0.5) / _SIDE) / _SIDE
+_COSINES[1:] *= np.sqrt(2)
+_LOWEST_FIRST = np.argsort(np.add.outer(_FREQUENCIES, _FREQUENCIES), axis=None, kind="stable")
+_TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.1687, -0.3313, 0.5], [0.5, -0.4187, -0.0813]])
+# From a hash, since NumPy's generators may change between versions.
+_BITS = np.unpackbits(np.frombuffer(hashlib.shake_128().digest(DETAILS * _SIDE**2 // 8), np.uint8))
+_SIGNS = (_BITS.reshape(DETAILS, -1) * 2.0 - 1).astype(np.float32)
+_DETAIL_STEP = 4
 
 
-def fingerprint(miniature: Image.Image, aspect: float) -> bytes:
-    return miniature.resize((8, 8), Image.Resampling.BOX).tobytes()
+def fingerprint(file: Jpeg) -> bytes:
+    """Decodes the file, and raises BrokenImageError unless it is whole."""
+    planes = np.moveaxis(np.asarray(file.miniature(_SIDE)) @ _TO_YCBCR.T, 2, 0)
+    transform = (_COSINES @ planes @ _COSINES.T).reshape(3, -1)[:, _LOWEST_FIRST] * STEPS
+    brightness = transform[0, : COARSE_BRIGHTNESS + FINE_BRIGHTNESS]
+    mean_colour, colour = transform[1:, 0], transform[1:, 1 : 1 + FINE_COLOUR // 2].ravel()
+
+    record = np.zeros((), FINGERPRINT)
+    record["size"] = file.shown_size
+    record["encoder"] = zlib.crc32(file.quantization_tables) & 0xFFFF
+    record["contrast"] = _whole(np.array([np.linalg.norm(brightness[1:]), np.linalg.norm(colour)]))
+    record["coarse"] = _whole(np.append(brightness[:COARSE_BRIGHTNESS], mean_colour))
+    record["fine"] = _whole(np.append(brightness[COARSE_BRIGHTNESS:], colour))
+    # Whole numbers add up exactly, in whatever order a machine takes them.
+    levels = np.rint(planes[0]).astype(np.float32).ravel()
+    record["details"] = _whole(_SIGNS @ levels / _DETAIL_STEP)
+    return record.tobytes()
+
+
+def _whole(values: NDArray[np.floating]) -> NDArray[np.int64]:
+    return np.rint(values).astype(np.int64)

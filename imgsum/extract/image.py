@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from PIL import Image
 
 from imgsum.extract import convert, jpeg
-from imgsum.extract.fingerprint import DECODED_SIDE, fingerprint
+from imgsum.extract.fingerprint import fingerprint
 from imgsum.extract.image_formats import format_of
 from imgsum.filters.images import size_failure
 from imgsum.filters.placeholders import placeholder_failure
@@ -45,8 +45,11 @@ def read_photo(data: bytes, limits: ImageLimits) -> CheckedPhoto | Failure:
 
 
 def fingerprint_of(photo: bytes) -> bytes:
-    """The fingerprint that `read_photo` gave for these stored bytes."""
-    return fingerprint(*jpeg.Jpeg(photo).miniature(DECODED_SIDE))
+    """What `read_photo` gave for these stored bytes. Empty if it would now call them broken."""
+    try:
+        return fingerprint(jpeg.Jpeg(photo))
+    except jpeg.BrokenImageError:
+        return b""
 
 
 def scaled_down(photo: bytes, max_side: int) -> tuple[bytes, int, int]:
@@ -65,10 +68,9 @@ def _read_jpeg(data: bytes, limits: ImageLimits, source_format: str) -> CheckedP
         file = jpeg.Jpeg(data)
         if failure := size_failure(*file.shown_size, limits):
             return failure
-        miniature = file.miniature(DECODED_SIDE, strict=True)
+        miniature = file.miniature(strict=True)
     except jpeg.BrokenImageError as error:
         return Failure(Drop.IMAGE_BROKEN, str(error))
-    return CheckedPhoto(file.data, *file.shown_size, source_format, fingerprint(*miniature))
 
 
 def _read_other(data: bytes, limits: ImageLimits, name: str) -> Image.Image | Failure:

@@ -25,7 +25,8 @@ MAX_SEGMENTS = 10_000
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
-_SEQUENTIAL, _PROGRESSIVE, _SCAN, _APP0, _ADOBE = (0xC0, 0xC1), 0xC2, 0xDA, 0xE0, 0xEE
+_SEQUENTIAL, _PROGRESSIVE = (0xC0, 0xC1), 0xC2
+_SCAN, _TABLES, _APP0, _APP1, _ADOBE = 0xDA, 0xDB, 0xE0, 0xE1, 0xEE
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _EVERY_COEFFICIENT = bytes([0, 63, 0])
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0xd9")
@@ -79,19 +80,21 @@ class Jpeg:
         width, height = self._size
         return (height, width) if self._orientation >= 5 else (width, height)
 
-    def miniature(self, side: int, strict: bool = False) -> tuple[Image.Image, float]:
-        """The photo upright and squeezed into a square, and its width over its height.
+    @property
+    def quantization_tables(self) -> bytes:
+        return b"".join(segment.body for segment in self._segments if segment.marker == _TABLES)
+
+    def miniature(self, side: int) -> Image.Image:
+        """The photo upright and squeezed into a square. Raises unless all its data is there.
 
         Decoding at an eighth of the size still reads every byte, at a fraction of the cost.
         """
-        if strict:
-            self._check_scans()
+        self._check_scans()
         shrink = next((n for n in (8, 4, 2) if min(self._size) >= n * side), 1)
         width, height = (length / shrink for length in self._size)
-        image = self._decoded(math.ceil(width), math.ceil(height), strict)
+        image = self._decoded(math.ceil(width), math.ceil(height))
         square = image.resize((side, side), Image.Resampling.BILINEAR, (0, 0, width, height))
-        shown_width, shown_height = self.shown_size
-        return convert.upright(square, self._orientation), shown_width / shown_height
+        return convert.upright(square, self._orientation)
 
     def resized(self, size: tuple[int, int]) -> bytes:
         """Upright. RGB levels and their profile stay, so loaders show it as they did the whole."""
@@ -119,7 +122,7 @@ class Jpeg:
         if self._orientation != 1:
             block = Image.Exif()
             block[ExifTags.Base.Orientation] = self._orientation
-            added.insert(0, _Segment(0xE1, block.tobytes()))
+            added.insert(0, _Segment(_APP1, block.tobytes()))
         first = int(kept[0].marker == _APP0)
         self.data = _joined(kept[:first] + added + kept[first:])
         try:
@@ -151,7 +154,7 @@ class Jpeg:
             elif not segment.is_metadata or segment.names_colour_space:
                 yield segment
 
-    def _decoded(self, width: int, height: int, strict: bool) -> Image.Image:
+    def _decoded(self, width: int, height: int, strict: bool = True) -> Image.Image:
         plain = _joined(list(self._plain()))
         try:
             pixels = simplejpeg.decode_jpeg(
@@ -216,7 +219,7 @@ def inspect_jpeg(data: bytes, limits: ImageLimits) -> ImageFacts | Failure:
         file = Jpeg(data)
         if failure := size_failure(*file.shown_size, limits):
             return failure
-        file.miniature(1, strict=True)
+        file.miniature(1)
     except BrokenImageError as error:
         return Failure(Drop.IMAGE_BROKEN, str(error))
     return ImageFacts(True, *file.shown_size)

@@ -1,0 +1,170 @@
+"""Which photos are resized or re-encoded copies of each other, judged by their fingerprints.
+
+Copies share one of a few bucket keys, so only the photos of one bucket are ever compared.
+"""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imgsum.schemas.fingerprint import COARSE_BRIGHTNESS, FINE_BRIGHTNESS, FINGERPRINT, STEPS
+
+Records = NDArray[np.void]
+Indexes = NDArray[np.intp]
+
+# The root mean square difference that copies may show, in grey levels: some for compression, and
+# a share of the photo's own contrast for resampling. The first is brightness, the second colour.
+_ALLOWED_LEVELS = np.array([0.55, 0.8])
+_ALLOWED_SHARE = np.array([0.042, 0.03])
+_MAX_ASPECT_CHANGE = 0.02
+# What saving a photo again with the same encoder does to `details`, at most.
+_MAX_DETAIL_NOISE = 7
+
+_MAX_PROBED = 3
+_PROBED_MARGIN = 0.1
+# In a bucket larger than this, each photo is compared with only so many of its nearest in order.
+_WINDOW = 200
+_MAX_COMPARISONS = 500_000
+_MIN_WINDOW = 8
+
+
+def bucket_keys(fingerprint: bytes) -> list[str]:
+    """One to eight keys: the photo's cell in a grid, and the cells whose walls it nearly touches.
+
+    The grid is finer for a photo of less contrast, or pale goods on white would all share a cell.
+    """
+    record = np.frombuffer(fingerprint, FINGERPRINT)[0]
+    coarse, contrast = record["coarse"] / STEPS, record["contrast"][0] / STEPS
+    shape = coarse[1:COARSE_BRIGHTNESS] / (0.45 + contrast / 18)
+    means = np.append(coarse[0] - 255, coarse[COARSE_BRIGHTNESS:]) / 8
+    position = np.append(shape, means)
+    cell = np.rint(position)
+    offsets = position - cell
+    nearest = np.argsort(-abs(offsets), kind="stable")[:_MAX_PROBED]
+    choices: list[tuple[int, ...]] = [(int(index),) for index in cell]
+    for axis in nearest[abs(offsets[nearest]) > 0.5 - _PROBED_MARGIN]:
+        choices[axis] += (int(cell[axis] + np.sign(offsets[axis])),)
+    return [
+        hashlib.blake2b(repr(indexes).encode(), digest_size=8).hexdigest()
+        for indexes in itertools.product(*choices)
+    ]
+
+
+def same_photo(one: bytes, other: bytes, one_site: bool = False) -> bool:
+    return bool(copies_among([one, other], ["", ""] if one_site else None))
+
+
+def copies_among(
+    fingerprints: Sequence[bytes], sites: Sequence[str] | None = None
+) -> list[list[int]]:
+    """The indexes of each set of two or more copies. The cost is linear in a large bucket.
+
+    A shop may picture many products with one template, changing only a word on the label. Such
+    photos differ less than a photo and its copy do. But they come from one site, at one size and
+    from one encoder, so nothing explains any difference in their details: they stay apart.
+    """
+    records = np.frombuffer(b"".join(fingerprints), FINGERPRINT)
+    site_ids = np.unique(sites, return_inverse=True)[1] if sites else np.arange(len(records))
+    found = [_near(records, *pairs) for pairs in _candidates(records)]
+    ones, others, distances = map(np.concatenate, zip(*found, strict=True))
+
+    one_site = site_ids[ones] == site_ids[others]
+    one_make = _have_one_make(records, ones, others)
+    apart = one_site & one_make & _details_differ(records, ones, others)
+    is_template = np.zeros(len(records), bool)
+    is_template[ones[apart]] = is_template[others[apart]] = True
+    # At another size, nothing tells which of the site's products such a photo shows.
+    unsure = one_site & ~one_make & (is_template[ones] | is_template[others])
+
+    sets = _Sets(len(records))
+    pairs = np.stack([ones, others], axis=1)
+    for one, other in pairs[apart].tolist():
+        sets.keep_apart(one, other)
+    sure = ~apart & ~unsure
+    for one, other in pairs[sure][np.argsort(distances[sure], kind="stable")].tolist():
+        sets.join(one, other)
+    return sets.larger_than_one()
+
+
+def _candidates(records: Records) -> Iterator[tuple[Indexes, Indexes]]:
+    count = len(records)
+    if count <= _WINDOW:
+        ones, others = np.triu_indices(count, 1)
+        yield ones, others
+        return
+    order = np.argsort(records["coarse"][:, 1:COARSE_BRIGHTNESS].sum(axis=1), kind="stable")
+    for gap in range(1, 1 + min(max(_MAX_COMPARISONS // count, _MIN_WINDOW), _WINDOW)):
+        yield order[:-gap], order[gap:]
+
+
+def _near(records: Records, ones: Indexes, others: Indexes) -> tuple[NDArray[Any], ...]:
+    distances = _distances(records[ones], records[others])
+    near = distances <= 1
+    return ones[near], others[near], distances[near]
+
+
+def _distances(ones: Records, others: Records) -> NDArray[np.float64]:
+    """As a share of what is allowed."""
+    coarse = np.square(ones["coarse"].astype(np.float32) - others["coarse"])
+    fine = np.square((ones["fine"] - others["fine"]).astype(np.float32))
+    brightness = coarse[:, :COARSE_BRIGHTNESS].sum(1) + fine[:, :FINE_BRIGHTNESS].sum(1)
+    colour = coarse[:, COARSE_BRIGHTNESS:].sum(1) + fine[:, FINE_BRIGHTNESS:].sum(1)
+    contrast = np.minimum(ones["contrast"], others["contrast"])
+    allowed = _ALLOWED_LEVELS * STEPS + _ALLOWED_SHARE * contrast
+    shares = (np.sqrt(np.stack([brightness, colour], axis=1)) / allowed).max(axis=1)
+    scales = np.log(ones["size"] / others["size"])
+    return np.where(abs(scales[:, 0] - scales[:, 1]) <= _MAX_ASPECT_CHANGE, shares, np.inf)
+
+
+def _have_one_make(records: Records, ones: Indexes, others: Indexes) -> NDArray[np.bool_]:
+    """Whether they have one encoder and, but for rounding, one size."""
+    sizes, encoders = records["size"].astype(np.int32), records["encoder"]
+    one_size = abs(sizes[ones] - sizes[others]).max(axis=1) <= 1
+    return np.logical_and(one_size, encoders[ones] == encoders[others])
+
+
+def _details_differ(records: Records, ones: Indexes, others: Indexes) -> NDArray[np.bool_]:
+    differences = records["details"][ones] - records["details"][others]
+    return np.greater(np.square(differences, dtype=np.int16).mean(axis=1), _MAX_DETAIL_NOISE**2)
+
+
+class _Sets:
+    """Union-find, in which some items may never come into one set."""
+
+    def __init__(self, count: int) -> None:
+        self._parents = list(range(count))
+        self._apart: defaultdict[int, set[int]] = defaultdict(set)
+
+    def keep_apart(self, one: int, other: int) -> None:
+        """To be called before any `join`."""
+        self._apart[one].add(other)
+        self._apart[other].add(one)
+
+    def join(self, one: int, other: int) -> None:
+        one, other = self._root(one), self._root(other)
+        if one == other or other in self._apart[one]:
+            return
+        if len(self._apart[one]) < len(self._apart[other]):
+            one, other = other, one
+        self._parents[other] = one
+        for third in self._apart.pop(other):
+            self._apart[third].remove(other)
+            self.keep_apart(one, third)
+
+    def larger_than_one(self) -> list[list[int]]:
+        members = defaultdict(list)
+        for item in range(len(self._parents)):
+            members[self._root(item)].append(item)
+        return [items for items in members.values() if len(items) > 1]
+
+    def _root(self, item: int) -> int:
+        parents = self._parents
+        while parents[item] != item:
+            parents[item] = parents[parents[item]]
+            item = parents[item]
+        return item
