@@ -12,9 +12,10 @@ from pathlib import Path
 from imgsum import Settings
 from imgsum.annotators.backends import language_backend
 from imgsum.archives.inputs import find_parts
+from imgsum.engine.guard import Watch
 from imgsum.filters.text.summary import summarize
-from imgsum.storage.units import SHOP_PAGES
-from imgsum.workers.scan import scan_part
+from imgsum.storage.work_tables import SHOP_PAGES
+from imgsum.tasks.scan import scan_in_place
 
 ROUNDS = 3
 
@@ -80,7 +81,7 @@ def _scan(archives: list[str]) -> tuple[float, list]:
     parts = find_parts(archives, settings.input)
     with tempfile.TemporaryDirectory() as root:
         start = time.process_time()
-        units = [scan_part(part, root, settings) for part in parts]
+        units = [scan_in_place(part, root, settings, Watch()) for part in parts]
         seconds = time.process_time() - start
         shops = [page for unit in units for page in unit.rows(root, SHOP_PAGES)]
     rate = sum(unit.counts["found/page"] for unit in units) / seconds

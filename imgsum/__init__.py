@@ -13,6 +13,10 @@ from imgsum.schemas.version import VERSION as __version__  # noqa: N811
 if TYPE_CHECKING:
     from imgsum.api import build as build
     from imgsum.api import scan as scan
+    from imgsum.filters.own_steps import GroupStep as GroupStep
+    from imgsum.filters.own_steps import PageStep as PageStep
+    from imgsum.filters.own_steps import PairStep as PairStep
+    from imgsum.filters.own_steps import PhotoStep as PhotoStep
     from imgsum.model.evaluation import evaluate as evaluate
     from imgsum.model.summarizer import Summarizer as Summarizer
     from imgsum.model.training import train as train
@@ -33,6 +37,10 @@ logging.getLogger().addFilter(lambda record: not str(record.msg).startswith("api
 _HOMES = {
     "build": "api",
     "scan": "api",
+    "PageStep": "filters.own_steps",
+    "PhotoStep": "filters.own_steps",
+    "GroupStep": "filters.own_steps",
+    "PairStep": "filters.own_steps",
     "Settings": "schemas.settings",
     "Manifest": "schemas.manifest",
     "ImgsumError": "schemas.errors",
@@ -48,6 +56,10 @@ _HOMES = {
     "PlaceSettings": "places.settings",
 }
 __all__ = ["__version__", *_HOMES]
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
 
 
 def __getattr__(name: str) -> Any:

@@ -2,11 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from imgsum.pipeline.run import Request, run
-from imgsum.report.write import write_descriptions
+from imgsum.pipeline.run import Call, run
 from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.settings import Settings
 from imgsum.storage.settings_file import checked, read_settings
@@ -28,7 +26,7 @@ def scan(
     `settings` is a `Settings`, the same as a dict, or the path of a TOML file. `workers` is the
     number of cores for a local run, and `beam_options` are flags such as "--runner=FlinkRunner".
     """
-    return run(Request("scan", _paths(inputs), out, as_settings(settings), workers, beam_options))
+    return run(Call("scan", _paths(inputs), out, as_settings(settings), workers, beam_options))
 
 
 def build(
@@ -39,14 +37,16 @@ def build(
     workers: int | None = None,
     beam_options: Sequence[str] = (),
     retry_failed: bool = False,
+    steps: Sequence[Any] = (),
 ) -> Manifest:
     """Build the dataset in `out`, doing only what earlier runs there have not.
 
-    The arguments are those of `scan`. `retry_failed` tries passing failures again.
+    The arguments are those of `scan`. `retry_failed` tries transient failures again. `steps`
+    are your own: each a `PageStep`, `PhotoStep`, `GroupStep` or `PairStep`.
     """
     chosen = as_settings(settings)
-    request = Request("build", _paths(inputs), out, chosen, workers, beam_options, retry_failed)
-    return run(replace(request, before_manifest=write_descriptions))
+    own = steps if isinstance(steps, list | tuple) else [steps]
+    return run(Call("build", _paths(inputs), out, chosen, workers, beam_options, retry_failed, own))
 
 
 def as_settings(settings: SettingsLike) -> Settings:

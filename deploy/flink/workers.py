@@ -43,7 +43,8 @@ def _work(serialized: bytes) -> None:
     request = messages.StartWorkerRequest.FromString(serialized)
     with grpc.insecure_channel(request.provision_endpoint.url) as channel:
         job = beam_provision_api_pb2_grpc.ProvisionServiceStub(channel).GetProvisionInfo(
-            beam_provision_api_pb2.GetProvisionInfoRequest(), metadata=[("worker_id", request.worker_id)]
+            beam_provision_api_pb2.GetProvisionInfoRequest(),
+            metadata=[("worker_id", request.worker_id)],
         )
     os.environ.update(
         WORKER_ID=request.worker_id,

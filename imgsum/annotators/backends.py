@@ -2,8 +2,9 @@
 
 import pkgutil
 import threading
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -15,10 +16,7 @@ from imgsum.schemas.vision import EmbeddingModel
 
 Identity = dict[str, str]
 
-_loading = threading.Lock()
-
-# Enough for Google's 20 tokens.
-_MIN_CLASSIFIED_CHARS = 200
+_loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 @dataclass(frozen=True)
@@ -27,26 +25,40 @@ class Backend:
 
     role: str
     identity: Identity
-    """All that decides its answers, which are cached under it."""
+    """All that decides its annotations, which are cached under it."""
     settings: Settings
     identify: Callable[[Settings], Identity]
     load: Callable[[Settings], Any]
     meter: Meter | None = None
     """For a service that is paid and limited by the call."""
+    released: tuple[Identity, ...] = ()
+    """The identities under which format 1 cached the same annotations."""
+    labelling: str = ""
+    """Names what turns an embedding into labels, for a back end that can `relabel`."""
+    is_built_in: bool = False
 
     def open(self) -> Any:
-        if (here := self.identify(self.settings)) != self.identity:
-            raise ImgsumError(
-                f"a worker's {self.role} model ({here}) is not the launcher's ({self.identity}): "
-                "pin it in the settings as NAME@REVISION"
-            )
-        with _loading:
-            return _loaded(self.load, self.settings.model_dump_json())
+        identity, settings = tuple(self.identity.items()), self.settings.model_dump_json()
+        with _loading[self.role]:
+            return _loaded(self.role, self.identify, self.load, identity, settings, self.labelling)
 
 
 @lru_cache(maxsize=4)
-def _loaded(load: Callable[[Settings], Any], settings: str) -> Any:
-    return load(Settings.model_validate_json(settings))
+def _loaded(
+    role: str,
+    identify: Callable[[Settings], Identity],
+    load: Callable[[Settings], Any],
+    identity: tuple[tuple[str, str], ...],
+    settings_json: str,
+    labelling: str,
+) -> Any:
+    settings = Settings.model_validate_json(settings_json)
+    if (here := identify(settings)) != dict(identity):
+        raise ImgsumError(
+            f"a worker's {role} model ({here}) is not the launcher's ({dict(identity)}): "
+            "pin it in the settings as NAME@REVISION"
+        )
+    return load(settings)
 
 
 def choose_backends(settings: Settings, reads_photos: bool) -> dict[str, Backend]:
@@ -54,24 +66,31 @@ def choose_backends(settings: Settings, reads_photos: bool) -> dict[str, Backend
     chosen = [language_backend(settings)]
     google = settings.google
     if settings.language.backend == "google" and google.categories:
-        if settings.pages.max_text_chars < _MIN_CLASSIFIED_CHARS:
+        if not settings.pages.max_text_chars:
             raise UsageError(
-                f"pages.max_text_chars is too small to classify pages by: make it at least "
-                f"{_MIN_CLASSIFIED_CHARS}, or empty google.categories"
+                "pages.max_text_chars = 0 leaves no text to classify pages by: raise it, "
+                "or empty google.categories"
             )
         meter = meters.categories_meter(google)
         chosen.append(_backend("categories", settings, _categories_identity, _categories, meter))
     if reads_photos:
-        chosen.append(vision_backend(settings))
+        chosen.append(_embedder(settings))
     if reads_photos and settings.vision.backend == "google":
-        meter = meters.vision_meter(google)
-        chosen.append(_backend("google-vision", settings, _labels_identity, _labels, meter))
+        chosen.append(vision_backend(settings))
     return {backend.role: backend for backend in chosen}
 
 
 def language_backend(settings: Settings) -> Backend:
     if settings.language.backend == "local":
-        return _backend("language", settings, _local_language_identity, _local_language)
+        from imgsum.annotators.local_language import precision_of, released_identities
+
+        # Workers take the launcher's precision, so that one build never mixes two.
+        pinned = settings.language.model_copy(update={"precision": precision_of(settings.language)})
+        backend = _backend(
+            "language", Settings(language=pinned), _local_language_identity, _local_language
+        )
+        released = tuple(released_identities(settings.language))
+        return replace(backend, released=released, is_built_in=True)
     if settings.language.backend == "google":
         meter = meters.language_meter(settings.google)
         return _backend("language", settings, _entities_identity, _entities, meter)
@@ -80,9 +99,30 @@ def language_backend(settings: Settings) -> Backend:
 
 
 def vision_backend(settings: Settings) -> Backend:
-    """The one that embeds. Google's does not, and comes after the local one."""
+    """The one that labels photos and judges their safety."""
+    if settings.vision.backend != "google":
+        return _embedder(settings)
+    meter = meters.vision_meter(settings.google)
+    return _backend("google-vision", settings, _labels_identity, _labels, meter)
+
+
+def _embedder(settings: Settings) -> Backend:
+    """Google's back end gives no embeddings, so the local one comes before it."""
     if settings.vision.backend in ("local", "google"):
-        return _backend("vision", settings, _local_vision_identity, _local_vision)
+        from imgsum.annotators import local_vision
+
+        vision, safety = local_vision.with_precision(settings.vision), settings.safety
+        return replace(
+            _backend(
+                "vision",
+                Settings(vision=vision, safety=safety),
+                _local_vision_identity,
+                _local_vision,
+            ),
+            released=tuple(local_vision.released_identities(settings.vision, safety)),
+            labelling=local_vision.labelling_identity(vision, safety),
+            is_built_in=True,
+        )
     factory = _factory("vision.backend", settings.vision.backend)
     return _backend("vision", settings, _own_vision_identity, factory)
 

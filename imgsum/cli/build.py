@@ -47,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from imgsum.api import build
-    from imgsum.pipeline.funnel import funnel
+    from imgsum.report.funnel import funnel
 
     flags = {
         "output.format": args.format,

@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from imgsum.api import build
     from imgsum.pipeline.folder import claimed, output_root
-    from imgsum.pipeline.funnel import funnel
+    from imgsum.report.funnel import funnel
     from imgsum.schemas.errors import UsageError
     from imgsum.storage import files
     from imgsum.storage.manifest import find_manifest

@@ -4,13 +4,15 @@ import argparse
 import gc
 import logging
 import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
 from imgsum.extract.noise import hush_libraries
-from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.schemas.errors import ImgsumError, UsageError, harmless
 from imgsum.schemas.version import VERSION
 
 COMMANDS = ["demo", "scan", "build", "explain", "verify", "train", "evaluate", "summarize", "place"]
@@ -27,11 +29,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     hush_libraries()
     # A full collection walks all of Beam's and torch's objects: a twelfth of a build's joins.
     gc.set_threshold(*gc.get_threshold()[:2], 200)
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         args = _parse(argv)
         return int(args.run(args))
     except ImgsumError as error:
-        print(f"imgsum: {error}", file=sys.stderr)
+        print(f"imgsum: {harmless(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         print("\nimgsum: stopped; finished work is kept for the next run", file=sys.stderr)

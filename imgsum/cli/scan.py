@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from imgsum.api import scan
-    from imgsum.pipeline.funnel import funnel
+    from imgsum.report.funnel import funnel
 
     settings = settings_from(args, {})
     manifest = scan(

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.schemas.errors import ImgsumError, UsageError, harmless
 
 if TYPE_CHECKING:
     from imgsum.report.copies import Copies
@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
     if args.copy_sample < 0:
         raise UsageError(f"--copy-sample {args.copy_sample}: should be 0 or more")
 
-    from imgsum.report.terminal import harmless, reading
+    from imgsum.report.terminal import reading
     from imgsum.report.verify import verify
 
     with reading(args.folder, args.beam_options) as root:

@@ -15,7 +15,8 @@ from imgsum.schemas.ids import digest
 from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.storage import files
 from imgsum.storage.tables import read_table, write_table
-from imgsum.storage.units import FETCH_LOG, REQUESTS, Unit
+from imgsum.storage.units import Unit
+from imgsum.storage.work_tables import FETCH_LOG, REQUESTS
 
 FETCHED = "fetched"
 _COMMIT_SECONDS = 30

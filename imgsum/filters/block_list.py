@@ -25,8 +25,8 @@ class BlockList:
             return key
         return next((name for name in parent_domains(host_of(url)) if name in self.domains), None)
 
-    def names_photo(self, url: str, sha256: str) -> str | None:
-        return sha256 if sha256 in self.hashes else self.names_url(url)
+    def names_photo(self, url: str, *hashes: str) -> str | None:
+        return next((h for h in hashes if h in self.hashes), None) or self.names_url(url)
 
 
 def parse_block_list(text: str, source: str) -> BlockList:

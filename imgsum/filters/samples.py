@@ -1,19 +1,29 @@
 """The rules for a group or a pair. Each gives the sample that remains, and an audit row for
 whatever does not."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import zip_longest
 
 from imgsum.filters.urls import site_of, url_key
-from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.drops import TRANSIENT, Drop, Dropped, Kind
 from imgsum.schemas.ids import fraction
+from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Outcome, Photo, Sample, Split
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.dataset import GroupSettings, SplitSettings
-from imgsum.schemas.work import Failure, PhotoAnswer, Probe
+from imgsum.schemas.work import Failure, PhotoAnnotation, Probe
 
+_WHOLE_PAGE = (Drop.OPTED_OUT, Drop.SUPERSEDED, Drop.STEP_FAILED)
 _ABSENT = Failure(Drop.NOT_IN_CRAWL)
-_UNANSWERED = PhotoAnswer("", error="no answer")
+_UNCHECKED = PhotoAnnotation("", error="no annotation")
+
+
+def gives_samples(page: Page) -> bool:
+    """A shop page that is no listing, or has no summary, still gives pairs."""
+    reason = page.drop_reason
+    return not (reason and (reason.is_users or reason in _WHOLE_PAGE))
 
 
 def choose_photos(
@@ -22,7 +32,7 @@ def choose_photos(
     """One photo a product, in page order. A failing one leaves, and repeats count once."""
     photos: dict[str, Photo] = {}
     failed: list[Failure] = []
-    for urls in sample.wanted:
+    for urls, name, price in zip_longest(sample.wanted, sample.names, sample.prices):
         url, found = _largest_usable(urls, probes)
         if isinstance(found, Failure):
             failed.append(found)
@@ -32,8 +42,8 @@ def choose_photos(
         elif len(photos) >= settings.groups.max_images:
             yield sample.drop_photo(url, Drop.GROUP_FULL)
         else:
-            photos[found.sha256] = found
-    chosen = replace(sample, wanted=[], photos=list(photos.values()))
+            photos[found.sha256] = replace(found, name=name, price=price)
+    chosen = replace(sample, wanted=[], names=[], prices=[], photos=list(photos.values()))
     if settings.strict and failed and sample.kind is Kind.GROUP:
         yield from chosen.drop(Drop.FAILING_IMAGE, failed[0].reason.value, len(failed))
     else:
@@ -42,11 +52,43 @@ def choose_photos(
 
 def _largest_usable(urls: list[str], probes: Mapping[str, Probe]) -> tuple[str, Photo | Failure]:
     held = [(url, probe) for url in urls if (probe := probes.get(url_key(url)))]
-    usable = [Photo(url, p.sha256, p.width, p.height, p.jpeg) for url, p in held if p.jpeg]
+    usable = [photo_of(url, probe) for url, probe in held if probe.jpeg]
     if usable:
         largest = max(usable, key=lambda photo: photo.width * photo.height)
         return largest.url, largest
-    return next(((url, probe.failure) for url, probe in held if probe.failure), (urls[0], _ABSENT))
+    failures = [(url, probe.failure) for url, probe in held if probe.failure]
+    return max(failures, key=lambda pair: _is_convertible(pair[1]), default=(urls[0], _ABSENT))
+
+
+def photo_of(url: str, probe: Probe) -> Photo:
+    assert probe.jpeg
+    return Photo(
+        url,
+        probe.sha256,
+        probe.width,
+        probe.height,
+        probe.jpeg,
+        original_sha256=probe.original_sha256,
+        fingerprint=probe.fingerprint,
+    )
+
+
+def _is_convertible(failure: Failure | Dropped) -> bool:
+    return failure.reason is Drop.NOT_JPEG and bool(failure.value)
+
+
+def remedies(outcomes: Sequence[Outcome], limits: GroupSettings) -> list[str]:
+    """Of what `choose_photos` gave: the changes that each would give the group enough photos."""
+    lost = [row for row in outcomes if isinstance(row, Dropped)]
+    group = next((row for row in lost if row.reason is Drop.TOO_FEW_IMAGES), None)
+    if group is None:
+        return []
+    gains = {
+        "convert": sum(map(_is_convertible, lost)),
+        "fetch": sum(row.reason is Drop.NOT_IN_CRAWL for row in lost),
+        "retry": sum(row.reason in TRANSIENT for row in lost),
+    }
+    return [name for name, gain in gains.items() if (group.value or 0) + gain >= limits.min_images]
 
 
 def enough_photos(sample: Sample, limits: GroupSettings) -> Iterator[Outcome]:
@@ -70,28 +112,29 @@ def without_photos(
 
 
 def safe_photos(
-    sample: Sample, answers: Mapping[str, PhotoAnswer], settings: Settings
+    sample: Sample, annotations: Mapping[str, PhotoAnnotation], settings: Settings
 ) -> Iterator[Outcome]:
-    """Attach the Vision back end's answers. A pornographic photo drops its whole group, and one
+    """Attach the Vision back end's annotations. A pornographic photo drops its whole group, and one
     that could not be checked is never used."""
     safe: list[Photo] = []
     worst: float | None = None
     for photo in sample.photos:
-        answer = answers.get(photo.sha256, _UNANSWERED)
-        if answer.error:
-            yield sample.drop_photo(photo.url, Drop.IMAGE_UNCHECKED, answer.error)
-        elif answer.unsafe >= settings.safety.threshold:
-            worst = max(worst or 0, answer.unsafe)
+        annotation = annotations.get(photo.sha256, _UNCHECKED)
+        if annotation.error:
+            yield sample.drop_photo(photo.url, Drop.IMAGE_UNCHECKED, annotation.error)
+        elif annotation.unsafe >= settings.safety.threshold:
+            worst = max(worst or 0, annotation.unsafe)
             yield sample.drop_photo(
-                photo.url, Drop.UNSAFE, f"score {answer.unsafe:.2f}", answer.unsafe
+                photo.url, Drop.UNSAFE, f"score {annotation.unsafe:.2f}", annotation.unsafe
             )
         else:
             safe.append(
                 replace(
                     photo,
-                    embedding=answer.embedding or photo.embedding,
-                    labels=answer.labels,
-                    label_scores=answer.label_scores,
+                    embedding=annotation.embedding or photo.embedding,
+                    unsafe=round(annotation.unsafe, 4),
+                    labels=annotation.labels,
+                    label_scores=annotation.label_scores,
                 )
             )
     checked = replace(sample, photos=safe)
@@ -107,7 +150,30 @@ def safe_photos(
 def split_of(page_url: str, shares: SplitSettings) -> Split:
     """By a hash of the site, so a site never moves as the crawl grows. The two held-out splits
     grow from opposite ends, so widening one never moves a site of the other."""
-    place = fraction(site_of(page_url))
+    site = site_of(page_url)
+    for split, named in (
+        (Split.TEST, shares.test_sites),
+        (Split.VALIDATION, shares.validation_sites),
+    ):
+        if named and site in _sites_of(tuple(named)):
+            return split
+    place = fraction(site)
     if place < shares.test:
         return Split.TEST
     return Split.VALIDATION if place >= 1 - shares.validation else Split.TRAIN
+
+
+@lru_cache(maxsize=4)
+def _sites_of(domains: tuple[str, ...]) -> frozenset[str]:
+    """A site is never parted, so a subdomain names all of it."""
+    return frozenset(site_of(f"https://{domain}/") for domain in domains)
+
+
+def ungrounded_detail(sample: Sample) -> str:
+    assert sample.grounding
+    best = dict.fromkeys(photo.labels[0] for photo in sample.photos if photo.labels)
+    shown = ", ".join(list(best)[:3]) or "nothing known"
+    if sample.kind is Kind.PAIR:
+        return f'"{sample.text}" does not fit the photo, which shows {shown}'
+    fitting, needed = sample.grounding.photos, sample.grounding.needed
+    return f'"{sample.text}" fits {fitting} of its photos, and must fit {needed}; they show {shown}'

@@ -1,20 +1,20 @@
 """Warns before a local run that may not fit in memory."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from imgsum.pipeline.progress import note
-from imgsum.pipeline.runner import Runner
-from imgsum.pipeline.stage import Stage
+from imgsum.engine.progress import note
+from imgsum.engine.runners import Runner
 from imgsum.schemas.crawl import Part
-from imgsum.storage.units import CAPTURES
+from imgsum.storage.work_tables import CAPTURES
 
 # docs/speed.md says where these come from.
 BASE_BYTES = 3 * 10**9
-BYTES_A_WORKER = 10**8
+BYTES_A_WORKER = 3 * 10**8
 BYTES_A_PHOTO = 4000
 _PHOTOS_A_GIGABYTE = 1100
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -26,8 +26,8 @@ def photos_expected(parts: Sequence[Part]) -> int:
     return round(gigabytes * _PHOTOS_A_GIGABYTE)
 
 
-def photos_found(scanned: Stage) -> int:
-    return max(scanned.counts["shown"], scanned.counts[CAPTURES.name])
+def photos_found(counts: Counter[str]) -> int:
+    return max(counts["shown"], counts[CAPTURES.name])
 
 
 def warn_if_too_large(runner: Runner, photos: int) -> None:

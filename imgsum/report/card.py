@@ -9,10 +9,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from imgsum.report.overview import ABOUT, LIMITS, RIGHTS, Overview
 from imgsum.report.statistics import largest_group, table_one
+from imgsum.schemas.errors import harmless
 from imgsum.schemas.ids import digest
-from imgsum.schemas.shards import IMAGE, Table, columns_of, unnested
+from imgsum.schemas.shards import IMAGE, TableName, unnested
 from imgsum.storage.shards.webdataset import IN_OWN_FILE, photo_suffix
 
+_DTYPES = {IMAGE: "image", pa.float32(): "float32", pa.float64(): "float64"}
 _SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B"]
 
 
@@ -28,7 +30,7 @@ def dataset_card(overview: Overview) -> str:
         header=yaml.safe_dump(_header(overview), sort_keys=False),
         overview=overview,
         manifest=overview.manifest,
-        columns={table: columns_of(table, overview.pixels) for table in overview.rows},
+        columns={table: overview.columns(table) for table in overview.rows},
         table=table_one(overview.findings.sums),
         about=ABOUT,
         limits=LIMITS,
@@ -44,7 +46,7 @@ def type_name(kind: pa.DataType) -> str:
 def _header(overview: Overview) -> dict[str, Any]:
     digits = len(str(sum(shard.rows for shard in overview.manifest.shards)))
     # With no config, the loader would take pages/ and audit/ for the data.
-    tables: dict[Table, dict[str, int]] = overview.rows or {"groups": {"train": 0}}
+    tables: dict[TableName, dict[str, int]] = overview.rows or {"groups": {"train": 0}}
     header: dict[str, Any] = {
         "pretty_name": overview.name,
         "language": ["en"],
@@ -61,7 +63,7 @@ def _header(overview: Overview) -> dict[str, Any]:
     return header | {"dataset_info": infos}
 
 
-def _config(overview: Overview, table: Table, splits: list[str]) -> dict[str, Any]:
+def _config(overview: Overview, table: TableName, splits: list[str]) -> dict[str, Any]:
     content = digest([shard.sha256 for shard in overview.manifest.shards if shard.table == table])
     return {
         "config_name": table,
@@ -71,8 +73,8 @@ def _config(overview: Overview, table: Table, splits: list[str]) -> dict[str, An
     }
 
 
-def _features(overview: Overview, table: Table) -> list[dict[str, Any]]:
-    types = {name: column.type for name, column in columns_of(table, overview.pixels).items()}
+def _features(overview: Overview, table: TableName) -> list[dict[str, Any]]:
+    types = {name: column.type for name, column in overview.columns(table).items()}
     if overview.manifest.format == "parquet":
         return [{"name": name, **_feature(kind)} for name, kind in types.items()]
     described = [{"name": n, **_feature(kind)} for n, kind in types.items() if n not in IN_OWN_FILE]
@@ -94,9 +96,9 @@ def _feature(kind: pa.DataType) -> dict[str, Any]:
 
 
 def _dtype(kind: pa.DataType) -> str:
-    return "image" if kind == IMAGE else "float32" if kind == pa.float32() else str(kind)
+    return _DTYPES.get(kind, str(kind))
 
 
 def _plain(text: str) -> str:
     """As Markdown that shows exactly this text, on one line."""
-    return re.sub(r"([\\`*_\[\]<>|&#~$])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\`*_\[\]<>|&#~$])", r"\\\1", harmless(" ".join(text.split())))

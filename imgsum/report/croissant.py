@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from imgsum.report.overview import ABOUT, LIMITS, RIGHTS, Overview
 from imgsum.schemas.samples import Split
-from imgsum.schemas.shards import IMAGE, Column, Table, columns_of, unnested
+from imgsum.schemas.shards import IMAGE, Column, TableName, unnested
 
 _ENCODINGS = {
     "parquet": "application/x-parquet",
@@ -18,6 +18,9 @@ _TYPES = {
     IMAGE: "sc:ImageObject",
     pa.string(): "sc:Text",
     pa.int32(): "cr:Int32",
+    pa.int64(): "cr:Int64",
+    pa.bool_(): "sc:Boolean",
+    pa.float64(): "cr:Float64",
     pa.float32(): "cr:Float32",
 }
 # The specification's own context. Validators warn of one that leaves a term out.
@@ -66,7 +69,7 @@ def croissant(overview: Overview) -> str:
     return json.dumps(described, indent=1) + "\n"
 
 
-def _file_set(overview: Overview, table: Table) -> dict[str, Any]:
+def _file_set(overview: Overview, table: TableName) -> dict[str, Any]:
     return {
         "@type": "cr:FileSet",
         **_named(f"{table}-shards"),
@@ -87,7 +90,7 @@ def _splits() -> dict[str, Any]:
     }
 
 
-def _record_set(overview: Overview, table: Table) -> dict[str, Any]:
+def _record_set(overview: Overview, table: TableName) -> dict[str, Any]:
     split = {
         "@type": "cr:Field",
         **_named(f"{table}/split"),
@@ -100,7 +103,7 @@ def _record_set(overview: Overview, table: Table) -> dict[str, Any]:
         },
         "references": {"field": {"@id": "splits/name"}},
     }
-    columns = columns_of(table, overview.pixels)
+    columns = overview.columns(table)
     return {
         "@type": "cr:RecordSet",
         **_named(table),
@@ -110,7 +113,7 @@ def _record_set(overview: Overview, table: Table) -> dict[str, Any]:
     }
 
 
-def _field(table: Table, name: str, column: Column) -> dict[str, Any]:
+def _field(table: TableName, name: str, column: Column) -> dict[str, Any]:
     depth, kind = unnested(column.type)
     source = {"fileSet": {"@id": f"{table}-shards"}, "extract": {"column": name}}
     # mlcroissant decodes a list of images only under the older word, "repeated".

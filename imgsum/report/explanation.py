@@ -5,10 +5,10 @@ from typing import Any
 
 from imgsum.filters.listing_signs import LISTING_POINTS, SHOPPING_POINTS, Sign
 from imgsum.filters.urls import url_key
-from imgsum.report.terminal import harmless
 from imgsum.report.thresholds import THRESHOLDS
 from imgsum.report.trace import Trace, candidates_on, page_url_of
 from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.errors import harmless
 from imgsum.schemas.manifest import Shard
 from imgsum.schemas.pages import Page
 from imgsum.schemas.shards import Row
@@ -76,7 +76,9 @@ def _outcomes(trace: Trace, url: str) -> Iterator[str]:
                 yield from (_line("photo", urls[0]) for urls in page.products)
         return
     kept, dropped = _on_page(trace, url)
-    group = [_line("group", _kept_group(shard, row)) for shard, row in kept if "summary" in row]
+    group = [
+        _line("group", _kept_group(trace, shard, row)) for shard, row in kept if "summary" in row
+    ]
     group += [_line("group", _dropped(trace, row)) for row in dropped if row.kind is Kind.GROUP]
     if group:
         yield from ["Group", *group]
@@ -113,7 +115,7 @@ def _photo(trace: Trace, page: Page) -> Iterator[str]:
                     yield _line("", f"under another of the photo's URLs: {url}")
     for shard, row in kept:
         if "summary" in row and not keys.isdisjoint(map(url_key, row["image_urls"])):
-            yield _line("group", _kept_group(shard, row))
+            yield _line("group", _kept_group(trace, shard, row))
     if any(row.reason is Drop.GROUP_DROPPED and url_key(row.url) in keys for row in dropped):
         yield from (_line("group", _dropped(trace, r)) for r in dropped if r.kind is Kind.GROUP)
 
@@ -130,7 +132,7 @@ def _group_photos(
     for _, row in kept:
         for place, url in enumerate(row.get("image_urls", ())):
             facts = (row[name][place] for name in ("widths", "heights", "labels"))
-            yield url, f"kept: {_facts(*facts)}"
+            yield url, f"kept: {_facts(*facts)}{_added(trace, row, place)}"
     yield from ((row.url, _dropped(trace, row)) for row in dropped if row.kind is Kind.IMAGE)
 
 
@@ -141,7 +143,7 @@ def _pairs(
     for shard, row in pairs:
         facts = _facts(row["width"], row["height"], row["labels"])
         texts = f'"{row["caption"]}" from "{row["alt"]}", grounded by "{row["grounded_word"]}"'
-        yield row["image_url"], f"kept in {shard.path}: {texts}; {facts}"
+        yield row["image_url"], f"kept in {shard.path}: {texts}; {facts}{_added(trace, row)}"
     yield from ((row.url, _dropped(trace, row)) for row in dropped if row.kind is Kind.PAIR)
 
 
@@ -150,10 +152,10 @@ def _listed(outcomes: Iterable[tuple[str, str]]) -> Iterator[str]:
         yield from (_line("photo", url), _line("", outcome))
 
 
-def _kept_group(shard: Shard, row: Row) -> str:
+def _kept_group(trace: Trace, shard: Shard, row: Row) -> str:
     return (
         f'kept in {shard.path} as {row["id"]}: "{row["summary"]}", {len(row["image_urls"])} '
-        f'photos; "{row["grounded_word"]}" names {row["grounded_photos"]}'
+        f'photos; "{row["grounded_word"]}" names {row["grounded_photos"]}{_added(trace, row)}'
     )
 
 
@@ -165,7 +167,21 @@ def _dropped(trace: Trace, row: Dropped) -> str:
     threshold = THRESHOLDS.get(row.reason)
     values = [row.detail, threshold.stated(trace.manifest.settings) if threshold else ""]
     behind = "; ".join(filter(None, values))
-    return f"dropped, {row.reason}: {row.reason.meaning}" + (f" ({behind})" if behind else "")
+    return f"dropped, {row.reason}: {trace.manifest.meaning(row.reason)}" + (
+        f" ({behind})" if behind else ""
+    )
+
+
+def _added(trace: Trace, row: Row, place: int | None = None) -> str:
+    """The columns of users' steps: of a pair, of a group, or of the group's photo at `place`."""
+    shown = {
+        column.name: row[column.name]
+        for column in trace.manifest.added_columns
+        if column.name in row
+        and ("summary" not in row or (column.of == "photo") == (place is not None))
+    }
+    values = ((name, v if place is None or v is None else v[place]) for name, v in shown.items())
+    return "".join(f"; {name} = {value!r:.80}" for name, value in values)
 
 
 def _facts(width: int, height: int, labels: list[str]) -> str:

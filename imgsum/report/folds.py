@@ -1,8 +1,8 @@
 """Reads one unit of a build's work into findings."""
 
 import re
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +12,12 @@ from imgsum.report.findings import PHOTOS_SHOWN, Exhibit, Findings, lot
 from imgsum.report.statistics import counted_values, measure
 from imgsum.report.thresholds import THRESHOLDS
 from imgsum.schemas.drops import Drop, Dropped, Kind
-from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.shards import TABLES
 from imgsum.schemas.text import Removal
-from imgsum.storage.tables import read_batches, read_table
-from imgsum.storage.units import AUDIT, SAMPLES, Table, Unit
+from imgsum.storage.units import Unit
+from imgsum.storage.work_tables import AUDIT, JUDGED_PAGES, OTHER_PAGES, PROBES, UNGROUNDED
+from imgsum.transforms.grounding import if_grounded
 
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 _PAGE_COLUMNS = ["url", "title", "drop_reason", "drop_detail", "scores", "removed"]
@@ -39,19 +39,27 @@ class Fold:
         """URL keys and hashes of photos that no exhibit, from whatever unit, may show."""
         self._root, self._block = root, block
 
-    def kept(self, unit: Unit) -> None:
-        for sample in unit.rows(self._root, SAMPLES):
-            measure(sample, self.findings.sums)
-            self.counts.update(counted_values(sample))
-            self.findings.offer(TABLES[sample.kind], (0, lot(sample.id)), _showing(sample))
+    def kept(self, sample: Sample) -> None:
+        measure(sample, self.findings.sums)
+        self.counts.update(counted_values(sample))
+        self.findings.offer(TABLES[sample.kind], (0, lot(sample.id)), _showing(sample))
 
-    def pages(self, unit: Unit, table: Table[Page]) -> None:
-        for batch in read_batches(unit.path(self._root, table), _PAGE_COLUMNS):
-            for page in batch.filter(batch["drop_reason"].is_valid()).to_pylist():
-                self._page(page)
+    def unit(self, unit: Unit) -> None:
+        for table in filter(unit.has, (OTHER_PAGES, JUDGED_PAGES)):
+            for batch in unit.batches(self._root, table, _PAGE_COLUMNS):
+                for page in batch.filter(batch["drop_reason"].is_valid()).to_pylist():
+                    self._page(page)
+        self._audit(unit)
+        for sample in unit.rows(self._root, UNGROUNDED):
+            row = if_grounded(sample)[0]
+            assert isinstance(row, Dropped)
+            self._withhold_blocked((p.url, p.sha256, p.original) for p in sample.photos)
+            self._reject(row, replace(_showing(sample)(), detail=row.detail))
+        probes = unit.rows(self._root, PROBES) if self._block else ()
+        self._withhold_blocked((p.key, p.sha256, p.original_sha256 or p.sha256) for p in probes)
 
-    def audit(self, unit: Unit) -> None:
-        """Pages and ungrounded samples are left to the folds that know more of them."""
+    def _audit(self, unit: Unit) -> None:
+        """Pages and ungrounded samples are left to the tables that know more of them."""
         if all(key.startswith("dropped/page/") for key in unit.counts if "dropped/" in key):
             return
         for row in unit.rows(self._root, AUDIT):
@@ -62,31 +70,11 @@ class Fold:
                 url = "" if is_unsafe_photo else row.url
                 self._reject(row, Exhibit(url, row.page_url, detail=row.detail))
 
-    def ungrounded(self, unit: Unit, safe_samples: str) -> None:
-        """`unit` is what grounding made of the file `safe_samples`."""
-        if not unit.has(AUDIT) and not self._block:
-            return
-        rows = defaultdict[tuple[str, str | None], deque[Dropped]](deque)
-        for row in unit.rows(self._root, AUDIT):
-            if row.reason is Drop.UNGROUNDED:
-                rows[row.url, row.page_url].append(row)
-        grounded = set(self._ids(unit))
-        for sample in read_table(safe_samples, Sample):
-            if not self._withhold_blocked(sample) and sample.id not in grounded:
-                row = rows[_url_of(sample), sample.page_url].popleft()
-                self._reject(row, replace(_showing(sample)(), detail=row.detail))
-
-    def _ids(self, unit: Unit) -> Iterator[str]:
-        if unit.has(SAMPLES):
-            for batch in read_batches(unit.path(self._root, SAMPLES), ["id"]):
-                yield from batch["id"].to_pylist()
-
-    def _withhold_blocked(self, sample: Sample) -> bool:
+    def _withhold_blocked(self, photos: Iterable[tuple[str, str, str]]) -> None:
         """A photo that is blocked by its URL is so under any other, and the reverse."""
-        block = self._block
-        named = [p for p in sample.photos if block and block.names_photo(p.url, p.sha256)]
-        self.withheld.update(key for photo in named for key in (photo.sha256, url_key(photo.url)))
-        return bool(named)
+        for url, sha256, original in photos:
+            if self._block and self._block.names_photo(url, sha256, original):
+                self.withheld.update((original, url_key(url)))
 
     def _page(self, page: dict[str, Any]) -> None:
         reason, detail, title = Drop(page["drop_reason"]), page["drop_detail"], page["title"] or ""
@@ -130,7 +118,10 @@ def _showing(sample: Sample) -> Callable[[], Exhibit]:
             split=sample.split,
             grounding=sample.grounding,
             photo_count=len(sample.photos),
-            photos=[replace(photo, label_scores=[]) for photo in sample.photos[:PHOTOS_SHOWN]],
+            photos=[
+                replace(photo, label_scores=[], fingerprint=b"")
+                for photo in sample.photos[:PHOTOS_SHOWN]
+            ],
             labels=[label for label, _ in labels.most_common(_LABELS_SHOWN)],
         )
 

@@ -10,7 +10,7 @@ from imgsum.report.findings import Findings
 from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.samples import Split
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.shards import TABLES, Table
+from imgsum.schemas.shards import TABLES, Column, TableName, columns_of
 from imgsum.storage import files
 from imgsum.storage.shards import FORMATS
 
@@ -31,8 +31,8 @@ LIMITS = [
     "picture and word it.",
     "The safety check is a model's and looks only for pornography. It can miss some, and photos "
     "may show people.",
-    "Photos count as the same only when their bytes are. A resized copy may lie in two splits; "
-    "`imgsum verify` looks for those.",
+    "A resized or re-encoded copy counts as the same photo. A cropped or retouched one does not, "
+    "and may lie in two splits.",
     "Owners' opt-outs are honoured as they stood when each page and photo was crawled.",
 ]
 
@@ -47,8 +47,11 @@ class Overview:
     def pixels(self) -> bool:
         return bool(self.manifest.settings["output"]["pixels"])
 
+    def columns(self, table: TableName) -> dict[str, Column]:
+        return columns_of(table, self.pixels, self.manifest.added_columns)
+
     @property
-    def rows(self) -> dict[Table, dict[str, int]]:
+    def rows(self) -> dict[TableName, dict[str, int]]:
         """The tables and splits that have rows, and how many."""
         rows: Counter[tuple[str, str]] = Counter()
         for shard in self.manifest.shards:

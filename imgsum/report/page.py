@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from imgsum.filters.urls import site_of
-from imgsum.pipeline.funnel import advice_for as advice
 from imgsum.report.findings import Exhibit
+from imgsum.report.funnel import advice_for as advice
 from imgsum.report.overview import RIGHTS, Overview
 from imgsum.report.statistics import HISTOGRAMS, table_one
 from imgsum.report.thresholds import THRESHOLDS

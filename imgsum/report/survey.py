@@ -1,95 +1,89 @@
-"""The Beam stage that reads a whole build and leaves its findings in one small file.
+"""Reads a whole build, within its last job, and leaves the findings in one small unit.
 
-Each unit is folded on its own. Counted values meet in lanes chosen by their hash, so their counts
-are exact though no worker holds them all. The lanes' findings then merge into one.
+Each bundle is folded on its own. Counted values meet in partitions chosen by their hash, so their
+counts are exact though no worker holds them all. The partitions' findings then merge into one.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import apache_beam as beam
+from apache_beam.transforms.window import GlobalWindows
 from pydantic import TypeAdapter
 
+from imgsum.engine.joins import Collect, Join
+from imgsum.engine.transform import DoFn, Rows, Spread, Transform
 from imgsum.filters.urls import url_key
-from imgsum.pipeline.run import Built
-from imgsum.pipeline.stage import Plan, Stage
 from imgsum.report.findings import Exhibit, Findings
 from imgsum.report.folds import Fold, urls_in
 from imgsum.schemas.ids import bucket
-from imgsum.storage import files
+from imgsum.schemas.samples import Sample
+from imgsum.schemas.work import Blob
 from imgsum.storage.block_file import stored_block_list
-from imgsum.storage.units import AUDIT, OTHER_PAGES, SAMPLES, SHOP_PAGES, Unit
+from imgsum.storage.units import Unit, UnitWriter
+from imgsum.storage.work_tables import FINDINGS
 
-_LANES = 64
-_RESULT = "findings.json"
+_PARTITIONS = 64
+_COUNTS_HELD = 100_000
 
 Counts = dict[tuple[str, str], int]
 Withheld = list[str]
 
 
-@dataclass(frozen=True)
-class Errand:
-    fold: str
-    """The name of a `Fold`'s method."""
-    arguments: tuple[Any, ...]
+class Survey(Transform):
+    """From every unit of the build, and the kept samples."""
 
+    def __init__(self, root: str, block: str | None, folder: str) -> None:
+        super().__init__()
+        self._root, self._block, self._folder = root, block, folder
 
-def survey(built: Built) -> Findings:
-    job, audited = built.job, built.audited
-    root, block, stage = job.root, job.block, job.fresh_stage("report")
-
-    def lay_out(plan: Plan) -> None:
-        errands = beam.FlatMap(lambda _: enumerate(_errands(audited)))
-        folds = beam.FlatMapTuple(lambda number, same: _fold(root, block, number, *same))
-        # Lambdas, since Beam fails to make a schema of these functions' type hints.
-        lanes = beam.FlatMapTuple(lambda _, parts: _merge_lane(parts))
-        merge = beam.MapTuple(lambda _, parts: _finish(stage, parts))
-        plan.keep(
-            plan.pipeline
-            | beam.Impulse()
-            | "Errands" >> errands.with_output_types(tuple[int, Any])
-            | "Spread" >> beam.GroupByKey()
-            | "Fold" >> folds.with_output_types(tuple[int, Any])
-            | "ByLane" >> beam.GroupByKey()
-            | "Lane" >> lanes.with_output_types(tuple[int, Any])
-            | "Gather" >> beam.GroupByKey()
-            | "Merge" >> merge.with_output_types(Any)
+    def expand(self, units_and_kept: tuple[Rows[Unit], Rows[Sample]]) -> Rows[Unit]:
+        units, kept = units_and_kept
+        fold = partial(_FoldBundle, self._root, self._block)
+        parts = (
+            units | Spread() | "Units" >> beam.ParDo(fold()),
+            kept | "Kept" >> beam.ParDo(fold()),
+        )
+        return (
+            (parts | beam.Flatten(),)
+            | Join(lambda _, some: _merge_partition(some))
+            | Collect(partial(_finish, self._root, self._folder))
         )
 
-    job.run(stage, "Making the report", lay_out)
-    if not files.exists(stage.path(_RESULT)):
-        return Findings()
-    return TypeAdapter(Findings).validate_json(files.read(stage.path(_RESULT)))
+
+def read_findings(root: str, units: Iterable[Unit]) -> Findings:
+    (stored,) = (row for unit in units for row in unit.rows(root, FINDINGS))
+    return TypeAdapter(Findings).validate_json(stored.data)
 
 
-def _errands(audited: list[Stage]) -> Iterator[Errand]:
-    scanned, described, *_, safe, grounded, assembled = audited
-    for stage, table in ((scanned, OTHER_PAGES), (described, SHOP_PAGES)):
-        yield from (Errand("pages", (unit, table)) for unit in stage.units() if unit.has(table))
-    for stage in audited:
-        yield from (Errand("audit", (unit,)) for unit in stage.units() if unit.has(AUDIT))
-    for unit in grounded.units():
-        if unit.counts:
-            source = safe.path(files.name_of(unit.prefix) + SAMPLES.suffix)
-            yield Errand("ungrounded", (unit, source))
-    yield from (Errand("kept", (unit,)) for unit in assembled.units() if unit.has(SAMPLES))
+class _FoldBundle(DoFn):
+    def __init__(self, root: str, block: str | None) -> None:
+        self._root, self._block = root, block
+
+    def start_bundle(self) -> None:
+        self._fold = Fold(self._root, stored_block_list(self._block) if self._block else None)
+
+    def process(self, row: Unit | Sample) -> Iterator[Any]:
+        self._fold.unit(row) if isinstance(row, Unit) else self._fold.kept(row)
+        if len(self._fold.counts) + len(self._fold.withheld) > _COUNTS_HELD:
+            yield from (windowed.value for windowed in self.finish_bundle())
+
+    def finish_bundle(self) -> Iterator[Any]:
+        fold, partitions = self._fold, defaultdict[int, Counts](dict)
+        self.start_bundle()
+        for (tally, value), count in fold.counts.items():
+            partitions[bucket(value, _PARTITIONS)][tally, value] = count
+        anywhere = bucket(uuid4().hex, _PARTITIONS)
+        parts = [(anywhere, fold.findings), (anywhere, list(fold.withheld)), *partitions.items()]
+        yield from (GlobalWindows.windowed_value((str(number), part)) for number, part in parts)
 
 
-def _fold(root: str, block: str | None, number: int, errand: Errand) -> Iterator[tuple[int, Any]]:
-    fold = Fold(root, stored_block_list(block) if block else None)
-    getattr(fold, errand.fold)(*errand.arguments)
-    yield number % _LANES, fold.findings
-    if fold.withheld:
-        yield number % _LANES, list(fold.withheld)
-    lanes = defaultdict[int, Counts](dict)
-    for (tally, value), count in fold.counts.items():
-        lanes[bucket(value, _LANES)][tally, value] = count
-    yield from lanes.items()
-
-
-def _merge_lane(parts: Iterable[Findings | Counts | Withheld]) -> Iterator[tuple[int, Any]]:
+def _merge_partition(
+    parts: Iterable[Findings | Counts | Withheld],
+) -> Iterator[Findings | Withheld]:
     findings, tallies = Findings(), defaultdict[str, Counter[str]](Counter)
     for part in parts:
         if isinstance(part, Findings):
@@ -98,14 +92,14 @@ def _merge_lane(parts: Iterable[Findings | Counts | Withheld]) -> Iterator[tuple
             for (tally, value), count in part.items():
                 tallies[tally][value] += count
         else:
-            yield 0, part
+            yield part
     for tally, counts in tallies.items():
         findings.sums[f"distinct/{tally}"] += len(counts)
         findings.rank_counts(tally, counts.items())
-    yield 0, findings
+    yield findings
 
 
-def _finish(stage: Stage, parts: Iterable[Findings | Withheld]) -> Unit:
+def _finish(root: str, folder: str, parts: Iterable[Findings | Withheld]) -> list[Unit]:
     """Two passes, since the withheld photos may be too many to hold."""
     findings = Findings()
     for part in parts:
@@ -115,10 +109,11 @@ def _finish(stage: Stage, parts: Iterable[Findings | Withheld]) -> Unit:
     withheld = {key for part in parts if isinstance(part, list) for key in part if key in shown}
     for shelf in findings.shelves.values():
         shelf[:] = [entry for entry in shelf if withheld.isdisjoint(_keys(entry[1]))]
-    files.write(stage.path(_RESULT), TypeAdapter(Findings).dump_json(findings))
-    return Unit("", {})
+    with UnitWriter(root, f"{folder}/report") as writer:
+        writer.add(FINDINGS, Blob(TypeAdapter(Findings).dump_json(findings)))
+    return [writer.unit]
 
 
 def _keys(exhibit: Exhibit) -> list[str]:
     urls = [*urls_in(exhibit), *(photo.url for photo in exhibit.photos)]
-    return [*map(url_key, urls), *(photo.sha256 for photo in exhibit.photos)]
+    return [*map(url_key, urls), *(photo.original for photo in exhibit.photos)]

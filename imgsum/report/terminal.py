@@ -4,24 +4,16 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from imgsum.pipeline.failures import one_line_errors
-from imgsum.pipeline.runner import choose_runner
-from imgsum.schemas.errors import ImgsumError
+from imgsum.engine.failures import one_line_errors
+from imgsum.engine.runners import choose_runner
 from imgsum.storage import files
-
-
-def harmless(line: str) -> str:
-    """Web text can neither start a new line nor command the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+from imgsum.storage.options import StorageOptions
 
 
 @contextmanager
 def reading(folder: str, beam_options: Sequence[str]) -> Iterator[str]:
     """Gives the folder's path, with the file systems set up to read it."""
-    try:
-        with one_line_errors():
-            choose_runner(beam_options, workers=1)
-            files.check_input(folder)
-            yield os.path.expanduser(folder).rstrip("/") or folder or "."
-    except ImgsumError as error:
-        raise type(error)(harmless(str(error))) from error
+    with one_line_errors(), StorageOptions.from_flags(beam_options).applied():
+        choose_runner(beam_options, workers=1)
+        files.check_input(folder)
+        yield os.path.expanduser(folder).rstrip("/") or folder or "."

@@ -9,7 +9,8 @@ from contextlib import suppress
 from PIL import Image, ImageOps
 
 from imgsum.schemas.samples import Photo
-from imgsum.storage.packs import PackReader
+from imgsum.storage.options import StorageOptions
+from imgsum.storage.packs import read_span
 
 # With the sizes of the shelves, this keeps a report under 10 MB whatever the photos show.
 MAX_BYTES = 5000
@@ -20,9 +21,11 @@ _READERS = 8
 def thumbnails(root: str, photos: Iterable[Photo]) -> dict[str, str]:
     """By the photo's hash. Threads, since on a remote file system each photo is a request."""
 
+    options = StorageOptions.current()
+
     def make(photo: Photo) -> str:
-        with PackReader(root) as packs:
-            small = thumbnail(packs.read(photo.jpeg))
+        with options.applied():
+            small = thumbnail(read_span(root, photo.jpeg))
         return "data:image/webp;base64," + base64.b64encode(small).decode()
 
     distinct = {photo.sha256: photo for photo in photos}

@@ -95,10 +95,12 @@ def _find_outcomes(root: str, found: Trace) -> None:
         for row in TypeAdapter(list[Dropped]).validate_python(rows) if rows else ():
             if row.page_url in pages or found.names([row.url]):
                 found.dropped.append(row)
-    # A page that is no English shop has no rows, and the shards are the dearest to read.
+    # A page that is no English shop has no rows, and the shards are the most expensive to read.
     if any(page.is_usable_shop for page in (*found.captures, *found.showing)):
         for shard in found.manifest.shards:
-            rows_of_shard = read_shard(root, shard, without=PIXEL_COLUMNS + EMBEDDING_COLUMNS)
+            rows_of_shard = read_shard(
+                root, shard, PIXEL_COLUMNS + EMBEDDING_COLUMNS, found.manifest.added_columns
+            )
             found.kept += [(shard, row) for row in rows_of_shard if page_url_of(row) in pages]
 
 

@@ -11,7 +11,13 @@ from imgsum.schemas.manifest import FORMAT_VERSION
 VERSION_KEY = b"imgsum.format_version"
 METADATA = {VERSION_KEY: str(FORMAT_VERSION).encode()}
 
-_SCALARS = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+_SCALARS = {
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    str: pa.string(),
+    bytes: pa.binary(),
+}
 
 
 def schema_of(record: type) -> pa.Schema:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 from imgsum.schemas.record import Record
 
@@ -23,6 +23,22 @@ class Drop(StrEnum):
         member._value_ = value
         member.meaning = meaning
         return member
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Drop | None":
+        """A reason of a user's step. The manifest holds its meaning."""
+        if not isinstance(value, str):
+            return None
+        reason = str.__new__(cls, value)
+        reason._name_, reason._value_, reason.meaning = value.upper(), value, ""
+        return _USERS_REASONS.setdefault(value, reason)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return Drop, (self.value,)
+
+    @property
+    def is_users(self) -> bool:
+        return self.value in _USERS_REASONS
 
     FILE_DAMAGED = "file_damaged", "part of an archive could not be read"
     RECORD_UNREADABLE = "record_unreadable", "the record's headers or body could not be decoded"
@@ -76,7 +92,7 @@ class Drop(StrEnum):
     UNGROUNDED = "ungrounded", "no word of the text names what the photos show"
     DUPLICATE = "duplicate", "another row has the same photos"
     SITE_CAP = "site_cap", "the site's share of groups was used up"
-    HELD_OUT_PHOTO = "held_out_photo", "a validation or test group holds the photo"
+    HELD_OUT_PHOTO = "held_out_photo", "a validation or test row holds the photo, or a copy"
     BLOCKED = "blocked", "the block list names it"
     STEP_FAILED = "step_failed", "a step of your own raised an error on it"
 
@@ -87,6 +103,8 @@ class Drop(StrEnum):
     CAPTION_GARBLED = "caption_garbled", "what is left of the alt text does not read as English"
     NO_CAPTION = "no_caption", "nothing is left of the alt text without names and boilerplate"
 
+
+_USERS_REASONS: dict[str, Drop] = {}
 
 # Fetch failures that may go away by themselves, which --retry-failed tries again.
 TRANSIENT = frozenset(

@@ -5,5 +5,14 @@ class ImgsumError(Exception):
     """The work could not be done. The command exits with 1."""
 
 
+class DamagedWorkError(ImgsumError):
+    """A file in the work folder is missing, or is not what was written. A build redoes it."""
+
+
 class UsageError(ImgsumError, ValueError):
     """The call was wrong: a path, flag or setting. The command exits with 2."""
+
+
+def harmless(line: str) -> str:
+    """Web text or a file's name can neither start a new line nor command the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)

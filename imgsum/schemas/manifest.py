@@ -9,7 +9,7 @@ from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.samples import Split
 from imgsum.schemas.vision import EmbeddingModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Tally(BaseModel):
@@ -29,6 +29,42 @@ class Shard:
     rows: int
     bytes: int
     sha256: str
+
+
+@dataclass(frozen=True, slots=True)
+class TableFile:
+    """A file of pages/ or audit/."""
+
+    path: str
+    bytes: int
+    sha256: str
+
+
+class AddedColumn(BaseModel):
+    """A column of a user's step."""
+
+    model_config = ConfigDict(frozen=True)
+
+    of: Literal["page", "photo", "group", "pair"]
+    """What it describes. In a group, a photo's column is a list, parallel to the photos."""
+    name: str
+    type: Literal["bool", "int", "float", "str"]
+    is_list: bool = False
+    meaning: str = ""
+
+
+class StepRecord(BaseModel):
+    """A step that the build ran."""
+
+    name: str
+    version: int
+    about: str
+    settings: list[str] = []
+    reasons: dict[str, str] = {}
+    """Each with its meaning."""
+    columns: list[str] = []
+    own: Literal["page", "photo", "group", "pair"] | None = None
+    """For a user's step: what it looks at."""
 
 
 class Manifest(BaseModel):
@@ -51,3 +87,12 @@ class Manifest(BaseModel):
     images_in_crawl: int = 0
     """Image records in the inputs and in fetched/, wanted or not."""
     shards: list[Shard] = []
+    files: list[TableFile] = []
+    steps: list[StepRecord] = []
+    added_columns: list[AddedColumn] = []
+    recoverable: dict[str, int] = {}
+    """How many dropped groups would have enough photos with "fetch", "convert" or "retry"."""
+
+    def meaning(self, reason: Drop) -> str:
+        stated = (step.reasons[reason] for step in self.steps if reason in step.reasons)
+        return reason.meaning or next(stated, "")

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.record import Record
-from imgsum.schemas.text import Removal
+from imgsum.schemas.text import Evidence, Removal
 from imgsum.schemas.vision import Grounding
 
 
@@ -23,6 +23,8 @@ class Span(Record):
     """Relative to the output folder, so that the folder can be moved."""
     start: int
     length: int
+    checksum: int | None = None
+    """The bytes' CRC-32. Format 1 has none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,29 @@ class Photo(Record):
     embedding: Span | None = None
     labels: list[str] = field(default_factory=list)
     label_scores: list[float] = field(default_factory=list)
+    original_sha256: str = ""
+    """Of the file as it was crawled, where that was since converted or changed."""
+    fingerprint: bytes = b""
+    """For finding resized copies. Empty where the pixels are not at hand."""
+    copy_of: str = ""
+    """The least hash among the copies of this photo, once they are known."""
+    name: str | None = None
+    price: float | None = None
+    caption: str | None = None
+    """The product's name, cleaned."""
+    unsafe: float | None = None
+    fit: float | None = None
+    step_columns: str | None = None
+    """The columns that users' steps added, as a JSON object."""
+
+    @property
+    def original(self) -> str:
+        return self.original_sha256 or self.sha256
+
+    @property
+    def identity(self) -> str:
+        """Equal for copies of one photo."""
+        return self.copy_of or self.original
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,15 +81,29 @@ class Sample(Record):
     photos: list[Photo] = field(default_factory=list)
     grounding: Grounding | None = None
     split: Split | None = None
+    names: list[str | None] = field(default_factory=list)
+    prices: list[float | None] = field(default_factory=list)
+    """Of a group's products. Both are parallel to `wanted`, and move to the photos."""
+    currency: str | None = None
+    date: str | None = None
+    evidence: Evidence | None = None
+    """What the page says about itself, until the texts are cleaned and grounded."""
+    step_columns: str | None = None
+    """The columns that users' steps added, as a JSON object."""
+
+    @property
+    def photo_hashes(self) -> list[str]:
+        return [photo.sha256 for photo in self.photos]
 
     @property
     def image_urls(self) -> list[str]:
         return [photo.url for photo in self.photos] or [urls[0] for urls in self.wanted]
 
     @property
-    def precedence(self) -> tuple[str, str, str]:
+    def precedence(self) -> tuple[int, str, str, str]:
         """Of two duplicates, the one with the smaller value stays."""
-        return self.page_url, self.source, self.id
+        pixels = sum(photo.width * photo.height for photo in self.photos)
+        return -pixels, self.page_url, self.source, self.id
 
     def drop(self, reason: Drop, detail: str = "", value: float | None = None) -> list[Dropped]:
         """The audit rows for this sample, and for the photos that a group takes with it."""

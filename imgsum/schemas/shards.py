@@ -1,17 +1,19 @@
 """The columns of groups/ and alt_text/."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
 from imgsum.schemas.arrow import METADATA
 from imgsum.schemas.drops import Kind
+from imgsum.schemas.manifest import AddedColumn
 
-Table = Literal["groups", "alt_text"]
+TableName = Literal["groups", "alt_text"]
 Row = dict[str, Any]
 
-TABLES: dict[Kind, Table] = {Kind.GROUP: "groups", Kind.PAIR: "alt_text"}
+TABLES: dict[Kind, TableName] = {Kind.GROUP: "groups", Kind.PAIR: "alt_text"}
 
 # The form in which Hugging Face datasets stores an Image.
 IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
@@ -25,15 +27,16 @@ class Column(NamedTuple):
 
 
 _SITE = Column(pa.string(), "The page's registered domain, which decides the split")
+_DATE = Column(pa.string(), "When the page was crawled, in ISO 8601")
 
-_COLUMNS: dict[Table, dict[str, Column]] = {
+_COLUMNS: dict[TableName, dict[str, Column]] = {
     "groups": {
         "id": Column(pa.string(), "A hash of the set of photos"),
         "url": Column(pa.string(), "The listing page"),
         "site": _SITE,
         "title": Column(pa.string(), "The page's title"),
         "summary": Column(pa.string(), "The title in lower case, less names and boilerplate"),
-        "images": Column(pa.list_(IMAGE), "The original JPEGs, one a product, in page order"),
+        "images": Column(pa.list_(IMAGE), "The JPEGs, one a product, in page order"),
         "image_urls": Column(pa.list_(pa.string()), "As the page names them, before redirects"),
         "image_sha256s": Column(pa.list_(pa.string()), "The SHA-256 of each JPEG, in hex"),
         "widths": Column(pa.list_(pa.int32()), "Of each photo, in pixels"),
@@ -42,6 +45,14 @@ _COLUMNS: dict[Table, dict[str, Column]] = {
         "labels": Column(pa.list_(_LABELS), "What a model sees in each photo, the best first"),
         "grounded_word": Column(pa.string(), "The summary's word that names what the photos show"),
         "grounded_photos": Column(pa.int32(), "How many photos that word named at grounding"),
+        "product_names": Column(pa.list_(pa.string()), "As each product's card gives it, or null"),
+        "product_prices": Column(pa.list_(pa.float64()), "As each card gives it, or null"),
+        "currency": Column(pa.string(), "The prices' ISO 4217 code, or null"),
+        "captions": Column(pa.list_(pa.string()), "Each name, cleaned like a caption, or null"),
+        "fits": Column(pa.list_(pa.float32()), "How well the summary fits each photo, from 0 to 1"),
+        "unsafe_scores": Column(pa.list_(pa.float32()), "Each photo's safety score, from 0 to 1"),
+        "date": _DATE,
+        "original_sha256s": Column(pa.list_(pa.string()), "Of each file as it was crawled"),
     },
     "alt_text": {
         "id": Column(pa.string(), "A hash of the photo"),
@@ -49,7 +60,7 @@ _COLUMNS: dict[Table, dict[str, Column]] = {
         "site": _SITE,
         "alt": Column(pa.string(), "The photo's alt text"),
         "caption": Column(pa.string(), "The alt text in lower case, less names and boilerplate"),
-        "image": Column(IMAGE, "The original JPEG"),
+        "image": Column(IMAGE, "The JPEG"),
         "image_url": Column(pa.string(), "As the page names it, before redirects"),
         "image_sha256": Column(pa.string(), "The SHA-256 of the JPEG, in hex"),
         "width": Column(pa.int32(), "In pixels"),
@@ -57,19 +68,36 @@ _COLUMNS: dict[Table, dict[str, Column]] = {
         "embedding": Column(_EMBEDDING, "Of the photo, of unit length"),
         "labels": Column(_LABELS, "What a model sees in the photo, the best first"),
         "grounded_word": Column(pa.string(), "The caption's word that names what the photo shows"),
+        "fit": Column(pa.float32(), "How well the caption fits the photo, from 0 to 1"),
+        "unsafe_score": Column(pa.float32(), "The photo's safety score, from 0 to 1"),
+        "date": _DATE,
+        "original_sha256": Column(pa.string(), "Of the file as it was crawled"),
     },
 }
 PIXEL_COLUMNS = ("images", "image")
 EMBEDDING_COLUMNS = ("embeddings", "embedding")
 
+_ADDED_TYPES = {"bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "str": pa.string()}
 
-def columns_of(table: Table, pixels: bool = True) -> dict[str, Column]:
+
+def columns_of(
+    table: TableName, pixels: bool = True, added: Sequence[AddedColumn] = ()
+) -> dict[str, Column]:
     every = _COLUMNS[table].items()
-    return {name: column for name, column in every if pixels or name not in PIXEL_COLUMNS}
+    columns = {name: column for name, column in every if pixels or name not in PIXEL_COLUMNS}
+    for column in added:
+        if column.of in ("page", "photo") or TABLES[Kind(column.of)] == table:
+            kind = _ADDED_TYPES[column.type]
+            for _ in range(column.is_list + (column.of == "photo" and table == "groups")):
+                kind = pa.list_(kind)
+            columns[column.name] = Column(kind, column.meaning)
+    return columns
 
 
-def shard_schema(table: Table, pixels: bool = True) -> pa.Schema:
-    types = {name: column.type for name, column in columns_of(table, pixels).items()}
+def shard_schema(
+    table: TableName, pixels: bool = True, added: Sequence[AddedColumn] = ()
+) -> pa.Schema:
+    types = {name: column.type for name, column in columns_of(table, pixels, added).items()}
     # With this, Hugging Face datasets decodes the photos of a shard that has no card beside it.
     image = {"_type": "Image"}
     features = {n: image if t == IMAGE else [image] for n, t in types.items() if n in PIXEL_COLUMNS}

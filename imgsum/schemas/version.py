@@ -1,3 +1,3 @@
-"""The release. It is part of each stage's key, since a release may change a rule."""
+"""The release. No key depends on it: each step has a version of its own."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

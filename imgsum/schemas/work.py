@@ -1,11 +1,12 @@
-"""Rows of the tables that stages leave for each other."""
+"""Rows of the tables that jobs leave for each other."""
 
 from dataclasses import dataclass, field
 
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.record import Record
-from imgsum.schemas.samples import Span
+from imgsum.schemas.samples import Sample, Span
 from imgsum.schemas.text import TextFacts
+from imgsum.schemas.vision import Grounding
 
 LANES_A_WORKER = 16
 
@@ -28,6 +29,17 @@ class Capture(Record):
     digest: str | None = None
     truncated: bool = False
     failure: Failure | None = None
+    record_key: str | None = None
+    """Once located for a wanted URL, whose key is then `key`: that of the record itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Visit(Record):
+    """A capture of a page that gives no samples, but may supersede one that does."""
+
+    url: str
+    date: str | None
+    opted_out: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +70,8 @@ class Probe(Record):
     height: int = 0
     jpeg: Span | None = None
     failure: Failure | None = None
+    original_sha256: str = ""
+    fingerprint: bytes = b""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +89,7 @@ class FetchRequest(Record):
 
 
 @dataclass(frozen=True, slots=True)
-class Question(Record):
+class AnnotationRequest(Record):
     """A text or a photo for a back end. Its key is the hash of either."""
 
     key: str
@@ -84,7 +98,7 @@ class Question(Record):
 
 
 @dataclass(frozen=True, slots=True)
-class TextAnswer(Record):
+class TextAnnotation(Record):
     key: str
     facts: TextFacts
 
@@ -94,10 +108,45 @@ class TextAnswer(Record):
 
 
 @dataclass(frozen=True, slots=True)
-class PhotoAnswer(Record):
+class PhotoAnnotation(Record):
     key: str
     embedding: Span | None = None
     labels: list[str] = field(default_factory=list)
     label_scores: list[float] = field(default_factory=list)
     unsafe: float = 0.0
     error: str | None = None
+    labelling: str = ""
+    """Names the vocabulary and prompts behind the labels and the score."""
+
+
+@dataclass(frozen=True, slots=True)
+class GroundingRequest(Record):
+    key: str
+    sample: Sample
+
+
+@dataclass(frozen=True, slots=True)
+class GroundingAnnotation(Record):
+    key: str
+    grounding: Grounding
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StepAnnotation(Record):
+    """What a user's step made of a photo."""
+
+    key: str
+    reason: Drop | None = None
+    detail: str = ""
+    step_columns: str | None = None
+    replacement: Probe | None = None
+
+    @property
+    def error(self) -> str | None:
+        return self.detail if self.reason is Drop.STEP_FAILED else None
+
+
+@dataclass(frozen=True, slots=True)
+class Blob(Record):
+    data: bytes

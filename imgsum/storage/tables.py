@@ -1,5 +1,6 @@
 """Records to Parquet files and back."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache
@@ -13,6 +14,7 @@ from imgsum.schemas.arrow import VERSION_KEY, schema_of
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import FORMAT_VERSION
 from imgsum.storage import files
+from imgsum.storage.checksums import SummingFile, read_checked
 
 R = TypeVar("R")
 
@@ -31,6 +33,7 @@ class TableWriter(ExitStack, Generic[R]):
         self._batches: list[pa.RecordBatch] = []
         self._bytes = 0
         self._parquet: pq.ParquetWriter | None = None
+        self.file: SummingFile | None = None
 
     def add(self, row: R) -> None:
         self._rows.append(row)
@@ -56,8 +59,8 @@ class TableWriter(ExitStack, Generic[R]):
         if not self._batches:
             return
         if self._parquet is None:
-            file = self.enter_context(files.create(self._path))
-            parquet = pq.ParquetWriter(file, self._schema, compression="zstd")
+            self.file = SummingFile(self.enter_context(files.create(self._path)))
+            parquet = pq.ParquetWriter(self.file, self._schema, compression="zstd")
             self._parquet = self.enter_context(parquet)
         self._parquet.write_table(pa.Table.from_batches(self._batches))
         self._batches, self._bytes = [], 0
@@ -69,8 +72,8 @@ def write_table(path: str, record: type[R], rows: Iterable[R]) -> None:
             writer.add(row)
 
 
-def read_table(path: str, record: type[R]) -> Iterator[R]:
-    for batch in read_batches(path):
+def read_table(path: str, record: type[R], checksum: int | None = None) -> Iterator[R]:
+    for batch in read_batches(path, checksum=checksum):
         # Asking for dicts takes pyarrow off its fast path, so only a table with maps does.
         has_maps = any(map(_holds_map, batch.schema.types))
         plain = batch.to_pylist(maps_as_pydicts="strict" if has_maps else None)
@@ -83,9 +86,16 @@ def _holds_map(kind: pa.DataType) -> bool:
 
 
 def read_batches(
-    path: str, columns: list[str] | None = None, rows: int = _BATCH_ROWS
+    path: str,
+    columns: list[str] | None = None,
+    rows: int = _BATCH_ROWS,
+    checksum: int | None = None,
 ) -> Iterator[pa.RecordBatch]:
-    with files.open_read(path) as file:
+    with (
+        files.open_read(path)
+        if checksum is None
+        else io.BytesIO(read_checked(path, checksum)) as file
+    ):
         parquet = pq.ParquetFile(file, pre_buffer=False)
         if int((parquet.schema_arrow.metadata or {}).get(VERSION_KEY, 0)) > FORMAT_VERSION:
             raise UsageError(f"{path} was written by a newer imgsum: upgrade to read it")

@@ -1,59 +1,40 @@
-"""Units: the small sets of Parquet files in which every stage leaves its work."""
+"""Units: the small sets of files in which work is committed, each with its checksum."""
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from imgsum.schemas.crawl import Part
-from imgsum.schemas.drops import Dropped
-from imgsum.schemas.fetch import FetchOutcome
-from imgsum.schemas.manifest import Shard
-from imgsum.schemas.pages import Page
-from imgsum.schemas.samples import Sample
-from imgsum.schemas.work import (
-    Alias,
-    Capture,
-    FetchRequest,
-    PhotoAnswer,
-    Probe,
-    Question,
-    TextAnswer,
-)
+import pyarrow as pa
+
+from imgsum.schemas.ids import digest
 from imgsum.storage import files
-from imgsum.storage.tables import TableWriter, read_table
+from imgsum.storage.checksums import is_intact
+from imgsum.storage.packs import PackWriter
+from imgsum.storage.tables import TableWriter, read_batches, read_table
 
 R = TypeVar("R")
 
 MARKER = ".done"
+PACK = ".pack"
+
+
+def _nothing(row: Any) -> Iterable[tuple[str, int]]:
+    return ()
 
 
 @dataclass(frozen=True)
 class Table(Generic[R]):
     name: str
     record: type[R]
+    tally: Callable[[R], Iterable[tuple[str, int]]] = _nothing
+    """What a row adds to its unit's counts."""
 
     @property
     def suffix(self) -> str:
         return f".{self.name}.parquet"
-
-
-PARTS = Table("parts", Part)
-SHOP_PAGES = Table("shops", Page)
-OTHER_PAGES = Table("others", Page)
-CAPTURES = Table("captures", Capture)
-ALIASES = Table("aliases", Alias)
-PROBES = Table("probes", Probe)
-SAMPLES = Table("samples", Sample)
-REQUESTS = Table("requests", FetchRequest)
-FETCH_LOG = Table("log", FetchOutcome)
-QUESTIONS = Table("questions", Question)
-TEXT_ANSWERS = Table("texts", TextAnswer)
-PHOTO_ANSWERS = Table("photos", PhotoAnswer)
-SHARDS = Table("shards", Shard)
-AUDIT = Table("audit", Dropped)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +43,8 @@ class Unit:
     """What its files' paths start with, relative to the output folder."""
     counts: dict[str, int]
     """Rows by table name, and whatever else its maker counted."""
+    checksums: dict[str, int] = field(default_factory=dict)
+    """Of each file, by its suffix."""
 
     def has(self, table: Table[Any]) -> bool:
         return self.counts.get(table.name, 0) > 0
@@ -71,7 +54,13 @@ class Unit:
 
     def rows(self, root: str, table: Table[R]) -> Iterator[R]:
         if self.has(table):
-            yield from read_table(self.path(root, table), table.record)
+            checksum = self.checksums.get(table.suffix)
+            yield from read_table(self.path(root, table), table.record, checksum)
+
+    def batches(
+        self, root: str, table: Table[Any], columns: list[str] | None = None
+    ) -> Iterator[pa.RecordBatch]:
+        return read_batches(self.path(root, table), columns, 4096, self.checksums[table.suffix])
 
 
 class UnitWriter(ExitStack):
@@ -79,37 +68,58 @@ class UnitWriter(ExitStack):
         super().__init__()
         self.counts: Counter[str] = Counter()
         self.root, self.prefix = root, prefix
-        self._writers: dict[str, TableWriter[Any]] = {}
+        self.pack = self.enter_context(PackWriter(root, prefix + PACK))
+        self._tables: dict[str, TableWriter[Any]] = {}
 
     def add(self, table: Table[R], row: R) -> None:
-        if table.name not in self._writers:
-            writer = TableWriter(self.unit.path(self.root, table), table.record)
-            self._writers[table.name] = self.enter_context(writer)
-        self._writers[table.name].add(row)
+        if table.suffix not in self._tables:
+            writer = TableWriter(files.join(self.root, self.prefix + table.suffix), table.record)
+            self._tables[table.suffix] = self.enter_context(writer)
+        self._tables[table.suffix].add(row)
         self.counts[table.name] += 1
-        self.tally(row)
+        self.tally(table, row)
 
-    def tally(self, row: object) -> None:
-        """Count a row towards the funnel."""
-        if isinstance(row, Dropped):
-            self.counts[f"dropped/{row.kind}/{row.reason}"] += 1
-        elif isinstance(row, Sample):
-            self.counts[f"kept/{row.kind}"] += 1
-            self.counts[f"photos/{row.kind}"] += len(row.image_urls)
-        elif isinstance(row, Page) and row.drop_reason is None:
-            self.counts["kept/page"] += 1
+    def tally(self, table: Table[R], row: R) -> None:
+        for name, count in table.tally(row):
+            self.counts[name] += count
 
     @property
     def unit(self) -> Unit:
-        return Unit(self.prefix, dict(self.counts))
+        """Complete once the writer is closed."""
+        written = {PACK: self.pack.file} | {s: table.file for s, table in self._tables.items()}
+        checksums = {suffix: file.checksum for suffix, file in written.items() if file}
+        return Unit(self.prefix, dict(self.counts), checksums)
+
+
+def finished(root: str, prefix: str) -> Unit | None:
+    """The unit, if it was committed and all its files are as they were written."""
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        counts, checksums, seal = json.loads(files.read(files.join(root, prefix + MARKER)))
+        if seal == digest(counts, checksums) and all(
+            is_intact(files.join(root, prefix + suffix), crc) for suffix, crc in checksums.items()
+        ):
+            return Unit(prefix, counts, checksums)
+    return None
+
+
+def commit(root: str, unit: Unit) -> Unit:
+    """The marker comes after the data, so a kill leaves nothing that looks done and is not."""
+    marker = [unit.counts, unit.checksums, digest(unit.counts, unit.checksums)]
+    files.write(files.join(root, unit.prefix + MARKER), json.dumps(marker).encode())
+    return unit
 
 
 def once(root: str, prefix: str, work: Callable[[UnitWriter], None]) -> Unit:
-    """Do a unit's work unless its marker is there. The marker is written after its data."""
-    marker = files.join(root, prefix + MARKER)
-    if files.exists(marker):
-        return Unit(prefix, json.loads(files.read(marker)))
+    """Do a unit's work unless it is finished."""
+    if unit := finished(root, prefix):
+        return unit
     with UnitWriter(root, prefix) as writer:
         work(writer)
-    files.write(marker, json.dumps(writer.counts).encode())
-    return writer.unit
+    return commit(root, writer.unit)
+
+
+def remove_work(paths: Iterable[str]) -> None:
+    """Markers go first."""
+    listed = list(paths)
+    files.remove(*(path for path in listed if path.endswith(MARKER)))
+    files.remove(*listed)

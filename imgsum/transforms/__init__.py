@@ -2,23 +2,31 @@
 
 from imgsum.annotators.backends import language_backend, vision_backend
 from imgsum.archives.inputs import find_parts
-from imgsum.storage.units import ALIASES, AUDIT, CAPTURES, OTHER_PAGES, PROBES, SAMPLES, SHOP_PAGES
-from imgsum.transforms.annotate import photo_questions
-from imgsum.transforms.answers import Annotate
-from imgsum.transforms.assemble import CapSites, Deduplicate, RemoveBlocked, SplitBySite
-from imgsum.transforms.describe import (
+from imgsum.engine.tables import ReadUnits, WriteUnits
+from imgsum.storage.work_tables import (
+    ALIASES,
+    AUDIT,
+    CAPTURES,
+    OTHER_PAGES,
+    PROBES,
+    SAMPLES,
+    SHOP_PAGES,
+)
+from imgsum.transforms.annotate import Annotate, photo_questions
+from imgsum.transforms.block import RemoveBlocked
+from imgsum.transforms.captures import ScanParts
+from imgsum.transforms.duplicates import CapSites, Deduplicate, SplitBySite
+from imgsum.transforms.grounding import KeepGrounded, KeepSafe
+from imgsum.transforms.locate import LocateImages
+from imgsum.transforms.photos import ChoosePhotos, ProbeImages
+from imgsum.transforms.propose import ProposeSamples
+from imgsum.transforms.shards import WriteShards
+from imgsum.transforms.texts import (
     CleanCaptions,
     SummarizeTitles,
     caption_questions,
     title_questions,
 )
-from imgsum.transforms.ground import KeepGrounded, KeepSafe
-from imgsum.transforms.locate import LocateImages
-from imgsum.transforms.probe import ChoosePhotos, ProbeImages
-from imgsum.transforms.propose import ProposeSamples
-from imgsum.transforms.scan import ScanParts
-from imgsum.transforms.shards import WriteShards
-from imgsum.transforms.tables import ReadUnits, WriteUnits
 
 __all__ = [
     "ALIASES",

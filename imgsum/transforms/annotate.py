@@ -1,187 +1,127 @@
-"""Asks a back end about texts or photos, each once across all runs."""
+"""A back end's annotations of texts or photos, through its cache."""
 
-import time
-from collections.abc import Iterable
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from typing import Any
-from uuid import uuid4
 
 import apache_beam as beam
+import numpy as np
+import pyarrow as pa
 
-from imgsum.annotators.backends import Backend
-from imgsum.annotators.google.meters import Pace
+from imgsum.annotators.backends import Backend, Identity
+from imgsum.engine.cache import CACHES, Annotated, Cache
+from imgsum.engine.joins import Join, keyed
+from imgsum.engine.local_runner import raise_if_stopped
+from imgsum.engine.transform import Rows, Transform
+from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.text import TextFacts
 from imgsum.schemas.vision import PhotoFacts
-from imgsum.schemas.work import PhotoAnswer, Question, TextAnswer
+from imgsum.schemas.work import AnnotationRequest, PhotoAnnotation, TextAnnotation
 from imgsum.storage import files
-from imgsum.storage.packs import PackReader, PackWriter
-from imgsum.storage.tables import read_table, write_table
-from imgsum.storage.units import PHOTO_ANSWERS, QUESTIONS, TEXT_ANSWERS, Table, Unit
-from imgsum.transforms.base import Rows, Transform
-from imgsum.transforms.joins import Lookup, keyed
-from imgsum.transforms.pools import NO_POOL, MapUnits, Pool
-from imgsum.transforms.tables import ReadFolder
+from imgsum.storage.packs import PackWriter, read_span, read_vector
+from imgsum.storage.tables import read_table
+from imgsum.storage.units import MARKER
+from imgsum.storage.work_tables import PHOTO_ANNOTATIONS, TEXT_ANNOTATIONS
+from imgsum.transforms.paid import PaidAnnotated
 
 _AT_ONCE = 64
-# The most work that a kill loses. Each commit is one more file in the cache.
-_FREE_COMMIT_SECONDS = 300
-_PAID_COMMIT_SECONDS = 10
 
 
-def text_question(text: str) -> Question:
-    return Question(digest(text), text=text)
+def text_request(text: str) -> AnnotationRequest:
+    return AnnotationRequest(digest(text), text=text)
 
 
-def photo_questions(sample: Sample) -> list[Question]:
-    return [Question(photo.sha256, jpeg=photo.jpeg) for photo in sample.photos]
+def photo_questions(sample: Sample) -> list[AnnotationRequest]:
+    return [AnnotationRequest(photo.sha256, jpeg=photo.jpeg) for photo in sample.photos]
 
 
-def answer_rank(answer: TextAnswer | PhotoAnswer) -> tuple[bool, str]:
-    """A retry's answer replaces an error."""
-    return answer.error is not None, repr(answer)
+class BackendCache(Cache):
+    def __init__(self, root: str, backend: Backend, retry: int = 0) -> None:
+        table = PHOTO_ANNOTATIONS if backend.role.endswith("vision") else TEXT_ANNOTATIONS
+        super().__init__(root, _cache_name(backend, backend.identity), table, retry)
+        self.backend = backend
+
+    def annotated(self) -> Annotated:
+        return (PaidAnnotated if self.backend.meter else Annotated)(self)
+
+    def annotate(self, requests: Sequence[AnnotationRequest], pack: PackWriter) -> Iterator[Any]:
+        for start in range(0, len(requests), _AT_ONCE):
+            some = requests[start : start + _AT_ONCE]
+            for request, facts in self.facts(self.backend.open(), some):
+                yield self.annotation(request.key, facts, pack)
+
+    def facts(self, model: Any, requests: Sequence[AnnotationRequest]) -> list[tuple[Any, Any]]:
+        raise_if_stopped()
+        items = [read_span(self.root, r.jpeg) if r.jpeg else r.text for r in requests]
+        return list(zip(requests, model.annotate(items), strict=True))
+
+    def annotation(self, key: str, facts: TextFacts | PhotoFacts, pack: PackWriter) -> Any:
+        if isinstance(facts, TextFacts):
+            return TextAnnotation(key, facts)
+        embedding = None if facts.embedding is None else pack.add_vector(facts.embedding)
+        return self._labelled(PhotoAnnotation(key, embedding, error=facts.error), facts)
+
+    def refreshed(self, annotation: Any) -> Any:
+        """Labels follow from the embedding, so a new vocabulary embeds no photo again."""
+        labelling = self.backend.labelling
+        if not labelling or not annotation.embedding or annotation.labelling == labelling:
+            return annotation
+        stored = PhotoFacts(read_vector(self.root, annotation.embedding), unsafe=annotation.unsafe)
+        return self._labelled(annotation, self.backend.open().relabel(stored))
+
+    def _labelled(self, annotation: PhotoAnnotation, facts: PhotoFacts) -> PhotoAnnotation:
+        return replace(
+            annotation,
+            labels=list(facts.labels),
+            label_scores=[float(score) for score in facts.label_scores],
+            unsafe=float(facts.unsafe),
+            labelling=self.backend.labelling,
+        )
+
+    def paths(self) -> list[str]:
+        """Format 1 kept tables without markers, a folder deeper, and under other identities."""
+        backend, paths = self.backend, super().paths()
+        for name in {_cache_name(backend, i) for i in (backend.identity, *backend.released)}:
+            folder = files.join(self.root, CACHES, name, "")
+            tables = files.listing(folder, suffix=self.table.suffix)
+            paths += [path for path in tables if "/" in path.removeprefix(folder)]
+        return paths
+
+    def read(self, path: str) -> Iterable[Any]:
+        if path.endswith(MARKER):
+            return super().read(path)
+        with suppress(OSError, ValueError, pa.ArrowException, DamagedWorkError):
+            return [row for row in read_table(path, self.table.record) if self._is_sound(row)]
+        return ()
+
+    def _is_sound(self, annotation: Any) -> bool:
+        """Format 1 has no checksums, but an embedding is of unit length."""
+        span = getattr(annotation, "embedding", None)
+        return not span or abs(np.linalg.norm(read_vector(self.root, span)) - 1) < 1e-4
 
 
-def cache_folder(backend: Backend) -> str:
-    return f"work/cache/{backend.role}-{digest(backend.identity)[:12]}"
+def _cache_name(backend: Backend, identity: Identity) -> str:
+    return f"{backend.role}-{digest(identity)[:12]}"
 
 
-def answer_table(backend: Backend) -> Table[Any]:
-    return PHOTO_ANSWERS if backend.role.endswith("vision") else TEXT_ANSWERS
-
-
-class ReadAnswers(Transform):
-    """All that a back end has answered in this output folder."""
+class Annotate(Transform):
+    """An annotation for each distinct request, from the cache under `root` where it has one."""
 
     def __init__(self, root: str, backend: Backend) -> None:
         super().__init__()
-        self._read = ReadFolder(files.join(root, cache_folder(backend)), answer_table(backend))
+        self._cache = BackendCache(root, backend)
 
-    def expand(self, start: Rows) -> Rows:
-        return start | self._read
+    def default_label(self) -> str:
+        return f"Annotate({self._cache.backend.role})"
 
-
-class Unanswered(Transform):
-    """From `Question`s and answers: each question that has no answer yet, once."""
-
-    def __init__(self, retry_errors: bool = False) -> None:
-        super().__init__()
-        self._retry_errors = retry_errors
-
-    def expand(self, questions_and_answers: tuple[Rows, Rows]) -> Rows:
-        questions, answers = questions_and_answers
-        retry_errors = self._retry_errors
-        distinct = keyed(questions, "KeyQuestions") | "Once" >> beam.CombinePerKey(_any_one)
-        known = (
-            answers
-            | "Settled" >> beam.Filter(lambda answer: not (retry_errors and answer.error))
-            | "Keys" >> beam.Map(lambda answer: (answer.key, True))
-        )
-        return (
-            (distinct, known)
-            | Lookup()
-            | "Open" >> beam.FlatMapTuple(lambda question, known: [] if known else [question])
-        )
+    def expand(self, requests: Rows[AnnotationRequest]) -> Rows[Any]:
+        distinct = (keyed(requests, "Key"),) | "Distinct" >> Join(_any_one)
+        return distinct | self._cache.annotated() | beam.Values()
 
 
-def _any_one(questions: Iterable[Question | None]) -> Question | None:
-    return next((question for question in questions if question), None)
-
-
-class Ask(Transform):
-    """From `Unit`s of questions: their answers are added to the back end's cache.
-
-    Beam has no rate limit that workers share. So a metered back end's units are dealt into a fixed
-    number of lanes, each with its share of the rate, and more workers cannot raise the total.
-    """
-
-    def __init__(self, root: str, backend: Backend, *, pool: Pool = NO_POOL) -> None:
-        super().__init__()
-        self._root, self._backend, self._pool = root, backend, pool
-
-    def expand(self, units: Rows) -> Rows:
-        root, backend = self._root, self._backend
-        if backend.meter is None:
-            return units | MapUnits(partial(_ask_freely, root, backend), self._pool)
-        most, per_minute = backend.settings.google.lanes, backend.meter.per_minute
-
-        def deal(units: list[Unit]) -> list[tuple[list[Unit], float]]:
-            lanes = min(most, len(units))
-            return [(units[lane::lanes], per_minute / lanes) for lane in range(lanes)]
-
-        return (
-            units
-            | beam.combiners.ToList()
-            | "Lanes" >> beam.FlatMap(deal).with_output_types(Any)
-            | MapUnits(partial(_ask_in_lane, root, backend), self._pool)
-        )
-
-
-def answers_cached(root: str, backend: Backend) -> int:
-    """A file's name holds its length, so that progress needs only a listing."""
-    suffix = answer_table(backend).suffix
-    paths = files.listing(files.join(root, cache_folder(backend)), suffix=suffix)
-    return sum(int(path.removesuffix(suffix).rpartition("-")[2]) for path in paths)
-
-
-def _ask_freely(root: str, backend: Backend, unit: Unit) -> Unit:
-    _ask(root, backend, backend.open(), unit)
-    return Unit("", {})
-
-
-def _ask_in_lane(root: str, backend: Backend, lane: tuple[list[Unit], float]) -> Unit:
-    units, per_minute = lane
-    service = backend.open().paced(Pace(per_minute))
-    for unit in units:
-        _ask(root, backend, service, unit)
-    return Unit("", {})
-
-
-def _ask(root: str, backend: Backend, answerer: Any, unit: Unit) -> None:
-    # A folder for each unit, so that a retried bundle finds what its last attempt was told.
-    folder = f"{cache_folder(backend)}/{digest(unit.prefix)[:16]}"
-    table = answer_table(backend)
-    earlier = files.listing(files.join(root, folder), suffix=table.suffix)
-    known = {answer.key for path in earlier for answer in read_table(path, table.record)}
-    questions = [question for question in unit.rows(root, QUESTIONS) if question.key not in known]
-    at_once = backend.meter.at_once if backend.meter else _AT_ONCE
-    seconds = _PAID_COMMIT_SECONDS if backend.meter else _FREE_COMMIT_SECONDS
-    jpegs, due = PackReader(root), time.monotonic() + seconds
-    told: list[tuple[Question, Any]] = []
-    with ExitStack() as ending:
-        # Also after an error, which must not lose the answers before it.
-        ending.callback(lambda: _commit(root, folder, table, told))
-        ending.enter_context(jpegs)
-        for start in range(0, len(questions), at_once):
-            some = questions[start : start + at_once]
-            found = answerer.annotate([jpegs.read(q.jpeg) if q.jpeg else q.text for q in some])
-            told += zip(some, found, strict=True)
-            if time.monotonic() > due:
-                _commit(root, folder, table, told)
-                told, due = [], time.monotonic() + seconds
-
-
-def _commit(root: str, folder: str, table: Table[Any], told: list[tuple[Question, Any]]) -> None:
-    # A name of its own for each attempt: answers must never point into another attempt's pack.
-    prefix = f"{folder}/{uuid4().hex[:16]}-{len(told)}"
-    # The pack closes first, since the table is what says that the answers are there.
-    with PackWriter(root, f"{prefix}.pack") as vectors:
-        answers = [_answer(question.key, facts, vectors) for question, facts in told]
-    write_table(files.join(root, prefix + table.suffix), table.record, answers)
-
-
-def _answer(
-    key: str, facts: TextFacts | PhotoFacts, vectors: PackWriter
-) -> TextAnswer | PhotoAnswer:
-    if isinstance(facts, TextFacts):
-        return TextAnswer(key, facts)
-    return PhotoAnswer(
-        key,
-        embedding=None if facts.embedding is None else vectors.add_vector(facts.embedding),
-        labels=list(facts.labels),
-        label_scores=[float(score) for score in facts.label_scores],
-        unsafe=float(facts.unsafe),
-        error=facts.error,
-    )
+def _any_one(key: str, same: Iterable[AnnotationRequest]) -> list[Any]:
+    return [(key, (None, request)) for request in islice(same, 1)]

@@ -3,11 +3,13 @@
 import heapq
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from typing import Any
 
 import apache_beam as beam
 
+from imgsum.engine.joins import Join, Lookup, LookupEach, keyed
+from imgsum.engine.transform import Rows, Transform
 from imgsum.fetch.lanes import host_limits
-from imgsum.fetch.units import fetch_unit
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.urls import host_of, url_key
 from imgsum.schemas.drops import TRANSIENT, Drop, Kind
@@ -18,11 +20,7 @@ from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.schemas.work import Capture, Failure, FetchRequest
 from imgsum.storage.block_file import stored_block_list
-from imgsum.transforms.base import Rows, Transform
-from imgsum.transforms.joins import Lookup, LookupEach, keyed
 from imgsum.transforms.locate import wanted_keys
-from imgsum.transforms.pools import NO_POOL, MapUnits, Pool
-from imgsum.transforms.shuffle import Shuffle
 
 # A URL after its place in the queue: groups before pairs, and page by page, so that a host's cap
 # leaves whole groups.
@@ -41,7 +39,7 @@ class PlanFetch(Transform):
         self._requests = partial(_requests, settings=settings.fetch)
         self._retry_failed = retry_failed
 
-    def expand(self, inputs: tuple[Rows, Rows, Rows]) -> Rows:
+    def expand(self, inputs: tuple[Rows[Sample], Rows[Capture], Rows[FetchOutcome]]) -> Any:
         samples, captures, log = inputs
         wishes, requests, retry_failed = self._wishes, self._requests, self._retry_failed
 
@@ -49,14 +47,19 @@ class PlanFetch(Transform):
             again = last and request.lane is not None and _is_open(last, retry_failed)
             return [request] if last is None or again else []
 
-        planned = (
+        wished = (
             (samples, keyed(captures, "KeyCaptures"))
             | LookupEach(wanted_keys)
             | "Wishes" >> beam.FlatMapTuple(lambda sample, held: wishes(sample, held))
-            | "Once" >> beam.CombinePerKey(lambda same: min(filter(None, same), default=None))
+        )
+        by_host = (
+            (wished,)
+            | "Once" >> Join(lambda key, same: [(key, min(same))])
             | "ByHost" >> beam.MapTuple(lambda _, wish: (host_of(wish[1]), wish))
-            | Shuffle()
-            | "Lanes" >> beam.FlatMapTuple(lambda host, wished: requests(host, wished))
+        )
+        planned = (
+            (by_host,)
+            | "Lanes" >> Join(requests)
             | "ByUrl" >> beam.Map(lambda request: (url_key(request.url), request))
         )
         tried = log | "KeyLog" >> beam.Map(lambda outcome: (url_key(outcome.url), outcome))
@@ -96,17 +99,6 @@ def _requests(host: str, wishes: Iterable[Wish], settings: FetchSettings) -> Ite
     for wish in wishes:
         if not chosen or wish > chosen[-1]:
             yield FetchRequest(wish[1], host, None)
-
-
-class FetchImages(Transform):
-    """From `Unit`s of requests, each served by one worker: WARC files and logs in fetched/."""
-
-    def __init__(self, root: str, settings: Settings, *, pool: Pool = NO_POOL) -> None:
-        super().__init__()
-        self._fetch, self._pool = partial(fetch_unit, root=root, settings=settings.fetch), pool
-
-    def expand(self, units: Rows) -> Rows:
-        return units | MapUnits(self._fetch, self._pool)
 
 
 def capture_of(outcome: FetchOutcome) -> Capture:

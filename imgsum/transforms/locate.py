@@ -1,24 +1,25 @@
 """Finds the wanted images in the crawl, behind redirects and revisits too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from itertools import islice
 
 import apache_beam as beam
 
+from imgsum.engine.joins import Join, keyed, least
+from imgsum.engine.transform import Rows, Transform
 from imgsum.filters.urls import url_key
 from imgsum.schemas.drops import TRANSIENT, Drop
 from imgsum.schemas.samples import Sample
+from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Alias, Capture
-from imgsum.transforms.base import Rows, Transform
-from imgsum.transforms.joins import Lookup, keyed
-from imgsum.transforms.shuffle import Shuffle
 
-# A place to look, the wanted URL that led there, and the hops that it took.
-Lead = tuple[str, tuple[str, int]]
+# The wanted URL that led to a place, and the hops that it took.
+Origin = tuple[str, int]
 
 # A later attempt may have replaced the failures with the highest grades.
 _FAILURE_GRADES = {Drop.OPTED_OUT: 0, **dict.fromkeys(TRANSIENT, 4), Drop.FETCH_HOST_CAP: 5}
+_MAX_REDIRECTS = ImageLimits().max_redirects
 
 
 def wanted_keys(sample: Sample) -> list[str]:
@@ -26,63 +27,58 @@ def wanted_keys(sample: Sample) -> list[str]:
 
 
 class LocateImages(Transform):
-    """From `Sample`s, `Capture`s and `Alias`es: the best capture of each wanted URL that has one,
-    under the wanted URL's key. Each hop is a shuffle; with none, aliases are ignored."""
+    """The best capture of each wanted URL that has one, under the wanted URL's key. Each hop is a
+    shuffle; with none, aliases are ignored."""
 
-    def __init__(self, hops: int = 5) -> None:
+    def __init__(self, hops: int = _MAX_REDIRECTS) -> None:
         super().__init__()
         self._hops = hops
 
-    def expand(self, inputs: tuple[Rows, Rows, Rows]) -> Rows:
+    def expand(self, inputs: tuple[Rows[Sample], Rows[Capture], Rows[Alias]]) -> Rows[Capture]:
         samples, captures, aliases = inputs
-        by_digest = self._hops > 0
-        leads = (
-            samples
-            | "Wanted" >> beam.FlatMap(wanted_keys).with_output_types(str)
-            | beam.Distinct()
-            | "Start" >> beam.Map(lambda key: (key, (key, 0)))
-        )
-        every_lead = [leads]
-        by_key = keyed(aliases, "KeyAliases")
-        for hop in range(1, self._hops + 1):
-            leads = (
-                (leads, by_key)
-                | f"Hop{hop}" >> Lookup()
-                | f"Follow{hop}" >> beam.FlatMapTuple(_follow)
+        if not self._hops:
+            wanted = samples | "Wanted" >> beam.FlatMap(
+                lambda s: ((k, None) for k in wanted_keys(s))
             )
-            every_lead.append(leads)
-        places = captures | "Places" >> beam.FlatMap(lambda capture: _places(capture, by_digest))
-        return (
-            (every_lead | beam.Flatten(), places)
-            | "Captures" >> Lookup(_rank)
-            | "Found" >> beam.FlatMapTuple(_found).with_output_types(tuple[str, Any])
-            | Shuffle()
-            | "Best" >> beam.MapTuple(_best)
-        )
+            return (wanted, keyed(captures, "ByKey")) | Join(_direct)
+        places = [
+            samples | "Wanted" >> beam.FlatMap(lambda s: ((k, (k, 0)) for k in wanted_keys(s)))
+        ]
+        by_key = keyed(aliases, "Aliases")
+        for hop in range(1, self._hops + 1):
+            places.append((places[-1], by_key) | f"Hop{hop}" >> Join(_follow))
+        held = captures | "Held" >> beam.FlatMap(lambda c: ((k, c) for k in (c.key, c.digest) if k))
+        found = (places | beam.Flatten(), held) | "Captures" >> Join(_found)
+        return (found,) | "Best" >> Join(_nearest)
 
 
-def _follow(origin: tuple[str, int], alias: Alias | None) -> Iterator[Lead]:
-    wanted, hops = origin
-    if alias and alias.digest:
-        yield alias.digest, (wanted, hops + 1)
-    if alias and alias.target and alias.target != alias.key:
-        yield alias.target, (wanted, hops + 1)
+def _direct(key: str, wanted: Iterable[None], captures: Iterable[Capture]) -> list[Capture]:
+    best = least(captures, _rank)
+    return [_located(key, best) for _ in islice(wanted, 1) if best]
 
 
-def _places(capture: Capture, by_digest: bool) -> Iterator[tuple[str, Capture]]:
-    yield capture.key, capture
-    if by_digest and capture.digest:
-        yield capture.digest, capture
+def _follow(
+    _: str, origins: Iterable[Origin], aliases: Iterable[Alias]
+) -> Iterator[tuple[str, Origin]]:
+    if alias := least(aliases, repr):
+        for place in {alias.digest, alias.target} - {None, "", alias.key}:
+            yield from ((place, (wanted, hops + 1)) for wanted, hops in set(origins))
 
 
-def _found(origin: tuple[str, int], capture: Capture | None) -> Iterator[tuple[str, Any]]:
-    if capture:
-        yield origin[0], (origin[1], capture)
+def _found(
+    _: str, origins: Iterable[Origin], captures: Iterable[Capture]
+) -> Iterator[tuple[str, tuple[int, Capture]]]:
+    if best := least(captures, _rank):
+        yield from ((wanted, (hops, best)) for wanted, hops in set(origins))
 
 
-def _best(wanted: str, found: list[tuple[int, Capture]]) -> Capture:
-    _, capture = min(found, key=lambda pair: (_rank(pair[1])[0], pair[0], _rank(pair[1])))
-    return replace(capture, key=wanted, digest=None)
+def _nearest(wanted: str, found: Iterable[tuple[int, Capture]]) -> Iterator[Capture]:
+    _, capture = least(found, lambda pair: (_rank(pair[1])[0], pair[0], _rank(pair[1])))
+    yield _located(wanted, capture)
+
+
+def _located(wanted: str, capture: Capture) -> Capture:
+    return replace(capture, key=wanted, digest=None, record_key=capture.key)
 
 
 def _rank(capture: Capture) -> tuple[int, str, int, str]:

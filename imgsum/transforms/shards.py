@@ -2,74 +2,73 @@
 
 import math
 import pickle
-from collections.abc import Iterable
-from functools import partial
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import apache_beam as beam
 
+from imgsum.engine.joins import Collect, Join
+from imgsum.engine.tables import CountRows
+from imgsum.engine.transform import Rows, Transform
 from imgsum.schemas.ids import bucket
-from imgsum.schemas.manifest import Shard
+from imgsum.schemas.manifest import AddedColumn, Shard
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.settings.dataset import OutputSettings
 from imgsum.schemas.shards import TABLES, shard_schema
 from imgsum.storage import files
-from imgsum.storage.packs import PackReader
 from imgsum.storage.shards import FORMATS, checksum
 from imgsum.storage.shards.rows import row_bytes, row_of
-from imgsum.transforms.base import Rows, Transform
-from imgsum.transforms.pools import NO_POOL, MapUnits, Pool
-from imgsum.transforms.shuffle import Shuffle
+from imgsum.storage.units import Unit
 
 
 class WriteShards(Transform):
-    """Writes split `Sample`s under `root`, and gives a `Shard` for each file.
+    """Writes split samples under `root`, or under `folder` if given, and gives a `Shard` for each
+    file. `added` are the columns of users' steps."""
 
-    The samples are needed twice, first for their size. Given two readings of them in a tuple, the
-    runner need not hold them meanwhile.
-    """
-
-    def __init__(self, root: str, settings: Settings, *, pool: Pool = NO_POOL) -> None:
+    def __init__(
+        self,
+        root: str,
+        settings: Settings,
+        *,
+        pool: object = None,
+        folder: str | None = None,
+        added: Sequence[AddedColumn] = (),
+    ) -> None:
         super().__init__()
-        self._root, self._output, self._pool = root, settings.output, pool
+        self._root, self._folder, self._output = root, folder or root, settings.output
+        self._added = added
 
-    def expand(self, samples: Rows) -> Rows:
-        output = self._output
-        samples, to_size = samples if isinstance(samples, tuple) else (samples, samples)
+    def expand(self, samples: Any) -> Rows[Shard]:
+        samples = samples[0] if isinstance(samples, tuple) else samples
+        root, folder, output, added = self._root, self._folder, self._output, self._added
 
-        def place(sample: Sample, sizes: dict[str, int]) -> tuple[str, tuple[str, bytes]]:
+        def place(sample: Sample, sizes: list[dict[str, int]]) -> tuple[str, tuple[str, bytes]]:
             series = _series(sample)
-            count = math.ceil(sizes[series] / (output.shard_megabytes * 1e6))
+            count = math.ceil(sizes[0][series] / (output.shard_megabytes * 1e6))
             # A shard's samples are all held to be sorted, and take far less room pickled.
             return f"{series}-{bucket(sample.id, count):05}", (sample.id, pickle.dumps(sample))
 
+        def write(name: str, same: Iterable[tuple[str, bytes]]) -> Iterator[Shard]:
+            in_order = [sample for _, sample in sorted(same)]
+            first, (suffix, write_rows) = pickle.loads(in_order[0]), FORMATS[output.format]
+            table, path = TABLES[first.kind], files.join(folder, name + suffix)
+            with files.create(path) as file:
+                rows = (row_of(pickle.loads(s), root, output.pixels, added) for s in in_order)
+                write_rows(file, shard_schema(table, output.pixels, added), rows)
+            yield Shard(name + suffix, table, first.split, len(in_order), *checksum(path))
+
         sizes = (
-            to_size
-            | "Size" >> beam.Map(lambda s: (_series(s), row_bytes(s, output.pixels)))
-            | beam.CombinePerKey(sum)
-        )
-        placing = beam.Map(place, beam.pvalue.AsDict(sizes))
-        return (
             samples
-            | "Place" >> placing.with_output_types(tuple[str, Any])
-            | Shuffle()
-            | MapUnits(partial(_write_shard, self._root, output), self._pool, already_spread=True)
+            | "Size" >> beam.ParDo(CountRows(lambda s: [(_series(s), row_bytes(s, output.pixels))]))
+            | "Sum" >> Collect(_total)
         )
+        return (samples | "Place" >> beam.Map(place, beam.pvalue.AsList(sizes)),) | Join(write)
 
 
 def _series(sample: Sample) -> str:
     return f"{TABLES[sample.kind]}/{sample.split}"
 
 
-def _write_shard(
-    root: str, output: OutputSettings, shard: tuple[str, Iterable[tuple[str, bytes]]]
-) -> Shard:
-    name, in_order = shard[0], [sample for _, sample in sorted(shard[1])]
-    suffix, write = FORMATS[output.format]
-    first = pickle.loads(in_order[0])
-    table, path = TABLES[first.kind], files.join(root, name + suffix)
-    with PackReader(root) as packs, files.create(path) as file:
-        rows = (row_of(pickle.loads(sample), packs, output.pixels) for sample in in_order)
-        write(file, shard_schema(table, output.pixels), rows)
-    return Shard(name + suffix, table, first.split, len(in_order), *checksum(path))
+def _total(units: Iterable[Unit]) -> list[dict[str, int]]:
+    return [dict(sum((Counter(unit.counts) for unit in units), Counter()))]

@@ -11,7 +11,7 @@ from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.storage import files
 from imgsum.storage.lock import locked
 from imgsum.storage.options import StorageOptions
-from imgsum.storage.packs import PackReader, PackWriter
+from imgsum.storage.packs import PackWriter, read_span
 from tests.cloud import stores
 from tests.support import scripted
 
@@ -42,8 +42,7 @@ def test_a_pack_read_fetches_only_its_range(bucket):
     with PackWriter(bucket.url, "ranges/a.pack") as pack:
         spans = [pack.add(bytes([n]) * 1000) for n in range(3)]
     bucket.reads.clear()
-    with PackReader(bucket.url) as packs:
-        assert packs.read(spans[1]) == b"\1" * 1000
+    assert read_span(bucket.url, spans[1]) == b"\1" * 1000
     assert [part for path, part in bucket.reads if "a.pack" in path] == ["bytes=1000-1999"]
 
 

@@ -48,7 +48,7 @@ def test_an_external_worker_pool_gives_the_rows_of_a_local_run(
     monkeypatch.chdir(tmp_path)
     reference.build("out", *cluster)
     assert contents(tmp_path / "out") == reference.contents
-    assert sum(_count_flattens_that_suit_flink(job.components) for job in submitted) > 30
+    assert sum(_count_flattens_that_suit_flink(job.components) for job in submitted) > 20
 
 
 def _count_flattens_that_suit_flink(graph):

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from imgsum.cli.main import main
-from imgsum.pipeline.runner import choose_runner
+from imgsum.engine.runners import choose_runner
 from tests.cloud.seal import NO_CREDENTIALS
 from tests.support.crawls import Crawl
 

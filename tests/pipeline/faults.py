@@ -51,7 +51,7 @@ def dying_at_a_new_place(out, passed):
             replace(source, target)
             folder = os.path.relpath(os.path.dirname(target), out)
             place = re.sub(r"[-/][0-9a-f]{12,}", "", folder)
-            if place not in passed and not re.search(r"^\.|/(new|ask)-", place):
+            if place not in passed and not re.search(r"^\.|^(groups|alt_text|pages|audit)$", place):
                 report(place)
                 os.kill(os.getpid(), signal.SIGKILL)
 

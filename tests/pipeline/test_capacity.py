@@ -6,13 +6,13 @@ import pytest
 
 import imgsum
 from imgsum.archives.inputs import find_parts
+from imgsum.engine.runners import Runner, choose_runner
 from imgsum.pipeline import capacity
-from imgsum.pipeline.runner import Runner
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.settings.input import InputSettings
 from tests.support import scripted
 
-LOCAL = Runner((), "", cores=8)
+LOCAL = choose_runner([], workers=8)
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_a_containers_limit_counts(with_memory, capsys):
 
 @pytest.mark.parametrize(
     ("runner", "photos", "warned"),
-    [(LOCAL, 3_000_000, False), (LOCAL, 3_100_000, True), (Runner((), "flink", 1), 10**9, False)],
+    [(LOCAL, 2_600_000, False), (LOCAL, 2_700_000, True), (Runner((), "flink"), 10**9, False)],
 )
 def test_the_stated_limit_for_16_gb(with_memory, capsys, runner, photos, warned):
     with_memory(16 * 10**9)

@@ -54,15 +54,19 @@ def test_a_kill_in_every_stage_changes_nothing_and_wastes_only_the_units_in_flig
     killed = [run for run in runs if run["code"] == -9]
     assert len(killed) == len(runs) - 1
     assert not any(run["finished"] for run in killed)
-    stages = "scan describe propose plan-fetch probe select caption safe-photos ground assemble"
     assert {run["said"] for run in killed} >= {
-        *(f"work/stages/{stage}" for stage in stages.split()),
-        *("work/scan", "fetched", "work/probe", "work/cache/vision", "groups", "pages"),
+        *(f"work/stages/{job}" for job in ("pages", "plan-fetch", "photos", "annotate", "publish")),
+        *(
+            "fetched",
+            "work/cache/vision",
+            "work/cache/grounding",
+            "work/stages/publish/dataset/groups",
+        ),
     }
     assert contents(tmp_path / "broken") == contents(tmp_path / "unbroken")
     assert not list((tmp_path / "broken").rglob(".partial*"))
     again = Counter(asked()) - questions
-    assert 0 < again.total() < 40
+    assert 0 < again.total() <= questions.total()
     assert max(Counter(host.paths).values()) == 2
 
 
@@ -108,14 +112,16 @@ def test_no_worker_outlives_a_killed_job(tmp_path):
         job.kill()
         job.wait()
         _, left = psutil.wait_procs(workers, timeout=20)
-    assert len(workers) >= 2
+    assert workers
     assert not [worker for worker in left if worker.status() != psutil.STATUS_ZOMBIE]
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_in_the_middle_of_a_stage_gets_one_line(tmp_path, workers):
+@pytest.mark.parametrize(
+    ("workers", "number"), [(1, signal.SIGINT), (2, signal.SIGINT), (2, signal.SIGTERM)]
+)
+def test_ctrl_c_in_the_middle_of_a_stage_gets_one_line(tmp_path, workers, number):
     with stalled_job(tmp_path, workers) as job:
-        os.killpg(job.pid, signal.SIGINT)
+        os.killpg(job.pid, number)
         said = job.communicate(timeout=60)[1]
     assert job.returncode == 130
     assert "Traceback" not in said

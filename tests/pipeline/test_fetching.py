@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 import imgsum
-from imgsum.pipeline.funnel import funnel
+from imgsum.report.funnel import funnel
 from tests.support import scripted, servers
 from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
 from tests.support.servers import Server, reply

@@ -17,6 +17,7 @@ def markers(folder):
 
 
 def stages_done_since(before, folder):
+    """Less the last job, which every run does again."""
     new = markers(folder).items() - before.items()
     return {path.parent.name.rpartition("-")[0] or path.parent.name for path, _ in new}
 
@@ -52,13 +53,13 @@ def test_only_an_added_file_is_scanned_and_only_its_photos_are_annotated(small, 
 def test_a_changed_threshold_asks_no_back_end_and_leaves_no_old_rows(small, built, asked):
     before = markers(built)
     imgsum.build(small / "crawl", built, scripted.settings(safety={"threshold": 0.0}), workers=1)
-    assert stages_done_since(before, built) == {"safe-photos", "ground", "assemble"}
+    assert stages_done_since(before, built) == {"annotate"}
     assert not asked()
     assert not rows(built, "groups")
-    assert len(list((built / "work/stages").glob("ground-*"))) == 1
+    assert len(list((built / "work/stages").glob("annotate-*"))) == 1
 
 
-def test_a_block_list_redoes_only_the_last_stage(small, built, asked):
+def test_a_block_list_redoes_only_the_last_job(small, built, asked):
     sofa = photo("sofas", "https://cedar.example/sofas1")
     block = built.parent / "block.txt"
     block.write_text(
@@ -67,7 +68,7 @@ def test_a_block_list_redoes_only_the_last_stage(small, built, asked):
     )
     before = markers(built)
     imgsum.build(small / "crawl", built, scripted.settings(block=str(block)), workers=1)
-    assert stages_done_since(before, built) == {"assemble"}
+    assert stages_done_since(before, built) == set()
     assert not asked()
     assert drops(built, "group") == {
         "https://alder.example/boots": "blocked",

@@ -1,18 +1,21 @@
-import json
-from collections import Counter, defaultdict
+from collections import Counter
+from contextlib import closing
 
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
 
-from imgsum.pipeline.stage import Stage
+from imgsum.engine.jobs import Checkpoint, run_job
+from imgsum.engine.runners import choose_runner
+from imgsum.engine.tables import Generate
+from imgsum.engine.transform import Spread
 from imgsum.report.findings import COMMONEST_SHOWN, SHELF_SIZES, Exhibit, Findings, lot
 from imgsum.report.page import pieces
 from imgsum.report.statistics import Histogram
-from imgsum.report.survey import Errand, _finish, _fold, _merge_lane
+from imgsum.report.survey import Survey, read_findings
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.samples import Photo, Sample, Span, Split
 from imgsum.schemas.text import Removal
-from imgsum.storage.units import SAMPLES, UnitWriter
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 3))))
@@ -30,21 +33,21 @@ def test_a_shelf_is_the_same_however_the_work_is_divided(offers):
 def test_counts_across_many_units_are_exact_and_the_result_is_bounded(tmp_path):
     summaries = [f"boots {n * n % 211}" for n in range(900)]
     photos = [Photo("https://a.example/1.jpg", "0", 200, 100, Span("", 0, 0))]
-    lanes = defaultdict(list)
-    for number in range(9):
-        with UnitWriter(str(tmp_path), f"unit{number}") as writer:
-            for n in range(number, 900, 9):
-                page = f"https://shop{n % 300}.example/"
-                group = Sample(
-                    Kind.GROUP, str(n), "", page, "", summaries[n], photos=photos, split=Split.TRAIN
-                )
-                writer.add(SAMPLES, group)
-        for lane, part in _fold(str(tmp_path), None, number, Errand("kept", (writer.unit,))):
-            lanes[lane].append(part)
-    stage = Stage(str(tmp_path), "report", "0")
-    _finish(stage, [part for lane in lanes.values() for _, part in _merge_lane(lane)])
+    pages = [f"https://shop{n % 300}.example/" for n in range(900)]
+    groups = [
+        Sample(Kind.GROUP, str(n), "", pages[n], "", summaries[n], photos=photos, split=Split.TRAIN)
+        for n in range(900)
+    ]
+    root = str(tmp_path)
 
-    found = json.loads((tmp_path / stage.folder / "findings.json").read_text())
+    def lay_out(plan):
+        kept = plan.pipeline | Generate(lambda: groups) | Spread()
+        plan.keep((plan.units_of("none"), kept) | Survey(root, None, plan.checkpoint.folder))
+
+    with closing(choose_runner([], workers=2)) as runner:
+        job = run_job(runner, Checkpoint.fresh(root, "survey"), "Surveying", lay_out)
+
+    found = TypeAdapter(Findings).dump_python(read_findings(root, job.units()), mode="json")
     commonest = sorted(Counter(summaries).items(), key=lambda item: (-item[1], item[0]))
     assert found["commonest"]["summaries"] == list(map(list, commonest[:COMMONEST_SHOWN]))
     assert found["sums"]["distinct/groups/train/words"] == len(commonest) + 1

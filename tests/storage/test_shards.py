@@ -7,10 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from imgsum.schemas.errors import ImgsumError
-from imgsum.schemas.manifest import Shard
+from imgsum.schemas.manifest import AddedColumn, Shard
 from imgsum.schemas.shards import PIXEL_COLUMNS, columns_of, shard_schema
 from imgsum.storage.shards import FORMATS, read_shard
 from imgsum.storage.shards.tfrecord import read_examples, write_tfrecord
+
+ADDED = [
+    AddedColumn(of="photo", name="corners", type="int", is_list=True),
+    AddedColumn(of="photo", name="sharp", type="bool"),
+]
 
 
 def group(name, text="boots", photos=2, dimensions=3):
@@ -24,6 +29,15 @@ def group(name, text="boots", photos=2, dimensions=3):
         "embeddings": [np.full(dimensions, n + 0.5, np.float32) for n in range(photos)],
         "labels": [["ankle boots", "shoes"][:n] for n in range(photos)],
         "grounded_photos": 0,
+        **dict.fromkeys(["product_names", "captions"], [None, text, ""][:photos]),
+        "product_prices": [19.99, None, 12345.67][:photos],
+        "currency": text or None,
+        "fits": [0.25] * photos if dimensions else None,
+        "unsafe_scores": [0.5, None, 0.0][:photos],
+        "date": None,
+        "original_sha256s": [text] * photos,
+        "corners": [[1, None], None, []][:photos],
+        "sharp": [True, None, False][:photos],
     }
 
 
@@ -37,13 +51,19 @@ def pair(name, text="boots", photos=1, dimensions=3):
         "height": 101,
         "embedding": np.full(dimensions, 0.25, np.float32),
         "labels": ["ankle boots", "shoes"][: photos - 1],
+        "fit": None,
+        "unsafe_score": 0.5,
+        "date": text,
+        "original_sha256": text,
+        "corners": [[1, None], None, []][photos - 1],
+        "sharp": [True, None, False][photos - 1],
     }
 
 
 def written(folder, format, table, rows, pixels=True):
     suffix, write = FORMATS[format]
     with open(folder / f"shard{suffix}", "wb") as file:
-        write(file, shard_schema(table, pixels), rows)
+        write(file, shard_schema(table, pixels, ADDED), rows)
     return Shard(f"shard{suffix}", table, "train", len(rows), 0, "")
 
 
@@ -56,10 +76,10 @@ def test_rows_come_back_the_same(
 ):
     folder = tmp_path_factory.getbasetemp()
     made = [make("a", text, photos, dimensions), make("b", dimensions=dimensions)]
-    rows = [{name: row[name] for name in columns_of(table, pixels)} for row in made]
+    rows = [{name: row[name] for name in columns_of(table, pixels, ADDED)} for row in made]
     shard = written(folder, format, table, rows, pixels)
     expected = [{k: v for k, v in row.items() if k not in PIXEL_COLUMNS} for row in rows]
-    np.testing.assert_equal(list(read_shard(str(folder), shard)), expected)
+    np.testing.assert_equal(list(read_shard(str(folder), shard, added=ADDED)), expected)
     if pixels:
         first = next(read_shard(str(folder), shard, without=()))
         jpegs = [bytes([n, 255]) for n in range(photos)]

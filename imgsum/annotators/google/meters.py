@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from imgsum.schemas.settings.google import GooglePrices, GoogleSettings
-from imgsum.schemas.work import Question
+from imgsum.schemas.work import AnnotationRequest
 
 PHOTOS_A_REQUEST = 16
 
@@ -18,7 +18,7 @@ class Meter:
     at_once: int
     """The most questions in one request."""
     per_minute: float
-    price: Callable[[Question], int]
+    price: Callable[[AnnotationRequest], int]
     """In millionths of a dollar, so that sums do not depend on their order."""
 
 
@@ -49,17 +49,17 @@ def vision_meter(settings: GoogleSettings) -> Meter:
     return Meter("Vision", PHOTOS_A_REQUEST, settings.photos_a_minute, price)
 
 
-def _text_price(prices: GooglePrices, question: Question) -> int:
+def _text_price(prices: GooglePrices, question: AnnotationRequest) -> int:
     return _billed(question, 1000, prices.entities) + _billed(question, 100, prices.moderation)
 
 
-def _page_price(prices: GooglePrices, question: Question) -> int:
+def _page_price(prices: GooglePrices, question: AnnotationRequest) -> int:
     return _billed(question, 1000, prices.categories)
 
 
-def _photo_price(prices: GooglePrices, question: Question) -> int:
+def _photo_price(prices: GooglePrices, question: AnnotationRequest) -> int:
     return round(prices.labels * 1000)
 
 
-def _billed(question: Question, unit_chars: int, a_thousand_units: float) -> int:
+def _billed(question: AnnotationRequest, unit_chars: int, a_thousand_units: float) -> int:
     return round(math.ceil(len(question.text or "") / unit_chars) * a_thousand_units * 1000)

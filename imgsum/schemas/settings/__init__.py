@@ -1,5 +1,9 @@
 """Every setting of a build."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from imgsum.schemas.settings.dataset import (
     GroupSettings,
     OutputSettings,
@@ -11,6 +15,7 @@ from imgsum.schemas.settings.google import GoogleSettings
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.settings.input import InputSettings
 from imgsum.schemas.settings.pages import PageSettings
+from imgsum.schemas.settings.records import RecordLimits
 from imgsum.schemas.settings.section import Section
 from imgsum.schemas.settings.text import AltTextSettings, LanguageSettings, SummarySettings
 from imgsum.schemas.settings.vision import GroundingSettings, SafetySettings, VisionSettings
@@ -19,9 +24,12 @@ from imgsum.schemas.settings.vision import GroundingSettings, SafetySettings, Vi
 class Settings(Section):
     strict: bool = False
     """The paper's strict reading: a failing image drops its group; a word must match a label."""
-    block: str | None = None
+    block: Annotated[str, Field(min_length=1)] | None = None
     """A file of domains, URLs and image SHA-256s to keep out of the dataset, one a line."""
+    steps: list[str] = []
+    """Steps of your own, each as `package.module:name`."""
     input: InputSettings = InputSettings()
+    records: RecordLimits = RecordLimits()
     sites: SiteSettings = SiteSettings()
     pages: PageSettings = PageSettings()
     summary: SummarySettings = SummarySettings()

@@ -19,8 +19,11 @@ def _domain(typed: str) -> str:
     raise ValueError("should be a domain such as shop.com")
 
 
+Site = Annotated[str, AfterValidator(_domain)]
+
+
 class SiteSettings(Section):
-    domains: list[Annotated[str, AfterValidator(_domain)]] = []
+    domains: list[Site] = []
     """Use only pages on these domains and their subdomains. Empty means all."""
     max_groups: PositiveInt | None = None
     """The most groups from one site."""
@@ -44,9 +47,15 @@ class SplitSettings(Section):
     """The share of sites in the validation split."""
     test: Share = 0.02
     """The share of sites in the test split."""
+    validation_sites: list[Site] = []
+    """Sites that are in the validation split, whatever the shares."""
+    test_sites: list[Site] = []
+    """Sites that are in the test split, whatever the shares."""
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
+        if both := set(self.validation_sites) & set(self.test_sites):
+            raise ValueError(f"{min(both)} is in both validation_sites and test_sites")
         if self.validation + self.test > 1:
             raise ValueError("validation and test add up to more than 1")
         return self

@@ -1,6 +1,8 @@
 """What all groups of settings share."""
 
-from typing import Annotated
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -18,3 +20,7 @@ class Section(BaseModel):
         allow_inf_nan=False,
         use_attribute_docstrings=True,
     )
+
+    def values_of(self, keys: Iterable[str]) -> dict[str, Any]:
+        """By dotted key. A key may name a whole section."""
+        return {key: attrgetter(key)(self) for key in keys}

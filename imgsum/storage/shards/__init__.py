@@ -8,7 +8,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from imgsum.schemas.errors import ImgsumError
-from imgsum.schemas.manifest import Shard
+from imgsum.schemas.manifest import AddedColumn, Shard
 from imgsum.schemas.shards import PIXEL_COLUMNS, Row, shard_schema
 from imgsum.storage import files
 from imgsum.storage.shards.parquet import read_parquet, write_parquet
@@ -25,10 +25,18 @@ FORMATS: dict[str, tuple[str, Writer]] = {
 _READERS = {".parquet": read_parquet, ".tfrecord": read_tfrecord, ".tar": read_webdataset}
 
 
-def read_shard(root: str, shard: Shard, without: Sequence[str] = PIXEL_COLUMNS) -> Iterator[Row]:
-    """A shard's rows, the same from every format: photos as bytes, and embeddings as arrays."""
+def read_shard(
+    root: str,
+    shard: Shard,
+    without: Sequence[str] = PIXEL_COLUMNS,
+    added: Sequence[AddedColumn] = (),
+) -> Iterator[Row]:
+    """A shard's rows, the same from every format: photos as bytes, and embeddings as arrays.
+
+    A column that the shard's format version lacks is None.
+    """
     path = files.join(root, shard.path)
-    schema = pa.schema(f for f in shard_schema(shard.table) if f.name not in without)
+    schema = pa.schema(f for f in shard_schema(shard.table, added=added) if f.name not in without)
     try:
         with files.open_read(path) as file:
             yield from _READERS["." + path.rpartition(".")[2]](file, schema)

@@ -40,9 +40,10 @@ def write_parquet(file: BinaryIO, schema: pa.Schema, rows: Iterable[Row]) -> Non
 def read_parquet(file: BinaryIO, schema: pa.Schema) -> Iterator[Row]:
     parquet = pq.ParquetFile(file, pre_buffer=False)
     rows = _GROUPS_OF_PHOTOS_A_READ if "images" in schema.names else _ROWS_A_READ
-    for batch in parquet.iter_batches(rows, columns=schema.names, use_threads=False):
-        columns = [_values(name, batch[name]) for name in schema.names]
-        yield from (dict(zip(schema.names, row, strict=True)) for row in zip(*columns, strict=True))
+    names = [name for name in schema.names if name in parquet.schema_arrow.names]
+    for batch in parquet.iter_batches(rows, columns=names, use_threads=False):
+        for row in zip(*(_values(name, batch[name]) for name in names), strict=True):
+            yield dict.fromkeys(schema.names) | dict(zip(names, row, strict=True))
 
 
 def _values(name: str, column: pa.Array) -> list[Any]:

@@ -1,8 +1,10 @@
 """TFRecord shards of tf.Example, without TensorFlow."""
 
+import math
 import struct
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import islice
 from typing import Any, BinaryIO
 
 import google_crc32c
@@ -10,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
 
-from imgsum.schemas.shards import Row, unnested
+from imgsum.schemas.shards import EMBEDDING_COLUMNS, Row, unnested
 
 # tf.Example's wire format. A map is a repeated entry on the wire, and a list keeps its order.
 _EXAMPLE = """
@@ -34,6 +36,8 @@ message_type { name: "Example"
   field { name: "features" number: 1 type_name: "Features" } }
 """
 LABEL_SEPARATOR = "|"
+# In place of a position or a length: the list itself is null.
+_WHOLE = -1
 
 
 def write_tfrecord(file: BinaryIO, schema: pa.Schema, rows: Iterable[Row]) -> None:
@@ -45,8 +49,7 @@ def write_tfrecord(file: BinaryIO, schema: pa.Schema, rows: Iterable[Row]) -> No
 
 def read_tfrecord(file: BinaryIO, schema: pa.Schema) -> Iterator[Row]:
     for features in read_examples(file):
-        photos = len(features.get("image_urls", ()))
-        yield {field.name: _value(features[field.name], field.type, photos) for field in schema}
+        yield {field.name: _value(features, field) for field in schema}
 
 
 def read_examples(file: BinaryIO) -> Iterator[dict[str, Any]]:
@@ -66,34 +69,67 @@ def read_examples(file: BinaryIO) -> Iterator[dict[str, Any]]:
 def _example(row: Row, schema: pa.Schema) -> Any:
     example = _example_class()()
     for field in schema:
+        depth, kind = unnested(field.type)
+        values, notes = _flattened(field.name, row[field.name], depth)
         feature = example.features.feature.add(key=field.name).value
-        value = row[field.name]
-        values = value if pa.types.is_list(field.type) else [value]
-        _, kind = unnested(field.type)
         if pa.types.is_floating(kind):
-            feature.float_list.value.extend(np.ravel(values).tolist())
-        elif pa.types.is_integer(kind):
-            feature.int64_list.value.extend(values)
+            feature.float_list.value.extend(math.nan if v is None else v for v in values)
+        elif pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+            feature.int64_list.value.extend(int(v or 0) for v in values)
         else:
             feature.bytes_list.value.extend(map(_as_bytes, values))
+        for note, numbers in notes.items():
+            noted = example.features.feature.add(key=f"{field.name}/{note}").value
+            noted.int64_list.value.extend(numbers)
     return example
 
 
-def _value(stored: Any, column: pa.DataType, photos: int) -> Any:
-    depth, kind = unnested(column)
-    if pa.types.is_floating(kind):
-        flat = np.array(stored, np.float32)
-        return flat.reshape(photos, len(flat) // photos) if depth == 2 else flat
-    values = [value.decode() for value in stored] if pa.types.is_string(kind) else list(stored)
+def _flattened(name: str, value: Any, depth: int) -> tuple[list[Any], dict[str, list[int]]]:
+    """A feature is a flat list without nulls. Notes, stored beside it, tell what that hides."""
+    if name in EMBEDDING_COLUMNS:
+        return np.ravel(value).tolist(), {}
+    if name == "labels" and depth == 2:
+        return [LABEL_SEPARATOR.join(labels) for labels in value], {}
+    if value is None and depth:
+        return [], {"nulls": [_WHOLE]}
+    values, notes = value if depth else [value], {}
     if depth == 2:
+        notes["lengths"] = [_WHOLE if inner is None else len(inner) for inner in value]
+        values = [item for inner in value for item in inner or ()]
+    if nulls := [place for place, item in enumerate(values) if item is None]:
+        notes["nulls"] = nulls
+    return values, notes
+
+
+def _value(features: dict[str, Any], field: pa.Field) -> Any:
+    name, (depth, kind) = field.name, unnested(field.type)
+    nulls = features.get(f"{name}/nulls", ())
+    if name not in features or _WHOLE in nulls:
+        return None
+    if name in EMBEDDING_COLUMNS:
+        flat, photos = np.array(features[name], np.float32), len(features.get("image_urls", ()))
+        return flat.reshape(photos, len(flat) // photos) if depth == 2 else flat
+    values = [_item(stored, kind) for stored in features[name]]
+    if name == "labels" and depth == 2:
         return [joined.split(LABEL_SEPARATOR) if joined else [] for joined in values]
+    for place in nulls:
+        values[place] = None
+    if depth == 2:
+        rest = iter(values)
+        return [None if n == _WHOLE else list(islice(rest, n)) for n in features[f"{name}/lengths"]]
     return values if depth else values[0]
 
 
-def _as_bytes(value: dict[str, bytes] | list[str] | str | None) -> bytes:
-    if isinstance(value, dict):
-        return value["bytes"]
-    return (LABEL_SEPARATOR.join(value) if isinstance(value, list) else value or "").encode()
+def _item(stored: Any, kind: pa.DataType) -> Any:
+    if kind == pa.float64():
+        return float(str(np.float32(stored)))  # 19.99, not the 19.98999977 that was stored
+    if kind == pa.bool_():
+        return bool(stored)
+    return stored.decode() if kind == pa.string() else stored
+
+
+def _as_bytes(value: dict[str, bytes] | str | None) -> bytes:
+    return value["bytes"] if isinstance(value, dict) else (value or "").encode()
 
 
 def _masked_crc(data: bytes) -> bytes:

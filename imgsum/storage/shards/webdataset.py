@@ -38,7 +38,7 @@ def read_webdataset(file: BinaryIO, schema: pa.Schema) -> Iterator[Row]:
                     row["image"] = _opened(tar, member).read()
                 elif member.name.endswith(".jpg") and "images" in schema.names:
                     row.setdefault("images", []).append(_opened(tar, member).read())
-            yield {name: row[name] for name in schema.names}
+            yield {name: row.get(name) for name in schema.names}
 
 
 def photo_suffix(place: int) -> str:

@@ -10,7 +10,7 @@ from imgsum.annotators.google.meters import Pace, language_meter
 from imgsum.annotators.google.vision import GoogleVision
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.settings.google import GoogleSettings
-from imgsum.schemas.work import Question
+from imgsum.schemas.work import AnnotationRequest
 from tests.annotators.google.servers import Code
 from tests.support.crawls import photo
 
@@ -111,4 +111,4 @@ def test_a_refusal_of_every_photo_stops_the_job(google):
 
 @pytest.mark.parametrize(("chars", "millionths"), [(100, 1500), (101, 2000), (1001, 7500)])
 def test_a_text_is_priced_by_started_units(chars, millionths):
-    assert language_meter(GoogleSettings()).price(Question("", "é" * chars)) == millionths
+    assert language_meter(GoogleSettings()).price(AnnotationRequest("", "é" * chars)) == millionths

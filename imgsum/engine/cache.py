@@ -1,0 +1,169 @@
+"""Annotations that are expensive to make, each made once across all runs in a folder."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import apache_beam as beam
+from apache_beam.transforms.window import GlobalWindows
+
+from imgsum.engine.joins import Gather, Keyed, Shuffle, Side, Tagged, least
+from imgsum.engine.tables import Generate
+from imgsum.engine.transform import Rows, Spread, ThreadedDoFn, Transform
+from imgsum.schemas.ids import digest
+from imgsum.storage import files
+from imgsum.storage.packs import PackWriter
+from imgsum.storage.units import MARKER, Table, UnitWriter, finished, once
+
+CACHES = "work/cache"
+# The most that a kill loses for each worker. Fewer would leave a cluster with millions of files.
+_REQUESTS_A_UNIT = 256
+
+
+class Cache(ABC):
+    """Requests and annotations both have a `key`, and an annotation has an `error` or None."""
+
+    def __init__(self, root: str, name: str, table: Table[Any], retry: int = 0) -> None:
+        """`name` names all that decides the annotations. Unless `retry` is 0, errors are tried
+        again; each run that does so has a number of its own."""
+        self.root, self.folder, self.table, self.retry = root, f"{CACHES}/{name}", table, retry
+
+    @abstractmethod
+    def annotate(self, requests: Sequence[Any], pack: PackWriter) -> Iterable[Any]:
+        """An annotation for each request. Its bytes, if it has any, go into `pack`."""
+
+    def paths(self) -> list[str]:
+        return files.listing(files.join(self.root, self.folder), suffix=MARKER)
+
+    def read(self, path: str) -> Iterable[Any]:
+        """A damaged unit gives nothing, and so is made again."""
+        unit = finished(self.root, f"{self.folder}/{files.name_of(path).removesuffix(MARKER)}")
+        return unit.rows(self.root, self.table) if unit else ()
+
+    def refreshed(self, annotation: Any) -> Any:
+        """A stored annotation, as it is to be used."""
+        return annotation
+
+    def annotated(self) -> "Annotated":
+        return Annotated(self)
+
+    def settled(self, annotations: Iterable[Any]) -> Any:
+        """The annotation that spares a request, if any. A retry's replaces an error."""
+        best = least(annotations, annotation_rank)
+        return None if best and best.error and self.retry else best
+
+    def add(self, requests: Sequence[Any]) -> Iterable[Any]:
+        """The unit is named after its requests, so that a retried bundle finds it."""
+
+        def work(unit: UnitWriter) -> None:
+            for annotation in self.annotate(requests, unit.pack):
+                unit.add(self.table, annotation)
+
+        name = digest([request.key for request in requests], self.retry)[:16]
+        unit = once(self.root, f"{self.folder}/{name}-{len(requests)}", work)
+        return unit.rows(self.root, self.table)
+
+    def size(self) -> int:
+        """A unit's name holds its length, so that progress needs only a listing."""
+        markers = files.listing(files.join(self.root, self.folder), suffix=MARKER)
+        return sum(int(path.removesuffix(MARKER).rpartition("-")[2]) for path in markers)
+
+
+def annotation_rank(annotation: Any) -> tuple[bool, str]:
+    return annotation.error is not None, repr(annotation)
+
+
+class ReadCache(Transform):
+    """The keyed annotations of a cache: at once from a pipeline, else when an element arrives."""
+
+    def __init__(self, cache: Cache) -> None:
+        super().__init__()
+        self._cache = cache
+
+    def expand(self, start: Any) -> Any:
+        cache = self._cache
+        is_element = isinstance(start, beam.PCollection)
+        paths = start | (
+            beam.FlatMap(lambda _: cache.paths()) if is_element else Generate(cache.paths)
+        )
+        return (
+            paths | Spread() | "Read" >> beam.FlatMap(lambda p: ((a.key, a) for a in cache.read(p)))
+        )
+
+
+class Annotated(Transform):
+    """From (key, (row, request)): (row, annotation). One shuffle both finds what the
+    cache has and brings equal requests together."""
+
+    def __init__(self, cache: Cache) -> None:
+        super().__init__()
+        self.cache = cache
+
+    def expand(self, rows: Keyed) -> Any:
+        return self.joined(rows, self.cache, rows.pipeline)
+
+    def joined(self, rows: Keyed, cache: Cache, start: Any) -> Any:
+        annotate = beam.ParDo(_AnnotateMissing(cache))
+        return (rows, start | "Stored" >> ReadCache(cache)) | Shuffle() | "Annotate" >> annotate
+
+
+class _AnnotateMissing(ThreadedDoFn):
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+
+    def start_bundle(self) -> None:
+        self._waiting: dict[str, tuple[Any, Side]] = {}
+
+    def process(self, same: tuple[str, Tagged]) -> Iterator[Any]:
+        key, rows = same[0], Side(same[1], 0)
+        if (first := next(iter(rows), None)) is None:
+            return
+        if stored := self._cache.settled(Side(same[1], 1)):
+            annotation = self._cache.refreshed(stored)
+            yield from ((row, annotation) for row, _ in rows)
+            return
+        self._waiting[key] = first[1], rows
+        if len(self._waiting) >= _REQUESTS_A_UNIT:
+            yield from self._annotated()
+
+    def finish_bundle(self) -> Iterator[Any]:
+        if self._waiting:
+            yield from map(GlobalWindows.windowed_value, self._annotated())
+
+    def _annotated(self) -> Iterator[Any]:
+        waiting, self._waiting = self._waiting, {}
+        for annotation in self._cache.add([waiting[key][0] for key in sorted(waiting)]):
+            yield from ((row, annotation) for row, _ in waiting[annotation.key][1])
+
+
+class AnnotatedOnce(Transform):
+    """From rows that each make one request at most: (row, its annotation or None)."""
+
+    def __init__(self, cache: Cache, requests: Callable[[Any], Iterable[Any]]) -> None:
+        super().__init__()
+        self._cache, self._requests = cache, requests
+
+    def expand(self, rows: Rows[Any]) -> Any:
+        requests = self._requests
+        paired = rows | "Request" >> beam.Map(lambda row: (next(iter(requests(row)), None), row))
+        spared = paired | "Spared" >> beam.FlatMapTuple(lambda r, row: [] if r else [(row, None)])
+        found = (
+            paired
+            | "Keyed" >> beam.FlatMapTuple(lambda r, row: [(r.key, (row, r))] if r else [])
+            | self._cache.annotated()
+        )
+        return (found, spared) | beam.Flatten()
+
+
+class AnnotatedEach(AnnotatedOnce):
+    """From rows with an `id`: (row, {key: annotation}) for each of the row's `requests`."""
+
+    def expand(self, rows: Rows[Any]) -> Any:
+        requests = self._requests
+        found = (
+            rows
+            | "Requests" >> beam.FlatMap(lambda row: ((r.key, (row.id, r)) for r in requests(row)))
+            | self._cache.annotated()
+            | "ByRow" >> beam.MapTuple(lambda row, annotation: (row, (annotation.key, annotation)))
+        )
+        return (rows, found) | Gather()

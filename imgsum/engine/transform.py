@@ -1,0 +1,72 @@
+"""The base of every transform, and the way that units of work are spread over workers."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args, get_origin
+
+import apache_beam as beam
+from apache_beam.typehints.decorators import IOTypeHints
+
+T = TypeVar("T")
+
+CORES = -1
+"""As a number of threads: one for each core."""
+
+if TYPE_CHECKING:  # Beam's own types say nothing that a checker can use
+
+    class Rows(Generic[T]):
+        pipeline: Any
+
+        def __or__(self, transform: Any) -> Any: ...
+
+    class Transform:
+        def __ror__(self, rows: Any) -> Any: ...
+        def __rrshift__(self, label: str) -> "Transform": ...
+
+    class DoFn: ...
+
+else:
+    Rows, DoFn = beam.PCollection, beam.DoFn
+
+    class Transform(beam.PTransform):
+        def default_type_hints(self):
+            """Beam can check one PCollection against `expand`'s annotations, and warns of more."""
+            hints = IOTypeHints.empty()
+            for name, kind in self.expand.__annotations__.items():
+                if get_origin(kind) is Rows and get_origin(row := get_args(kind)[0]) is None:
+                    add = hints.with_output_types if name == "return" else hints.with_input_types
+                    hints = add(row)
+            return hints
+
+
+class ThreadedDoFn(DoFn):
+    """A local run keeps it in threads of one process: it shares a model, or mostly waits."""
+
+    threads = CORES
+
+
+class Spread(Transform):
+    """For few elements that each mean much work. A fan-out would else stay on one worker."""
+
+    def expand(self, rows: Rows[Any]) -> Any:
+        return rows | beam.Reshuffle()
+
+
+class MapUnits(Transform):
+    """Spreads the elements, and maps them. A local run uses processes, unless given `threads`."""
+
+    def __init__(self, work: Callable[[Any], Any], threads: int = 0) -> None:
+        super().__init__()
+        self._work, self._threads = work, threads
+
+    def expand(self, units: Rows[Any]) -> Any:
+        work, threads = self._work, self._threads
+        call = beam.ParDo(_InThreads(work, threads)) if threads else beam.Map(lambda u: work(u))
+        return units | Spread() | "Work" >> call
+
+
+class _InThreads(ThreadedDoFn):
+    def __init__(self, work: Callable[[Any], Any], threads: int) -> None:
+        self._work, self.threads = work, threads
+
+    def process(self, unit: Any) -> Iterator[Any]:
+        yield self._work(unit)

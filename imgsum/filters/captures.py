@@ -1,0 +1,45 @@
+"""Of several captures of one page, the newest decides."""
+
+from collections.abc import Iterable
+
+from imgsum.filters.urls import url_key
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.work import Failure, Visit
+
+_TO_THE_SECOND = len("2026-01-01T00:00:00")
+
+
+def page_key(url: str) -> str:
+    """A page is the same over http and https."""
+    return url_key(url).partition("://")[2]
+
+
+def age_rank(visit: Visit) -> tuple[str, bool]:
+    """The highest decides. Of two captures in one second, that is one that opts out."""
+    return (visit.date or "")[:_TO_THE_SECOND], visit.opted_out
+
+
+def refusal(date: str | None, newest: Visit) -> Failure | None:
+    """Why a capture of that date no longer counts. Captures of one second all do."""
+    if age_rank(newest) <= age_rank(Visit(newest.url, date, False)):
+        return None
+    reason = Drop.OPTED_OUT if newest.opted_out else Drop.SUPERSEDED
+    return Failure(reason, f"by its capture of {newest.date}")
+
+
+class NewestCaptures:
+    """Remembers only the pages that it starts with, however many others it is shown."""
+
+    def __init__(self, of_interest: Iterable[Visit]) -> None:
+        self._newest: dict[str, Visit] = {}
+        for visit in of_interest:
+            key = page_key(visit.url)
+            self._newest[key] = max(self._newest.get(key, visit), visit, key=age_rank)
+
+    def compare(self, others: Iterable[Visit]) -> None:
+        for visit in others:
+            if (key := page_key(visit.url)) in self._newest:
+                self._newest[key] = max(self._newest[key], visit, key=age_rank)
+
+    def refusal(self, url: str, date: str | None) -> Failure | None:
+        return refusal(date, self._newest[page_key(url)])

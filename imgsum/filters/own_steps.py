@@ -1,0 +1,91 @@
+"""The classes that users' own steps derive from. docs/steps.md describes them."""
+
+import io
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from PIL import Image, ImageOps
+
+
+@dataclass(frozen=True)
+class Rejection:
+    reason: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class StepPhoto:
+    """What a `PhotoStep` is given. It has no URL, since results are cached by the photo's hash."""
+
+    jpeg: bytes = field(repr=False)
+    sha256: str
+
+    @cached_property
+    def image(self) -> Image.Image:
+        """In RGB, and upright."""
+        return ImageOps.exif_transpose(Image.open(io.BytesIO(self.jpeg))).convert("RGB")
+
+    @property
+    def width(self) -> int:
+        return self.image.width
+
+    @property
+    def height(self) -> int:
+        return self.image.height
+
+
+class OwnStep:
+    of: ClassVar[Literal["page", "photo", "group", "pair"]]
+    reasons: Mapping[str, str] = {}
+    """Each reason that the step drops for, with its meaning."""
+    columns: Mapping[str, Any] = {}
+    """Each column that it adds, with its type, or its type and its meaning."""
+    version: int = 1
+    """Raise it when results change for a cause outside the class and its attributes."""
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(self).__name__).lower()
+
+    def setup(self) -> None:
+        """Runs once in each process, before the first record. Load models here."""
+
+    def process(self, record: Any, /) -> Any:
+        """Gives None to keep the record, `self.drop(...)`, or a dict of column values."""
+        raise NotImplementedError(f"{type(self).__name__} has no process method")
+
+    def drop(self, reason: str, detail: object = "") -> Rejection:
+        return Rejection(reason, str(detail))
+
+
+class PageStep(OwnStep):
+    """Sees each English shop page. Its columns go into the page's group and pairs."""
+
+    of = "page"
+
+
+class PhotoStep(OwnStep):
+    """Sees each usable photo once, before the vision model does. It may also give a Pillow image
+    or an image file's bytes to replace the photo, alone or under "image" among its columns."""
+
+    of = "photo"
+    batch_size: int = 32
+
+    def process_batch(self, photos: Sequence[StepPhoto], /) -> Sequence[Any]:
+        """Override this in place of `process` to see several photos at once."""
+        return [self.process(photo) for photo in photos]
+
+
+class GroupStep(OwnStep):
+    """Sees each grounded group, with its columns as attributes."""
+
+    of = "group"
+
+
+class PairStep(OwnStep):
+    """Sees each grounded pair, with its columns as attributes."""
+
+    of = "pair"

@@ -1,0 +1,119 @@
+"""Runs a recipe in a folder, and puts its result in place of the dataset that was there."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from imgsum.engine.failures import one_line_errors
+from imgsum.engine.jobs import CHECKPOINTS
+from imgsum.engine.progress import note
+from imgsum.pipeline.execute import execute
+from imgsum.pipeline.folder import claimed, install
+from imgsum.pipeline.step import Build, Job
+from imgsum.pipeline.steps.publish import staging
+from imgsum.report.survey import read_findings
+from imgsum.report.write import write_descriptions
+from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.errors import DamagedWorkError
+from imgsum.schemas.manifest import Manifest, Tally
+from imgsum.schemas.version import VERSION
+from imgsum.storage import files
+from imgsum.storage.units import remove_work
+from imgsum.storage.work_tables import CAPTURES, SHARDS, TABLE_FILES
+from imgsum.tasks.probe import PROBE_FOLDER
+from imgsum.tasks.scan import SCANS, scan_folder
+
+_ATTEMPTS = 3
+
+
+def make_dataset(
+    jobs: Sequence[Job],
+    build: Build,
+    described: Manifest,
+    fingerprint: Callable[[], str],
+) -> Manifest:
+    """`described` says what is known before the work: the manifest less its results."""
+    root = build.root
+    with claimed(root, build.retry_failed) as (build.check_lock, build.retries):
+        if build.block:
+            files.write(build.block, (build.block_text or "").encode())
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                with one_line_errors():
+                    manifest = _staged(jobs, build, described)
+                break
+            except DamagedWorkError as error:
+                if attempt == _ATTEMPTS:
+                    raise DamagedWorkError(f"{error}, again: check the disk") from error
+                # Each unit of expensive work is checked as it is reused, so only the joins repeat.
+                note(f"{error}: redoing the work that depends on it.")
+                remove_work(files.listing(files.join(root, CHECKPOINTS)))
+                build.done, build.spent = [], 0
+        manifest = manifest.model_copy(update={"fingerprint": fingerprint()})
+        build.check_lock()
+        install(root, staging(build.done[-1]), manifest)
+        _prune(build, manifest)
+        return manifest
+
+
+def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
+    execute(jobs, build)
+    root, last, counts = build.root, build.done[-1], build.counts
+    results = {
+        "tool_version": VERSION,
+        "format": build.settings.output.format,
+        "damaged_inputs": sorted(_under(counts, "damaged/")),
+        "counts": _tallies(counts, last.counts, described.command == "build"),
+        "images_in_crawl": counts[CAPTURES.name],
+        "recoverable": _under(counts, "recoverable/"),
+        "steps": [step.record for job in jobs for step in job.steps],
+        "added_columns": build.added_columns,
+    }
+    for name, table in (("shards", SHARDS), ("files", TABLE_FILES)):
+        rows = (row for unit in last.units() for row in unit.rows(root, table))  # type: ignore[arg-type]
+        results[name] = sorted(rows, key=lambda row: row.path)
+    manifest = described.model_copy(update=results)
+    if manifest.command == "build":
+        write_descriptions(root, staging(last), manifest, read_findings(root, last.units()))
+    return manifest
+
+
+def _tallies(total: Counter[str], last: Counter[str], has_samples: bool) -> dict[Kind, Tally]:
+    """`found` and `kept` are counted apart from the drops, so their sum is a real check."""
+    kept = {Kind.RECORD: total["kept/record"], Kind.PAGE: total["kept/page"]}
+    if has_samples:
+        kept |= {
+            Kind.IMAGE: last["photos/group"],
+            Kind.GROUP: last["kept/group"],
+            Kind.PAIR: last["kept/pair"],
+        }
+    return {
+        kind: Tally(
+            found=total[f"found/{kind}"],
+            kept=count,
+            dropped={Drop(r): n for r, n in _under(total, f"dropped/{kind}/").items()},
+        )
+        for kind, count in kept.items()
+    }
+
+
+def _under(counts: Counter[str], prefix: str) -> dict[str, int]:
+    """The counts whose keys start with a prefix, the largest first."""
+    ordered = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    return {key.removeprefix(prefix): n for key, n in ordered if key.startswith(prefix)}
+
+
+def _prune(build: Build, manifest: Manifest) -> None:
+    """Deletes what this run has replaced. Annotations and downloads stay, and so do the scans of
+    other inputs under the same rules."""
+    root, jobs = build.root, [*build.done[:-1], *build.kept_work]
+    used = {job.folder for job in jobs} | {scan_folder(build.settings)}
+    for parent in (CHECKPOINTS, SCANS):
+        start = files.join(root, parent, "")
+        names = {path.removeprefix(start).partition("/")[0] for path in files.listing(start)}
+        for folder in (start + name for name in names if f"{parent}/{name}" not in used):
+            remove_work(files.listing(folder))
+            files.remove_folder(folder)
+    if manifest.command == "build":
+        packs = {files.name_of(unit.prefix) for job in jobs for unit in job.units()}
+        stored = files.listing(files.join(root, PROBE_FOLDER))
+        remove_work(path for path in stored if files.name_of(path).partition(".")[0] not in packs)

@@ -1,0 +1,46 @@
+"""Every step of a build, in order. A job ends only where expensive work must be kept."""
+
+from collections.abc import Sequence
+
+from imgsum.pipeline.step import Job, Step
+from imgsum.pipeline.steps import annotate, fetch, pages, photos, publish
+from imgsum.storage.work_tables import SAMPLES
+
+
+def recipe(own: Sequence[Step], with_photos: bool = True) -> list[Job]:
+    def yours(*kinds: str) -> list[Step]:
+        return [step for step in own if step.own in kinds]
+
+    judge_pages = [
+        pages.scan,
+        pages.newest_captures,
+        pages.categories,
+        pages.summaries,
+        *yours("page"),
+        pages.list_pages,
+    ]
+    if not with_photos:
+        return [
+            Job("pages", "Scanning", judge_pages),
+            Job("publish", "Writing", [publish.tables]),
+        ]
+    find_photos = [fetch.fetch, photos.choose_photos, photos.captions]
+    judge_photos = [*yours("photo"), annotate.safety, annotate.google_safety, annotate.grounding]
+    return [
+        Job("pages", "Scanning", [*judge_pages, pages.propose]),
+        Job("photos", "Reading photos", find_photos, SAMPLES),
+        Job("annotate", "Annotating photos", judge_photos, SAMPLES),
+        Job("publish", "Writing", last_steps(yours("group", "pair")), SAMPLES),
+    ]
+
+
+def last_steps(own: Sequence[Step]) -> list[Step]:
+    """An export is made of these too."""
+    return [
+        publish.block_list,
+        *own,
+        publish.splits,
+        publish.one_group_a_listing,
+        publish.site_cap,
+        publish.shards,
+    ]

@@ -1,0 +1,78 @@
+"""A user's step, as a step of the recipe."""
+
+import inspect
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import apache_beam as beam
+
+from imgsum.engine.cache import AnnotatedEach
+from imgsum.engine.jobs import Checkpoint
+from imgsum.filters.checked_steps import CheckedStep
+from imgsum.filters.samples import gives_samples
+from imgsum.pipeline.step import Flow, Step
+from imgsum.schemas.drops import Drop, Dropped
+from imgsum.schemas.errors import ImgsumError
+from imgsum.schemas.pages import Page
+from imgsum.storage.work_tables import AUDIT
+from imgsum.transforms.annotate import photo_questions
+from imgsum.transforms.outcomes import ApplyRule
+from imgsum.transforms.own_steps import PhotoStepCache, page_after, photos_after, sample_after
+
+
+def own_step(checked: CheckedStep, place: int) -> Step:
+    step, label = checked.step, f"{checked.step.name}-{place}"
+    return Step(
+        step.name,
+        inspect.cleandoc(type(step).__doc__ or "A step of your own.").partition("\n")[0],
+        partial(_lay_out, checked, label),
+        step.version,
+        settings=["groups.min_images"] if step.of == "photo" else [],
+        reasons={**step.reasons, Drop.STEP_FAILED.value: Drop.STEP_FAILED.meaning},
+        columns=list(step.columns),
+        prepare=lambda build: (checked.key, build.retries),
+        check=partial(_refuse_total_failure, step.name, label),
+        own=step.of,
+    )
+
+
+def _lay_out(checked: CheckedStep, label: str, flow: Flow) -> None:
+    root, limits, added = flow.root, flow.settings.groups, flow.build.added_columns
+    kind, rows = checked.step.of, flow.rows
+
+    def seen(row: Any) -> list[tuple[str, int]]:
+        count = gives_samples(row) if kind == "page" else row.kind == kind
+        return [(f"seen/{label}", len(row.photos) if kind == "photo" else count)]
+
+    def failed(row: Page | Dropped) -> Iterator[tuple[str, int]]:
+        row = row.audit_row() if isinstance(row, Page) and row.drop_reason else row
+        if isinstance(row, Dropped) and _is_failure(row, checked.step.name):
+            yield f"failed/{label}", 1
+
+    flow.plan.count(f"Seen({label})", rows, seen)
+    if kind == "page":
+        audited = flow.rows = rows | label >> beam.Map(lambda page: page_after(checked, page))
+    else:
+        rule = ApplyRule(lambda sample: sample_after(checked, sample, root, added))
+        if kind == "photo":
+            rows |= f"Photos({label})" >> AnnotatedEach(
+                PhotoStepCache(root, checked), photo_questions
+            )
+            rule = ApplyRule(lambda joined: photos_after(joined[0], joined[1], limits))
+        flow.take(outcomes := rows | label >> rule)
+        audited = outcomes["dropped"]
+    flow.plan.count(f"Failed({label})", audited, failed)
+
+
+def _is_failure(row: Dropped, name: str) -> bool:
+    return row.reason is Drop.STEP_FAILED and row.detail.startswith(f"{name}: ")
+
+
+def _refuse_total_failure(name: str, label: str, job: Checkpoint) -> None:
+    if 0 < (seen := job.counts[f"seen/{label}"]) <= job.counts[f"failed/{label}"]:
+        audit = (row for unit in job.units() for row in unit.rows(job.root, AUDIT))
+        error = next(row for row in audit if _is_failure(row, name)).detail.removeprefix(
+            f"{name}: "
+        )
+        raise ImgsumError(f"the step {name} failed on every record ({seen:,}): {error}")

@@ -1,0 +1,97 @@
+"""From the samples that pages could give to those whose photos are at hand."""
+
+from dataclasses import replace
+from typing import Any
+
+import apache_beam as beam
+
+from imgsum.engine.cache import AnnotatedOnce
+from imgsum.engine.progress import Gauge
+from imgsum.engine.tables import ReadUnits
+from imgsum.filters import samples
+from imgsum.pipeline.step import Build, Flow, step
+from imgsum.pipeline.steps.fetch import fetch_failures, fetched_parts, located
+from imgsum.pipeline.steps.pages import backend_cache
+from imgsum.schemas.drops import Drop
+from imgsum.storage import files
+from imgsum.storage.units import MARKER, Unit
+from imgsum.storage.work_tables import ALIASES, CAPTURES, PROBES
+from imgsum.tasks.probe import PROBE_FOLDER, PROBE_SETTINGS, PROBE_VERSION
+from imgsum.transforms.captures import ScanParts
+from imgsum.transforms.outcomes import ApplyRule
+from imgsum.transforms.photos import ProbeImages, WithProbes
+from imgsum.transforms.texts import caption_questions, captioned
+
+
+def parts_probed(build: Build) -> Gauge:
+    folder = files.join(build.root, PROBE_FOLDER)
+    return Gauge("parts", None, lambda: len(files.listing(folder, suffix=MARKER)))
+
+
+def with_probes(flow: Flow) -> Any:
+    """Each sample, with what the inputs and fetched/ hold under each URL that it wants."""
+    root, settings, fetched = flow.root, flow.settings, fetched_parts(flow.build)
+    captures, aliases = [flow.read(CAPTURES), *fetch_failures(flow)], []
+    if fetched:
+        units = flow.parts("fetched", fetched) | ScanParts(root, settings)
+        flow.plan.keep(units | beam.Map(_images_only))
+        captures.append(units | ReadUnits(root, CAPTURES))
+        aliases.append(units | ReadUnits(root, ALIASES))
+    found = located(flow, captures, aliases)
+    parts = flow.parts("all", [*flow.build.parts, *fetched])
+    probes = flow.plan.keep((found, parts) | ProbeImages(root, settings)) | ReadUnits(root, PROBES)
+    return (flow.rows, probes, found) | WithProbes()
+
+
+def _images_only(scanned: Unit) -> Unit:
+    """Downloads are no part of the funnel of records and pages."""
+    return replace(scanned, counts={CAPTURES.name: scanned.counts.get(CAPTURES.name, 0)})
+
+
+@step(
+    version=PROBE_VERSION,
+    settings=[*PROBE_SETTINGS, "groups", "strict"],
+    reasons=[
+        *(Drop.NOT_IN_CRAWL, Drop.OPTED_OUT, Drop.RECORD_UNREADABLE, Drop.TOO_EXPENSIVE),
+        *(Drop.NOT_JPEG, Drop.IMAGE_BROKEN, Drop.NOT_A_PHOTO, Drop.IMAGE_TOO_SMALL),
+        *(Drop.IMAGE_TOO_NARROW, Drop.IMAGE_TOO_LARGE, Drop.IMAGE_REPEATED, Drop.GROUP_FULL),
+        *(Drop.TOO_FEW_IMAGES, Drop.FAILING_IMAGE),
+    ],
+    columns=[
+        *("images", "image_urls", "image_sha256s", "original_sha256s", "widths", "heights"),
+        *("image", "image_url", "image_sha256", "original_sha256", "width", "height"),
+    ],
+    gauge=parts_probed,
+)
+def choose_photos(flow: Flow) -> None:
+    """Takes the largest usable photo of each product, and keeps the groups that have enough."""
+    settings = flow.settings
+    outcomes = with_probes(flow) | "Choose" >> beam.MapTuple(
+        lambda sample, probes: list(samples.choose_photos(sample, probes, settings))
+    )
+    flow.plan.count(
+        "Remedies",
+        outcomes,
+        lambda rows: ((f"recoverable/{r}", 1) for r in samples.remedies(rows, settings.groups)),
+    )
+    flow.take(outcomes | "Chosen" >> ApplyRule(iter))
+
+
+@step(
+    settings=["summary", "alt_text", "google.profanity"],
+    reasons=[
+        *(Drop.NO_CAPTION, Drop.CAPTION_GARBLED, Drop.CAPTION_BOILERPLATE, Drop.PROFANE),
+        *(Drop.TEXT_UNCHECKED, Drop.TEXT_DAMAGED),
+    ],
+    columns=["caption", "captions"],
+    model="language",
+    requests=("captions", lambda sample, settings: caption_questions(sample)),
+)
+def captions(flow: Flow) -> None:
+    """Takes names and boilerplate out of each alt text and product name."""
+    settings, cache = flow.settings, backend_cache(flow.build, "language")
+    flow.take(
+        flow.rows
+        | "AltTexts" >> AnnotatedOnce(cache, caption_questions)
+        | "Captions" >> ApplyRule(lambda joined: captioned(joined[0], joined[1], settings))
+    )

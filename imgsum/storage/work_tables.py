@@ -1,0 +1,52 @@
+"""The tables of the work folder, and what each of their rows counts towards."""
+
+from collections.abc import Iterator
+
+from imgsum.schemas import work
+from imgsum.schemas.crawl import Part
+from imgsum.schemas.drops import Dropped
+from imgsum.schemas.fetch import FetchOutcome
+from imgsum.schemas.manifest import Shard, TableFile
+from imgsum.schemas.pages import Page
+from imgsum.schemas.samples import Sample
+from imgsum.storage.units import Table
+
+
+def _dropped(row: Dropped) -> Iterator[tuple[str, int]]:
+    yield f"dropped/{row.kind}/{row.reason}", 1
+
+
+def kept(sample: Sample) -> Iterator[tuple[str, int]]:
+    yield f"kept/{sample.kind}", 1
+    yield f"photos/{sample.kind}", len(sample.image_urls)
+
+
+def _listings(page: Page) -> Iterator[tuple[str, int]]:
+    yield "kept/page", page.drop_reason is None
+
+
+PARTS = Table("parts", Part)
+SHOP_PAGES = Table("shops", Page)
+PENDING_PAGES = Table("pending", Page)
+"""Shop pages between two jobs, where a paid step parts those of pages."""
+JUDGED_PAGES = Table("judged", Page, _listings)
+"""Shop pages, once every page step has had its say."""
+OTHER_PAGES = Table("others", Page)
+VISITS = Table("visits", work.Visit)
+CAPTURES = Table("captures", work.Capture)
+ALIASES = Table("aliases", work.Alias)
+PROBES = Table("probes", work.Probe)
+SAMPLES = Table("samples", Sample, kept)
+UNGROUNDED = Table("ungrounded", Sample)
+"""For the report, which shows them with their photos."""
+FINDINGS = Table("findings", work.Blob)
+REQUESTS = Table("requests", work.FetchRequest)
+FETCH_LOG = Table("log", FetchOutcome)
+PAID_REQUESTS = Table("paid", work.AnnotationRequest)
+TEXT_ANNOTATIONS = Table("texts", work.TextAnnotation)
+PHOTO_ANNOTATIONS = Table("photos", work.PhotoAnnotation)
+GROUNDINGS = Table("groundings", work.GroundingAnnotation)
+STEP_ANNOTATIONS = Table("steps", work.StepAnnotation)
+SHARDS = Table("shards", Shard)
+TABLE_FILES = Table("files", TableFile)
+AUDIT = Table("audit", Dropped, _dropped)

@@ -1,0 +1,120 @@
+"""A part of an archive to pages, and to an index of where the images are."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from imgsum.archives.archive import read_part
+from imgsum.engine.guard import Watch, guarded
+from imgsum.extract.noise import hush_libraries
+from imgsum.extract.page import read_page
+from imgsum.filters.opt_out import image_opted_out
+from imgsum.filters.urls import host_of, parent_domains, url_key
+from imgsum.schemas.crawl import Content, Part, Response
+from imgsum.schemas.drops import Drop, Dropped
+from imgsum.schemas.ids import digest
+from imgsum.schemas.pages import Page
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.work import Alias, Capture, Failure, Visit
+from imgsum.storage.units import Unit, UnitWriter, finished, once
+from imgsum.storage.work_tables import ALIASES, AUDIT, CAPTURES, OTHER_PAGES, SHOP_PAGES, VISITS
+
+# Raise it with any change to what a scan gives. That discards every stored scan.
+SCAN_VERSION = 2
+SCAN_SETTINGS = ("input.max_body_bytes", "records", "pages", "sites.domains", "output.other_pages")
+SCANS = "work/scan"
+
+
+def scan_folder(settings: Settings) -> str:
+    return f"{SCANS}/{digest(SCAN_VERSION, settings.values_of(SCAN_SETTINGS))[:12]}"
+
+
+def part_id(part: Part) -> str:
+    return digest(part)[:16]
+
+
+def scan_part(part: Part, root: str, settings: Settings) -> Unit:
+    return finished(root, f"{scan_folder(settings)}/{part_id(part)}") or guarded(
+        scan_in_place, part, root, settings, limits=settings.records, owner=root
+    )
+
+
+def scan_in_place(part: Part, root: str, settings: Settings, watch: Watch) -> Unit:
+    hush_libraries()
+    prefix = f"{scan_folder(settings)}/{part_id(part)}"
+    return once(root, prefix, partial(_scan, part, settings, watch))
+
+
+def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> None:
+    began = time.thread_time()
+    name, domains = part_id(part), frozenset(settings.sites.domains)
+
+    def is_wanted(response: Response) -> bool:
+        return response.content is Content.PAGE and (
+            not domains or not domains.isdisjoint(parent_domains(host_of(response.url)))
+        )
+
+    for record in read_part(part, settings.input, is_wanted):
+        unit.counts["found/record"] += 1
+        if isinstance(record, Dropped):
+            unit.add(AUDIT, record)
+            if record.reason is Drop.FILE_DAMAGED:
+                unit.counts[f"damaged/{part.path}"] = 1
+            continue
+        unit.counts["kept/record"] += 1
+        if record.content is Content.PAGE:
+            page = replace(
+                _page(record, settings, watch),
+                id=f"{name}-{record.ordinal}",
+                file=part.path,
+                offset=record.offset,
+                date=record.date,
+                truncated=record.truncated,
+            )
+            _store_page(page, unit, settings.output.other_pages)
+        for entry in _index_entries(record, name):
+            unit.add(CAPTURES, entry) if isinstance(entry, Capture) else unit.add(ALIASES, entry)
+    unit.counts["cpu_ms"] = round(1000 * (time.thread_time() - began))
+
+
+def _page(response: Response, settings: Settings, watch: Watch) -> Page:
+    if response.body is None:
+        return Page(response.url, drop_reason=Drop.OTHER_DOMAIN)
+    if why := watch.refusal(response.ordinal):
+        return Page(response.url, drop_reason=Drop.TOO_EXPENSIVE, drop_detail=why)
+    try:
+        with watch.record(response.ordinal):
+            return read_page(response.url, response.body, response.headers, settings.pages)
+    except Exception as error:  # noqa: BLE001 - one page in billions must not end the job
+        return Page(response.url, drop_reason=Drop.PAGE_UNREADABLE, drop_detail=ascii(error)[:200])
+
+
+def _store_page(page: Page, unit: UnitWriter, keep_others: bool) -> None:
+    unit.counts["found/page"] += 1
+    if page.is_usable_shop:
+        unit.add(SHOP_PAGES, page)
+        unit.counts["shown"] += max(len(page.products), len(page.alt_images))
+        return
+    opted_out = page.drop_reason is Drop.OPTED_OUT
+    if page.drop_reason is not Drop.OTHER_DOMAIN:
+        unit.add(VISITS, Visit(page.url, page.date, opted_out))
+    # A later merge with an older dataset must see the opt-outs.
+    if keep_others or opted_out:
+        unit.add(OTHER_PAGES, page)
+        unit.add(AUDIT, page.audit_row())
+    else:
+        unit.tally(AUDIT, page.audit_row())
+
+
+def _index_entries(record: Response, part: str) -> Iterator[Capture | Alias]:
+    if record.content in (Content.PAGE, Content.OTHER):
+        return
+    key = url_key(record.url)
+    if record.content is not Content.REDIRECT and (directive := image_opted_out(record.headers)):
+        yield Capture(key, digest=record.digest, failure=Failure(Drop.OPTED_OUT, directive))
+    elif record.content is Content.IMAGE:
+        yield Capture(key, part, record.ordinal, record.digest, record.truncated)
+    else:
+        original = record.digest if record.content is Content.REVISIT else None
+        yield Alias(key, url_key(record.target) if record.target else None, original)

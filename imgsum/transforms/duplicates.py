@@ -1,0 +1,122 @@
+"""The rules that look across the whole dataset: copies, duplicates, splits and the site cap."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+import apache_beam as beam
+
+from imgsum.engine.joins import Join, keyed
+from imgsum.engine.transform import Rows, Transform
+from imgsum.filters.duplicates import one_group_a_listing, without_copies
+from imgsum.filters.samples import split_of
+from imgsum.filters.urls import site_of
+from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.ids import digest
+from imgsum.schemas.samples import Outcome, Sample, Split
+from imgsum.schemas.settings import Settings
+from imgsum.transforms.outcomes import ApplyRule, Outcomes, then
+
+# One sample's use of a photo: the photo's hash and fingerprint, the sample's id, and its row if
+# that is held out. A plain tuple pickles several times as fast as a named one.
+_Use = tuple[str, bytes, str, str]
+
+
+class SplitBySite(Transform):
+    """Gives each sample its split. Resized copies count as one photo, and training loses every
+    photo that a held-out row has. Samples that are then the same are deduplicated."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+
+    def expand(self, samples: Rows[Sample]) -> Outcomes:
+        shares, limits = self._settings.split, self._settings.groups
+
+        def unleaked(
+            _: str, same: Iterable[Sample], copies: Iterable[tuple[str, str, str]]
+        ) -> Iterator[Outcome]:
+            for sample in same:
+                yield from without_copies(sample, copies, limits)
+
+        split = samples | "Assign" >> beam.Map(
+            lambda s: replace(s, split=split_of(s.page_url, shares))
+        )
+        copies = (split | "Buckets" >> beam.FlatMap(_uses),) | "Copies" >> Join(_copies)
+        judged = (keyed(split, "ById", lambda s: s.id), copies) | "Leaks" >> Join(unleaked)
+        return then(judged | ApplyRule(), Deduplicate())
+
+
+def _uses(sample: Sample) -> Iterator[tuple[str, _Use]]:
+    held_out = (
+        "" if sample.split is Split.TRAIN else f"{sample.split} {sample.kind} {sample.page_url}"
+    )
+    for photo in sample.photos:
+        yield photo.original, (photo.original, b"", sample.id, held_out)
+
+
+def _copies(_: str, bucket: Iterable[_Use]) -> Iterator[tuple[str, tuple[str, str, str]]]:
+    """For each use that it concerns: the photo, its least copy, and a held-out row with one."""
+    if row := min((row for *_, row in bucket if row), default=""):
+        yield from ((sample_id, (original, original, row)) for original, _, sample_id, _ in bucket)
+
+
+class _ByKey(Transform):
+    """Applies a rule to the samples that share a key."""
+
+    def _applied(
+        self,
+        samples: Rows[Sample],
+        key: Callable[[Sample], str],
+        rule: Callable[[Iterable[Sample]], Iterable[Outcome]],
+    ) -> Outcomes:
+        return (keyed(samples, "Key", key),) | Join(lambda _, same: rule(same)) | ApplyRule()
+
+
+class Deduplicate(_ByKey):
+    """Of samples with the same photos, keeps the one with the most pixels and then the smallest
+    page URL, with an id made from those photos."""
+
+    def expand(self, samples: Rows[Sample]) -> Outcomes:
+        return self._applied(
+            samples, lambda s: digest(s.kind, sorted(p.identity for p in s.photos)), _first_only
+        )
+
+
+def _first_only(same: Iterable[Sample]) -> Iterator[Outcome]:
+    first = min(same, key=lambda sample: sample.precedence)
+    yield replace(first, id=digest(first.kind, sorted(photo.original for photo in first.photos)))
+    for sample in same:
+        if sample.id != first.id:
+            yield from sample.drop(Drop.DUPLICATE, f"of {first.page_url}")
+
+
+class OneGroupAListing(_ByKey):
+    """Of a site's groups with one summary that share most photos, keeps the largest."""
+
+    def expand(self, samples: Rows[Sample]) -> Outcomes:
+        def key(sample: Sample) -> str:
+            is_group = sample.kind is Kind.GROUP
+            return f"{site_of(sample.page_url)} {sample.text}" if is_group else sample.id
+
+        return self._applied(samples, key, one_group_a_listing)
+
+
+class CapSites(_ByKey):
+    """Keeps at most `most` groups of each site, the same ones in every run."""
+
+    def __init__(self, most: int) -> None:
+        super().__init__()
+        self._most = most
+
+    def expand(self, samples: Rows[Sample]) -> Outcomes:
+        most = self._most
+
+        def capped(same_site: Iterable[Sample]) -> Iterator[Outcome]:
+            chosen = set(heapq.nsmallest(most, (sample.id for sample in same_site)))
+            for sample in same_site:
+                yield from [sample] if sample.id in chosen else sample.drop(Drop.SITE_CAP)
+
+        return self._applied(
+            samples, lambda s: site_of(s.page_url) if s.kind is Kind.GROUP else s.id, capped
+        )

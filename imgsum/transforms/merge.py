@@ -1,0 +1,65 @@
+"""Puts the many small files of pages/ and audit/ together into few."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from imgsum.engine.joins import Collect
+from imgsum.engine.transform import MapUnits, Rows, Transform
+from imgsum.schemas.arrow import schema_of
+from imgsum.schemas.manifest import TableFile
+from imgsum.storage import files
+from imgsum.storage.shards import checksum
+from imgsum.storage.units import Table, Unit
+from imgsum.storage.work_tables import AUDIT, JUDGED_PAGES, OTHER_PAGES
+
+FOLDERS: Mapping[str, list[Table[Any]]] = {"pages": [JUDGED_PAGES, OTHER_PAGES], "audit": [AUDIT]}
+_ROWS_A_FILE = 500_000
+_FILES_A_FILE = 500
+_ROW_GROUP_BYTES = 8 * 2**20
+
+Task = tuple[str, list[tuple[Unit, int]]]
+
+
+class MergeTables(Transform):
+    """Rows move as whole Arrow batches, so the pages that are no shops never enter a shuffle."""
+
+    def __init__(self, root: str, folder: str) -> None:
+        super().__init__()
+        self._merge = partial(_merge, root, folder)
+
+    def expand(self, units: Rows[Unit]) -> Rows[TableFile]:
+        return units | Collect(_tasks) | MapUnits(self._merge)
+
+
+def _tasks(units: Iterable[Unit]) -> Iterator[Task]:
+    for name, tables in FOLDERS.items():
+        number = rows = 0
+        sources: list[tuple[Unit, int]] = []
+        for unit, place in ((u, n) for u in units for n, t in enumerate(tables) if u.has(t)):
+            if rows >= _ROWS_A_FILE or len(sources) >= _FILES_A_FILE:
+                yield f"{name}/{number:05}.parquet", sources
+                number, rows, sources = number + 1, 0, []
+            sources.append((unit, place))
+            rows += unit.counts[tables[place].name]
+        # Even with no sources: a table with no rows still has its columns.
+        yield f"{name}/{number:05}.parquet", sources
+
+
+def _merge(root: str, folder: str, task: Task) -> TableFile:
+    name, sources = task
+    tables, path = FOLDERS[name.partition("/")[0]], files.join(folder, name)
+    schema, waiting, size = schema_of(tables[0].record), [], 0
+    with files.create(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        for unit, place in sources:
+            for batch in unit.batches(root, tables[place]):
+                waiting.append(batch.cast(schema))
+                if (size := size + batch.nbytes) > _ROW_GROUP_BYTES:
+                    writer.write_table(pa.Table.from_batches(waiting))
+                    waiting, size = [], 0
+        if waiting:
+            writer.write_table(pa.Table.from_batches(waiting))
+    return TableFile(name, *checksum(path))

@@ -1,0 +1,118 @@
+"""Annotations that are paid by the call: priced first, capped, and sent at a fixed rate.
+
+Beam has no rate limit that workers share. So the requests go into a fixed number of lanes, each
+with its share of the rate, and more workers cannot raise the total.
+"""
+
+import copy
+import math
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from typing import Any
+from uuid import uuid4
+
+from imgsum.annotators.google.meters import Pace
+from imgsum.engine.cache import Annotated, ReadCache
+from imgsum.engine.jobs import CHECKPOINTS
+from imgsum.engine.joins import Collect, Join, Keyed, Side
+from imgsum.engine.transform import MapUnits
+from imgsum.schemas.errors import ImgsumError
+from imgsum.schemas.ids import digest
+from imgsum.schemas.settings.google import GoogleSettings
+from imgsum.schemas.work import AnnotationRequest
+from imgsum.storage import files
+from imgsum.storage.units import MARKER, Unit, UnitWriter, commit
+from imgsum.storage.work_tables import PAID_REQUESTS
+
+# The most paid work that a kill loses.
+_COMMIT_SECONDS = 10
+
+
+def dollars(millionths: int) -> str:
+    return f"${math.ceil(millionths / 10_000) / 100:,.2f}"
+
+
+def check_cap(what: str, millionths: int, settings: GoogleSettings) -> None:
+    cap = settings.max_dollars
+    if cap is not None and millionths > round(cap * 1e6):
+        raise ImgsumError(
+            f"{what} would take this run to {dollars(millionths)}, past google.max_dollars "
+            f"({cap:g}), so none was sent: raise the cap or use fewer inputs; earlier work is kept"
+        )
+
+
+class PaidAnnotated(Annotated):
+    """Its cache is a `BackendCache` whose back end has a meter."""
+
+    cache: Any
+
+    def missing(self, rows: Keyed) -> Any:
+        """Each request that the cache cannot spare, once."""
+        cache = self.cache
+
+        def unsettled(key: str, same: Side, stored: Side) -> list[AnnotationRequest]:
+            return [] if cache.settled(stored) else [request for _, request in islice(same, 1)]
+
+        return (rows, rows.pipeline | ReadCache(cache)) | "Missing" >> Join(unsettled)
+
+    def expand(self, rows: Keyed) -> Any:
+        cache, folder = self.cache, f"{CHECKPOINTS}/paid-{uuid4().hex[:12]}"
+        lanes = cache.backend.settings.google.lanes
+        paid = (
+            self.missing(rows)
+            | "Lanes" >> Collect(partial(_lanes, cache, folder))
+            | MapUnits(partial(_send, cache), threads=lanes)
+            | "Wait" >> Collect(lambda _: [None])
+        )
+        settled = copy.copy(cache)
+        settled.retry = 0
+        return self.joined(rows, settled, paid)
+
+
+def _lanes(
+    cache: Any, folder: str, requests: Iterable[AnnotationRequest]
+) -> list[tuple[Unit, float]]:
+    meter, google = cache.backend.meter, cache.backend.settings.google
+    check_cap(f"Google {meter.service}", sum(map(meter.price, requests)), google)
+    with ExitStack() as writing:
+        lanes = [UnitWriter(cache.root, f"{folder}/{number}") for number in range(google.lanes)]
+        for lane in lanes:
+            writing.enter_context(lane)
+        for number, request in enumerate(requests):
+            lanes[number // meter.at_once % len(lanes)].add(PAID_REQUESTS, request)
+    used = [lane.unit for lane in lanes if lane.counts]
+    return [(unit, meter.per_minute / len(used)) for unit in used]
+
+
+def _send(cache: Any, lane: tuple[Unit, float]) -> None:
+    unit, per_minute = lane
+    service = cache.backend.open().paced(Pace(per_minute))
+    # Named after the lane, so that a retried bundle finds what its last attempt paid for.
+    series = f"{cache.folder}/{digest(unit.prefix)[:12]}"
+    earlier = files.starting_with(files.join(cache.root, series))
+    known = {row.key for path in earlier if path.endswith(MARKER) for row in cache.read(path)}
+    requests: Iterator[Any] = (
+        r for r in unit.rows(cache.root, PAID_REQUESTS) if r.key not in known
+    )
+    received: list[tuple[AnnotationRequest, Any]] = []
+
+    def store() -> None:
+        if received:
+            with UnitWriter(cache.root, f"{series}{uuid4().hex[:8]}-{len(received)}") as writer:
+                for request, facts in received:
+                    writer.add(cache.table, cache.annotation(request.key, facts, writer.pack))
+            commit(cache.root, writer.unit)
+            received.clear()
+
+    due = time.monotonic() + _COMMIT_SECONDS
+    try:
+        while some := list(islice(requests, cache.backend.meter.at_once)):
+            received += cache.facts(service, some)
+            if time.monotonic() > due:
+                store()
+                due = time.monotonic() + _COMMIT_SECONDS
+    finally:  # an error must not lose what came before it
+        store()

@@ -1,0 +1,69 @@
+"""Finds out which of the wanted images are usable, and gives each sample its own."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import apache_beam as beam
+
+from imgsum.engine.joins import Join, LookupEach, keyed
+from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
+from imgsum.filters.samples import choose_photos
+from imgsum.schemas.crawl import Part
+from imgsum.schemas.samples import Sample
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.work import Capture, Probe
+from imgsum.storage.units import Unit
+from imgsum.tasks.probe import probe_part
+from imgsum.tasks.scan import part_id
+from imgsum.transforms.locate import wanted_keys
+from imgsum.transforms.outcomes import ApplyRule, Outcomes
+
+
+class ProbeImages(Transform):
+    """From located captures, and the parts: a `Unit` of probes for each part that holds any."""
+
+    def __init__(self, root: str, settings: Settings, *, pool: object = None) -> None:
+        super().__init__()
+        self._probe = partial(probe_part, root=root, settings=settings)
+
+    def expand(self, inputs: tuple[Rows[Capture], Rows[Part]]) -> Rows[Unit]:
+        captures, parts = inputs
+        held = captures | "Held" >> beam.Filter(lambda capture: not capture.failure)
+        by_part = keyed(held, "ByPart", lambda capture: capture.part)
+        return (
+            (by_part, keyed(parts, "ById", part_id))
+            | Join(_task)
+            | MapUnits(self._probe, threads=CORES)
+        )
+
+
+def _task(_: str, captures: Iterable[Capture], parts: Iterable[Part]) -> Iterator[Any]:
+    if wanted := sorted((c.ordinal, c.record_key or "", c.key) for c in captures):
+        yield from ((part, wanted) for part in islice(parts, 1))
+
+
+class WithProbes(Transform):
+    """From samples, probes and located captures: (sample, the probe of each wanted URL)."""
+
+    def expand(self, inputs: tuple[Rows[Sample], Rows[Probe], Rows[Capture]]) -> Any:
+        samples, probes, captures = inputs
+        failed = captures | "Failed" >> beam.FlatMap(
+            lambda capture: [Probe(capture.key, failure=capture.failure)] if capture.failure else []
+        )
+        return (samples, keyed((probes, failed) | beam.Flatten(), "ByKey")) | LookupEach(
+            wanted_keys
+        )
+
+
+class ChoosePhotos(Transform):
+    """From samples, probes and located captures: the samples that have enough usable photos."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+
+    def expand(self, inputs: tuple[Rows[Sample], Rows[Probe], Rows[Capture]]) -> Outcomes:
+        settings = self._settings
+        return inputs | WithProbes() | ApplyRule(lambda j: choose_photos(j[0], j[1], settings))

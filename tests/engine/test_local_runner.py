@@ -1,0 +1,65 @@
+"""The local runner, held to what Beam's own gives."""
+
+import json
+import os
+import time
+from contextlib import closing
+from pathlib import Path
+
+import apache_beam as beam
+import pytest
+
+from imgsum.engine.joins import Collect, Join
+from imgsum.engine.runners import choose_runner
+from imgsum.engine.tables import Generate
+from imgsum.engine.transform import MapUnits, Spread
+
+
+def run(folder, lay_out, *flags):
+    result = folder / "result.json"
+    with closing(choose_runner(flags, workers=2)) as runner:
+        pipeline = runner.pipeline("test", str(folder))
+        _ = lay_out(pipeline) | Collect(lambda rows: [result.write_text(json.dumps(sorted(rows)))])
+        runner.run(pipeline)
+    return json.loads(result.read_text())
+
+
+def every_kind_of_step(pipeline):
+    def parted(n):
+        # Past the spill buffer, so that a key's values lie in several chunks and "hot" is lazy.
+        yield f"key{n % 70}", (n, str(n) * 250)
+        yield "hot", (n, "x" * 600)
+        if n % 1000 == 0:
+            yield beam.pvalue.TaggedOutput("round", n)
+
+    numbers = pipeline | Generate(lambda: range(9000)) | Spread()
+    parts = numbers | beam.FlatMap(parted).with_outputs("round", main="keyed")
+    more = parts.round | beam.Map(lambda n: ("key0", (-n, "")))
+    sums = (parts.keyed, more) | Join(
+        lambda key, one, other: [(key, sum(n for n, _ in one), len(list(one)), len(list(other)))]
+    )
+    return sums | beam.Map(lambda row, side: [*row, sorted(side)], beam.pvalue.AsList(parts.round))
+
+
+def test_it_gives_what_beams_own_runner_gives(tmp_path):
+    ours = run(tmp_path, every_kind_of_step)
+    assert len(ours) == 71
+    assert ours == run(tmp_path, every_kind_of_step, "--direct_num_workers=1")
+    assert not list((tmp_path / "work/spill").iterdir())
+
+
+def test_long_work_reaches_a_second_process(tmp_path):
+    def meet(_):
+        Path(tmp_path, f"pid{os.getpid()}").touch()
+        deadline = time.monotonic() + 120
+        while len(list(tmp_path.glob("pid*"))) < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return os.getpid()
+
+    assert len(set(run(tmp_path, lambda p: p | Generate(lambda: range(4)) | MapUnits(meet)))) == 2
+
+
+def test_an_error_in_any_thread_ends_the_job(tmp_path):
+    work = MapUnits(lambda n: 1 // (n - 5), threads=3)
+    with pytest.raises(ZeroDivisionError):
+        run(tmp_path, lambda pipeline: pipeline | Generate(lambda: range(9)) | work)
