@@ -1,0 +1,88 @@
+"""What Beam's job server leaves undone on Flink: its cancel ends only its own wait for the job."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import grpc
+import requests
+from apache_beam.options.pipeline_options import (
+    FlinkRunnerOptions,
+    PipelineOptions,
+    PortableOptions,
+)
+from apache_beam.portability.api.beam_job_api_pb2 import GetJobsRequest
+from apache_beam.runners.runner import PipelineState
+
+_CALL_SECONDS = 60
+_CANCEL_SECONDS = 300
+_ENDED = {"FINISHED", "FAILED", "CANCELED"}
+
+
+@dataclass(frozen=True)
+class FlinkJob:
+    url: str
+    """Of Flink's REST API."""
+    name: str
+    result: Any
+
+    def cancel(self) -> None:
+        """Returns once the job has stopped, even one that had not yet reached Flink."""
+        deadline = time.monotonic() + _CANCEL_SECONDS
+        while time.monotonic() < deadline:
+            may_yet_arrive = self._is_active_in_beam()
+            jobs = self._call("GET", "jobs/overview")["jobs"]
+            active = [j for j in jobs if j["name"] == self.name and j["state"] not in _ENDED]
+            if not active and not may_yet_arrive:
+                return
+            for job in active:
+                self._call("PATCH", f"jobs/{job['jid']}")
+            time.sleep(0.5)
+        raise TimeoutError(f"Flink has not stopped it in {_CANCEL_SECONDS} seconds")
+
+    def _is_active_in_beam(self) -> bool:
+        try:
+            return not PipelineState.is_terminal(self.result.state)
+        except grpc.RpcError:  # FlinkRunner stops its job server on Ctrl-C
+            return False
+
+    def _call(self, method: str, path: str) -> Any:
+        reply = requests.request(method, f"{self.url}/{path}", timeout=_CALL_SECONDS)
+        if method == "GET" or reply.status_code not in (404, 409):  # it has ended meanwhile
+            reply.raise_for_status()
+        return reply.json()
+
+
+def flink_job(result: Any, name: str, options: PipelineOptions) -> FlinkJob | None:
+    """None for another runner's job, and for a Flink inside the job server."""
+    master = options.view_as(FlinkRunnerOptions).flink_master
+    endpoint = options.view_as(PortableOptions).job_endpoint
+    if master.startswith("[") and endpoint and endpoint != "embed":
+        master = _master_of_job_server(result, name)
+    if master in ("[auto]", "[local]", "[collection]"):
+        return None
+    url = urlsplit(master if "://" in master else f"http://{master}")
+    host = url.hostname
+    if endpoint and host in ("localhost", "127.0.0.1"):  # as the job server sees it
+        host = endpoint.rpartition(":")[0]
+    port = url.port or (443 if url.scheme == "https" else 8081)
+    return FlinkJob(f"{url.scheme}://{host}:{port}", name, result)
+
+
+def was_not_retried(result: Any, error: Exception) -> bool:
+    """Whether Flink gave up on a job at its first fault, and that is none of imgsum's refusals."""
+    # Beam has no public way to a job's messages.
+    texts = (message.message_response.message_text for message in getattr(result, "_messages", []))
+    is_refusal = "imgsum.schemas.errors." in str(error)
+    return not is_refusal and any("NoRestartBackoffTimeStrategy" in text for text in texts)
+
+
+def _master_of_job_server(result: Any, name: str) -> str:
+    """It fills the address in among the job's options."""
+    try:
+        jobs = result._job_service.GetJobs(GetJobsRequest(), timeout=_CALL_SECONDS).job_info
+    except grpc.RpcError:  # not every job server lists its jobs
+        jobs = []
+    options = next((dict(job.pipeline_options) for job in jobs if job.job_name == name), {})
+    return str(options.get("beam:option:flink_master:v1") or "[auto]")
