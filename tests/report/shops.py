@@ -26,7 +26,8 @@ MUGS = address("kiln", "validation")
 NEWS = "https://news.example/caf%C3%A9"
 LARGER = "https://cdn.example/lamp-large.jpg"
 
-HOSTILE = 'Lamps | </p><script>alert(1)</script><img src="http://127.0.0.1:9/x"> \x1b[31m\u202e'
+HOSTILE = 'Lamps | </p><script>alert(1)</script><img src="http://127.0.0.1:9/x">'
+CONTROLS = "\x1b[31m\u202e"
 EXPLICIT, UNCHECKED = photo("explicit"), photo("flaky")
 SHARED = photo("mugs", "shared")
 PHOTOS = {
@@ -79,5 +80,5 @@ def write_crawl(path):
         crawl.page(LAMPS, markup.replace('/0.jpg"', f'/0.jpg" srcset="{LARGER} 2x"'))
         for source, data in zip(sources, PHOTOS[LAMPS], strict=True):
             crawl.response(source, data)
-        crawl.page(NEWS, f"<title>The news</title><p>{ABOUT}")
+        crawl.page(NEWS, f"<title>The news {CONTROLS}</title><p>{ABOUT}")
     return path
