@@ -68,7 +68,7 @@ def _read_jpeg(data: bytes, limits: ImageLimits, source_format: str) -> CheckedP
         file = jpeg.Jpeg(data)
         if failure := size_failure(*file.shown_size, limits):
             return failure
-        miniature = file.miniature(strict=True)
+        return CheckedPhoto(file.data, *file.shown_size, source_format, fingerprint(file))
     except jpeg.BrokenImageError as error:
         return Failure(Drop.IMAGE_BROKEN, str(error))
 
