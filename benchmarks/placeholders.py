@@ -8,8 +8,16 @@ shops' own are too few to count.
 
 import io
 import random
+import sys
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+from benchmarks.product_photos import product_photos
+from imgsum.extract.convert import as_shown
+from imgsum.extract.image import read_photo
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.settings.images import ImageLimits
 
 WORDS = ["No image", "NO IMAGE\nAVAILABLE", "Photo\ncoming soon", "SALE", "Gift card", "-20%"]
 
@@ -60,8 +68,40 @@ def placeholder(photo: Image.Image, seed: int) -> Image.Image:
     return tiny.resize(photo.size, rng.choice([Image.BICUBIC, Image.BILINEAR]))
 
 
-def saved(image: Image.Image, format: str) -> bytes:
-    file = io.BytesIO()
-    options = {"PNG": {"compress_level": 1}, "WEBP": {"method": 1}, "AVIF": {"speed": 10}}
-    image.save(file, format, **options[format])
-    return file.getvalue()
+def share_dropped(images: list[Image.Image], formats: list[str]) -> float:
+    """The images take the formats in turn."""
+    dropped = 0
+    for number, image in enumerate(images):
+        file = io.BytesIO()
+        image.save(file, formats[number % len(formats)], compress_level=1, method=1, speed=10)
+        found = read_photo(file.getvalue(), ImageLimits(convert=True))
+        dropped += getattr(found, "reason", None) is Drop.NOT_A_PHOTO
+    return dropped / len(images)
+
+
+def shares_dropped(shared: Path, every: int = 1) -> dict[str, float]:
+    photos = product_photos(shared)[::every]
+    images = [as_shown(Image.open(io.BytesIO(photo.data))) for photo in photos]
+    held_out = [image for image, photo in zip(images, photos, strict=True) if photo.held_out]
+    tuning = [image for image, photo in zip(images, photos, strict=True) if not photo.held_out]
+    mixed = ["PNG", "WEBP", "AVIF"]
+    return {
+        "Photos, tuning sites": share_dropped(tuning, mixed),
+        "Photos, held-out sites": share_dropped(held_out, mixed),
+        "Photos, reduced to 256 colours": share_dropped(
+            [image.quantize() for image in images[::8]], ["PNG"]
+        ),
+        "Blurred placeholders": share_dropped(
+            [placeholder(image, seed) for seed, image in enumerate(images[::4])], mixed
+        ),
+        # Other seeds than those that the rule was tuned on.
+        "Drawn graphics": share_dropped(
+            [graphic(n) for n in range(1000, 1000 + 600 // every)], mixed
+        ),
+    }
+
+
+if __name__ == "__main__":
+    print("| Images | Dropped as `not_a_photo` |\n|---|---|")
+    for name, share in shares_dropped(Path(sys.argv[1])).items():
+        print(f"| {name} | {share:.1%} |")

@@ -35,7 +35,7 @@ def opened(data: bytes, name: str) -> Image.Image:
 def as_shown(image: Image.Image) -> Image.Image:
     """Upright, in 8-bit sRGB, with transparency on white."""
     image.load()
-    return upright(on_white(image), orientation_of(image))
+    return upright(on_white(image, image.info.get("icc_profile")), orientation_of(image))
 
 
 def orientation_of(image: Image.Image) -> int:
@@ -51,13 +51,14 @@ def upright(image: Image.Image, orientation: int) -> Image.Image:
     return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
 
 
-def on_white(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
+def on_white(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """In 8-bit RGB, which is sRGB if the image's colour profile is given."""
     if image.mode.startswith("I;16"):
         image = _eight_bit(image)
     if not image.has_transparency_data:
         return _in_srgb(image, profile)
-    image = image.convert("LA" if image.mode in ("1", "L", "LA") else "RGBA")
+    if image.mode not in ("LA", "RGBA"):
+        image = image.convert("LA" if image.mode in ("1", "L") else "RGBA")
     page = Image.new("RGB", image.size, "white")
     page.paste(_in_srgb(image, profile), mask=image.getchannel("A"))
     return page

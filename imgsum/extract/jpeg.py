@@ -105,10 +105,10 @@ class Jpeg:
             small = file.resize((width, height), Image.Resampling.LANCZOS, drafted and drafted[1])
         except OSError as error:
             raise BrokenImageError(str(error)) from error
-        small = convert.upright(small, self._orientation)
+        small, profile = convert.upright(small, self._orientation), file.info.get("icc_profile")
         if small.mode == "CMYK":
-            return convert.encoded(convert.on_white(small))
-        return convert.encoded(small, file.info.get("icc_profile"))
+            return convert.encoded(convert.on_white(small, profile))
+        return convert.encoded(small, profile)
 
     def _repair_metadata(self) -> None:
         """Keeps the compressed pixels, what says their colours, and the orientation."""

@@ -41,6 +41,7 @@ def top_and_bottom(data):
         *(saved(red_above_blue(), kind) for kind in ("JPEG", "PNG", "WEBP", "GIF", "BMP")),
         *(on_its_side(kind) for kind in ("JPEG", "PNG", "WEBP", "TIFF")),
         saved(red_above_blue().convert("CMYK"), "JPEG"),
+        saved(red_above_blue(), "JPEG", exif=b"Exif\0\0" + bytes(40), dpi=(72, 72)),
     ],
     ids=len,
 )

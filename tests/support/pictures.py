@@ -1,0 +1,30 @@
+"""Images with the shading and edges of a photo, in any format."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+
+def picture(seed=0, size=(200, 150)):
+    """Shaded patches of colour with sharp borders. One seed gives one scene at every size."""
+    rng = np.random.default_rng(seed)
+
+    def field(cells, resampling):
+        colours = rng.integers(0, 256, (cells, cells, 3), np.uint8)
+        return Image.fromarray(colours).resize((360, 360), resampling)
+
+    scene = Image.blend(field(5, Image.BICUBIC), field(9, Image.NEAREST), 0.5)
+    return scene.resize(size, Image.LANCZOS)
+
+
+def saved(image, format="JPEG", **options):
+    file = io.BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+def difference(jpeg, image):
+    """The mean difference in levels, from what a loader gives."""
+    loaded = Image.open(io.BytesIO(jpeg)).convert("RGB")
+    return abs(np.asarray(loaded, int) - np.asarray(image.convert("RGB"))).mean()
