@@ -12,7 +12,7 @@ from apache_beam.options.pipeline_options import (
     PipelineOptions,
     PortableOptions,
 )
-from apache_beam.portability.api.beam_job_api_pb2 import GetJobsRequest
+from apache_beam.portability.api import beam_job_api_pb2
 from apache_beam.runners.runner import PipelineState
 
 _CALL_SECONDS = 60
@@ -81,7 +81,8 @@ def was_not_retried(result: Any, error: Exception) -> bool:
 def _master_of_job_server(result: Any, name: str) -> str:
     """It fills the address in among the job's options."""
     try:
-        jobs = result._job_service.GetJobs(GetJobsRequest(), timeout=_CALL_SECONDS).job_info
+        request = beam_job_api_pb2.GetJobsRequest()
+        jobs = result._job_service.GetJobs(request, timeout=_CALL_SECONDS).job_info
     except grpc.RpcError:  # not every job server lists its jobs
         jobs = []
     options = next((dict(job.pipeline_options) for job in jobs if job.job_name == name), {})

@@ -13,6 +13,7 @@ import apache_beam as beam
 import grpc
 from apache_beam.options.pipeline_options import (
     DebugOptions,
+    FlinkRunnerOptions,
     GoogleCloudOptions,
     PipelineOptions,
     PortableOptions,
@@ -24,13 +25,16 @@ from apache_beam.options.pipeline_options import (
 )
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
+from imgsum.engine.cluster_jobs import run_on_cluster
 from imgsum.engine.local_runner import LocalRunner
 from imgsum.engine.portable import PortablePipeline
 from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.schemas.ids import digest
 from imgsum.storage import files
 
 _LOCAL_RUNNERS = {"", "direct", "switchingdirect", "fnapi"}
 _JOB_SERVER_SECONDS = 10
+_NO_TIMEOUT = 365 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,12 @@ class Runner:
         """How many this process spreads work over: 1 when Beam's own workers do that."""
         return self.local.cores if self.local else 1
 
+    @property
+    def parallelism(self) -> int:
+        """How many tasks run at once, as far as the flags tell."""
+        given = PipelineOptions(list(self.flags)).view_as(FlinkRunnerOptions).parallelism
+        return max(self.cores, int(given))
+
     def pipeline(self, job: str, root: str) -> beam.Pipeline:
         options = (_LocalOptions if self.is_local else PipelineOptions)(list(self.flags))
         # Beam takes annotations for its own hints and misreads some. Checked on clusters alone,
@@ -61,7 +71,13 @@ class Runner:
             # Beam's default local runner would try to download Prism.
             return beam.Pipeline(self.local or FnApiRunner(), options)
         cloud = options.view_as(GoogleCloudOptions)
-        cloud.job_name = f"{cloud.job_name or 'imgsum'}-{job}"
+        # The same for each run of one job in one folder, so that Dataflow never runs two at once.
+        cloud.job_name = f"{cloud.job_name or 'imgsum'}-{job}{digest(root)[:4]}"
+        portable = options.view_as(PortableOptions)
+        # Some job servers apply it to the wait for the whole job.
+        portable.job_server_timeout = _NO_TIMEOUT
+        # With 0, Flink ends a worker, and its models, between one task and the next.
+        portable.environment_cache_millis = portable.environment_cache_millis or 1000
         # Workers import all that they run, and these would be paid for in every job.
         setup = options.view_as(SetupOptions)
         setup.save_main_session = bool(setup.save_main_session)
@@ -72,14 +88,10 @@ class Runner:
             raise UsageError(" ".join(str(error).split())) from None
 
     def run(self, pipeline: beam.Pipeline) -> None:
-        result = pipeline.run()
-        try:
-            result.wait_until_finish()
-        except KeyboardInterrupt:
-            # Or the cluster would go on writing, and spending, beside the next run.
-            with suppress(Exception):
-                result.cancel()
-            raise
+        if self.is_local:
+            pipeline.run().wait_until_finish()
+        else:
+            run_on_cluster(pipeline)
 
     def close(self) -> None:
         if self.local:

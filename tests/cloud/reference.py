@@ -16,7 +16,7 @@ SPLIT = {"validation": 0.3, "test": 0.3}
 
 
 class Reference:
-    def __init__(self, folder, images):
+    def __init__(self, folder, images, **sections):
         self.crawl, self.out, self.images = folder / "crawl", folder / "out", images
         _write_crawl(self.crawl, images)
         (folder / "block.txt").write_text("blocked.example\n")
@@ -26,6 +26,7 @@ class Reference:
             sites={"max_groups": 3},
             images={"max_redirects": 2},
             fetch={"enabled": True, "allow": ["127.0.0.0/8"], "rate": 1000.0},
+            **sections,
         )
         with _listeners() as self.listeners:
             self.manifest = imgsum.build(self.crawl, self.out, self.settings, workers=2)

@@ -77,6 +77,9 @@ def gcs():
             bucket.reads.append((self.path, self.headers.get("Range")))
             super().do_GET()
 
+        def log_message(self, *arguments):
+            pass
+
     with (
         _serving(HTTPServer(("127.0.0.1", 0), partial(Noting, storage))) as address,
         mock.patch.dict(os.environ, STORAGE_EMULATOR_HOST=address),
