@@ -11,7 +11,9 @@ from imgsum.extract.text import squeeze
 from imgsum.extract.wording import offer_words
 from imgsum.extract.zones import Zone
 
-PRODUCT_PATH = re.compile(r"/(?:products?|p|pd|dp|ip|itm|item|listing|prd)/[^/?#]|[/_-]p-?\d{4}")
+PRODUCT_PATH = re.compile(
+    r"/(?:products?|product-page|product[_-]?details?|p|pd|dp|ip|itm|item|listing|prd)/[^/?#]|[/_-]p-?\d{4}"
+)
 _SUGGESTING = re.compile(
     r"\b(?:may|might|will|ll) (?:also )?(?:like|love|enjoy|need|be interested)|recently viewed"
     r"|also (?:bought|viewed|purchased|like)|\b(?:related|similar|other) (?:prod|item|style)"
@@ -19,7 +21,11 @@ _SUGGESTING = re.compile(
     r"|more (?:from|like) this|we recommend|recommended (?:for|prod|item)|picked for you"
 )
 _PROMOTED_PATH = re.compile(r"/(?:pages?|blogs?|collections|(?:product-)?category|c|content)/")
-_PRICE_SLOT = '[class*="price" i], [itemprop="price"], [data-price]'
+_PRODUCT_CLASS = re.compile(
+    r"(?:^|\s)(?:type-)?product(?:[_-]*(?:card|item|tile|box|miniature))?(?!\S)"
+)
+_AMOUNT = re.compile(r"\d[.,]?\d")
+PRICE_SLOT = '[class*="price" i], [itemprop="price"], [data-price]'
 
 # How much a card counts for: by what shows that it is a product, and by where it stands.
 PRICED, PRODUCT_LIKE, NAMED = 1.0, 0.6, 0.15
@@ -154,12 +160,16 @@ def _card_of(branch: Branch, link: str) -> Card:
     words = offer_words(text) if text else ()
     if "price" in words:
         weight = PRICED
-    elif not (link and text):
+    elif not text:
         weight = 0.0
-    elif words or PRODUCT_PATH.search(link) or branch.node.css_first(_PRICE_SLOT):
+    elif (slot := branch.node.css_first(PRICE_SLOT)) and _AMOUNT.search(slot.text()[:200]):
+        weight = PRICED  # In a rare currency, or with a sign that an icon font draws.
+    elif _PRODUCT_CLASS.search((branch.node.attrs.get("class") or "")[:500].lower()):
         weight = PRODUCT_LIKE
+    elif not link:
+        weight = 0.0
     else:
-        weight = NAMED
+        weight = PRODUCT_LIKE if words or slot or PRODUCT_PATH.search(link) else NAMED
     return Card(branch, text, link, weight)
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborNode
 
 from imgsum.extract.cards import PRODUCT_LIKE, Card, main_run
-from imgsum.extract.outline import Branch, Outline
-from imgsum.extract.photos import Photos
-from imgsum.extract.signs import item_signs, run_signs
+from imgsum.extract.outline import Outline
+from imgsum.extract.signs import holds_products_below, item_signs, run_signs
 from imgsum.extract.structured import Item, Scripts
 from imgsum.extract.zones import Zone
 from imgsum.filters.listing_signs import LISTING_POINTS, Sign, points
@@ -36,27 +35,10 @@ def find_listing(
     shows_grid = not run.zone & (Zone.CHROME | Zone.SUGGESTIONS) and (
         len(run.cards) > _FEW_CARDS or run.usual_weight >= PRODUCT_LIKE
     )
-    if not shows_grid and points(signs, LISTING_POINTS) > 0 and (items := scripts.longest_list):
-        return Listing([], items, signs | item_signs(items))
+    if not shows_grid and points(signs, LISTING_POINTS) > 0:
+        lists = scripts.item_lists()
+        if items := max(lists, key=lambda items: (bool(items[0].price), len(items)), default=[]):
+            return Listing([], items, signs | item_signs(items))
+    if holds_products_below(url, run.cards):
+        signs = signs - {Sign.PRODUCT_URL} | {Sign.LISTING_URL}
     return Listing(run.cards, [], signs | run_signs(run, outline, heading, url))
-
-
-def products_of(
-    listing: Listing, images: dict[Branch, Branch | None], photos: Photos, scripts: Scripts
-) -> list[list[str]]:
-    """The URLs of each product's photo, each photo once. `images` maps cards to their photos."""
-    found = [photos.urls_of_one(item.photo) for item in listing.items]
-    in_json: dict[str, str] | None = None
-    for card in listing.cards:
-        if image := images[card.branch]:
-            found.append(photos.urls(image))
-            continue
-        if in_json is None:
-            in_json = {_slug(item.link): item.photo for item in scripts.longest_list if item.link}
-        found.append(photos.urls_of_one(in_json.get(_slug(card.link), "")))
-    return list({urls[0]: urls for urls in found if urls}.values())
-
-
-def _slug(link: str) -> str:
-    """The last part of a link's path, which a page's JSON may give alone."""
-    return link.partition("?")[0].partition("#")[0].rstrip("/").rpartition("/")[2]

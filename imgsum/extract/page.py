@@ -5,13 +5,15 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
+from imgsum.extract.currencies import currency_of
 from imgsum.extract.evidence import brands_in_title, page_evidence
 from imgsum.extract.language import english_share, visible_text
-from imgsum.extract.listing import find_listing, products_of
+from imgsum.extract.listing import find_listing
 from imgsum.extract.outline import landmarks_of, outline_of
 from imgsum.extract.photo_urls import Base
 from imgsum.extract.photos import Photos
-from imgsum.extract.signs import declared_signs
+from imgsum.extract.products import products_of
+from imgsum.extract.signs import address_signs, declared_signs
 from imgsum.extract.sniff import signs_in_bytes
 from imgsum.extract.structured import Scripts
 from imgsum.extract.text import as_utf8
@@ -32,21 +34,20 @@ def read_page(
     title = title_of(markup, settings.max_title_chars)
     if directive := page_opted_out(headers):
         return Page(url, title, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
-    signs = signs_in_bytes(markup, settings)
+    signs = signs_in_bytes(markup, address_signs(url, title or ""), settings)
     if signs is None:
         detail = "rejected from its bytes"
         return Page(url, title, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
     try:
-        return _read_tree(Page(url, title), parse(markup, settings), signs, settings)
+        return _read_tree(Page(url, title), markup, signs, settings)
     except TooComplexError as error:
         return Page(url, title, drop_reason=Drop.PAGE_TOO_COMPLEX, drop_detail=str(error))
     except SelectolaxError as error:
         return Page(url, title, drop_reason=Drop.PAGE_UNREADABLE, drop_detail=str(error))
 
 
-def _read_tree(
-    page: Page, tree: LexborHTMLParser, signs: set[Sign], settings: PageSettings
-) -> Page:
+def _read_tree(page: Page, markup: bytes, signs: set[Sign], settings: PageSettings) -> Page:
+    tree = parse(markup, settings)
     meta = _meta_tags(tree)
     if directive := page_opted_out([], meta):
         return replace(page, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
@@ -56,7 +57,7 @@ def _read_tree(
     og_type = dict(meta).get("og:type", "").lower()
     classes = tree.body.attrs.get("class") or ""
     title = page.title or ""
-    signs = signs | declared_signs(page.url, title, og_type, scripts.declared_types(), classes)
+    signs = signs | declared_signs(page.url, og_type, scripts.declared_types(), classes)
     if settings.prefilter and not may_reach_shopping(signs, settings):
         return verdict(replace(page, scores=scores_of(signs)), settings)
     tree.body.strip_tags(["script", "style", "svg"])
@@ -73,13 +74,18 @@ def _read_tree(
         photos = Photos(outline, _base(tree, page.url), settings.max_photo_urls)
         images = photos.of_cards([card.branch for card in listing.cards])
         products = products_of(listing, images, photos, scripts) if page.multi_product else []
+        products = products[: settings.max_products]
+        signs_of_prices = [product.price.codes for product in products if product.price]
         evidence = page_evidence(tree, scripts, page.url)
         if products:
             brands = evidence.brands + brands_in_title(tree, scripts, title)
             evidence = replace(evidence, brands=list(dict.fromkeys(brands)))
         return replace(
             page,
-            products=products[: settings.max_products],
+            products=[product.urls for product in products],
+            product_names=[product.name for product in products],
+            product_prices=[p.price.amount if p.price else None for p in products],
+            currency=currency_of(signs_of_prices, markup, evidence.host),
             alt_images=photos.with_alt_text(images, settings.max_alt_images),
             evidence=evidence,
             text=text.start,

@@ -40,7 +40,7 @@ class Photos:
     def __init__(self, outline: Outline, base: Base, max_urls: int) -> None:
         self._images = outline.images
         self._base = base
-        self._max_urls = max_urls
+        self.max_urls = max_urls
         self._uses_of_src = Counter(image.attributes.get("src") for image in outline.images)
         self._known_sources: dict[Branch, list[Source]] = {}
         self._known_urls: dict[Branch, list[str]] = {}
@@ -62,12 +62,12 @@ class Photos:
                 for twin in twins:
                     if photo_identity(self._first_url(twin)) == identity:
                         sources += self._sources(twin)
-            self._known_urls[image] = best_first(sources, self._base, self._max_urls)
+            self._known_urls[image] = best_first(sources, self._base, self.max_urls)
         return self._known_urls[image]
 
     def urls_of_one(self, url: str) -> list[str]:
         """The same for a photo that no element shows."""
-        return best_first([Source(url)], self._base, self._max_urls) if url else []
+        return best_first([Source(url)], self._base, self.max_urls) if url else []
 
     def with_alt_text(self, products: dict[Branch, Branch | None], limit: int) -> list[AltImage]:
         """Content images that have alt text, each photo once. `products` maps cards to photos."""

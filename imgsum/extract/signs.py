@@ -1,4 +1,4 @@
-"""The signs for and against a listing that need the tree. filters/listing_signs.py weighs them."""
+"""The signs for and against a listing in its address and its tree."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from imgsum.filters.urls import site_of
 _COLLECTION_PATH = re.compile(r"/collections/[^/]+(?:/(?!products)[^/]*)?/?$|/product-category/")
 _LISTING_PATH = re.compile(
     r"/(?:collections?|cat|c|browse|search|catalogsearch|shop|brands?|product-tag|market|[bs])"
-    r"(?:/|$)|categor"
+    r"(?:/|$)|categor|/(?:all-|our-)?(?:products|catalog(?:ue)?|store|shop)(?:\.\w+|/page/\d+)?/?$"
 )
 _LISTING_QUERY = re.compile(r"(?:^|&)(?:q|s|k|query|search\w*|keywords?|cat\w*|cgid|c?path)=\w")
 _CONTENT_QUERY = re.compile(r"product|collection|categor|(?:^|&)(?:id|page_id)=")
@@ -52,34 +52,40 @@ _PROSE_CHARS = 700
 _NEAR_HEADING_CHARS = 1000
 
 
-def declared_signs(url: str, title: str, og_type: str, types: list[str], body: str) -> set[Sign]:
-    """By what the page says that it is. `types` are from JSON-LD; `body` is the body's classes."""
+def address_signs(url: str, title: str) -> set[Sign]:
+    """By the page's URL and title, which need no tree."""
     path, query = _path_and_query(url)
-    body = f"{body[:2000]} "
-    products = types.count("Product") + types.count("ProductGroup")
     product_path = PRODUCT_PATH.search(path)
     listing_query = _LISTING_QUERY.search(query)
     names_content = listing_query or _CONTENT_QUERY.search(query)
     return _shown(
         {
             Sign.LISTING_URL: not product_path and (_LISTING_PATH.search(path) or listing_query),
+            Sign.SAYS_LISTING: _COLLECTION_PATH.search(path),
+            Sign.PRODUCT_URL: product_path,
+            Sign.HOME_PAGE: _HOME_PATH.fullmatch(path) and not names_content,
+            Sign.ARTICLE: _ARTICLE_PATH.search(path),
+            Sign.RANKING_TITLE: _RANKING.search(title.lower()),
+        }
+    )
+
+
+def declared_signs(url: str, og_type: str, types: list[str], body: str) -> set[Sign]:
+    """By what the page says that it is. `types` are from JSON-LD; `body` is the body's classes."""
+    path, query = _path_and_query(url)
+    body = f"{body[:2000]} "
+    # Hand-made sites give every page the front page's class.
+    is_inner = "/" in path.strip("/") or _LISTING_PATH.search(path) or _CONTENT_QUERY.search(query)
+    return _shown(
+        {
             Sign.SAYS_LISTING: og_type == "product.group"
             or _LISTING_TYPES.intersection(types)
-            or _LISTING_BODY.search(body)
-            or _COLLECTION_PATH.search(path),
-            Sign.PRODUCT_URL: product_path,
+            or _LISTING_BODY.search(body),
             Sign.SAYS_PRODUCT: og_type in ("product", "og:product", "product.item")
-            or products in (1, 2),
+            or types.count("Product") + types.count("ProductGroup") in (1, 2),
             Sign.PRODUCT_TEMPLATE: _PRODUCT_BODY.search(body),
-            # Hand-made sites give every page the front page's class.
-            Sign.HOME_PAGE: (
-                _HOME_BODY.search(body) and "/" not in path.strip("/") and not names_content
-            )
-            or (_HOME_PATH.fullmatch(path) and not names_content),
-            Sign.ARTICLE: _ARTICLE_TYPES.intersection(types)
-            or _ARTICLE_BODY.search(body)
-            or _ARTICLE_PATH.search(path),
-            Sign.RANKING_TITLE: _RANKING.search(title.lower()),
+            Sign.HOME_PAGE: _HOME_BODY.search(body) and not is_inner,
+            Sign.ARTICLE: _ARTICLE_TYPES.intersection(types) or _ARTICLE_BODY.search(body),
         }
     )
 
@@ -101,7 +107,8 @@ def run_signs(run: Run, outline: Outline, heading: LexborNode | None, url: str) 
             Sign.MOST_IMAGES: 2 * in_cards > in_content,
             Sign.IN_CAROUSEL: run.zone & Zone.CAROUSEL,
             Sign.ASIDE: run.zone & (Zone.CHROME | Zone.SUGGESTIONS | Zone.SIDEBAR),
-            Sign.UNLINKED_CARDS: 2 * len(set(links) - {""}) <= len(links),
+            Sign.UNLINKED_CARDS: 2 * len(set(links) - {""}) <= len(links)
+            and not _most(["buy" in offer_words(card.text) for card in cards[:9]]),
             Sign.CATEGORY_CARDS: _most([_leads_to_category(card, url) for card in cards[:9]]),
             Sign.PROSE_CARDS: median_high(len(card.text) for card in cards) > _PROSE_CHARS,
             Sign.LINKS_ELSEWHERE: _most(
@@ -113,12 +120,19 @@ def run_signs(run: Run, outline: Outline, heading: LexborNode | None, url: str) 
     )
 
 
+def holds_products_below(url: str, cards: list[Card]) -> bool:
+    """/products/valves is no product's page if its cards lead to /products/valves/NAME."""
+    own = _path_and_query(url)[0].rstrip("/") + "/"
+    paths = [_path_and_query(card.link)[0].rstrip("/") for card in cards[:9]]
+    return bool(PRODUCT_PATH.search(own)) and _most([path.startswith(own) for path in paths])
+
+
 def item_signs(items: list[Item]) -> set[Sign]:
     """By a list of products that only the page's JSON holds."""
     return _shown(
         {
             Sign.PRODUCT_CARDS: True,
-            Sign.PRICED_CARDS: _most([item.priced for item in items]),
+            Sign.PRICED_CARDS: _most([bool(item.price) for item in items]),
             Sign.MANY_CARDS: len(items) >= _MANY_CARDS,
         }
     )

@@ -3,7 +3,7 @@
 import re
 
 from imgsum.extract.patterns import PatternSet
-from imgsum.extract.wording import BUY, PRICE_IN_MARKUP
+from imgsum.extract.wording import BUY, ORDER, PRICE_IN_MARKUP
 from imgsum.filters.listing_signs import Sign, may_reach_shopping
 from imgsum.schemas.settings.pages import PageSettings
 
@@ -23,7 +23,7 @@ _SHOP = PatternSet(
         r"|(shopping|mini|view|my|your|header|icon)[ _-]*(cart|basket|bag)[^a-z]"
         r"|[>\"]\s*(cart|basket|bag)\s*[<(\",]|(cart|bag|basket)[_-]*(icon|count|drawer|link)"
         r"|(class|id|label|title)=\"([^\"<>]*[ _-])?cart[\" _-]",
-        Sign.BUY_BUTTON: BUY,
+        Sign.BUY_BUTTON: rf"{BUY}|>\s*({ORDER})\s*</(a|button)",
         Sign.PRICE: PRICE_IN_MARKUP,
         Sign.PRODUCT_MARKUP: r"schema\.org/Product[\"']|(product|og):price:amount"
         r"|product[_-]*(card|item|tile|grid|list|thumb|price|form|box|name|title|wrap|detail)"
@@ -31,7 +31,8 @@ _SHOP = PatternSet(
         Sign.PRODUCT_LINKS: r"([\"'/](products?|product-page|product-details?|shop/p)/[\w%]"
         r"|product([_-]?(details?|info))?\.(php|aspx?)\?)"
         r"[^<>]*>\s*(<(div|span|figure)[^<>]*>\s*){0,3}<img",
-        Sign.SHOP_PLATFORM: r"cdn\.shopify\.com|/cdn/shop/|woocommerce|bigcommerce\.com/s-"
+        Sign.SHOP_PLATFORM: r"cdn\.shopify\.com|/cdn/shop/|bigcommerce\.com/s-"
+        r"|woocommerce-(page|loop|price-)|type-product"
         r"|magento_|/skin/frontend/|product-miniature|catalog/view/theme|demandware\.st|oe_product"
         r"|vtexassets|bigcartel\.com|w-commerce-|data-hook=\"product|com_virtuemart|ecwid-",
         Sign.PRICE_SORTING: r"low(est)?( to |\s?-\s?)high|price[ :,(_-]+(low|asc|high|desc)"
@@ -59,10 +60,10 @@ _UNSEEN = re.compile(
 )
 
 
-def signs_in_bytes(markup: bytes, settings: PageSettings) -> set[Sign] | None:
-    """None where the prefilter finds that no cards could make the page a shop's."""
+def signs_in_bytes(markup: bytes, known: set[Sign], settings: PageSettings) -> set[Sign] | None:
+    """With those `known` already. None where no cards could make the page a shop's."""
     seen = _UNSEEN.sub(b"<", markup)
-    signs, data = _SHOP.found_in(seen), _DATA.found_in(markup)
+    signs, data = known | _SHOP.found_in(seen), _DATA.found_in(markup)
     if "product" in data:
         signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}
     if "price" in data and len(data) > 1 and not may_reach_shopping(signs, settings):

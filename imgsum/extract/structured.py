@@ -1,32 +1,45 @@
 """Products that a page describes in JSON: JSON-LD, or the state that its scripts render."""
 
-import json
+import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
+from imgsum.extract.embedded_json import values_in
+from imgsum.extract.names import MAX_NAME_CHARS
 from imgsum.extract.photo_urls import MAX_URL_CHARS, is_placeholder
+from imgsum.extract.prices import Price, price_in
+from imgsum.extract.text import squeeze
 
 _NAME_KEYS = ("name", "title", "productName", "displayName", "product_name", "productTitle")
-_LINK_KEYS = ("url", "@id", "link", "href", "handle", "slug", "canonicalUrl", "pdpUrl", "url_key")
-_IMAGE_KEY = re.compile(r"image|img|thumbnail|photo|picture|media", re.IGNORECASE)
-_NOT_THE_PHOTO_KEY = re.compile(r"swatch|badge|logo|icon|hover|alt|brand", re.IGNORECASE)
-_PRICE_KEY = re.compile(r"price|pricing|offers", re.IGNORECASE)
-_SIDE_KEY = re.compile(r"recommend|related|similar|upsell|variant|menu|nav|cart|recent", re.I)
-_ASSIGNMENT = re.compile(r"\s*(?:window\.|var |let |const )[\w.$]{1,60}\s*=\s*(?=[{\[])")
-_WRAPPING = re.compile(r"(?:\s|<!\[CDATA\[|<!--[^{\[]*+|//.*+|/\*(?s:.*?)\*/)*+")
+_LINK_KEYS = ("url", "canonicalUrl", "pdpUrl", "productUrl", "link", "href", "handle", "slug")
+_LINK_KEYS_OF_LAST_RESORT = ("url_key", "urlPart", "permalink", "@id")
+_WRAPPERS = ("item", "node", "product")
+_IMAGE_KEY = re.compile(r"image|img|thumbnail|photo|picture|media")
+_NOT_THE_PHOTO_KEY = re.compile(r"swatch|badge|logo|icon|hover|alt|brand")
+_PRICE_KEY = re.compile(r"price|pricing|offers")
+_CURRENT_KEY = re.compile(r"sale|current|final|special|selling|now|min|low|amount|value|^price$")
+_NOT_THE_PRICE_KEY = re.compile(
+    r"was|old|compare|list|orig|msrp|rrp|max|high|unit|sav|discount|ship|currency|valid|count|id$"
+)
+_SIDE_KEY = re.compile(
+    r"recommend|related|similar|upsell|(?<!product)variant|menu|nav|cart|recent|addon|gift"
+)
+_MAX_KEY_CHARS = 60
 _MAX_VALUES = 200_000
+_MAX_PRICE = 1e12
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    name: str
     link: str
     photo: str
-    priced: bool
+    price: Price | None
 
 
 class Scripts:
@@ -35,14 +48,15 @@ class Scripts:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.linked: list[str] = []
         self.others: list[str] = []
+        self._known_lists: dict[str, list[list[Item]]] = {}
         for script in tree.tags("script"):
-            is_linked = "ld+json" in (script.attrs.get("type") or "")
+            is_linked = "ld+json" in (script.attrs.get("type") or "").lower()
             (self.linked if is_linked else self.others).append(script.text())
 
     def declared_types(self) -> list[str]:
         """The schema.org types of the things that the page says it is about."""
         types = []
-        for document in map(_load, self.linked):
+        for _, document in (found for text in self.linked for found in values_in(text)):
             for thing in _as_list(document):
                 graph = thing.get("@graph", thing) if isinstance(thing, dict) else []
                 for entity in _as_list(graph):
@@ -50,64 +64,105 @@ class Scripts:
                         types += [str(name) for name in _as_list(entity.get("@type"))]
         return types
 
-    @cached_property
-    def longest_list(self) -> list[Item]:
-        """The longest list of things that each have a name and a photo."""
-        texts = self.linked + [text for text in self.others if "rice" in text]
-        lists = (items for text in texts for items in _lists_of_items(_load(text)))
-        return max(lists, key=lambda items: (items[0].priced, len(items)), default=[])
+    def item_lists(self, at_least: int = 2) -> Iterator[list[Item]]:
+        """The lists of things with a name and a photo. Outside JSON-LD they need a price too."""
+        for text in self.linked:
+            if text.count('"image"') >= at_least:
+                yield from (items for items in self._lists_in(text) if len(items) >= at_least)
+        for text in self.others:
+            if text.count("rice") >= at_least:
+                for items in self._lists_in(text):
+                    if len(items) >= at_least and 2 * sum(not i.price for i in items) < len(items):
+                        yield items
 
-
-def _load(text: str) -> Any:
-    assignment = _ASSIGNMENT.match(text)
-    try:
-        start = text[assignment.end() :] if assignment else _WRAPPING.sub("", text, 1)
-        return json.JSONDecoder(strict=False).raw_decode(start)[0]
-    except (ValueError, RecursionError):
-        return None
+    def _lists_in(self, text: str) -> list[list[Item]]:
+        if text not in self._known_lists:
+            values = (v for label, v in values_in(text) if not _SIDE_KEY.search(label.lower()))
+            self._known_lists[text] = list(_lists_of_items(list(values)))
+        return self._known_lists[text]
 
 
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _lists_of_items(document: Any) -> Iterator[list[Item]]:
-    pending = [document]
+def _lists_of_items(pending: list[Any]) -> Iterator[list[Item]]:
     for _ in range(_MAX_VALUES):
         if not pending:
             return
         value = pending.pop()
-        if isinstance(value, dict):
-            pending += [
-                inner
-                for key, inner in value.items()
-                if isinstance(inner, dict | list) and not _SIDE_KEY.search(key)
-            ]
-        elif isinstance(value, list):
-            items = [item for item in map(_item_of, value) if item]
-            if len(items) > 1 and 2 * len(items) > len(value):
-                yield items
-            else:
-                pending += value
+        if type(value) is dict:
+            inner = [v for k, v in value.items() if type(v) in (dict, list) and not _is_side(k)]
+            if len(inner) < len(value):
+                pending += inner
+                continue
+            value = inner  # A store may file its products by their ids.
+        things = [thing for thing in value if type(thing) is dict]
+        items = [item for item in map(_item_of, things) if item] if len(things) > 1 else []
+        if len(items) > 1 and 2 * len(items) > len(things):
+            yield items
+        else:
+            pending += things
+            pending += [inner for inner in value if type(inner) is list]
 
 
-def _item_of(value: Any) -> Item | None:
-    if not isinstance(value, dict):
-        return None
-    for wrapper in ("item", "node", "product"):
-        if isinstance(value.get(wrapper), dict):
+@lru_cache(maxsize=16_384)
+def _matches(pattern: re.Pattern[str], unless: re.Pattern[str] | None, key: str) -> bool:
+    return bool(pattern.search(key.lower())) and not (unless and unless.search(key.lower()))
+
+
+def _is_side(key: str) -> bool:
+    return _matches(_SIDE_KEY, None, key[:_MAX_KEY_CHARS])
+
+
+def _item_of(value: dict[str, Any]) -> Item | None:
+    for wrapper in _WRAPPERS:
+        if type(value.get(wrapper)) is dict:
             value = value | value[wrapper]
-    if not _first_text(value, _NAME_KEYS):
+    if not (name := _first_text(value, _NAME_KEYS)):
         return None
-    keys = [key for key in value if _IMAGE_KEY.search(key) and not _NOT_THE_PHOTO_KEY.search(key)]
-    photo = next(filter(None, (_first_url(value[key], 4) for key in keys)), "")
-    priced = any(_PRICE_KEY.search(key) for key in value)
-    return Item(_first_text(value, _LINK_KEYS), photo, priced) if photo else None
+    keys = (key for key in value if _matches(_IMAGE_KEY, _NOT_THE_PHOTO_KEY, key[:_MAX_KEY_CHARS]))
+    if not (photo := next(filter(None, (_first_url(value[key], 4) for key in keys)), "")):
+        return None
+    # JSON may spell half of a surrogate pair, which no file can hold.
+    name = re.sub("[\ud800-\udfff]", "\ufffd", squeeze(html.unescape(name[:MAX_NAME_CHARS])))
+    link = _first_text(value, _LINK_KEYS + _LINK_KEYS_OF_LAST_RESORT)
+    return Item(name, link, photo, _price_of(value))
+
+
+def _price_of(product: dict[str, Any]) -> Price | None:
+    prices = {k: v for k, v in product.items() if _matches(_PRICE_KEY, None, k[:_MAX_KEY_CHARS])}
+    price = _first_price(prices or product.get("variants"), 4)
+    if price and "price_min" in product and "handle" in product:  # Shopify's themes get cents.
+        return price._replace(amount=price.amount / 100)
+    return price
+
+
+def _first_price(value: Any, depth: int) -> Price | None:
+    if type(value) is str:
+        is_plain = re.fullmatch(r"\d{1,12}\.\d{1,6}", value)
+        return _first_price(float(value), 0) if is_plain else price_in(value[:_MAX_KEY_CHARS])
+    if type(value) in (int, float):
+        return Price(float(value), []) if 0 < value < _MAX_PRICE else None
+    if depth == 0 or type(value) not in (dict, list):
+        return None
+    if type(value) is list:
+        return _first_price(value[0], depth - 1) if value else None
+    keys = [key[:_MAX_KEY_CHARS] for key in value if len(key) <= _MAX_KEY_CHARS]
+    for pattern in (_CURRENT_KEY, _PRICE_KEY):
+        for key in keys:
+            if _matches(pattern, _NOT_THE_PRICE_KEY, key) and (
+                price := _first_price(value[key], depth - 1)
+            ):
+                return price._replace(amount=price.amount / 100) if key == "centAmount" else price
+    return None
 
 
 def _first_text(value: dict[str, Any], keys: tuple[str, ...]) -> str:
-    texts = (value[key] for key in keys if isinstance(value.get(key), str))
-    return next(texts, "")[:MAX_URL_CHARS]
+    for key in keys:
+        if type(text := value.get(key)) is str:
+            return text[:MAX_URL_CHARS]
+    return ""
 
 
 def _first_url(value: Any, depth: int) -> str:

@@ -1,32 +1,41 @@
 """How shops word prices, buttons and controls, as patterns for a PatternSet."""
 
+import re
+
+from imgsum.extract.currencies import CODES_OF, DOUBTFUL_CODES_OF, SIGNS
 from imgsum.extract.patterns import PatternSet
 
-_SIGNS = "|".join([r"\$", *"£€¥₹₩₪₱₦₫฿₴₺₽৳₵₨￥￡"])
+# Hyperscan reads bytes, so it knows a word's edge only in ASCII.
+_SIGNS = "|".join(
+    re.escape(s) for s in CODES_OF if s in SIGNS or (not s.isascii() and len(s) > 1)
+).replace("kč", "Kč")
 _CODES = (
-    "usd|eur|gbp|cad|aud|nzd|chf|sek|nok|dkk|pln|czk|huf|ron|bgn|jpy|cny|rmb|hkd|sgd|twd|krw|inr"
-    "|pkr|lkr|bdt|npr|myr|idr|thb|vnd|aed|sar|qar|kwd|bhd|omr|jod|egp|ils|zar|ngn|kes|ghs|ugx|mxn"
-    "|brl|rs|rm|rp|ksh|tk|dhs|kr|lei"
+    "|".join(s for s in CODES_OF if s.isascii() and s.isalpha() and len(s) > 2) + "|rs|rm|rp|tk|kr"
 )
+_SHORT_CODES = "|".join(DOUBTFUL_CODES_OF)
 PRICE = (
-    rf"({_SIGNS}) ?\d|\d ?({_SIGNS}|zł|Kč|,-)|\b({_CODES})\.? ?\d|\d ?({_CODES})\b"
+    rf"({_SIGNS})\.? ?\d|\d ?({_SIGNS}|,-|/-|/=)|\b({_CODES}) ?[.:]? ?\d|\d ?({_CODES})\b"
+    rf"|(?-i:\b({_SHORT_CODES})\.? ?\d+[.,]\d\d|\d[.,]\d\d\d? ({_SHORT_CODES})\b)|price ?: ?\d"
     r"|\b(r|php) ?\d[\d ,]*([.,]\d\d|[ ,]\d\d\d)\b|(?-i:\bR ?\d\d+( |$))"
 )
 """In text with single spaces: a currency's sign or code beside a digit."""
 
-# Bytes A3 and 80 are the pound and the euro in Windows-1252, and A3 ends the pound in UTF-8.
-_MARKUP_SIGNS = rf"{_SIGNS}|\xa3|&(pound|euro|yen|dollar|#0*36|#163|#8364|#8377|#x24|#xa3|#x20ac);"
+_MARKUP_SIGNS = (
+    rf"{_SIGNS}|&(pound|euro|yen|dollar|#0*36|#163|#83[5-8]\d|#2547|#x24|#xa3|#x20[ab].);"
+)
 PRICE_IN_MARKUP = (
-    rf"({_MARKUP_SIGNS})(\s|&nbsp;)?(\d|</)|\d(\s|&nbsp;|\xc2\xa0)?(€|\x80|&euro;)"
-    rf"|>\s*({_CODES}|r)\.?(\s|&nbsp;|\xc2\xa0)?\d|\d\d ({_CODES})\s*<|[\"' _-]price[\"' _-]"
+    rf"({_MARKUP_SIGNS})\.?(\s|&nbsp;|\xc2\xa0)?(\d|</)|\d(\s|&nbsp;|\xc2\xa0)?(€|৳|&euro;|/-)"
+    rf"|>\s*({_CODES}|r)\.?(\s|&nbsp;|\xc2\xa0)?\d|\d\d ({_CODES})\s*<"
+    r"|[\"'_-]price[\"' _-]| price[\"'_-]| price [a-z]+[\"_-]"
 )
 
-BUY = r"add[ _-]?to[ _-]?(my |shopping )?(cart|bag|basket|trolley)"
+BUY = r"add[ _-]?to[ _-]?(my |shopping )?(cart|bag|basket|trolley|quote|[ei]nquiry)"
+ORDER = r"(buy|order|[ei]nquire) (it )?now|(order|buy|[ei]nquire) (on|via) whatsapp"
 
 _TEXT = PatternSet(
     {
         "price": PRICE,
-        "buy": BUY + r"|buy (it )?now|quick ?(add|shop|view|buy)",
+        "buy": rf"{BUY}|{ORDER}|quick ?(add|shop|view|buy)|(select|choose) options",
         "stock": r"sold out|(in|out of) stock|coming soon|unavailable|discontinued|notify me"
         r"|(call for|see|request a?) ?(price|pricing|quote)",
     }

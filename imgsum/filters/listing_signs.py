@@ -61,7 +61,7 @@ SHOPPING_POINTS = {
     Sign.PRODUCT_CARDS: 1.0,
     Sign.PROSE_CARDS: -0.5,
     Sign.LINKS_ELSEWHERE: -0.5,
-    Sign.RANKING_TITLE: -0.5,
+    Sign.RANKING_TITLE: -1.0,
     Sign.ARTICLE: -1.0,
 }
 
