@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import spacy
 
-from imgsum.annotators.local_language import LocalLanguage, language_identity
+from imgsum.annotators.hub import model_files
+from imgsum.annotators.local_language import LocalLanguage, language_identity, released_identities
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.text import LanguageSettings
 
@@ -92,3 +93,52 @@ def test_a_model_without_a_trained_head_is_refused(tmp_path):
     BertTokenizer().save_pretrained(tmp_path)
     with pytest.raises(UsageError, match="not trained to classify tokens"):
         LocalLanguage(LanguageSettings(model=str(tmp_path))).warm()
+
+
+def test_a_folder_without_its_tokenizer_is_refused(tmp_path):
+    for name in ("config.json", "model.safetensors"):
+        (tmp_path / name).symlink_to(model_files(LanguageSettings().model).folder / name)
+    with pytest.raises(UsageError, match="has no tokenizer"):
+        LocalLanguage(LanguageSettings(model=str(tmp_path))).warm()
+
+
+@pytest.mark.parametrize("kind", ["bert", "distilbert"])
+def test_the_tags_are_those_of_transformers(tmp_path, kind):
+    import torch
+    from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
+
+    torch.manual_seed(0)
+    tags = dict(enumerate(["O", "S-PER", "S-ORG"]))
+    tokenizer = AutoTokenizer.from_pretrained(model_files(LanguageSettings().model).folder)
+    sizes = {"hidden_size": 24, "num_hidden_layers": 2, "num_attention_heads": 3}
+    config = AutoConfig.for_model(kind, id2label=tags, initializer_range=0.3, **sizes)
+    model = AutoModelForTokenClassification.from_config(config).eval()
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    texts = ["red hats from Paris", "a small wool coat for the winter", "one old oak table"]
+    settings = LanguageSettings(model=str(tmp_path), precision="fp32")
+    for text, facts in zip(texts, LocalLanguage(settings).annotate(texts), strict=True):
+        best = model(torch.tensor([tokenizer.encode(text)])).logits[0, 1:-1].argmax(1).tolist()
+        tagged = zip(text.split(), best, strict=True)
+        assert names(text, facts) == [(word, tags[tag][2:]) for word, tag in tagged if tag] != []
+
+
+def test_the_identity_holds_only_what_changes_an_annotation():
+    default = LanguageSettings()
+    identity = language_identity(default)
+    revision = model_files(default.model).revision
+    same = LanguageSettings(
+        model=f"{default.model}@{revision}", precision=identity["precision"], batch_size=1
+    )
+    assert language_identity(same) == identity
+    both = [language_identity(LanguageSettings(precision=name)) for name in ("int8", "fp32")]
+    assert both.count(identity) == 1
+
+
+def test_annotations_of_format_1_are_found_under_their_identity():
+    name = LanguageSettings().model
+    revision = model_files(name).revision
+    stored = {"model": name, "revision": f"{revision}+1fd477a7", "precision": "auto"}
+    assert stored in released_identities(LanguageSettings())
+    assert stored in released_identities(LanguageSettings(model=f"{name}@{revision}"))
+    assert stored | {"precision": "fp32"} in released_identities(LanguageSettings(precision="fp32"))

@@ -9,9 +9,9 @@ from imgsum.filters.text.tokens import is_plural, stem
 
 _COUNTS = re.compile(
     r"""\b(?:page|pg|p)\.?\ ?\#?\d+(?:\ ?(?:of|/)\ ?\d+)?\b
-    | (?:\b(?:over|all)\ )?\b\d[\d,.]*(?:\ ?[-–]\ ?\d+\ of\ \d[\d,]*)?\+?\ ?
+    | (?:\b(?:over|all)\ )?\b\d[\d,.]{0,15}(?:\ ?[-–]\ ?\d+\ of\ \d[\d,]{0,15})?\+?\ ?
       (?:results?|items?|products?|styles|designs|match(?:es)?|options|brands)\b
-    | [(\[]\ ?\d[\d,]*\+?\ ?[)\]] | \b\d[\d,]*s?\+(?!\w) | \b\d+0s\ of\b
+    | [(\[]\ ?\d[\d,]{0,15}\+?\ ?[)\]] | \b\d[\d,]{0,15}s?\+(?!\w) | \b\d+0s\ of\b
     | \b(?:top|no\.?)\ ?\d+\b | \#\ ?\d+ | ^(?:the\ )?\d+(?=\ best\b)
     | \b(?:(?:since|est\.?)\ )?(?:19|20)\d\d(?:[-/]\d{2,4})?\b
       (?![ -]?(?:pieces?|pcs?|w|watts?|lumens?|psi|mah|ml|mm|mg|x|ft|lbs?)\b)""",
@@ -19,7 +19,8 @@ _COUNTS = re.compile(
 )
 _PRICES = re.compile(
     r"""(?:\b(?:under|over|from|below|only|starting\ at|up\ to|orders)\ ){0,2}
-    (?:(?:[$£€₹¥]|\brs\.?)\ ?\d[\d,.]*\+? | \b\d[\d,.]*\ ?[£€] | \b\d+\ ?%\ ?(?:off|financ\w+)\b)
+    (?:(?:[$£€₹¥]|\brs\.?)\ ?\d[\d,.]{0,15}\+? | \b\d[\d,.]{0,15}\ ?[£€]
+    | \b\d+\ ?%\ ?(?:off|financ\w+)\b)
     | \bup\ to\ \d+\ ?%""",
     re.IGNORECASE | re.VERBOSE,
 )

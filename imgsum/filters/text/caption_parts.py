@@ -1,12 +1,15 @@
 """Removes the parts of an alt text that do not describe its photo."""
 
 import re
+from itertools import pairwise, takewhile
 
 from imgsum.filters.text.boilerplate import remove_slogans
 from imgsum.filters.text.draft import (
     DESCRIBING,
+    NAMES,
     Draft,
     Why,
+    Word,
     Words,
     content,
     has,
@@ -19,11 +22,14 @@ from imgsum.filters.text.tokens import stem
 from imgsum.schemas.text import Evidence
 
 _POSITION = re.compile(
-    r"""^(?:shop|view|order)\ (?!lights?|vacs?|of\b)
+    r"""^(?:shop|view|order|explore|discover|browse)\ (?!lights?|vacs?|of\b)
     | \b(?:image|photo|picture|view|slide)\ \#?\d+(?:\ of\ \d+)?(?:\ of|\ showing)?\b
     | \b(?:sku|item|model|art|ref|part|code)(?:\ no)?[\ :#.]{1,3}\d\S{0,30}
     | (?<!\S)\#[a-z]\S{0,60}""",
     re.IGNORECASE | re.VERBOSE,
+)
+_TRADE = re.compile(
+    r"\b[a-z]{1,20} (?:shops?|stores?|delivery|suppliers?|manufacturers?|dealers?)\b", re.IGNORECASE
 )
 _CUT_SHORT = re.compile(r"(?<![^\W_])[^\W_]{0,30}(?:\.\.\.|…)\s{0,9}$")
 _QUOTED = re.compile(
@@ -35,18 +41,29 @@ _PITCH = re.compile(
     r"\b(?:(?:ideal|perfect|great|excellent)(?: gift| choice)? for|(?:a|the) (?:perfect|ideal))\b",
     re.IGNORECASE,
 )
+_HEADLINE = re.compile(
+    r"^(?:how|why|what|where|when|follow|join|subscribe|sign up|save|enter|connect)\ (?!the date)"
+    r"|(?<=[a-z]{3})\?$",
+    re.IGNORECASE,
+)
 _READER = frozenset({"you", "your", "yours", "youll", "youre", "yourself", "our", "we"})
+_LONGEST_LEAD = 4
+_LONGEST_LINE_NAME = 2
 _INSCRIPTIONS = frozenset({"text", "word", "words", "phrase", "reading", "reads", "says", "saying"})
 _BEFORE_AMOUNTS = frozenset({"of", "x", "size", "pack", "set", "no", "number", "age", "ages", "to"})
 
 
 def remove_furniture(draft: Draft) -> None:
-    """Positions in a gallery, stock numbers, and a last word that the shop cut short."""
+    """Positions in a gallery, stock numbers, the shop's trade, and a last word cut short."""
     for words in draft.matches(_POSITION):
         remove(words, Why.COUNT)
     for words in draft.matches(_CUT_SHORT):
         is_whole = words[0].sense in DESCRIBING
         remove(words[is_whole:], Why.EXTRA)
+    for words in draft.matches(_TRADE):  # "Red roses, flower delivery"
+        is_last = not has(draft.between(words[-1].end, words[-1].end + 2), *DESCRIBING)
+        if is_last and has((word for word in draft.words if word not in words), Sense.GOODS):
+            remove(words if not words[0].is_plural_goods else words[1:], Why.BOILERPLATE)
     remove((word for word in draft.words if word.key.isdigit() and len(word.key) > 4), Why.CODE)
 
 
@@ -71,12 +88,10 @@ def remove_quoted_names(draft: Draft) -> None:
 def remove_extra_parts(draft: Draft, evidence: Evidence) -> None:
     """Keeps the part that names the goods, and those others that say more about them."""
     parts = draft.segments()
-    for part in parts:
-        is_added = spelt(part) in evidence.repeated and not _is_attributes(content(part))
-        before = [other for other in parts if other[0].start < part[0].start]
-        if is_added and (not _names_goods(part) or any(map(_names_goods, before))):
-            remove(part, Why.SITE)
+    _remove_repeated(parts, evidence)
     main = next(filter(_names_goods, parts), None)
+    if _HEADLINE.search(draft.text) or (main is None and _speaks_to_the_reader(draft.words)):
+        remove(draft.words, Why.SLOGAN)
     if main is None:
         return
     for pitch in draft.matches(_PITCH):
@@ -88,19 +103,46 @@ def remove_extra_parts(draft: Draft, evidence: Evidence) -> None:
     said = {stem(word.key) for word in kept(main)}
     for part in (part for part in parts if part is not main and content(kept(part))):
         words = content(kept(part))
-        if why := _why_extra(words, said, leads=part[0].start < main[0].start):
+        lost_a_name = any(word.why in NAMES for word in part)
+        if lost_a_name and len(words) == 1 and not _is_attributes(words):
+            remove(part, Why.NAME)
+        elif why := _why_extra(words, said, leads=part[0].start < main[0].start):
             remove(part, why)
         said.update(stem(word.key) for word in kept(part))
 
 
+def remove_rest_of_name(draft: Draft) -> None:
+    """A product's name starts with its line's, so the words before a name are part of it: "The
+    Olivia Dress", "Ribbon Of Hope Jacket"."""
+    start = list(takewhile(_may_be_in_a_name, draft.words[:_LONGEST_LEAD]))
+    end = max((place + 1 for place, word in enumerate(start) if word.why is Why.NAME), default=0)
+    name, rest = draft.words[:end], draft.words[end:]
+    is_goods = any(a.sense is Sense.GOODS and b.key != "of" for a, b in pairwise(name))
+    if not is_goods and has(rest, Sense.GOODS) and rest[0].text[0].isupper():
+        remove(name, Why.NAME)
+
+
 def remove_index(draft: Draft) -> None:
-    """The number that tells a product's photos apart: "Midi Dress 2"."""
+    """The number that tells products or their photos apart: "Midi Dress 2"."""
     *_, before, last = [None, None, *kept(draft.words)]
-    if not (before and last and last.key.isdigit() and len(last.key) < 3):
+    if not (before and last and last.key.isdigit() and len(last.key) < 5):
         return
     is_amount = before.key in _BEFORE_AMOUNTS or before.sense is Sense.NUMBER
     if not is_amount and before.end < last.start and before.sense is not Sense.ATTRIBUTE:
         last.why = Why.COUNT
+
+
+def _remove_repeated(parts: list[list[Word]], evidence: Evidence) -> None:
+    """What the site adds to many products' texts, unless it is the first to name the goods."""
+    for place, part in enumerate(parts):
+        is_added = spelt(part) in evidence.repeated and not _is_attributes(content(part))
+        if is_added and (not _names_goods(part) or any(map(_names_goods, parts[:place]))):
+            remove(part, Why.SITE)
+
+
+def _may_be_in_a_name(word: Word) -> bool:
+    is_quality = word.why is None and word.sense in (Sense.ATTRIBUTE, Sense.TOPIC)
+    return not is_quality and (word.text[0].isupper() or word.key == "of")
 
 
 def _why_extra(words: Words, said: set[str], leads: bool) -> Why | None:
@@ -109,15 +151,19 @@ def _why_extra(words: Words, said: set[str], leads: bool) -> Why | None:
     if said.issuperset(stem(word.key) for word in words):
         return Why.EXTRA
     is_title = all(not word.text.islower() for word in words)
-    describing = [word.sense in DESCRIBING or word.sense is Sense.NUMBER for word in words]
-    if is_title and leads and not all(describing):
-        return Why.NAME  # "Emperor - Burgundy Hoodie"
-    return None if any(describing) or not is_title else Why.EXTRA
+    if not is_title:
+        return None
+    if leads:  # "Emperor - Burgundy Hoodie"
+        is_name = len(words) <= _LONGEST_LINE_NAME or not has(words, *DESCRIBING)
+        return Why.NAME if is_name and not has(words[-1:], Sense.ATTRIBUTE, Sense.TOPIC) else None
+    describing = sum(word.sense in DESCRIBING or word.sense is Sense.NUMBER for word in words)
+    has_attribute = has((words[0], words[-1]), Sense.ATTRIBUTE)
+    return None if 2 * describing > len(words) or has_attribute else Why.EXTRA
 
 
 def _names_goods(part: Words) -> bool:
-    """Packing, as in "Box of 5", is not the goods."""
-    words = kept(part)
+    """Packing, as in "Box of 5", is not the goods, and nor is a remark in brackets."""
+    words = kept(takewhile(lambda word: word.text != "(", part))
     return any(
         word.sense is Sense.GOODS and not _is_count(words[place + 1 :])
         for place, word in enumerate(words)

@@ -9,6 +9,7 @@ from imgsum.filters.text.caption_parts import (
     remove_furniture,
     remove_index,
     remove_quoted_names,
+    remove_rest_of_name,
 )
 from imgsum.filters.text.damage import is_damaged
 from imgsum.filters.text.dangling import remove_dangling
@@ -70,6 +71,7 @@ def clean_caption(
         return finish(draft, Drop.NO_CAPTION)
     tags = Tags(facts.entities, summary_settings.min_entity_score)
     draft = _without_names(alt, evidence, tags, summary_settings)
+    remove_rest_of_name(draft)
     remove_extra_parts(draft, evidence)
     remove_dangling(draft)
     remove_index(draft)

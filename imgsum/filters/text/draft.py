@@ -28,6 +28,7 @@ class Why(StrEnum):
 
 NAMES = frozenset({Why.SITE, Why.BRAND, Why.NAME, Why.CODE})
 DESCRIBING = frozenset({Sense.GOODS, Sense.TOPIC, Sense.ATTRIBUTE, Sense.NOUN})
+UNLISTED = frozenset({Sense.PLAIN, Sense.UNKNOWN})
 GLUE = frozenset({Sense.LINK, Sense.MARK})
 
 _SEPARATORS = frozenset("|¦｜│–—―:;»«›‹>•·∙~!?→►▸★☆⋆♥✓✔=\\_")
@@ -167,7 +168,9 @@ class Draft:
             return not before.isalnum() and not after.isalnum()
         return word.text in _SEPARATORS or word.text in _SPACED_SEPARATORS
 
-    @staticmethod
-    def _gap(left: Word, right: Word) -> str:
-        closed = left.end == right.start or right.text in ",.;:)]" or left.text in "(["
+    def _gap(self, left: Word, right: Word) -> str:
+        follows = self.text[right.end : right.end + 1]
+        closes = right.text in ",;:)]" or (right.text == "." and not follows.isdigit())
+        slash = right.text == "/" == self.text[left.end : left.end + 1]
+        closed = left.end == right.start or closes or slash or left.text in "(["
         return "" if closed else " "

@@ -10,7 +10,7 @@ from importlib.resources import files
 from itertools import pairwise
 from typing import Any
 
-from imgsum.filters.text.tokens import key_of, stem
+from imgsum.filters.text.tokens import is_plural, key_of, stem
 from imgsum.filters.text.wordlists import word_list
 
 
@@ -53,7 +53,7 @@ _PROSE = frozenset(
 
 _UNITS = (
     "st|nd|rd|th|[cmk]?m|in|ft|yd|[mk]?g|lbs?|oz|[mcd]?l|lt|ltr|qt|gal|pcs?|pk|ct|cttw|gsm|[mk]?w"
-    "|v|m?ah?|[kmg]?hz|[kmgt]b|mp|hp|cc|psi|iu|mcg|k|kt|p|x|d|s|t|[2-9]?x[ls]|ply|row|way|day|cup|pin"
+    "|v|m?ah?|[kmg]?hz|[kmgt]b|mp|hp|ms|cc|psi|iu|mcg|k|kt|p|x|d|s|t|[2-9]?x[ls]|ply|row|way|day|cup|pin"
 )
 _NUMBER = re.compile(
     rf"^(?:[\d.,/x-]{{0,30}}\d(?:[.-]?(?:{_UNITS}|[a-z]{{4,}}))?"
@@ -63,6 +63,11 @@ _KIND_OF_GOODS = re.compile(r"^(.{3,})(?:wear|wares?|care)")
 _INSTRUMENT = re.compile(r"(?<=....)(?:[oi]meter|oscope|ograph|i[sz]er|[lrt]ator)s?$")
 _SUBSTANCE = re.compile(
     r"(?<=...)(?:amine|amide|oxide|[lr]ide|[hnrl]ate|azole|mycin|cillin|ethyl|ylene|peptide|aceae)s?$"
+)
+_GENUS_ENDINGS = ("ia", "um", "us", "is", "era", "ea", "on", "ops")
+_EPITHET_ENDINGS = tuple(
+    """ii ei ensis oides folia folium flora florum phylla phyllum carpa ata atum atus osa osum ica
+    icum iana ianum alis aris escens""".split()  # noqa: SIM905
 )
 _DOUBLED = re.compile(r"(.)\1$")
 _SHORTEST_MISSPELT = 7
@@ -84,11 +89,18 @@ def senses(words: list[str], noise: str) -> list[Sense]:
     for place in range(1, len(keys)):
         if found[place - 1] is Sense.NUMBER and stem(keys[place]) in _stems("units"):
             found[place] = found[place] if found[place] is Sense.GOODS else Sense.NUMBER
+        are_unknown = found[place - 1] is found[place] is Sense.UNKNOWN
+        if are_unknown and _is_species(keys[place - 1], keys[place]):
+            found[place - 1 : place + 1] = [Sense.GOODS] * 2
     if Sense.GOODS not in found:
         for place in range(1, len(keys)):
             if _is_attribute_as_goods(keys[place], found[place - 1 : place + 2]):
                 found[place] = Sense.GOODS
     return found
+
+
+def _is_species(genus: str, epithet: str) -> bool:
+    return genus.endswith(_GENUS_ENDINGS) and epithet.endswith(_EPITHET_ENDINGS)
 
 
 def _is_attribute_as_goods(key: str, around: list[Sense]) -> bool:
@@ -104,6 +116,18 @@ def names_goods(key: str) -> bool:
 
 def names_a_plant(key: str) -> bool:
     return stem(key) in _stems("plants")
+
+
+def names_a_use(key: str) -> bool:
+    return stem(key) in _stems("uses")
+
+
+def names_a_line(key: str) -> bool:
+    return stem(key) in _stems("lines") and not is_plural(key)
+
+
+def is_dictionary_word(key: str) -> bool:
+    return _unlisted(key) is Sense.PLAIN
 
 
 def is_misspelt(key: str) -> bool:
@@ -153,6 +177,7 @@ def _hyphenated(parts: list[Sense]) -> Sense:
     return Sense.PLAIN if set(parts) == {Sense.PLAIN} else Sense.ATTRIBUTE
 
 
+@lru_cache(maxsize=65_536)
 def _unlisted(key: str) -> Sense:
     if len(key) > 30 or "." in key:
         return Sense.UNKNOWN
@@ -190,11 +215,12 @@ def _near_listed() -> frozenset[str]:
 
 def _is_compound_of_goods(key: str) -> bool:
     """As "earcuffs" is."""
-    known = _listed("boilerplate")
+    known, goods = _listed("boilerplate"), _goods_as_listed()
+    halves = ((key[:cut], key[cut:]) for cut in range(3, len(key) - 3))
     return any(
-        key[cut:] in _goods_as_listed()
-        and (known.get(key[:cut]) is Sense.ATTRIBUTE or names_goods(key[:cut]))
-        for cut in range(3, len(key) - 3)
+        known.get(first) is Sense.ATTRIBUTE or names_goods(first) or first in _stems("nouns")
+        for first, second in halves
+        if second in goods or f"{second}s" in goods
     )
 
 

@@ -20,6 +20,11 @@ from imgsum.filters.text.tokens import is_plural, stem
 _ABSTRACT = re.compile(r"(?:ity|ness|ism|[ae]n?cy|ship|hood|[ae]nce|[st]ion|ment|th|ogy)$")
 _MISDECODED = re.compile("â€|Ã[\xa1-\xbf]")
 _STRANDED = frozenset({"labeled", "labelled", "branded", "named", "called", "featuring", "is"})
+_AFTER_SUBJECT = frozenset({"with", "featuring", "showing", "on"})
+_FOREIGN_LINKS = frozenset(
+    """avec com con da das de del della der des di die du el em en et fur la las le les los met mit
+    para per por pour sur un una und une van voor y""".split()  # noqa: SIM905
+)
 _MOST_HOLES = 2
 
 
@@ -30,6 +35,8 @@ def names_a_thing(draft: Draft) -> bool:
         return True
     is_named = any(word.why in NAMES for word in draft.words)
     if has(words, Sense.TOPIC, Sense.NOUN) and not is_named:
+        return True
+    if len(content(words)) > 2 and words[-1].key in ("set", "pack"):
         return True
     return any(_is_thing(h, content(words[: words.index(h)])[-1:], is_named) for h in heads(words))
 
@@ -53,6 +60,7 @@ def is_garbled(draft: Draft) -> bool:
         _MISDECODED.search(draft.text) is not None
         or _is_foreign(content(draft.words))
         or _is_mostly_figures(content(words))
+        or _lost_its_subject(draft.words)
         or _holes(draft.words) > _MOST_HOLES
         or _has_broken_grammar(words)
     )
@@ -60,14 +68,27 @@ def is_garbled(draft: Draft) -> bool:
 
 def _is_foreign(words: Words) -> bool:
     """Names have capitals, so unknown words in lower case are of another language."""
-    foreign = [word for word in words if word.sense is Sense.UNKNOWN and not word.text[0].isupper()]
-    return len(foreign) > 1 and 2 * len(foreign) >= len(words)
+    foreign = [
+        word
+        for word in words
+        if (word.sense is Sense.UNKNOWN and not word.text[0].isupper())
+        or (word.key in _FOREIGN_LINKS and word.text.islower() and word.sense not in DESCRIBING)
+    ]
+    return len(foreign) > 1 and 5 * len(foreign) >= 2 * len(words)
 
 
 def _is_mostly_figures(words: Words) -> bool:
     scraps = sum(len(word.key) < 3 and word.sense not in DESCRIBING for word in words)
     figures = sum(word.key.isdigit() and len(word.key) > 2 for word in words)
     return scraps + figures > max(3, 0.7 * len(words))
+
+
+def _lost_its_subject(words: Words) -> bool:
+    """As "Zorblat Air with a matching cable" does: the cable is not what the photo shows."""
+    ends = (place for place, word in enumerate(words) if word.text in _AFTER_SUBJECT)
+    subject = content(words[: next(ends, 0)])
+    is_name = bool(subject) and subject[-1].why in NAMES
+    return is_name and not has(subject, Sense.GOODS, Sense.NOUN, Sense.TOPIC, Sense.PLAIN)
 
 
 def _holes(words: Words) -> int:

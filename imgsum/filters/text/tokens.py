@@ -14,6 +14,7 @@ _JOINT = (
 )
 _PIECE = re.compile(rf"\b[wW]/|{_LETTERS}(?:{_JOINT}{_LETTERS})*|\S")
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u00ad\u200b-\u200f\u202a-\u202e\ufeff\ud800-\udfff]")
+_POSSESSIVE = re.compile(r"['’]s?$")
 _UNMARKED = re.compile(r"['’‘`´\u0300-\u036f]")
 
 _STOP_WORDS = frozenset(word_list("stop_words"))
@@ -56,7 +57,7 @@ def content_words(text: str) -> list[str]:
 @lru_cache(maxsize=65_536)
 def stem(word: str) -> str:
     """A key that a noun's singular, plural and possessive share. It is not always a word."""
-    word = re.sub(r"['’]s?$", "", word.lower())
+    word = _POSSESSIVE.sub("", word.lower())
     for pattern, singular in _PLURAL_RULES:
         stemmed, changes = pattern.subn(singular, word)
         if changes:

@@ -1,7 +1,8 @@
 import pytest
 
-from imgsum.filters.text.captions import clean_caption, screen_alt
+from imgsum.filters.text.captions import clean_caption, clean_product_name, screen_alt
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.text import AltTextSettings, SummarySettings
 from imgsum.schemas.text import Evidence, TextFacts
 
@@ -16,6 +17,7 @@ SCREENED = {
         "AB-2231X",
         "1234 5678",
         "{{ product.title }}",
+        "-" * 290,
     ],
     Drop.CAPTION_BOILERPLATE: ["", " . ", "Product Image", "image 2", "Add to cart", "Pike logo"],
     Drop.CAPTION_TOO_LONG: ["a red mug " * 100_000],
@@ -34,6 +36,34 @@ CAPTIONS = {
     "Phone Case for iPhone 15 Pro with Card Holder": "phone case with card holder",
     "100% Cotton Towels - $19.99 - Free Shipping": "100% cotton towels",
     "Green Apple": "green apple",
+    # Meaning stays.
+    "Knee Length Pleated Skirt": "knee length pleated skirt",
+    "Teal & Off-White Tote Bag": "teal & off-white tote bag",
+    "Philodendron Hastatum in a clay pot": "philodendron hastatum in a clay pot",
+    "Gymnocalycium Mihanovichii": "gymnocalycium mihanovichii",
+    "CPVC Elbow 25mm": "cpvc elbow 25mm",
+    "Zorblat XR200 Digital Refractometer": "digital refractometer",
+    "Women's Harper Ankle Boot - Tan": "women's ankle boot - tan",
+    "Brass Wall Light": "brass wall light",
+    # Names go whole.
+    "Voyager Waxed Canvas Holdall": "waxed canvas holdall",
+    "The Olivia Dress in Sage": "dress in sage",
+    "Nightfall - Black Hoodie for Men": "black hoodie for men",
+    'A jar labeled "night bloom" with a cork lid': "a jar with a cork lid",
+    'A bottle labeled "Olive Oil" on a shelf': "a bottle labeled olive oil on a shelf",
+    "Blue Enamel Mug-Pike Supply": "blue enamel mug",
+    # No rubble is left.
+    "A Zorblat umbrella by the door": "an umbrella by the door",
+    "An Acme mug on a desk": "a mug on a desk",
+    "Hats, Nike, & Scarves": "hats & scarves",
+    "Wax Crayons | 12 Pack": "wax crayons, 12 pack",
+    "Silk Scarf with Embroid...": "silk scarf",
+    "Linen Midi Dress 3": "linen midi dress",
+    # Nor sales talk.
+    "white tulips florist near me": "white tulips",
+    "Buy Oak Stools Online at Best Price in Kenya": "oak stools",
+    "Steel flask with a cork sleeve, perfect for your commute": "steel flask with a cork sleeve",
+    "How to choose a mattress": None,
     "Pike Supply": None,
     "About Jane Austen": None,
     "Navy": None,
@@ -59,6 +89,13 @@ def test_captions_lose_names_and_noise(language):
     [
         ("Mug", TextFacts(), Drop.NO_CAPTION),
         ("Red mug", TextFacts(), None),
+        ("Caf\ufffd mug", TextFacts(), Drop.TEXT_DAMAGED),
+        ("Red\x07 mug", TextFacts(), Drop.TEXT_DAMAGED),
+        ("Red mug \x93large\x94", TextFacts(), Drop.TEXT_DAMAGED),
+        ("Red\tmug\r\n", TextFacts(), None),
+        ("Menâ€™s red mug", TextFacts(), Drop.CAPTION_GARBLED),
+        ("Table de salon en verre avec pieds", TextFacts(), Drop.CAPTION_GARBLED),
+        ("Zorblat XR2 with a leather strap", TextFacts(), Drop.CAPTION_GARBLED),
         ("Red mug.png", TextFacts(), Drop.CAPTION_FILE_NAME),
         ("Red mug", TextFacts(profane=True), Drop.PROFANE),
         ("Red mug", TextFacts(error="quota"), Drop.TEXT_UNCHECKED),
@@ -67,3 +104,17 @@ def test_captions_lose_names_and_noise(language):
 def test_a_dropped_caption_has_its_reason(alt, facts, drop):
     settings = AltTextSettings(min_words=2)
     assert clean_caption(alt, Evidence(), facts, settings, SummarySettings()).drop is drop
+
+
+@pytest.mark.parametrize(
+    ("name", "caption"),
+    [
+        ("Pike Supply Summit Wool Blanket, Grey", "wool blanket, grey"),
+        ("Zorblat", None),
+        ("Caf\ufffd Table", None),
+        ("Fucking Great Mug", None),
+        (None, None),
+    ],
+)
+def test_a_product_name_is_cleaned_like_an_alt_text(name, caption):
+    assert clean_product_name(name, Evidence(host="pikesupply.example"), Settings()) == caption

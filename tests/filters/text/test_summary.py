@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.filters.text.captions import clean_caption
+from imgsum.filters.text.captions import alt_needs_entities, clean_caption
 from imgsum.filters.text.draft import Why
-from imgsum.filters.text.summary import summarize
+from imgsum.filters.text.summary import summarize, title_needs_entities
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.text import AltTextSettings, SummarySettings
 from imgsum.schemas.text import Entity, Evidence, TextFacts
 
@@ -83,6 +84,23 @@ def test_any_white_space_or_invisible_character_parts_words(space):
     assert summary_of(space.join(["", "Free", "Weights", "Sale", ""])).text == "free weights"
 
 
+@pytest.mark.parametrize("method", ["evidence", "literal"])
+@pytest.mark.parametrize("hole", ["\ufffd", "\x00", "\x1b", "\x92", "\ud800"])
+def test_a_damaged_title_is_dropped(hole, method):
+    assert summary_of(f"Caf{hole} Tables", method=method).drop is Drop.TEXT_DAMAGED
+
+
+def test_the_part_that_is_the_heading_or_ends_in_goods_is_chosen():
+    assert summary_of("Bath Room - Mirrors").text == "mirrors"
+    assert summary_of("Tools > Pliers", Evidence(heading="Pliers")).text == "pliers"
+
+
+def test_a_lone_unlisted_word_must_be_what_the_products_are_called():
+    assert summary_of("Lifestyle", Evidence(product_heads=[])).drop is Drop.NO_SUMMARY
+    named = Evidence(product_heads=["zabuton"])
+    assert summary_of("Zabutons", named, names=["Zabutons"]).text == "zabutons"
+
+
 def test_an_unsure_entity_is_ignored():
     facts = TextFacts([Entity(0, 7, "ORG", 0.4)])
     for score, summary in ((0.5, "harvest skillets"), (0.3, "skillets")):
@@ -119,7 +137,8 @@ def test_only_the_start_of_a_huge_title_is_read():
 
 
 PIECES = """Shop Nike Men's Leather Boots & and by at for with the of Page 2 $5 Pike Zorblat Your
-| - – : , ( ) " . ® / w/ + 12" Sale Tagged Brand Apple sets é İ 🎉 \ud800 \u200b \x00""".split()  # noqa: SIM905
+Harvest Kate Spade A
+| - – : , ( ) " . ® / w/ + 12" Sale Tagged Brand Apple sets é İ 🎉 ... labeled \u200b""".split()  # noqa: SIM905
 texts = st.one_of(
     st.lists(st.sampled_from(PIECES), max_size=14).map(" ".join),
     st.lists(st.sampled_from([*PIECES, " "]), max_size=14).map("".join),
@@ -150,6 +169,28 @@ def test_the_result_is_the_text_less_its_removals(text, start, end, method):
         assert letters(cleaned.text.encode().decode()) == letters("".join(rest))
         if method == "evidence":
             assert not re.search(r"^(?:by|at|and|&) | (?:by|at|and|&|for)$", cleaned.text)
+
+
+@given(texts, st.lists(st.tuples(st.integers(0, 60), st.integers(1, 20)), min_size=1, max_size=4))
+def test_no_entity_changes_a_text_that_needs_none(text, spans):
+    settings, evidence = Settings(), Evidence(host="pike.example")
+    tagged = TextFacts([Entity(start, start + length, "PER") for start, length in spans])
+    if not title_needs_entities(text, evidence, settings):
+        found = (summarize(text, evidence, f, settings.summary) for f in (tagged, TextFacts()))
+        assert next(found) == next(found)
+    if not alt_needs_entities(text, evidence, settings):
+        rules = settings.alt_text, settings.summary
+        found = (clean_caption(text, evidence, f, *rules) for f in (tagged, TextFacts()))
+        assert next(found) == next(found)
+
+
+@pytest.mark.parametrize("needs_entities", [title_needs_entities, alt_needs_entities])
+def test_only_a_text_in_doubt_needs_the_model(needs_entities):
+    assert not needs_entities(
+        "Nike Leather Boots | Pike", Evidence(host="pike.example"), Settings()
+    )
+    assert needs_entities("Harvest Skillets", Evidence(), Settings())
+    assert needs_entities("Leather Boots", Evidence(), Settings(summary={"method": "literal"}))
 
 
 def letters(text):

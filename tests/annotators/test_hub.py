@@ -1,0 +1,104 @@
+"""Model files, with a cache of the test's own and a hub on loopback."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from imgsum.annotators.hub import model_files
+
+COMMIT = "a" * 40
+BERT = {
+    "config.json": '{"vocab_size": 1}',
+    "model.safetensors": "weights",
+    "vocab.txt": "[UNK]",
+    "tokenizer_config.json": "{}",
+}
+SIGLIP = {
+    "config.json": '{"text_config": {}}',
+    "model.safetensors": "weights",
+    "tokenizer.json": "{}",
+    "tokenizer_config.json": "{}",
+}
+
+
+def write(folder, files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+def serve(files):
+    def oid(name):
+        return hashlib.sha1(name.encode()).hexdigest()
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            name = self.path.partition("?")[0].rpartition("/")[2]
+            tree = [
+                {"type": "file", "path": n, "size": len(t), "oid": oid(n)} for n, t in files.items()
+            ]
+            about = {"id": "a/b", "sha": COMMIT, "siblings": [{"rfilename": n} for n in files]}
+            body = files.get(name) or json.dumps(tree if files and "/tree/" in self.path else about)
+            self.send_response(200 if files else 404)
+            self.send_header("X-Repo-Commit", COMMIT)
+            self.send_header("ETag", oid(name))
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body.encode() if self.command == "GET" else b"")
+
+        do_HEAD = do_GET  # noqa: N815
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return server
+
+
+def resolve(cache, cached, served):
+    """In a process of its own, since the hub's library reads its settings when imported."""
+    write(cache / "models--a--b/refs", {"main": COMMIT})
+    folder = write(cache / "models--a--b/snapshots" / COMMIT, cached)
+    code = "from imgsum.annotators.hub import model_files; print(model_files('a/b').revision)"
+    with serve(served) as server:
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": "0"}
+        env = os.environ | hub | {"HF_HUB_CACHE": str(cache), "no_proxy": "*", "NO_PROXY": "*"}
+        done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+        server.shutdown()
+    return done, {path.name for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("files", "lost"),
+    [(BERT, "vocab.txt"), (BERT, "tokenizer_config.json"), (SIGLIP, "tokenizer.json")],
+)
+def test_a_cache_without_its_tokenizer_is_completed(tmp_path, files, lost):
+    done, names = resolve(tmp_path, {n: t for n, t in files.items() if n != lost}, files)
+    assert (done.stdout.strip(), names) == (COMMIT, set(files)), done.stderr
+
+
+def test_it_is_refused_where_the_hub_has_none(tmp_path):
+    done, _ = resolve(tmp_path, {name: BERT[name] for name in list(BERT)[:2]}, {})
+    assert "ImgsumError" in done.stderr.splitlines()[-1]
+
+
+def test_a_whole_cache_needs_no_hub(tmp_path):
+    assert resolve(tmp_path, BERT, {})[0].stdout.strip() == COMMIT
+
+
+@pytest.mark.parametrize("changed", ["config.json", "vocab.txt"])
+def test_a_folders_fingerprint_covers_more_than_its_revision_does(tmp_path, changed):
+    first, copy, other = (
+        model_files(str(write(tmp_path / name, files)))
+        for name, files in (("a", BERT), ("b", BERT), ("c", BERT | {changed: "{}"}))
+    )
+    assert first.fingerprint == copy.fingerprint != other.fingerprint
+    assert first.revision == other.revision
