@@ -16,6 +16,7 @@ from typing import Any
 from benchmarks.page_quality import html_responses, is_held_out, load_lines
 from imgsum.archives.archive import read_part
 from imgsum.archives.index.sample import choose_pages
+from imgsum.archives.index.slices import Index
 from imgsum.filters.urls import site_of
 from imgsum.schemas.settings import Settings
 from tests.support.archives import response
@@ -61,7 +62,7 @@ def read_by_index(captures: Iterable[Capture], **layout: int) -> tuple[set[str],
         with Mirror(crawl) as mirror:
             values = {"commoncrawl_url": mirror.base, "index": True, "rate": 10_000.0}
             settings = Settings.model_validate({"input": values})
-            parts = choose_pages([f"commoncrawl:{CRAWL}"], settings, f"{folder}/work").parts
+            parts = choose_pages(Index([f"commoncrawl:{CRAWL}"], settings, f"{folder}/work")).parts
             urls = {item.url for part in parts for item in read_part(part, settings.input, bool)}
         whole = sum(path.stat().st_size for path in crawl.rglob("*.warc.gz"))
         return urls, sum(mirror.replies("")), sum(mirror.replies(".parquet")), whole

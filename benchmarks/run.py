@@ -1,6 +1,6 @@
 """Runs imgsum beside its peers, and prints the figures of docs/speed.md.
 
-python -m benchmarks.run DATA [scan] [vision] [fetch] [workers] [tenfold]
+python -m benchmarks.run DATA [scan] [vision] [fetch] [index] [workers] [tenfold]
 """
 
 import argparse
@@ -45,6 +45,7 @@ BENCHMARKS: dict[str, Callable[[Path], list[tuple[str, str]]]] = {
     "scan": lambda data: _module("scan")(data / "pages", peer("parsers"), peer("datatrove")),
     "vision": lambda data: _module("vision")(data / "photos"),
     "fetch": lambda data: _module("fetch")(peer("img2dataset")),
+    "index": lambda data: _module("index")(data),
     "workers": lambda data: _module("workers")(data),
     "tenfold": lambda data: _module("tenfold")(data),
 }

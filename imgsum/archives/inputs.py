@@ -21,12 +21,17 @@ _MOST_LOOKED_AT = 200
 
 def find_parts(inputs: Sequence[str], settings: InputSettings) -> list[Part]:
     """Sorted and without repeats. An input that gives no archive is a UsageError."""
+    return sample_parts(inputs, settings)[0]
+
+
+def sample_parts(inputs: Sequence[str], settings: InputSettings) -> tuple[list[Part], int]:
+    """The parts, and the number of files that `max_files` leaves out."""
     if not inputs:
         raise UsageError("no input was given")
     return before_work(partial(_find_parts, inputs), settings)
 
 
-def _find_parts(inputs: Sequence[str], settings: InputSettings) -> list[Part]:
+def _find_parts(inputs: Sequence[str], settings: InputSettings) -> tuple[list[Part], int]:
     many = sum("://" in name for name in inputs) > _MOST_LOOKED_AT
     found: dict[str, File] = {}
     for name in dict.fromkeys(inputs):
@@ -38,7 +43,7 @@ def _find_parts(inputs: Sequence[str], settings: InputSettings) -> list[Part]:
     chosen = sorted(chosen[: settings.max_files], key=lambda file: file.path)
     if unseen := next((file for file in chosen if not file.stamp), None):
         _named_file(unseen.path, settings)  # one look finds a wrong base URL or a missing right
-    return [part for file in chosen for part in _parts(file, settings)]
+    return [part for file in chosen for part in _parts(file, settings)], len(found) - len(chosen)
 
 
 def _rank(path: str, seed: int) -> tuple[bytes, str]:

@@ -23,10 +23,20 @@ def add_job_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--max-files", type=int, metavar="N", help="read a seeded sample of N files"
     )
+    parser.add_argument(
+        "--index",
+        action="store_true",
+        default=None,
+        help="read only a Common Crawl's likely English listings, found by its URL index",
+    )
+    parser.add_argument(
+        "--max-pages", type=int, metavar="N", help="with --index, read a seeded sample of N pages"
+    )
 
 
 def settings_from(args: Namespace, flags: dict[str, Any]) -> "Settings":
     from imgsum.api import as_settings
     from imgsum.storage.settings_file import overridden
 
-    return overridden(as_settings(args.config), {"input.max_files": args.max_files, **flags})
+    shared = {f"input.{name}": getattr(args, name) for name in ("max_files", "index", "max_pages")}
+    return overridden(as_settings(args.config), {**shared, **flags})

@@ -1,5 +1,6 @@
 """Annotations that are expensive to make, each made once across all runs in a folder."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -56,8 +57,10 @@ class Cache(ABC):
         """The unit is named after its requests, so that a retried bundle finds it."""
 
         def work(unit: UnitWriter) -> None:
+            began = time.thread_time()
             for annotation in self.annotate(requests, unit.pack):
                 unit.add(self.table, annotation)
+            unit.counts["cpu_ms"] = round(1000 * (time.thread_time() - began))
 
         name = digest([request.key for request in requests], self.retry)[:16]
         unit = once(self.root, f"{self.folder}/{name}-{len(requests)}", work)

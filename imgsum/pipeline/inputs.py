@@ -1,18 +1,89 @@
 """The parts of archives that a build reads."""
 
 from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
 
-from imgsum.archives.inputs import find_parts
+from imgsum.archives.commoncrawl import is_crawl
+from imgsum.archives.index.candidates import store_candidates
+from imgsum.archives.index.sample import PageSample, choose_pages
+from imgsum.archives.index.slices import Index, Slice
+from imgsum.archives.inputs import sample_parts
+from imgsum.archives.ranges import lane_count
+from imgsum.engine.jobs import Checkpoint, Plan, run_job
+from imgsum.engine.progress import Gauge, note
+from imgsum.engine.tables import Generate
 from imgsum.fetch.units import FETCHED
+from imgsum.pipeline.folder import WORK, claimed, has_work
 from imgsum.pipeline.step import Build
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import UsageError
 from imgsum.storage import files
+from imgsum.storage.manifest import find_manifest
+from imgsum.storage.units import Table, UnitWriter
+from imgsum.transforms.captures import MapInLanes
+
+_SLICES = Table("slices", Slice)
 
 
 def input_parts(inputs: Sequence[str], build: Build) -> list[Part]:
+    """Also notes in `build` what a sample was drawn from."""
     if not inputs:
         raise UsageError("no input was given")
-    parts = find_parts(inputs, build.settings.input)
+    settings = build.settings.input
+    crawls = [name for name in inputs if settings.index and is_crawl(name)]
+    if settings.index and not crawls:
+        raise UsageError("--index needs a crawl among the inputs, like commoncrawl:CC-MAIN-2025-38")
+    parts: list[Part] = []
+    if others := [name for name in inputs if name not in crawls]:
+        parts, build.files_unread = sample_parts(others, settings)
+    if crawls:
+        build.index_sample = _choose_pages(crawls, build)
+        parts += build.index_sample.parts
     # An input folder may hold the output folder, and so its downloads.
     return [p for p in parts if not p.path.startswith(files.join(build.root, FETCHED, ""))] or parts
+
+
+def _choose_pages(crawls: list[str], build: Build) -> PageSample:
+    root, settings = build.root, build.settings
+    if not has_work(root) and find_manifest(root):
+        raise UsageError(
+            f"{root} holds a dataset, and no work folder to tell which pages it was made from: "
+            "choose another output folder"
+        )
+    index = Index(crawls, settings, files.join(root, WORK, "index"))
+    build.runner.check_reaches([root, *index.paths[:1]])
+    with claimed(root, retry_failed=False):
+        note(f"Choosing pages by the URL index ({len(index.paths):,} files)")
+        sample = choose_pages(index, partial(_store_all, build))
+    pages = sum(piece.taken for piece in sample.slices)
+    line = f"To read: {pages:,} pages, {sum(part.size for part in sample.parts) / 1e6:,.1f} MB"
+    if lane_count(settings.input):
+        time = timedelta(seconds=round(pages / settings.input.rate))
+        line += f", in at least {time} at input.rate = {settings.input.rate:g} requests a second"
+    note(f"{line}, less what earlier runs here have read.")
+    return sample
+
+
+def _store_all(build: Build, slices: list[Slice]) -> None:
+    root, settings = build.root, build.settings
+    job = Checkpoint.fresh(root, "index")
+    with UnitWriter(root, f"{job.folder}/slices") as writer:
+        for piece in slices:
+            writer.add(_SLICES, piece)
+    unit = writer.unit
+
+    def lay_out(plan: Plan) -> None:
+        store = partial(store_candidates, settings=settings)
+        stored = (
+            plan.pipeline
+            | Generate(lambda: unit.rows(root, _SLICES))
+            | MapInLanes(store, lambda piece: piece.table, lane_count(settings.input))
+        )
+        plan.count("Slices", stored, lambda _: [("slices", 1)])
+
+    folder = slices[0].table.rpartition("/")[0]
+    gauge = Gauge("slices", len(slices), lambda: len(files.listing(folder)))
+    label = f"Reading {sum(piece.size for piece in slices) / 1e6:,.1f} MB of the index"
+    run_job(build.runner, job, label, lay_out, gauge)
+    job.remove()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from imgsum.engine.failures import one_line_errors
 from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
+from imgsum.pipeline.estimate import estimate
 from imgsum.pipeline.execute import execute
 from imgsum.pipeline.folder import claimed, install
 from imgsum.pipeline.step import Build, Job
@@ -72,6 +73,7 @@ def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
         rows = (row for unit in last.units() for row in unit.rows(root, table))  # type: ignore[arg-type]
         results[name] = sorted(rows, key=lambda row: row.path)
     manifest = described.model_copy(update=results)
+    manifest = manifest.model_copy(update={"estimate": estimate(build, manifest)})
     if manifest.command == "build":
         write_descriptions(root, staging(last), manifest, read_findings(root, last.units()))
     return manifest

@@ -10,6 +10,7 @@ from typing import Any
 import apache_beam as beam
 
 from imgsum.annotators.backends import Backend
+from imgsum.archives.index.sample import PageSample
 from imgsum.engine.jobs import Checkpoint, Plan
 from imgsum.engine.progress import Gauge
 from imgsum.engine.runners import Runner
@@ -33,6 +34,9 @@ class Build:
     settings: Settings
     runner: Runner
     parts: list[Part] = field(default_factory=list)
+    files_unread: int = 0
+    """Those that a sample of files leaves out."""
+    index_sample: PageSample | None = None
     backends: dict[str, Backend] = field(default_factory=dict)
     added_columns: list[AddedColumn] = field(default_factory=list)
     block_text: str | None = None

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from imgsum.report.estimate import estimate_lines
 from imgsum.schemas.drops import TRANSIENT, Drop, Kind
 from imgsum.schemas.errors import harmless
 from imgsum.schemas.manifest import Manifest, Tally
@@ -33,6 +34,8 @@ def funnel(manifest: Manifest) -> str:
         lines.append(f"... and {len(damaged) - _MAX_DAMAGED_SHOWN:,} more: see manifest.json")
     if advice := advice_for(manifest):
         lines += ["", advice]
+    if manifest.estimate:
+        lines += ["", *estimate_lines(manifest.estimate)]
     return "\n".join(lines)
 
 

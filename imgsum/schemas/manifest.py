@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.estimate import Estimate
 from imgsum.schemas.samples import Split
 from imgsum.schemas.vision import EmbeddingModel
 
@@ -92,6 +93,8 @@ class Manifest(BaseModel):
     added_columns: list[AddedColumn] = []
     recoverable: dict[str, int] = {}
     """How many dropped groups would have enough photos with "fetch", "convert" or "retry"."""
+    estimate: Estimate | None = None
+    """For the whole input, after a run on a sample of it."""
 
     def meaning(self, reason: Drop) -> str:
         stated = (step.reasons[reason] for step in self.steps if reason in step.reasons)

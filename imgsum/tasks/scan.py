@@ -31,7 +31,12 @@ def scan_folder(settings: Settings) -> str:
 
 
 def part_id(part: Part) -> str:
-    return digest(part)[:16]
+    return digest(replace(part, table=""))[:16]  # the table moves with the output folder
+
+
+def page_prefix(part: Part) -> str:
+    """Of its pages' ids. Where the index's pages are cut into parts depends on earlier runs."""
+    return digest(part.path, part.stamp)[:16] if part.table else part_id(part)
 
 
 def scan_part(part: Part, root: str, settings: Settings) -> Unit:
@@ -48,7 +53,7 @@ def scan_in_place(part: Part, root: str, settings: Settings, watch: Watch) -> Un
 
 def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> None:
     began = time.thread_time()
-    name, domains = part_id(part), frozenset(settings.sites.domains)
+    name, prefix, domains = part_id(part), page_prefix(part), frozenset(settings.sites.domains)
 
     def is_wanted(response: Response) -> bool:
         return response.content is Content.PAGE and (
@@ -63,11 +68,13 @@ def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> Non
                 unit.counts[f"damaged/{part.path}"] = 1
             continue
         unit.counts["kept/record"] += 1
+        if not part.size and record.offset:  # near enough, for a file that is known only by name
+            unit.counts["bytes"] = record.offset
         if record.content is Content.PAGE:
             page = replace(
                 _page(record, settings, watch),
-                id=f"{name}-{record.ordinal}",
-                file=part.path,
+                id=f"{prefix}-{record.ordinal}",
+                file=record.file or part.path,
                 offset=record.offset,
                 date=record.date,
                 truncated=record.truncated,

@@ -1,20 +1,54 @@
 """Archives to pages, and each site's pages to its newest ones."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
+import apache_beam as beam
+
+from imgsum.archives.ranges import lane_count
 from imgsum.engine.joins import Join, keyed
 from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
 from imgsum.filters.captures import NewestCaptures
 from imgsum.filters.text.site_repeats import SiteRepeats
 from imgsum.filters.urls import site_of
 from imgsum.schemas.crawl import Part
+from imgsum.schemas.ids import bucket, digest
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Visit
 from imgsum.storage.units import Unit
-from imgsum.tasks.scan import scan_part
+from imgsum.tasks.scan import part_id, scan_part
+
+
+class MapInLanes(Transform):
+    """Like `MapUnits`, but at most `lanes` of the elements with a key are worked on at once."""
+
+    def __init__(
+        self,
+        work: Callable[[Any], Any],
+        key: Callable[[Any], str | None],
+        lanes: int | None,
+        threads: int = 0,
+    ) -> None:
+        super().__init__()
+        self._work, self._key, self._lanes, self._threads = work, key, lanes, threads
+
+    def expand(self, units: Rows[Any]) -> Any:
+        work, key, lanes = self._work, self._key, self._lanes
+        if not lanes:
+            return units | MapUnits(work, self._threads)
+
+        def lane_of(unit: Any) -> str:
+            return str(bucket(name, lanes)) if (name := key(unit)) else f"alone-{digest(unit)}"
+
+        return (
+            (keyed(units, "Lane", lane_of),)
+            | Join(lambda _, lane: [list(lane)])
+            | MapUnits(lambda lane: [work(unit) for unit in lane], self._threads)
+            | "Results" >> beam.FlatMap(lambda results: results)
+        )
 
 
 class ScanParts(Transform):
@@ -24,9 +58,13 @@ class ScanParts(Transform):
     def __init__(self, root: str, settings: Settings, *, pool: object = None) -> None:
         super().__init__()
         self._scan = partial(scan_part, root=root, settings=settings)
+        self._lanes = lane_count(settings.input) if settings.input.index else None
 
     def expand(self, parts: Rows[Part]) -> Rows[Unit]:
-        return parts | MapUnits(self._scan, threads=CORES)
+        def limited(part: Part) -> str | None:
+            return part_id(part) if part.table else None
+
+        return parts | MapInLanes(self._scan, limited, self._lanes, threads=CORES)
 
 
 class CompareWithinSites(Transform):

@@ -9,6 +9,7 @@ import pytest
 from imgsum.archives.archive import read_part
 from imgsum.archives.index import sample, slices
 from imgsum.archives.index.sample import choose_pages
+from imgsum.archives.index.slices import Index
 from imgsum.archives.ranges import RangeReader, lane_count
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop, Dropped
@@ -55,7 +56,7 @@ def settings_for(base, domains=(), **more):
 
 
 def parts(base, work, **more):
-    return choose_pages([NAME], settings_for(base, **more), str(work)).parts
+    return choose_pages(Index([NAME], settings_for(base, **more), str(work))).parts
 
 
 def read(base, work, **more):

@@ -1,5 +1,6 @@
 """The likely English listings of a slice of the index, stored in the order of the sample."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -35,7 +36,7 @@ _HOST = r"^[^/]*//(?:www\d?\.)?(?P<host>[^/?#:]+)"
 def store_candidates(piece: Slice, settings: Settings) -> None:
     if files.exists(piece.table):
         return
-    domains = frozenset(settings.sites.domains)
+    began, domains = time.thread_time(), frozenset(settings.sites.domains)
     with RangeReader(settings.input) as reader:
         metadata = footer_of(reader, piece.path, piece.footer)
         with naming_damage(piece.path, piece.footer):
@@ -45,6 +46,8 @@ def store_candidates(piece: Slice, settings: Settings) -> None:
     table = SCHEMA.empty_table()
     if pages:
         table = _candidates(pa.Table.from_batches(pages), domains, settings.input.seed)
+    cpu_ms = round(1000 * (time.thread_time() - began))
+    table = table.replace_schema_metadata({"cpu_ms": str(cpu_ms)})
     with files.create(piece.table) as file:
         pq.write_table(table, file, compression="zstd", write_page_checksum=True)
 
@@ -57,8 +60,9 @@ def read_candidates(path: str) -> pa.Table | None:
         return None
     try:
         file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
-        return file.read(use_threads=False).cast(SCHEMA)
-    except (pa.ArrowException, OSError, ValueError):
+        cpu_ms = int(file.metadata.metadata[b"cpu_ms"])
+        return file.read(use_threads=False).cast(SCHEMA.with_metadata({"cpu_ms": str(cpu_ms)}))
+    except (pa.ArrowException, OSError, ValueError, KeyError):
         files.remove(path)
         return None
 

@@ -7,7 +7,7 @@ them, and takes one page of each site in the open slices before a second of any.
 
 import heapq
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -35,12 +35,13 @@ class OpenSlice:
     slice: Slice
     ranks: NDArray[np.float64]
     lengths: NDArray[np.int64]
+    cpu_ms: int
     taken: int = 0
     """The sample holds this many of its first candidates."""
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class PageSample:
     parts: list[Part]
     slices: list[OpenSlice]
     index_rows: float
@@ -48,13 +49,10 @@ class Sample:
 
 
 def choose_pages(
-    crawls: Sequence[str],
-    settings: Settings,
-    folder: str,
-    store_all: Callable[[list[Slice]], None] | None = None,
-) -> Sample:
-    """`folder` keeps what has been read. `store_all` may run `store_candidates` on workers."""
-    index, wanted = Index(crawls, settings, folder), settings.input.max_pages
+    index: Index, store_all: Callable[[list[Slice]], None] | None = None
+) -> PageSample:
+    """`store_all` may run `store_candidates` on workers. What it leaves is read here."""
+    settings, wanted = index.settings, index.settings.input.max_pages
     first_rows = _FIRST_ROWS_OF_DOMAINS if settings.sites.domains else FIRST_ROWS
     with RangeReader(settings.input) as reader:
         slices = index.slices(reader)
@@ -65,8 +63,12 @@ def choose_pages(
         opened = _take(opening, wanted, first_rows) if wanted else list(map(_take_all, opening))
     if not any(piece.taken for piece in opened):
         where = " on sites.domains" if settings.sites.domains else ""
-        raise UsageError(f"the index of {', '.join(crawls)} has no likely English listing{where}")
-    return Sample(_parts(opened, files.join(folder, "parts-1.json")), opened, index.rows())
+        raise UsageError(
+            f"the index of {', '.join(index.crawls)} has no likely English listing{where}"
+        )
+    return PageSample(
+        _parts(opened, files.join(index.folder, "parts-1.json")), opened, index.rows()
+    )
 
 
 def _rows_for(pages_before: int, first_rows: int) -> int:
@@ -87,7 +89,8 @@ def _opened(piece: Slice, settings: Settings) -> OpenSlice:
         store_candidates(piece, settings)
         if (table := read_candidates(piece.table)) is None:
             raise ImgsumError(f"{piece.table} was written, but cannot be read back")
-    return OpenSlice(piece, table["rank"].to_numpy(), table["length"].to_numpy())
+    cpu_ms = int(table.schema.metadata[b"cpu_ms"])
+    return OpenSlice(piece, table["rank"].to_numpy(), table["length"].to_numpy(), cpu_ms)
 
 
 def _take_all(piece: OpenSlice) -> OpenSlice:

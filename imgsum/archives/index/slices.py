@@ -36,7 +36,7 @@ _FORMAT = 1
 @dataclass(frozen=True, slots=True)
 class Slice:
     path: str
-    groups: tuple[int, ...]
+    groups: list[int]
     rows: int
     size: int
     """The bytes that reading it moves."""
@@ -50,19 +50,18 @@ class Index:
     """The index files of some crawls. Footers are read when needed, and kept in `folder`."""
 
     def __init__(self, crawls: Sequence[str], settings: Settings, folder: str) -> None:
-        self._settings = settings
-        self._folder = folder
+        self.crawls, self.settings, self.folder = crawls, settings, folder
         listing = (before_work(partial(_index_files, name), settings.input) for name in crawls)
-        self._paths = _spread(sorted(set().union(*listing)), settings.input.seed)
+        self.paths = _spread(sorted(set().union(*listing)), settings.input.seed)
         self._prefixes = _surt_prefixes(settings.sites.domains)
         self._seen: dict[str, list[Slice]] = {}
 
     def slices(self, reader: RangeReader) -> Iterator[Slice]:
         """Those that may hold the wanted sites: one of each file, then a second, and so on."""
         slices_of = partial(self._slices_of, reader)
-        sampled = self._settings.input.max_pages and not self._prefixes
-        found = map(slices_of, self._paths) if sampled else [*reader.map(slices_of, self._paths)]
-        for path, slices in zip(self._paths, found, strict=True):
+        sampled = self.settings.input.max_pages and not self._prefixes
+        found = map(slices_of, self.paths) if sampled else [*reader.map(slices_of, self.paths)]
+        for path, slices in zip(self.paths, found, strict=True):
             self._seen[path] = slices
             yield from slices[:1]
         for turn in range(1, max(map(len, self._seen.values()))):
@@ -72,20 +71,20 @@ class Index:
     def rows(self) -> float:
         """In all slices. A file whose footer was not needed counts as an average one."""
         seen = sum(piece.rows for slices in self._seen.values() for piece in slices)
-        return seen * len(self._paths) / len(self._seen)
+        return seen * len(self.paths) / len(self._seen)
 
     def _slices_of(self, reader: RangeReader, path: str) -> list[Slice]:
         known = files.is_local(path) and os.path.exists(path)
         name = digest(_FORMAT, path, local_file(path, os.stat(path)).stamp if known else "")
-        footer = files.join(self._folder, "footers", name)
+        footer = files.join(self.folder, "footers", name)
         metadata = footer_of(reader, path, footer)
-        seed, domains = self._settings.input.seed, sorted(set(self._settings.sites.domains))
+        seed, domains = self.settings.input.seed, sorted(set(self.settings.sites.domains))
         slices = []
         for groups in _runs(metadata, self._prefixes):
             key = digest(VERSION, RULES_VERSION, name, groups, seed, domains)
             rows = sum(metadata.row_group(group).num_rows for group in groups)
             size = sum(end - start for start, end in parquet.spans_of(metadata, groups, COLUMNS))
-            table = files.join(self._folder, "candidates", f"{key}.parquet")
+            table = files.join(self.folder, "candidates", f"{key}.parquet")
             slices.append(Slice(path, groups, rows, size, footer, table))
         return sorted(slices, key=lambda s: fraction(f"{seed}/{files.name_of(path)}/{s.groups}"))
 
@@ -143,19 +142,19 @@ def _surt_prefixes(domains: Sequence[str]) -> list[str]:
     return sorted(f"{key}{mark}" for key in keys for mark in "):,")
 
 
-def _runs(metadata: pq.FileMetaData, prefixes: list[str]) -> Iterator[tuple[int, ...]]:
+def _runs(metadata: pq.FileMetaData, prefixes: list[str]) -> Iterator[list[int]]:
     run: list[int] = []
     rows = 0
     for number in range(metadata.num_row_groups):
         group = metadata.row_group(number)
         if group.num_rows and _may_hold(group, prefixes):
             if run and rows + group.num_rows > SLICE_ROWS:
-                yield tuple(run)
+                yield run
                 run, rows = [], 0
             run.append(number)
             rows += group.num_rows
     if run:
-        yield tuple(run)
+        yield run
 
 
 def _may_hold(group: pq.RowGroupMetaData, prefixes: list[str]) -> bool:

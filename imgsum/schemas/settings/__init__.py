@@ -1,8 +1,8 @@
 """Every setting of a build."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from imgsum.schemas.settings.dataset import (
     GroupSettings,
@@ -44,3 +44,10 @@ class Settings(Section):
     google: GoogleSettings = GoogleSettings()
     split: SplitSettings = SplitSettings()
     output: OutputSettings = OutputSettings()
+
+    @model_validator(mode="after")
+    def _share_contact(self) -> Self:
+        if self.fetch.contact and not self.input.contact:
+            shared = self.input.model_copy(update={"contact": self.fetch.contact})
+            object.__setattr__(self, "input", shared)  # the model is frozen
+        return self

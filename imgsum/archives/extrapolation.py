@@ -1,0 +1,56 @@
+"""From what a sample gave to what the whole would, with a range of about two standard errors."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from imgsum.schemas.estimate import Range
+
+# The relative variance that is assumed between clusters, where too few were seen to measure it.
+_PRIOR_VARIANCE = 0.25
+# An event that was never seen in n tries has, with 95% confidence, a chance below 3 in n.
+_RULE_OF_THREE = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    """A site and its pages, a slice of the index and its rows, or a file by itself."""
+
+    size: float
+    sampled: float
+    total: float
+    """What the sampled members gave together."""
+    squares: float = 0
+    """The sum of the squares of what each gave, if that is known."""
+
+
+@dataclass(frozen=True, slots=True)
+class Total:
+    value: float
+    variance: float = 0
+    """Relative to the value's square."""
+
+
+def extrapolated(clusters: Sequence[Cluster], whole: Total) -> tuple[Total, Range]:
+    """A cluster counts by its size, since a sample that is spread takes few pages of a big site."""
+    size, sampled, total, squares = np.array(
+        [(c.size, c.sampled, c.total, c.squares) for c in clusters], float
+    ).T
+    seen, count = float(total.sum()), len(clusters)
+    unread = max(0.0, whole.value - sampled.sum())
+    if not seen:
+        high = _RULE_OF_THREE * unread / sampled.sum()
+        return Total(0), Range(likely=0, low=0, high=high)
+    weighted = size * total / sampled
+    rate = weighted.sum() / size.sum()
+    between = ((weighted - rate * size) ** 2).sum() * count / max(1, count - 1)
+    # One large site hides its own error from `between`.
+    spread = squares.sum() / sampled.sum() - (seen / sampled.sum()) ** 2
+    within = spread * (size**2 / sampled).sum()
+    variance = max(max(between, within) / weighted.sum() ** 2, 1 / seen)
+    variance = (variance + _PRIOR_VARIANCE / count**2) * unread / whole.value + whole.variance
+    likely, factor = max(seen, rate * whole.value), math.exp(2 * math.sqrt(variance))
+    found = Range(likely=likely, low=max(seen, likely / factor), high=likely * factor)
+    return Total(likely, variance), found

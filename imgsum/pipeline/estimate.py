@@ -1,0 +1,162 @@
+"""What the whole input would give and cost, from what a sampled run measured."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Literal
+
+from imgsum.archives.extrapolation import Cluster, Total, extrapolated
+from imgsum.archives.index.candidates import read_candidates
+from imgsum.archives.index.sample import PageSample
+from imgsum.engine.cache import CACHES
+from imgsum.fetch.units import FETCHED
+from imgsum.pipeline.step import Build
+from imgsum.pipeline.steps.pages import backend_cache
+from imgsum.schemas.drops import Kind
+from imgsum.schemas.errors import DamagedWorkError
+from imgsum.schemas.estimate import Estimate, Quantity, Range
+from imgsum.schemas.manifest import Manifest
+from imgsum.storage import files
+from imgsum.storage.units import MARKER, Unit, finished
+from imgsum.storage.work_tables import JUDGED_PAGES, SAMPLES
+from imgsum.tasks.probe import PROBE_FOLDER
+from imgsum.tasks.scan import page_prefix, part_id, scan_folder
+
+_NOTHING = Range(likely=0, low=0, high=0)
+_MS_AN_HOUR = 3_600_000
+_UNITS_TIMED = 25
+
+
+@dataclass
+class _Design:
+    """How the sample was drawn. Its members are pages or files."""
+
+    unit: Literal["pages", "files"]
+    whole: Total
+    cluster_of: dict[str, str] = field(default_factory=dict)
+    """Of each member."""
+    sizes: Counter[str] = field(default_factory=Counter)
+    """The members that each cluster has, sampled or not."""
+    bytes: Counter[str] = field(default_factory=Counter)
+    """Of each member."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The member that each `page_prefix` belongs to, where members are files."""
+
+    def total(self, given: Counter[str]) -> Range:
+        """For the whole, from what each member gave."""
+        values = defaultdict(list)
+        for member, cluster in self.cluster_of.items():
+            values[cluster].append(given[member])
+        clusters = [
+            Cluster(self.sizes[name], len(some), sum(some), sum(value**2 for value in some))
+            for name, some in values.items()
+        ]
+        return extrapolated(clusters, self.whole)[1]
+
+    def by_member(self, page_ids: Iterable[str]) -> Counter[str]:
+        return Counter(self.files.get(page.rpartition("-")[0], page) for page in page_ids)
+
+
+def estimate(build: Build, manifest: Manifest) -> Estimate | None:
+    """None unless the run read only a sample."""
+    scans = {files.name_of(unit.prefix): unit for unit in build.done[0].units()}
+    sample = build.index_sample
+    design = _of_pages(sample) if sample else _of_files(build, scans)
+    if design is None or len(design.cluster_of) >= design.whole.value:
+        return None
+    pages = Counter(dict.fromkeys(design.cluster_of, int(bool(sample))))
+    for part in build.parts if not sample else ():
+        pages[part.path] += scans[part_id(part)].counts.get("found/page", 0)
+    totals: dict[Quantity, Range] = {"pages": design.total(pages)}
+    # What a cost that goes by pages, or by photos, must be multiplied by.
+    by_pages = by_photos = totals["pages"] * (1 / max(1, pages.total()))
+    for name, kind, page_ids in _yields(build, manifest):
+        given = design.by_member(page_ids)
+        totals[name] = design.total(given)
+        if given:
+            by_photos = totals[name] * (1 / given.total())
+            totals[name] = by_photos * manifest.counts[kind].kept
+    fetched, root = _bytes_in(build.root, FETCHED), build.root
+    index_bytes, index_ms = _index_costs(sample) if sample else (_NOTHING, _NOTHING)
+    photos = sum(shard.bytes for shard in manifest.shards) + fetched
+    photos += _bytes_in(root, PROBE_FOLDER) + _bytes_in(root, CACHES)
+    tables = sum(file.bytes for file in manifest.files) + _bytes_in(
+        root, scan_folder(build.settings)
+    )
+    cpu_ms = index_ms + by_pages * build.done[0].counts["cpu_ms"] + by_photos * _model_ms(build)
+    totals["core_hours"] = cpu_ms * (1 / _MS_AN_HOUR)
+    totals["bytes_downloaded"] = index_bytes + design.total(design.bytes) + by_photos * fetched
+    totals["bytes_stored"] = by_pages * tables + by_photos * photos
+    sampled, whole = len(design.cluster_of), round(design.whole.value)
+    return Estimate(unit=design.unit, sampled=sampled, of=whole, totals=totals)
+
+
+def _of_files(build: Build, scans: dict[str, Unit]) -> _Design | None:
+    if not build.files_unread:
+        return None
+    paths = {part.path for part in build.parts}
+    design = _Design("files", Total(len(paths) + build.files_unread), {p: p for p in paths})
+    design.sizes.update(paths)
+    for part in build.parts:
+        design.files[page_prefix(part)] = part.path
+        design.bytes[part.path] += part.size or scans[part_id(part)].counts.get("bytes", 0)
+    return design
+
+
+def _of_pages(sample: PageSample) -> _Design:
+    slices = [Cluster(s.slice.rows, s.slice.rows, len(s.ranks)) for s in sample.slices]
+    design = _Design("pages", extrapolated(slices, Total(sample.index_rows))[0])
+    prefixes = {part.table: page_prefix(part) for part in sample.parts}
+    for piece in (piece for piece in sample.slices if piece.taken):
+        if (table := read_candidates(piece.slice.table)) is None:
+            raise DamagedWorkError(f"{piece.slice.table} is damaged")
+        sites = table["site"].to_pylist()
+        design.sizes.update(sites)
+        for row in range(piece.taken):
+            page = f"{prefixes[piece.slice.table]}-{row}"
+            design.cluster_of[page], design.bytes[page] = sites[row], int(piece.lengths[row])
+    return design
+
+
+def _yields(build: Build, manifest: Manifest) -> Iterator[tuple[Quantity, Kind, Iterator[str]]]:
+    """The page of each listing, group and pair, before duplicates are removed."""
+    judged = (unit for job in build.done for unit in job.units() if unit.has(JUDGED_PAGES))
+    batches = (
+        b for u in judged for b in u.batches(build.root, JUDGED_PAGES, ["id", "drop_reason"])
+    )
+    rows = (row for batch in batches for row in batch.to_pylist())
+    yield "listings", Kind.PAGE, (row["id"] for row in rows if row["drop_reason"] is None)
+    if manifest.command == "build":
+        yield "groups", Kind.GROUP, _sample_pages(build, Kind.GROUP)
+        yield "pairs", Kind.PAIR, _sample_pages(build, Kind.PAIR)
+
+
+def _sample_pages(build: Build, kind: Kind) -> Iterator[str]:
+    for unit in (unit for unit in build.done[-2].units() if unit.has(SAMPLES)):
+        for batch in unit.batches(build.root, SAMPLES, ["kind", "page_id"]):
+            yield from (row["page_id"] for row in batch.to_pylist() if row["kind"] == kind)
+
+
+def _index_costs(sample: PageSample) -> tuple[Range, Range]:
+    """The bytes and the CPU milliseconds of reading all of it."""
+    times = sample.index_rows / sum(piece.slice.rows for piece in sample.slices)
+    whole = Range(likely=times, low=times, high=times)
+    size = sum(piece.slice.size for piece in sample.slices)
+    return whole * size, whole * sum(piece.cpu_ms for piece in sample.slices)
+
+
+def _model_ms(build: Build) -> float:
+    """By the median unit, since a worker's first one also loads the model."""
+    total = 0.0
+    for cache in (backend_cache(build, role) for role in build.backends):
+        markers = files.listing(files.join(build.root, cache.folder), suffix=MARKER)[:_UNITS_TIMED]
+        names = (files.name_of(marker).removesuffix(MARKER) for marker in markers)
+        units = filter(None, (finished(build.root, f"{cache.folder}/{name}") for name in names))
+        if rates := [u.counts.get("cpu_ms", 0) / u.counts[cache.table.name] for u in units]:
+            total += median(rates) * cache.size()
+    return total
+
+
+def _bytes_in(root: str, folder: str) -> int:
+    return sum(size for _, size in files.walk(files.join(root, folder)))
