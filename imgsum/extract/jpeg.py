@@ -14,10 +14,6 @@ import simplejpeg
 from PIL import ExifTags, Image, JpegImagePlugin
 
 from imgsum.extract import convert
-from imgsum.filters.images import size_failure
-from imgsum.schemas.drops import Drop
-from imgsum.schemas.settings.images import ImageLimits
-from imgsum.schemas.work import Failure, ImageFacts
 
 # Each scan is a pass over the whole image. Encoders write about ten.
 MAX_SCANS = 100
@@ -210,16 +206,3 @@ def _orientation_in_loaders(data: bytes) -> int:
     orientation = int(exif.pop(ExifTags.Base.Orientation))
     exif.tobytes()
     return orientation
-
-
-def inspect_jpeg(data: bytes, limits: ImageLimits) -> ImageFacts | Failure:
-    if not data.startswith(_START):
-        return Failure(Drop.NOT_JPEG)
-    try:
-        file = Jpeg(data)
-        if failure := size_failure(*file.shown_size, limits):
-            return failure
-        file.miniature(1)
-    except BrokenImageError as error:
-        return Failure(Drop.IMAGE_BROKEN, str(error))
-    return ImageFacts(True, *file.shown_size)

@@ -22,8 +22,9 @@ Indexes = NDArray[np.intp]
 _ALLOWED_LEVELS = np.array([0.55, 0.8])
 _ALLOWED_SHARE = np.array([0.042, 0.03])
 _MAX_ASPECT_CHANGE = 0.02
-# What saving a photo again with the same encoder does to `details`, at most.
-_MAX_DETAIL_NOISE = 7
+# What saving a photo again with the same encoder does to `details`, at most. In a photo whose
+# short side is longer than this, more of that noise averages out.
+_MAX_DETAIL_NOISE, _NOISY_SIDE = 7, 256
 
 _MAX_PROBED = 3
 _PROBED_MARGIN = 0.1
@@ -37,7 +38,10 @@ def bucket_keys(fingerprint: bytes) -> list[str]:
     """One to eight keys: the photo's cell in a grid, and the cells whose walls it nearly touches.
 
     The grid is finer for a photo of less contrast, or pale goods on white would all share a cell.
+    A photo whose pixels are not at hand has an empty fingerprint, and no keys.
     """
+    if not fingerprint:
+        return []
     record = np.frombuffer(fingerprint, FINGERPRINT)[0]
     coarse, contrast = record["coarse"] / STEPS, record["contrast"][0] / STEPS
     shape = coarse[1:COARSE_BRIGHTNESS] / (0.45 + contrast / 18)
@@ -55,8 +59,9 @@ def bucket_keys(fingerprint: bytes) -> list[str]:
     ]
 
 
-def same_photo(one: bytes, other: bytes, one_site: bool = False) -> bool:
-    return bool(copies_among([one, other], ["", ""] if one_site else None))
+def same_photo(one: bytes, other: bytes) -> bool:
+    pair = np.frombuffer(one + other, FINGERPRINT)
+    return bool(_distances(pair[:1], pair[1:])[0] <= 1)
 
 
 def copies_among(
@@ -130,7 +135,8 @@ def _have_one_make(records: Records, ones: Indexes, others: Indexes) -> NDArray[
 
 def _details_differ(records: Records, ones: Indexes, others: Indexes) -> NDArray[np.bool_]:
     differences = records["details"][ones] - records["details"][others]
-    return np.greater(np.square(differences, dtype=np.int16).mean(axis=1), _MAX_DETAIL_NOISE**2)
+    noise = _MAX_DETAIL_NOISE * np.minimum(_NOISY_SIDE / records["size"][ones].min(axis=1), 1)
+    return np.greater(np.square(differences, dtype=np.int16).mean(axis=1), noise**2)
 
 
 class _Sets:

@@ -1,25 +1,23 @@
 """Finds training photos that are resized copies of held-out ones.
 
-Embeddings make a shortlist. They cannot decide, since two goods on white are often closer than a
-photo and its copy, so the pixels do where there are any.
+The pixels decide, by the fingerprint that a build uses. Without them there are only embeddings,
+which miss most copies, since two goods on white are often closer than a photo and its copy.
 """
 
 import heapq
-import io
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
+from imgsum.extract.image import fingerprint_of
+from imgsum.filters.copies import bucket_keys, same_photo
 from imgsum.schemas.samples import Split
 from imgsum.schemas.vision import Vector
 
-_SHORTLIST_COSINE = 0.7
-_COSINE_WITHOUT_PIXELS = 0.97
+_MIN_COSINE = 0.97
 _ASPECT_TOLERANCE = 0.02
-# Of two miniatures, as a share of the held-out one's own contrast.
-_MAX_DIFFERENCE = 0.12
-_MINIATURE_SIDE = 16
 _LISTED = 10
 _BATCH = 256
 
@@ -35,7 +33,6 @@ class Shot(NamedTuple):
 
 
 class Copy(NamedTuple):
-    cosine: float
     held_out: Shot
     training: Shot
 
@@ -47,11 +44,11 @@ class Copies:
         self.by_pixels = by_pixels
         self.is_sample = False
         self._most = most
-        self._held: dict[str, tuple[Shot, Vector]] = {}
+        self._held: dict[str, tuple[Shot, bytes]] = {}
         self._hashes: list[str] = []
         self._waiting: list[Shot] = []
-        self._index: _Index | None = None
-        self._best: dict[str, Copy] = {}
+        self._index: _ByPixels | _ByEmbedding | None = None
+        self._found: dict[str, Copy] = {}
 
     @property
     def compared(self) -> int:
@@ -60,81 +57,77 @@ class Copies:
     @property
     def found(self) -> int:
         """How many of the compared photos have a copy."""
-        return len(self._best)
+        return len(self._found)
 
     @property
     def closest(self) -> list[Copy]:
-        return heapq.nlargest(_LISTED, self._best.values(), lambda copy: copy.cosine)
+        """A few examples."""
+        return list(self._found.values())[:_LISTED]
 
     def wants(self, split: str) -> bool:
         return bool(self._held) if split == Split.TRAIN else self._most > 0
 
-    def see(self, shots: list[Shot]) -> None:
-        for shot in shots:
-            if shot.embedding is None or not shot.embedding.size:
+    def see(self, photos: list[Shot]) -> None:
+        for photo in photos:
+            evidence = photo.jpeg if self.by_pixels else photo.embedding
+            if evidence is None or not len(evidence) or not self.wants(photo.split):
                 continue
-            if shot.split == Split.TRAIN:
-                self._waiting.append(shot)
-            elif shot.sha256 not in self._held:
-                self._hold(shot)
-        if len(self._waiting) >= _BATCH:
+            if photo.split == Split.TRAIN:
+                self._waiting.append(photo)
+            elif photo.sha256 not in self._held:
+                self._hold(photo)
+        if len(self._waiting) >= (1 if self.by_pixels else _BATCH):
             self.finish()
 
     def finish(self) -> None:
         training, self._waiting = self._waiting, []
-        if not training or not self._held:
+        if not training:
             return
-        self._index = self._index or _Index(list(self._held.values()), self.by_pixels)
-        for copy in self._index.copies_among(training):
-            known = self._best.get(copy.held_out.sha256)
-            if not known or copy.cosine > known.cosine:
-                self._best[copy.held_out.sha256] = copy
+        if not self._index:
+            self._index = (_ByPixels if self.by_pixels else _ByEmbedding)([*self._held.values()])
+        for held_out, photo in self._index.copies_among(training):
+            light = photo._replace(embedding=None, jpeg=None)
+            self._found.setdefault(held_out.sha256, Copy(held_out, light))
 
-    def _hold(self, shot: Shot) -> None:
+    def _hold(self, photo: Shot) -> None:
         """Keeps the photos with the largest hashes, which are a fair sample."""
         if len(self._held) >= self._most:
             self.is_sample = True
-            if shot.sha256 < self._hashes[0]:
+            if photo.sha256 < self._hashes[0]:
                 return
             del self._held[heapq.heappop(self._hashes)]
-        heapq.heappush(self._hashes, shot.sha256)
+        heapq.heappush(self._hashes, photo.sha256)
         # A view of the embedding would keep its whole batch of rows alive.
-        light = shot._replace(embedding=np.array(shot.embedding), jpeg=None)
-        self._held[shot.sha256] = light, _miniature(shot.jpeg)
+        embedding = None if self.by_pixels else np.array(photo.embedding)
+        light = photo._replace(embedding=embedding, jpeg=None)
+        self._held[photo.sha256] = light, fingerprint_of(photo.jpeg or b"")
 
 
-class _Index:
-    def __init__(self, held: list[tuple[Shot, Vector]], by_pixels: bool) -> None:
-        self._by_pixels = by_pixels
-        self._shots = [shot for shot, _ in held]
-        self._embeddings = np.array([shot.embedding for shot in self._shots])
-        self._aspects = np.log([shot.width / shot.height for shot in self._shots])
-        self._miniatures = np.array([miniature for _, miniature in held])
-        self._allowed = _MAX_DIFFERENCE * self._miniatures.std(axis=1)
+class _ByPixels:
+    def __init__(self, held: list[tuple[Shot, bytes]]) -> None:
+        self._buckets = defaultdict(list)
+        for photo, fingerprint in held:
+            for key in bucket_keys(fingerprint):
+                self._buckets[key].append((photo, fingerprint))
 
-    def copies_among(self, training: list[Shot]) -> list[Copy]:
-        least = _SHORTLIST_COSINE if self._by_pixels else _COSINE_WITHOUT_PIXELS
-        every = np.array([shot.embedding for shot in training]) @ self._embeddings.T
-        copies = []
-        for shot, cosines in zip(training, every, strict=True):
-            rows = np.flatnonzero(cosines >= least)
-            skew = np.abs(self._aspects[rows] - np.log(shot.width / shot.height))
-            rows = rows[skew <= _ASPECT_TOLERANCE]
-            if rows.size and self._by_pixels:
-                squares = np.square(self._miniatures[rows] - _miniature(shot.jpeg))
-                rows = rows[np.sqrt(squares.mean(axis=1)) <= self._allowed[rows]]
-            light = shot._replace(embedding=None, jpeg=None)
-            copies += [Copy(float(cosines[row]), self._shots[row], light) for row in rows]
-        return copies
+    def copies_among(self, training: list[Shot]) -> Iterator[Copy]:
+        for photo in training:
+            fingerprint = fingerprint_of(photo.jpeg or b"")
+            for key in bucket_keys(fingerprint):
+                for held_out, other in self._buckets.get(key, ()):
+                    if same_photo(fingerprint, other):
+                        yield Copy(held_out, photo)
 
 
-def _miniature(jpeg: bytes | None) -> Vector:
-    """Without a readable photo, one that is near to no other."""
-    side = _MINIATURE_SIDE
-    try:
-        image = Image.open(io.BytesIO(jpeg or b""), formats=["JPEG"])
-        image.draft("RGB", (6 * side, 6 * side))
-        small = image.convert("RGB").resize((side, side), Image.Resampling.LANCZOS)
-    except (OSError, ValueError, Image.DecompressionBombError):
-        return np.full(3 * side * side, np.nan, np.float32)
-    return np.asarray(small, np.float32).ravel()
+class _ByEmbedding:
+    def __init__(self, held: list[tuple[Shot, bytes]]) -> None:
+        self._photos = [photo for photo, _ in held]
+        self._embeddings = np.array([photo.embedding for photo in self._photos])
+        self._aspects = np.log([photo.width / photo.height for photo in self._photos])
+
+    def copies_among(self, training: list[Shot]) -> Iterator[Copy]:
+        every = np.array([photo.embedding for photo in training]) @ self._embeddings.T
+        for photo, cosines in zip(training, every, strict=True):
+            skews = np.abs(self._aspects - np.log(photo.width / photo.height))
+            for row in np.flatnonzero((cosines >= _MIN_COSINE) & (skews <= _ASPECT_TOLERANCE)):
+                yield Copy(self._photos[row], photo)

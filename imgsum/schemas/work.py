@@ -52,15 +52,6 @@ class Alias(Record):
 
 
 @dataclass(frozen=True, slots=True)
-class ImageFacts:
-    """What an image's bytes say. A file that is no JPEG has no size."""
-
-    is_jpeg: bool
-    width: int = 0
-    height: int = 0
-
-
-@dataclass(frozen=True, slots=True)
 class Probe(Record):
     """A wanted URL's photo, in a pack, or why there is none."""
 

@@ -8,18 +8,20 @@ import apache_beam as beam
 
 from imgsum.engine.joins import Join, keyed
 from imgsum.engine.transform import Rows, Transform
-from imgsum.filters.duplicates import one_group_a_listing, without_copies
+from imgsum.filters.duplicates import (
+    Verdict,
+    one_group_a_listing,
+    uses_by_bucket,
+    verdicts,
+    without_copies,
+)
 from imgsum.filters.samples import split_of
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.ids import digest
-from imgsum.schemas.samples import Outcome, Sample, Split
+from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
 from imgsum.transforms.outcomes import ApplyRule, Outcomes, then
-
-# One sample's use of a photo: the photo's hash and fingerprint, the sample's id, and its row if
-# that is held out. A plain tuple pickles several times as fast as a named one.
-_Use = tuple[str, bytes, str, str]
 
 
 class SplitBySite(Transform):
@@ -34,7 +36,7 @@ class SplitBySite(Transform):
         shares, limits = self._settings.split, self._settings.groups
 
         def unleaked(
-            _: str, same: Iterable[Sample], copies: Iterable[tuple[str, str, str]]
+            _: str, same: Iterable[Sample], copies: Iterable[Verdict]
         ) -> Iterator[Outcome]:
             for sample in same:
                 yield from without_copies(sample, copies, limits)
@@ -42,23 +44,10 @@ class SplitBySite(Transform):
         split = samples | "Assign" >> beam.Map(
             lambda s: replace(s, split=split_of(s.page_url, shares))
         )
-        copies = (split | "Buckets" >> beam.FlatMap(_uses),) | "Copies" >> Join(_copies)
+        uses = split | "Buckets" >> beam.FlatMap(uses_by_bucket)
+        copies = (uses,) | "Copies" >> Join(lambda _, bucket: verdicts(bucket))
         judged = (keyed(split, "ById", lambda s: s.id), copies) | "Leaks" >> Join(unleaked)
         return then(judged | ApplyRule(), Deduplicate())
-
-
-def _uses(sample: Sample) -> Iterator[tuple[str, _Use]]:
-    held_out = (
-        "" if sample.split is Split.TRAIN else f"{sample.split} {sample.kind} {sample.page_url}"
-    )
-    for photo in sample.photos:
-        yield photo.original, (photo.original, b"", sample.id, held_out)
-
-
-def _copies(_: str, bucket: Iterable[_Use]) -> Iterator[tuple[str, tuple[str, str, str]]]:
-    """For each use that it concerns: the photo, its least copy, and a held-out row with one."""
-    if row := min((row for *_, row in bucket if row), default=""):
-        yield from ((sample_id, (original, original, row)) for original, _, sample_id, _ in bucket)
 
 
 class _ByKey(Transform):

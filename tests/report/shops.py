@@ -39,7 +39,7 @@ PHOTOS = {
         UNCHECKED,
     ],
     MUGS: [*photos("mugs", "kiln", 4), SHARED, photo("mugs", "resized", (320, 240))],
-    # Loses SHARED to the validation split, and keeps a smaller copy of another of its photos.
+    # Loses SHARED to the validation split, and a smaller copy of another of its photos.
     HATS: [*photos("hats", "wren", 5), SHARED, photo("mugs", "resized", (160, 120))],
     CHAIRS: [*photos("umbrellas", "brin", 5), photo("chairs", "brin")],
     SOFAS: photos("kettles", "dove"),

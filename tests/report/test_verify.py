@@ -47,11 +47,20 @@ def problems(command, published):
     return run
 
 
-def test_a_sound_build_passes_and_its_resized_copy_is_reported(command, any_build):
+def test_a_sound_build_passes_and_has_no_resized_copy(command, any_build):
     code, out, err = command("verify", any_build)
     assert (code, err, out.count("  ok: ")) == (0, "", 3)
+    assert "0 of the 6 held-out photos " in out
+
+
+def test_a_resized_copy_in_training_is_reported(command, published):
+    small = shops.PHOTOS[shops.HATS][6]
+    leak = {"image": {"bytes": small, "path": None}, "image_url": "https://cdn.example/small.jpg"}
+    leak |= {"image_sha256": hashlib.sha256(small).hexdigest()}
+    rewrite(published, "alt_text/train-00000.parquet", lambda rows: [rows[0] | leak, *rows[1:]])
+    _, out, _ = command("verify", published)
     assert "1 of the 6 held-out photos " in out
-    assert f"320x240 {shops.MUGS}/5.jpg" in out and f"160x120 {shops.HATS}/6.jpg" in out
+    assert f"320x240 {shops.MUGS}/5.jpg" in out and "160x120 https://cdn.example/small.jpg" in out
 
 
 @pytest.mark.parametrize("build", ["blocked", "nothing_kept"])
@@ -87,7 +96,7 @@ def test_a_changed_shard_in_every_format(command, any_build, tmp_path, damage):
 def test_lost_rows(problems, published):
     rewrite(published, TRAIN, lambda rows: rows[1:])
     assert f"{TRAIN} has 2 rows, and the manifest says 3" in problems()
-    assert "images: 24 were kept, and the shards hold" in problems()
+    assert "images: 23 were kept, and the shards hold" in problems()
 
 
 def test_counts_that_do_not_add_up(problems, published):
@@ -126,8 +135,8 @@ def test_copies_need_the_same_shape_and_are_found_in_any_batch():
         copies.see([shot("train", "c" if number == 300 else str(number))])
     copies.finish()
     assert (copies.compared, copies.is_sample) == (2, True)
-    ((cosine, held_out, training),) = copies.closest
-    assert np.isclose(cosine, 1) and (held_out.url, training.url) == ("validation/c", "train/c")
+    ((held_out, training),) = copies.closest
+    assert (held_out.url, training.url) == ("validation/c", "train/c")
 
 
 def test_pixels_tell_a_copy_from_goods_that_only_look_alike():

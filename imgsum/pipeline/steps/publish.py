@@ -21,17 +21,18 @@ def staging(job: Checkpoint) -> str:
 
 
 @step(
+    version=2,
     settings=["block", "groups.min_images"],
     reasons=[Drop.BLOCKED, Drop.TOO_FEW_IMAGES],
     when=lambda build: build.block,
 )
 def block_list(flow: Flow) -> None:
-    """Removes the pages and photos that the block list names."""
+    """Removes the pages and photos that the block list names, and copies of those photos."""
     flow.apply("Block", RemoveBlocked(flow.build.block or "", flow.settings), flow.read(PROBES))
 
 
 @step(
-    version=2,
+    version=3,
     settings=["split", "groups.min_images"],
     reasons=[Drop.IMAGE_REPEATED, Drop.HELD_OUT_PHOTO, Drop.TOO_FEW_IMAGES, Drop.DUPLICATE],
     columns=["id"],
