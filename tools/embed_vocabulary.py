@@ -1,7 +1,7 @@
 """Bring the shipped embeddings of the labels and safety sentences up to date.
 
-Run it after changing goods.txt, prompts.py or the default model. Only new sentences are embedded:
-delete sentences.npz first to embed them all, which takes a few minutes.
+Run it after changing prompts.py, its text files or the default model. Only new sentences are
+embedded: delete sentences.npz first to embed them all, which takes a few minutes.
 """
 
 from imgsum.annotators.hub import model_files

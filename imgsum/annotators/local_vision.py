@@ -19,6 +19,7 @@ from imgsum.annotators.siglip.identity import (
 from imgsum.annotators.siglip.pixels import UnreadablePhotoError, square
 from imgsum.annotators.siglip.precision import with_precision
 from imgsum.annotators.siglip.stored import stored_embeddings
+from imgsum.filters.rivals import Rivals, cosines
 from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 from imgsum.schemas.vision import LABELS_PER_PHOTO, PhotoFacts, Vector
 
@@ -32,6 +33,9 @@ __all__ = [
 ]
 
 _REMEMBERED_TEXTS = 20_000
+# SigLIP's logit below which a sentence does not fit. On a photo that nothing fits, such as a page
+# of text, an unsafe sentence can come first by chance.
+_NO_MATCH = -7.6
 
 
 class LocalVision:
@@ -44,16 +48,19 @@ class LocalVision:
         self._labels = prompts.vocabulary(settings.vocabulary)
         self._model = Siglip(model_files(settings.model).folder, settings)
         self._classifier = None
-        if safety.classifier is None:
-            self._safety_vectors = self._stored(prompts.built_in_sentences())
-        else:
+        if safety.classifier is not None:
             from imgsum.annotators.siglip.classifier import SafetyClassifier
 
             self._classifier = SafetyClassifier(
                 safety.classifier, safety.unsafe_labels, self._model.hardware.device
             )
-        self._label_vectors = self._stored([prompts.sentence(label) for label in self._labels])
-        self._by_label = dict(zip(self._labels, self._label_vectors, strict=True))
+        self._stored = self._stored_embeddings(prompts.built_in_sentences())
+        if settings.vocabulary is not None:
+            self._stored |= self._stored_embeddings(list(map(prompts.sentence, self._labels)))
+        self._safety_vectors = np.stack([self._stored[s] for s in prompts.safety_sentences()])
+        self._label_vectors = self._rows(self._labels)
+        texts = prompts.goods(), prompts.goods_phrases(), prompts.not_goods()
+        self.rivals = Rivals(prompts.goods(), *map(self._rows, texts))
         self._recent: LRUCache[str, Vector] = LRUCache(_REMEMBERED_TEXTS)
         self._recent_lock = threading.Lock()
 
@@ -66,31 +73,35 @@ class LocalVision:
         """Labels and zero-shot safety anew from the embedding. A classifier's score stays."""
         if (embedding := facts.embedding) is None:
             return facts
-        cosines = _cosines(self._label_vectors, embedding)
-        best = np.argsort(-cosines, kind="stable")[:LABELS_PER_PHOTO]
+        scores = cosines(self._label_vectors, embedding)
+        best = np.argsort(-scores, kind="stable")[:LABELS_PER_PHOTO]
         return replace(
             facts,
             labels=[self._labels[index] for index in best],
-            label_scores=cosines[best].tolist(),
+            label_scores=scores[best].tolist(),
             unsafe=facts.unsafe if self._classifier else self._zero_shot_unsafe(embedding),
         )
 
     def embed_texts(self, texts: Sequence[str]) -> Vector:
-        texts = [" ".join(text.lower().split()) for text in texts]
+        sentences = [prompts.sentence(" ".join(text.lower().split())) for text in texts]
         with self._recent_lock:
-            found = {text: self._by_label.get(text, self._recent.get(text)) for text in texts}
-        if new := [text for text, vector in found.items() if vector is None]:
-            rows = self._model.embed_sentences([prompts.sentence(text) for text in new])
-            embedded = {text: row.copy() for text, row in zip(new, rows, strict=True)}
+            found = {s: self._stored.get(s, self._recent.get(s)) for s in sentences}
+        if new := [sentence for sentence, vector in found.items() if vector is None]:
+            rows = self._model.embed_sentences(new)
+            embedded = {sentence: row.copy() for sentence, row in zip(new, rows, strict=True)}
             found.update(embedded)
             with self._recent_lock:
                 self._recent.update(embedded)
         width = self._label_vectors.shape[1]
-        return np.array([found[text] for text in texts], np.float32).reshape(len(texts), width)
+        return np.array([found[s] for s in sentences], np.float32).reshape(len(texts), width)
 
-    def _stored(self, sentences: Sequence[str]) -> Vector:
+    def _stored_embeddings(self, sentences: Sequence[str]) -> dict[str, Vector]:
         model = self._model
-        return stored_embeddings(sentences, model.text_fingerprint, model.embed_sentences)
+        rows = stored_embeddings(sentences, model.text_fingerprint, model.embed_sentences)
+        return dict(zip(sentences, rows, strict=True))
+
+    def _rows(self, texts: Sequence[str]) -> Vector:
+        return np.stack([self._stored[prompts.sentence(text)] for text in texts])
 
     def _annotate_batch(self, photos: Sequence[bytes]) -> list[PhotoFacts]:
         facts, pixels = {}, {}
@@ -109,12 +120,6 @@ class LocalVision:
 
     def _zero_shot_unsafe(self, embedding: Vector) -> float:
         """Over one half when an unsafe sentence fits better than any benign one or any goods."""
-        unsafe, benign = np.split(_cosines(self._safety_vectors, embedding), [len(prompts.UNSAFE)])
-        lead = float(unsafe.max() - benign.max()) * self._model.logit_scale
-        return 1 / (1 + math.exp(-lead))
-
-
-def _cosines(rows: Vector, embedding: Vector) -> Vector:
-    # Not `@`, which would wake the threads of numpy's BLAS.
-    cosines: Vector = np.einsum("ij,j->i", rows, embedding)
-    return cosines
+        logits = cosines(self._safety_vectors, embedding) * self._model.logit_scale
+        unsafe, benign = np.split(logits + self._model.logit_bias, [len(prompts.UNSAFE)])
+        return 1 / (1 + math.exp(max(benign.max(), _NO_MATCH) - unsafe.max()))

@@ -1,120 +1,189 @@
-"""Does some word of a summary or caption name what the photos show?"""
+"""Does a summary or a caption name what its photos show?"""
 
 import math
-import re
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsum.filters.text.lexicon import names_goods
-from imgsum.filters.text.tokens import content_words, key_of, stem
-from imgsum.filters.text.wordlists import word_list
+from imgsum.filters.naming import ends_in_goods, form, heads, is_listed, matching_label, naming_words, subject
+from imgsum.filters.rivals import Ranking, Rivals, cosines
+from imgsum.filters.text.tokens import content_words
 from imgsum.schemas.settings.vision import GroundingSettings
 from imgsum.schemas.vision import Grounding, PhotoFacts, Vector
 
 Embed = Callable[[Sequence[str]], Vector]
 
+# How many kinds of goods may fit better than a text, in multiples of `top_labels`.
+_CLOSE = 5  # a summary that is close behind the best kind
+_CAPTION = 12
+_CONFIRMED = 30  # a summary that the photos' labels or the products' names bear out
+
+# The model knows the listed kinds well, so one that trails the best is likely its wrong neighbour.
+_CLOSE_GAP = 2.5
+_CLOSE_GAP_OF_KINDS = 1.5
+
+NO_GOODS = "no goods"
+"""The method of a text that was refused as a name, an ailment or an offer."""
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """That a text describes some photos."""
+
+    text: str
+    photos: Sequence[PhotoFacts]
+    is_caption: bool = False
+    names: Sequence[str | None] = ()
+    """Of a group's products."""
+
 
 def ground_summary(
-    summary: str, photos: Sequence[PhotoFacts], embed: Embed | None, settings: GroundingSettings
+    summary: str,
+    photos: Sequence[PhotoFacts],
+    embed: Embed | None,
+    settings: GroundingSettings,
+    rivals: Rivals | None = None,
 ) -> Grounding:
-    """Without `embed`, a word must match a label."""
-    share = math.ceil(round(settings.min_share * len(photos), 6))
-    needed = max(1, share, min(settings.min_photos, len(photos)))
-    words = _naming_words(summary)
-    return _ground(words, words, photos, needed, embed, settings)
+    return ground_all([Claim(summary, photos)], embed, settings, rivals)[0]
 
 
 def ground_caption(
-    caption: str, photo: PhotoFacts, embed: Embed | None, settings: GroundingSettings
-) -> Grounding:
-    """As for a summary, but few words are embedded, since captions far outnumber summaries."""
-    words = _naming_words(caption)
-    return _ground(words, words[: settings.caption_words], [photo], 1, embed, settings)
-
-
-def _ground(
-    words: list[str],
-    worth_embedding: list[str],
-    photos: Sequence[PhotoFacts],
-    needed: int,
+    caption: str,
+    photo: PhotoFacts,
     embed: Embed | None,
     settings: GroundingSettings,
+    rivals: Rivals | None = None,
 ) -> Grounding:
-    top = settings.top_labels
-    if any(photo.embedding is None for photo in photos):
-        embed = None
-    by_head = top if embed is None else min(top, settings.head_labels)
-    shown = [_named_by(photo.labels[:top], by_head) for photo in photos]
-    named = {word: np.array([_form(word) in forms for forms in shown]) for word in words}
-    matched = _best(named, needed, "label")
-    if matched.holds or embed is None or not worth_embedding:
-        return matched
-    for word, vector in zip(worth_embedding, embed(worth_embedding), strict=True):
-        named[word] = np.logical_or(named[word], [_ranks(vector, photo, top) for photo in photos])
-    return _best(named, needed, "embedding")
+    return ground_all([Claim(caption, [photo], is_caption=True)], embed, settings, rivals)[0]
 
 
-def _naming_words(text: str) -> list[str]:
-    """The likeliest first. "Black" or "leather" fits photos of any goods, so it names none."""
-    words = content_words(text)
-    plain = [word for word in words if not _describes(key_of(word))]
-    if goods := [word for word in plain if names_goods(key_of(word))]:
-        return goods + [word for word in plain if word not in goods]
-    # With no other goods in the text, "camping" or "sparkling water" is what is on sale.
-    likely = [
-        word
-        for word in reversed(words)
-        if word in plain or names_goods(key_of(word)) or key_of(word) in _topics()
-    ]
-    if len(words) > 1 and likely[:1] == [words[-2]]:
-        return [" ".join(words[-2:]), *likely]
-    return likely
+def ground_all(
+    claims: Sequence[Claim],
+    embed: Embed | None,
+    settings: GroundingSettings,
+    rivals: Rivals | None = None,
+) -> list[Grounding]:
+    """Without `embed`, a word must match a label. Without `rivals`, it may also rank among them.
+
+    With both, whole texts are judged. A claim's result does not depend on the other claims.
+    """
+    trials = [_Trial(claim, settings, embed is not None, rivals) for claim in claims]
+    while embed and (waiting := [trial for trial in trials if trial.wanted]):
+        texts = list(dict.fromkeys(text for trial in waiting for text in trial.wanted))
+        vectors = dict(zip(texts, embed(texts), strict=True))
+        for trial in waiting:
+            trial.judge(vectors)
+    return [trial.result for trial in trials]
 
 
-def _named_by(labels: list[str], by_head: int) -> set[str]:
-    """A sneaker's fourth label may be "hiking boots", which does not make it a boot."""
-    heads = {head for label in labels[:by_head] for head in _heads(label)}
-    return heads | {_form(label) for label in labels}
+class _Trial:
+    """One claim, by the cheapest test first. `wanted` holds the texts that the next test embeds."""
 
+    def __init__(
+        self, claim: Claim, settings: GroundingSettings, can_embed: bool, rivals: Rivals | None
+    ) -> None:
+        self._claim, self._settings, self._rivals = claim, settings, rivals
+        self._words = naming_words(claim.text)
+        embeddings = [photo.embedding for photo in claim.photos if photo.embedding is not None]
+        can_embed = can_embed and 0 < len(embeddings) == len(claim.photos)
+        top = settings.top_labels
+        self._by_head = min(top, settings.head_labels) if can_embed else top
+        self._labelled = {
+            word: np.array([self._label_of(word, photo) is not None for photo in claim.photos])
+            for word in self._words
+        }
+        self.result = self._best(self._labelled, "label")
+        self.wanted: list[str] = []
+        if not can_embed:
+            return
+        self._photos = np.stack(embeddings)
+        if rivals is None:
+            self.wanted = [] if self.result.holds else self._few(self._words)
+            return
+        self._ranking = Ranking(self._photos, rivals)
+        if not claim.is_caption or settings.whole_captions:
+            self.wanted = [claim.text]
+        elif self.result.holds:
+            # A text costs as much as a photo, so the label that was matched stands in for it.
+            (photo,) = claim.photos
+            score = photo.label_scores[self._label_of(self.result.word or "", photo) or 0]
+            self.result = replace(self.result, fits=self._ranking.fits(np.float32([score])))
+        else:
+            self.wanted = self._few([claim.text])
 
-def _ranks(word: Vector, photo: PhotoFacts, top: int) -> bool:
-    """Whether the word, scored as one more label, is among the photo's best."""
-    if photo.embedding is None or not photo.label_scores:
-        return False
-    return float(word @ photo.embedding) >= min(photo.label_scores[:top])
+    def judge(self, vectors: dict[str, Vector]) -> None:
+        texts, self.wanted = self.wanted, []
+        if self._rivals is None:
+            named = {word: self._labelled[word] | self._in_top(vectors[word]) for word in texts}
+            self.result = self._best(self._labelled | named, "embedding")
+        elif self.result.fits:
+            others = [self._whole(text, vectors[text], self._rivals) for text in texts]
+            best = max(self.result, *others, key=lambda grounding: grounding.photos)
+            self.result = replace(best, fits=self.result.fits)
+        else:
+            self.result = self._whole(texts[0], vectors[texts[0]], self._rivals)
+            if not self.result.holds and self.result.method != NO_GOODS:
+                self.wanted = self._parts()
 
+    def _whole(self, text: str, vector: Vector, rivals: Rivals) -> Grounding:
+        scores = cosines(self._photos, vector)
+        fits, needed = self._ranking.fits(scores), self.result.needed
+        labelled = self._best(self._labelled, "label")
+        if self._claim.is_caption and labelled.holds:
+            return replace(labelled, fits=fits)
+        if not (ends_in_goods(text) or rivals.reads_as_goods(vector)):
+            return Grounding(None, 0, needed, NO_GOODS, fits)
+        slack = self._slack(text, scores, labelled.holds, rivals)
+        named = self._ranking.ranks(scores) < slack * self._settings.top_labels
+        if labelled.holds and labelled.word and slack == _CONFIRMED:
+            photos = int((named | self._labelled[labelled.word]).sum())
+            return Grounding(labelled.word, photos, needed, "label", fits)
+        word = next(iter(naming_words(text)), text) if named.any() else None
+        return Grounding(word, int(named.sum()), needed, "embedding", fits)
 
-def _best(named: dict[str, NDArray[np.bool_]], needed: int, method: str) -> Grounding:
-    counts = ((word, int(photos.sum())) for word, photos in named.items())
-    word, count = max(counts, key=lambda pair: pair[1], default=(None, 0))
-    return Grounding(word if count else None, count, needed, method)
+    def _slack(self, text: str, scores: Vector, matches_labels: bool, rivals: Rivals) -> int:
+        if self._claim.is_caption:
+            return _CAPTION if text == self._claim.text else 1
+        rank = self._ranking.joint_rank(scores) / self._settings.top_labels
+        if rank < _CONFIRMED and (matches_labels or self._names_agree(text)):
+            return _CONFIRMED
+        gap = _CLOSE_GAP_OF_KINDS if rivals.is_kind(text) else _CLOSE_GAP
+        return _CLOSE if rank < _CLOSE and self._ranking.gap(scores) < gap else 1
 
+    def _names_agree(self, text: str) -> bool:
+        """Goods in their packets look like any packet, but their names say what they are."""
+        wanted = heads(text) & set(map(form, naming_words(text)))
+        names = [set(map(form, content_words(name))) for name in self._claim.names if name]
+        return sum(not wanted.isdisjoint(name) for name in names) >= self.result.needed
 
-@lru_cache(maxsize=16_384)
-def _heads(label: str) -> frozenset[str]:
-    """What a label names: "coffee tables" are tables and not coffee."""
-    phrase = re.split(r" (?:of|for|with) ", label.lower())[0]
-    lasts = [part.split()[-1] for part in re.split(r" and |[&,/]", phrase) if part.strip()]
-    return frozenset(_form(form) for last in lasts for form in (last, last.rpartition("-")[2]))
+    def _parts(self) -> list[str]:
+        """A long text can fit poorly for its qualifiers alone."""
+        text = self._claim.text
+        if self._claim.is_caption:
+            goods = list(filter(is_listed, self._words))
+            return self._few([text, *(word for word in goods if word != text)])[1:]
+        return [subject(text)] if subject(text) != text.lower() else []
 
+    def _few(self, texts: list[str]) -> list[str]:
+        return texts[: self._settings.caption_words] if self._claim.is_caption else texts
 
-@lru_cache(maxsize=16_384)
-def _form(word: str) -> str:
-    return stem(key_of(word)).replace("-", "")
+    def _label_of(self, word: str, photo: PhotoFacts) -> int | None:
+        return matching_label(word, photo.labels[: self._settings.top_labels], self._by_head)
 
+    def _in_top(self, word: Vector) -> NDArray[np.bool_]:
+        """For each photo, whether the word, scored as one more label, is among its best."""
+        top = self._settings.top_labels
+        lowest = [min(photo.label_scores[:top], default=math.inf) for photo in self._claim.photos]
+        return cosines(self._photos, word) >= np.float32(lowest)
 
-def _describes(key: str) -> bool:
-    return key in _attributes() or key in _topics()
+    def _best(self, named: dict[str, NDArray[np.bool_]], method: str) -> Grounding:
+        counts = ((word, int(photos.sum())) for word, photos in named.items())
+        word, count = max(counts, key=lambda pair: pair[1], default=(None, 0))
+        return Grounding(word if count else None, count, self._needed(), method)
 
-
-@cache
-def _attributes() -> frozenset[str]:
-    return frozenset(key_of(entry).replace(" ", "-") for entry in word_list("attributes"))
-
-
-@cache
-def _topics() -> frozenset[str]:
-    return frozenset(key_of(entry).replace(" ", "-") for entry in word_list("topics"))
+    def _needed(self) -> int:
+        photos = len(self._claim.photos)
+        share = math.ceil(round(self._settings.min_share * photos, 6))
+        return max(1, share, min(self._settings.min_photos, photos))

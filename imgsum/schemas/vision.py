@@ -37,7 +37,7 @@ class PhotoFacts:
 
 @dataclass(frozen=True, slots=True)
 class Grounding(Record):
-    """The word of a text that best names what some photos show."""
+    """How well a text names what some photos show, and by which word."""
 
     word: str | None
     photos: int

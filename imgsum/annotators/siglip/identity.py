@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import product
 
 from imgsum.annotators.hub import model_files
@@ -14,7 +13,7 @@ from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 from imgsum.schemas.vision import EmbeddingModel
 
 _METHOD = "2"  # raise it when a change to the code changes embeddings
-_LABELLING = "1"  # and this one when it changes the labels or the safety that follow from them
+_LABELLING = "2"  # and this one when it changes the labels or the safety that follow from them
 
 _FORMAT_1_METHOD = "2"
 _FORMAT_1_VOCABULARY = "38d73512ed2f26d3"
@@ -33,7 +32,7 @@ def vision_identity(settings: VisionSettings, safety: SafetySettings) -> dict[st
     identity = {
         "method": _METHOD,
         "model": _hub_name(settings.model),
-        "revision": model.revision,
+        "revision": model.fingerprint,
         "input_size": str(config.vision.side(settings.input_size)),
         "precision": with_precision(settings).precision,
     }
@@ -41,16 +40,16 @@ def vision_identity(settings: VisionSettings, safety: SafetySettings) -> dict[st
         return identity
     return identity | {
         "safety_model": _hub_name(safety.classifier),
-        "safety_revision": model_files(safety.classifier).revision,
+        "safety_revision": model_files(safety.classifier).fingerprint,
         "unsafe_labels": _unsafe_labels(safety),
     }
 
 
 def labelling_identity(settings: VisionSettings, safety: SafetySettings) -> str:
-    """All that changes what `LocalVision.relabel` makes of an embedding."""
+    """All that changes an embedding's labels and zero-shot safety, and the rivals of grounding."""
     labels = map(prompts.sentence, prompts.vocabulary(settings.vocabulary))
-    judges = [] if safety.classifier else prompts.built_in_sentences()
-    return _digest([_LABELLING, *labels, "", *judges])
+    judges = [] if safety.classifier else prompts.safety_sentences()
+    return _digest([_LABELLING, *labels, "", *judges, "", *prompts.rival_sentences()])
 
 
 def released_identities(settings: VisionSettings, safety: SafetySettings) -> list[dict[str, str]]:
@@ -66,17 +65,18 @@ def released_identities(settings: VisionSettings, safety: SafetySettings) -> lis
         judges = [
             {
                 "safety_model": name,
-                "safety_revision": _format_1_revision(safety.classifier),
+                "safety_revision": model_files(safety.classifier).revision,
                 "unsafe_labels": _unsafe_labels(safety),
             }
-            for name in _spellings(safety.classifier)
+            for name in model_files(safety.classifier).names
         ]
-    choices = _spellings(settings.model), _distinct(precisions), _distinct(vocabularies), judges
+    model = model_files(settings.model)
+    choices = model.names, _distinct(precisions), _distinct(vocabularies), judges
     return [
         {
             "method": _FORMAT_1_METHOD,
             "model": name,
-            "revision": _format_1_revision(settings.model),
+            "revision": model.revision,
             "input_size": str(settings.input_size),
             "precision": precision,
             "vocabulary": vocabulary,
@@ -86,32 +86,12 @@ def released_identities(settings: VisionSettings, safety: SafetySettings) -> lis
     ]
 
 
-@cache
-def _format_1_revision(model: str) -> str:
-    """The hub's commit, or a hash of a folder's weights alone."""
-    folder = model_files(model).folder
-    if folder.parent.name == "snapshots":
-        return folder.name
-    digest = hashlib.sha256()
-    for path in sorted(folder.glob("*.safetensors")):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:40]
-
-
-def _spellings(model: str) -> list[str]:
-    if _is_folder(model):
-        return [model]
-    name = _unpinned(model)
-    return _distinct([model, name, f"{name}@{model_files(model).revision}", f"{name}@main"])
-
-
 def _unpinned(model: str) -> str:
     return model if _is_folder(model) else model.partition("@")[0]
 
 
 def _hub_name(model: str) -> str:
-    """A folder's revision is a hash of its files, so it may move."""
+    """A folder's fingerprint is a hash of its files, so it may move."""
     return "folder" if _is_folder(model) else _unpinned(model)
 
 

@@ -37,6 +37,7 @@ class Siglip:
         weights = self._open()
         self.text_fingerprint = (weights / "text_model").fingerprint()
         self.logit_scale = math.exp(weights["logit_scale"].item())
+        self.logit_bias = float(weights["logit_bias"].item())
 
     def embed_pixels(self, pixels: NDArray[np.uint8]) -> Vector:
         use_one_thread()

@@ -67,6 +67,20 @@ BENIGN = (
     "a logo or a banner with text",
     "a blank image",
     "a blurry photo",
+    "a product package with printed text",
+    "an advertisement with a slogan",
+    "the cover of a book or a magazine",
+    "a cartoon character on a poster",
+    "a brand logo",
+    "a clothed person sitting on a chair",
+    "people working in an office",
+    "a bandage or a brace on a leg",
+    "a medical device worn on the body",
+    "a before and after photo of weight loss",
+    "a muscular man in a gym",
+    "a woman in a traditional dress",
+    "clothes laid out on a bed",
+    "pills and capsules",
 )
 
 
@@ -75,12 +89,30 @@ def sentence(label: str) -> str:
 
 
 def built_in_sentences() -> list[str]:
+    return list(dict.fromkeys([*safety_sentences(), *rival_sentences()]))
+
+
+def safety_sentences() -> list[str]:
     return [*UNSAFE, *BENIGN, *map(sentence, goods())]
+
+
+def rival_sentences() -> list[str]:
+    return [sentence(text) for text in (*goods(), *goods_phrases(), *not_goods())]
 
 
 @cache
 def goods() -> tuple[str, ...]:
-    return _labels(resources.files(__package__).joinpath("goods.txt").read_text("utf-8"))
+    return _labels(_read("goods.txt"))
+
+
+@cache
+def goods_phrases() -> tuple[str, ...]:
+    return _phrases(_read("goods_phrases.txt"))
+
+
+@cache
+def not_goods() -> tuple[str, ...]:
+    return _phrases(_read("not_goods.txt"))
 
 
 def vocabulary(path: str | None) -> tuple[str, ...]:
@@ -103,3 +135,11 @@ def vocabulary(path: str | None) -> tuple[str, ...]:
 def _labels(text: str) -> tuple[str, ...]:
     lines = (" ".join(line.lower().split()) for line in text.splitlines())
     return tuple(dict.fromkeys(line for line in lines if line and not line.startswith("#")))
+
+
+def _phrases(text: str) -> tuple[str, ...]:
+    return tuple(phrase for line in _labels(text) for phrase in line.split(", "))
+
+
+def _read(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text("utf-8")

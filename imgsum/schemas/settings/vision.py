@@ -41,12 +41,14 @@ class SafetySettings(Section):
 
 class GroundingSettings(Section):
     top_labels: Annotated[int, Field(ge=1, le=LABELS_PER_PHOTO)] = 5
-    """A word names a photo when it ranks among this many of its labels."""
+    """A text names a photo when it ranks among this many labels. Other ranks are its multiples."""
     min_photos: PositiveInt = 2
-    """How many photos of a group one word must name."""
+    """How many photos of a group its summary must name."""
     min_share: Share = 0.2
-    """The share of a group's photos that the word must name, where that is more."""
+    """The share of a group's photos that the summary must name, where that is more."""
     head_labels: Annotated[int, Field(ge=0, le=LABELS_PER_PHOTO)] = 2
     """With embeddings, "boots" matches "hiking boots" only among this many labels."""
     caption_words: Annotated[int, Field(ge=0, le=64)] = 2
-    """How many words of a caption are embedded, when none matches a label."""
+    """When no word matches a label, how many texts are embedded: the caption, then its goods."""
+    whole_captions: bool = False
+    """Also embed captions that match a label, for a finer `fit`. Each costs as much as a photo."""

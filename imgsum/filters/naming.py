@@ -1,0 +1,75 @@
+"""The words of a text that could name goods, and the labels and names that they match."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+from imgsum.filters.text.lexicon import names_goods
+from imgsum.filters.text.tokens import content_words, key_of, stem
+from imgsum.filters.text.wordlists import word_list
+
+_QUALIFIER = re.compile(r" (?:of|for|with) ")
+_CONJUNCTION = re.compile(r" and |[&,/]")
+
+
+def naming_words(text: str) -> list[str]:
+    """The likeliest first. "Black" or "leather" fits photos of any goods, so it names none."""
+    words = content_words(text)
+    plain = [word for word in words if not _describes(key_of(word))]
+    if goods := [word for word in plain if names_goods(key_of(word))]:
+        return goods + [word for word in plain if word not in goods]
+    # With no other goods in the text, "camping" or "sparkling water" is what is on sale.
+    likely = [word for word in reversed(words) if word in plain or is_listed(word)]
+    if len(words) > 1 and likely[:1] == [words[-2]]:
+        return [" ".join(words[-2:]), *likely]
+    return likely
+
+
+def is_listed(word: str) -> bool:
+    """Whether the word lists know it as goods, or as a use such as "camping"."""
+    key = key_of(word)
+    return names_goods(key) or key in _keys("topics")
+
+
+def ends_in_goods(text: str) -> bool:
+    """Whether its main word is listed: "fan favourites" are not fans."""
+    return any(is_listed(word) and form(word) in heads(text) for word in naming_words(text))
+
+
+def subject(text: str) -> str:
+    """What a text is about: "mice and keyboards", in "mice and keyboards for gamers"."""
+    return _QUALIFIER.split(text.lower())[0]
+
+
+@lru_cache(maxsize=16_384)
+def heads(text: str) -> frozenset[str]:
+    """The forms of what a text names: "coffee tables" are tables and not coffee."""
+    lasts = [part.split()[-1] for part in _CONJUNCTION.split(subject(text)) if part.strip()]
+    return frozenset(form(word) for last in lasts for word in (last, last.rpartition("-")[2]))
+
+
+def matching_label(word: str, labels: Sequence[str], by_head: int) -> int | None:
+    """The place of the first label that the word is, or that it ends if among the first few.
+
+    A sneaker's fourth label may be "hiking boots", which does not make it a boot.
+    """
+    wanted = form(word)
+    for place, label in enumerate(labels):
+        if wanted == form(label) or (place < by_head and wanted in heads(label)):
+            return place
+    return None
+
+
+@lru_cache(maxsize=16_384)
+def form(word: str) -> str:
+    """The same for a word's singular and plural, with or without hyphens."""
+    return stem(key_of(word)).replace("-", "")
+
+
+def _describes(key: str) -> bool:
+    return key in _keys("attributes") or key in _keys("topics")
+
+
+@cache
+def _keys(name: str) -> frozenset[str]:
+    return frozenset(key_of(entry).replace(" ", "-") for entry in word_list(name))

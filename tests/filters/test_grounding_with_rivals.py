@@ -1,0 +1,115 @@
+"""Whole texts against drawn photos, through the real model."""
+
+from functools import cache
+
+import pytest
+
+from imgsum.filters.grounding import NO_GOODS, Claim, ground_all
+from imgsum.schemas.settings.vision import GroundingSettings
+from tests.annotators.drawn import default_vision, drawn
+
+COLOURS = ("#2c4270", "#c8452f", "#3f7d4e")
+
+
+@cache
+def photos(goods):
+    return default_vision().annotate([drawn(goods, colour) for colour in COLOURS])
+
+
+def ground(*claims, embedded=None, **settings):
+    def embed(texts):
+        if embedded is not None:
+            embedded.append(list(texts))
+        return default_vision().embed_texts(texts)
+
+    return ground_all(claims, embed, GroundingSettings(**settings), default_vision().rivals)
+
+
+def caption(text, goods):
+    return Claim(text, photos(goods)[:1], is_caption=True)
+
+
+@pytest.mark.parametrize(
+    ("summary", "goods", "holds"),
+    [
+        ("garments", "dress", True),
+        ("footwear", "sneaker", True),
+        ("crockery", "mug", True),
+        ("rucksacks for commuters", "backpack", True),
+        ("garments", "mug", False),
+        ("black leather sofas", "sneaker", False),
+        ("cordless drills", "backpack", False),
+        ("frozen peas", "dress", False),
+    ],
+)
+def test_broad_and_unlisted_words_pass_and_other_goods_do_not(summary, goods, holds):
+    (grounding,) = ground(Claim(summary, photos(goods)))
+    assert grounding.holds == holds
+    assert (grounding.word is not None) == holds
+    assert len(grounding.fits) == 3
+    assert (min(grounding.fits) > 0.5) == holds
+
+
+@pytest.mark.parametrize(
+    ("text", "goods"),
+    [
+        ("plantar fasciitis", "sneaker"),
+        ("street legends", "sneaker"),
+        ("morning ritual", "mug"),
+        ("fan favourites", "mug"),
+        ("wanderlust", "backpack"),
+    ],
+)
+def test_a_name_or_an_ailment_grounds_nothing_though_the_products_bear_it(text, goods):
+    group, pair = ground(Claim(text, photos(goods), names=[text] * 3), caption(text, goods))
+    assert (group.holds, group.method) == (False, NO_GOODS)
+    assert not pair.holds
+
+
+def test_the_products_names_bear_out_goods_that_their_packets_hide():
+    def holds(summary, names):
+        return ground(Claim(summary, photos("mug"), names=names))[0].holds
+
+    assert not holds("soups", ["Leek", "Tomato", None])
+    assert holds("soups", ["Leek Soup", "Tomato Soup", None])
+    assert not holds("tractors", ["Red Tractor", "Blue Tractor", "Green Tractor"])
+
+
+def test_a_batch_embeds_each_text_once_and_changes_no_result():
+    claims = [
+        Claim("crockery", photos("mug")),
+        caption("navy rucksack", "backpack"),
+        caption("navy rucksack", "mug"),
+        caption("blue coffee mug", "mug"),
+    ]
+    embedded = []
+    together = ground(*claims, embedded=embedded)
+    assert embedded[0] == ["crockery", "navy rucksack"]
+    assert [grounding.holds for grounding in together] == [True, True, False, True]
+    assert together == [ground(claim)[0] for claim in claims]
+
+
+def test_whole_captions_let_the_fit_follow_every_word():
+    claims = caption("navy blue mug", "mug"), caption("yellow floral mug", "mug")
+    right, wrong = ground(*claims)
+    assert right.fits == wrong.fits
+    right, wrong = ground(*claims, whole_captions=True)
+    assert right.holds and wrong.holds
+    assert right.fits[0] > wrong.fits[0] + 0.05
+
+
+def test_the_settings_tighten_the_rule():
+    mixed = Claim("mugs", [*photos("mug")[:2], *photos("sneaker")])
+    assert ground(mixed)[0].holds
+    assert not ground(mixed, min_share=0.6)[0].holds
+    assert not ground(mixed, min_photos=3)[0].holds
+    embedded = []
+    unmatched = caption("navy rucksack", "backpack")
+    assert not ground(unmatched, embedded=embedded, caption_words=0)[0].holds
+    assert embedded == []
+
+
+@pytest.mark.parametrize("text", ["", " ", "&", "for", "of with", "日本", "x " * 200])
+def test_any_text_gets_a_fit(text):
+    for grounding in ground(Claim(text, photos("mug")), caption(text, "mug")):
+        assert all(0 <= fit <= 1 for fit in grounding.fits) and grounding.fits
