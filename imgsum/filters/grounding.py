@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from imgsum.filters.naming import ends_in_goods, form, heads, is_listed, matching_label, naming_words, subject
 from imgsum.filters.rivals import Ranking, Rivals, cosines
 from imgsum.filters.text.tokens import content_words
+from imgsum.schemas.drops import Kind
+from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings.vision import GroundingSettings
 from imgsum.schemas.vision import Grounding, PhotoFacts, Vector
 
@@ -76,6 +78,18 @@ def ground_all(
         for trial in waiting:
             trial.judge(vectors)
     return [trial.result for trial in trials]
+
+
+def ungrounded_detail(sample: Sample) -> str:
+    assert sample.grounding
+    if sample.grounding.method == NO_GOODS:
+        return f'"{sample.text}" reads as a name, a purpose or an offer, and not as goods'
+    best = dict.fromkeys(photo.labels[0] for photo in sample.photos if photo.labels)
+    shown = ", ".join(list(best)[:3]) or "nothing known"
+    if sample.kind is Kind.PAIR:
+        return f'"{sample.text}" does not fit the photo, which shows {shown}'
+    fitting, needed = sample.grounding.photos, sample.grounding.needed
+    return f'"{sample.text}" fits {fitting} of its photos, and must fit {needed}; they show {shown}'
 
 
 class _Trial:

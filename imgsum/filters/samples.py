@@ -167,13 +167,3 @@ def split_of(page_url: str, shares: SplitSettings) -> Split:
 def _sites_of(domains: tuple[str, ...]) -> frozenset[str]:
     """A site is never parted, so a subdomain names all of it."""
     return frozenset(site_of(f"https://{domain}/") for domain in domains)
-
-
-def ungrounded_detail(sample: Sample) -> str:
-    assert sample.grounding
-    best = dict.fromkeys(photo.labels[0] for photo in sample.photos if photo.labels)
-    shown = ", ".join(list(best)[:3]) or "nothing known"
-    if sample.kind is Kind.PAIR:
-        return f'"{sample.text}" does not fit the photo, which shows {shown}'
-    fitting, needed = sample.grounding.photos, sample.grounding.needed
-    return f'"{sample.text}" fits {fitting} of its photos, and must fit {needed}; they show {shown}'

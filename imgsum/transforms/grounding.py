@@ -10,8 +10,8 @@ from imgsum.engine.cache import Cache, annotation_rank
 from imgsum.engine.joins import LookupEach, keyed
 from imgsum.engine.local_runner import raise_if_stopped
 from imgsum.engine.transform import MapUnits, Rows, Transform
-from imgsum.filters.grounding import ground_caption, ground_summary
-from imgsum.filters.samples import safe_photos, ungrounded_detail
+from imgsum.filters.grounding import Claim, ground_all, ungrounded_detail
+from imgsum.filters.samples import safe_photos
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.ids import digest
 from imgsum.schemas.samples import Outcome, Sample
@@ -56,7 +56,7 @@ class KeepSafe(Transform):
 
 def grounding_requests(sample: Sample) -> list[GroundingRequest]:
     """The key holds all that `ground` reads. A photo's labels follow from its hash."""
-    photos = [(photo.sha256, photo.name, photo.caption) for photo in sample.photos]
+    photos = [(photo.sha256, photo.name) for photo in sample.photos]
     return [GroundingRequest(digest(sample.kind, sample.text, photos), sample)]
 
 
@@ -65,23 +65,26 @@ def ground(
 ) -> list[Grounding]:
     """Without an `embedder`, a word must match a label."""
     raise_if_stopped()
-    found = []
-    for sample in samples:
-        is_embedded = embedder and all(photo.embedding for photo in sample.photos)
-        embed = embedder.open().embed_texts if embedder and is_embedded else None
-        photos = [
-            PhotoFacts(
-                read_vector(root, photo.embedding) if embed and photo.embedding else None,
-                photo.labels,
-                photo.label_scores,
-            )
-            for photo in sample.photos
-        ]
-        if sample.kind is Kind.GROUP:
-            found.append(ground_summary(sample.text or "", photos, embed, settings.grounding))
-        else:
-            found.append(ground_caption(sample.text or "", photos[0], embed, settings.grounding))
-    return found
+    claims = [_claim(sample, root, bool(embedder)) for sample in samples]
+    photos = (photo for claim in claims for photo in claim.photos)
+    if embedder is None or all(photo.embedding is None for photo in photos):
+        return ground_all(claims, None, settings.grounding)
+    vision = embedder.open()
+    rivals = vision.rivals if embedder.is_built_in else None
+    return ground_all(claims, vision.embed_texts, settings.grounding, rivals)
+
+
+def _claim(sample: Sample, root: str, with_embeddings: bool) -> Claim:
+    photos = [
+        PhotoFacts(
+            read_vector(root, photo.embedding) if with_embeddings and photo.embedding else None,
+            photo.labels,
+            photo.label_scores,
+        )
+        for photo in sample.photos
+    ]
+    names = [photo.name for photo in sample.photos]
+    return Claim(sample.text or "", photos, sample.kind is Kind.PAIR, names)
 
 
 def with_grounding(sample: Sample, grounding: Grounding) -> Sample:

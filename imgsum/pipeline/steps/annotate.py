@@ -61,7 +61,7 @@ def google_safety(flow: Flow) -> None:
 
 
 @step(
-    version=2,
+    version=3,
     settings=["grounding", "strict"],
     reasons=[Drop.UNGROUNDED],
     columns=["grounded_word", "grounded_photos", "fits", "fit"],
