@@ -10,6 +10,7 @@ from imgsum.engine.transform import Rows, Transform
 from imgsum.filters.samples import enough_photos, gives_samples
 from imgsum.filters.text.captions import screen_alt
 from imgsum.filters.text.repeated_alts import placements, unrepeated
+from imgsum.filters.text.site_repeats import evidence_about
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.pages import AltImage, Page
@@ -46,7 +47,7 @@ def _alt_images(page: Page, settings: Settings) -> list[AltImage]:
 
 def _proposed(page: Page, settings: Settings) -> Iterator[Any]:
     def sample(kind: Kind, name: str, source: str, **fields: Any) -> Sample:
-        fields |= {"date": page.date, "evidence": page.evidence, "step_columns": page.step_columns}
+        fields |= {"date": page.date, "step_columns": page.step_columns}
         return Sample(kind, name, page.id, page.url, source, **fields)
 
     if page.drop_reason is None:
@@ -60,13 +61,16 @@ def _proposed(page: Page, settings: Settings) -> Iterator[Any]:
             names=page.product_names,
             prices=page.product_prices,
             currency=page.currency,
+            evidence=page.evidence,
         )
         yield from enough_photos(group, settings.groups)
     images = _alt_images(page, settings)
     for number, (image, placement) in enumerate(zip(images, placements(page), strict=False)):
-        pair = sample(Kind.PAIR, f"{page.id}-{number}", image.alt, wanted=[image.urls])
+        evidence = page.evidence and evidence_about(image.alt, page.evidence)
+        name = f"{page.id}-{number}"
+        pair = sample(Kind.PAIR, name, image.alt, wanted=[image.urls], evidence=evidence)
         if reason := screen_alt(image.alt, settings.alt_text):
             yield from pair.drop(reason, image.alt)
         else:
-            key = f"{site_of(page.url)} {image.alt.casefold()}"
+            key = f"{site_of(page.url)} {' '.join(image.alt.casefold().split())}"
             yield beam.pvalue.TaggedOutput("pairs", (key, (placement, pair)))

@@ -11,8 +11,10 @@ from imgsum.engine.joins import Lookup, keyed
 from imgsum.engine.transform import Rows, Transform
 from imgsum.filters.categories import by_category, can_be_classified, moderated, needs_category
 from imgsum.filters.samples import gives_samples
-from imgsum.filters.text.captions import clean_caption, clean_product_name
-from imgsum.filters.text.summary import summarize
+from imgsum.filters.text.captions import alt_needs_entities, clean_caption, clean_product_name
+from imgsum.filters.text.damage import is_damaged
+from imgsum.filters.text.profanity import is_profane
+from imgsum.filters.text.summary import summarize, title_needs_entities
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Outcome, Sample
@@ -31,6 +33,14 @@ def caption_questions(sample: Sample) -> list[AnnotationRequest]:
     return [text_request(sample.source)] if sample.kind is Kind.PAIR else []
 
 
+def title_requests(page: Page, settings: Settings) -> list[AnnotationRequest]:
+    return [] if _spares_title(page, settings) else title_questions(page)
+
+
+def caption_requests(sample: Sample, settings: Settings) -> list[AnnotationRequest]:
+    return [] if _spares_alt(sample, settings) else caption_questions(sample)
+
+
 def category_requests(page: Page, settings: Settings) -> list[AnnotationRequest]:
     is_wanted = gives_samples(page) and needs_category(page, settings) and can_be_classified(page)
     return [text_request(page.text or "")] if is_wanted else []
@@ -45,9 +55,14 @@ def classified(page: Page, annotation: TextAnnotation | None, settings: Settings
 
 def summarized(page: Page, annotation: TextAnnotation | None, settings: Settings) -> Page:
     """A listing gets its summary, or the reason that it has none."""
+    names = [None if is_damaged(name or "") else name for name in page.product_names]
+    page = replace(page, product_names=names)
     if page.drop_reason:
         return page
-    facts = _facts(annotation, settings) if page.title else TextFacts()
+    if not page.title or (annotation is None and _spares_title(page, settings)):
+        facts = TextFacts(profane=is_profane(page.title or ""))
+    else:
+        facts = _facts(annotation, settings)
     found = summarize(page.title or "", page.evidence or Evidence(), facts, settings.summary)
     detail = (facts.error or page.title or "") if found.drop else ""
     return replace(
@@ -67,12 +82,31 @@ def captioned(
         ]
         yield replace(sample, photos=photos, evidence=None)
         return
-    facts = _facts(annotation, settings)
+    if annotation is None and _spares_alt(sample, settings):
+        facts = TextFacts(profane=is_profane(sample.source))
+    else:
+        facts = _facts(annotation, settings)
     found = clean_caption(sample.source, evidence, facts, settings.alt_text, settings.summary)
     if found.drop:
         yield from sample.drop(found.drop, facts.error or sample.source)
     else:
         yield replace(sample, text=found.text, removed=found.removed, evidence=None)
+
+
+# The local back end gives only entities and the word list's verdict on profanity, so a text that no
+# entity could change is not sent to it. Other back ends judge profanity themselves.
+
+
+def _spares_title(page: Page, settings: Settings) -> bool:
+    if settings.language.backend != "local" or page.drop_reason:
+        return False
+    return not title_needs_entities(page.title or "", page.evidence or Evidence(), settings)
+
+
+def _spares_alt(sample: Sample, settings: Settings) -> bool:
+    if settings.language.backend != "local" or sample.kind is not Kind.PAIR:
+        return False
+    return not alt_needs_entities(sample.source, sample.evidence or Evidence(), settings)
 
 
 def _facts(annotation: TextAnnotation | None, settings: Settings) -> TextFacts:

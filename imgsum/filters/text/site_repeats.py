@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from imgsum.filters.text.draft import parts_of, squash
 from imgsum.filters.text.tokens import key_of, lower_case_stems, stem, stems_in
 from imgsum.schemas.pages import Page
+from imgsum.schemas.settings.text import MAX_TEXT_CHARS
 from imgsum.schemas.text import Evidence
 
 _MOST_PAGES = 200
@@ -75,15 +76,22 @@ class SiteRepeats:
         own = page.evidence or Evidence()
         texts = [(page.title or "")[:_MOST_CHARS], *_photo_texts(page)]
         spelt = " ".join(map(squash, texts))
+        in_doubt = {word for text in texts for word in stems_in(text) - lower_case_stems(text)}
         brands = [brand for key, brand in site.brands.items() if key in spelt]
         return replace(
             own,
             site_names=own.site_names or site.site_names,
             brands=list(dict.fromkeys([*own.brands, *brands])),
             repeated=sorted(part for part in site.parts if part in spelt),
-            common_words=sorted(site.common_words & stems_in(" ".join(texts))),
+            common_words=sorted(site.common_words & in_doubt),
             product_heads=_product_heads(texts[0], page),
         )
+
+
+def evidence_about(text: str, evidence: Evidence) -> Evidence:
+    """Without what bears only on the page's other texts, since each pair carries a copy."""
+    words = stems_in(text[:MAX_TEXT_CHARS]) if evidence.common_words else set()
+    return replace(evidence, common_words=[w for w in evidence.common_words if w in words])
 
 
 def _photo_texts(page: Page) -> list[str]:

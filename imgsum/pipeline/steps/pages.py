@@ -17,7 +17,7 @@ from imgsum.tasks.scan import SCAN_SETTINGS, SCAN_VERSION, part_id, scan_folder
 from imgsum.transforms.annotate import BackendCache
 from imgsum.transforms.captures import CompareWithinSites, ScanParts
 from imgsum.transforms.propose import ProposeSamples, found_on
-from imgsum.transforms.texts import category_requests, classified, summarized, title_questions
+from imgsum.transforms.texts import category_requests, classified, summarized, title_requests
 
 
 def backend_cache(build: Build, role: str) -> BackendCache:
@@ -85,14 +85,14 @@ def categories(flow: Flow) -> None:
     reasons=[Drop.NO_SUMMARY, Drop.PROFANE, Drop.TEXT_UNCHECKED, Drop.TEXT_DAMAGED],
     columns=["summary"],
     model="language",
-    requests=("titles", lambda page, settings: title_questions(page)),
+    requests=("titles", title_requests),
 )
 def summaries(flow: Flow) -> None:
     """Takes names and boilerplate out of each listing's title."""
     settings, cache = flow.settings, backend_cache(flow.build, "language")
     flow.rows = (
         flow.rows
-        | "Titles" >> AnnotatedOnce(cache, title_questions)
+        | "Titles" >> AnnotatedOnce(cache, partial(title_requests, settings=settings))
         | "Summarize" >> beam.MapTuple(lambda page, found: summarized(page, found, settings))
     )
 
@@ -112,6 +112,7 @@ def list_pages(flow: Flow) -> None:
     reasons=[
         *(Drop.TOO_FEW_IMAGES, Drop.GROUP_DROPPED, Drop.DUPLICATE, Drop.CAPTION_REPEATED),
         *(Drop.CAPTION_FILE_NAME, Drop.CAPTION_BOILERPLATE, Drop.CAPTION_TOO_LONG),
+        Drop.TEXT_DAMAGED,
     ],
 )
 def propose(flow: Flow) -> None:

@@ -1,6 +1,7 @@
 """From the samples that pages could give to those whose photos are at hand."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import apache_beam as beam
@@ -20,7 +21,7 @@ from imgsum.tasks.probe import PROBE_FOLDER, PROBE_SETTINGS, PROBE_VERSION
 from imgsum.transforms.captures import ScanParts
 from imgsum.transforms.outcomes import ApplyRule
 from imgsum.transforms.photos import ProbeImages, WithProbes
-from imgsum.transforms.texts import caption_questions, captioned
+from imgsum.transforms.texts import caption_requests, captioned
 
 
 def parts_probed(build: Build) -> Gauge:
@@ -85,13 +86,13 @@ def choose_photos(flow: Flow) -> None:
     ],
     columns=["caption", "captions"],
     model="language",
-    requests=("captions", lambda sample, settings: caption_questions(sample)),
+    requests=("captions", caption_requests),
 )
 def captions(flow: Flow) -> None:
     """Takes names and boilerplate out of each alt text and product name."""
     settings, cache = flow.settings, backend_cache(flow.build, "language")
     flow.take(
         flow.rows
-        | "AltTexts" >> AnnotatedOnce(cache, caption_questions)
+        | "AltTexts" >> AnnotatedOnce(cache, partial(caption_requests, settings=settings))
         | "Captions" >> ApplyRule(lambda joined: captioned(joined[0], joined[1], settings))
     )
