@@ -19,22 +19,23 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import chain, islice
+from itertools import chain
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+import pyarrow
 from PIL import Image
 
-from imgsum.fetch.lanes import fetch_lanes, host_limits
-from imgsum.fetch.warc_writer import write_downloads
-from imgsum.schemas.fetch import Lane
-from imgsum.schemas.settings.fetch import FetchSettings
+from imgsum.fetch.store import FETCHED, LOG, fetch_into
+from imgsum.schemas.fetch import FetchOutcome, FetchRequest
+from imgsum.schemas.settings import Settings
+from imgsum.storage.tables import read_table
 
 HOSTS = [f"127.1.0.{index}" for index in range(1, 201)]
 URLS_A_HOST = 100
 LATENCY = 0.05
 PEER_THREADS = (64, 128, 256)
-SETTINGS = FetchSettings(allow=["127.0.0.0/8"], rate=1000)
+SETTINGS = Settings.model_validate({"fetch": {"allow": ["127.0.0.0/8"], "rate": 1000}})
 CORES = len(os.sched_getaffinity(0))
 PROCESSES = multiprocessing.get_context("spawn")
 
@@ -79,24 +80,23 @@ def run(peer_python: Path) -> list[tuple[str, str]]:
 
 
 def fetch_with_imgsum(urls: dict[str, list[str]], folder: Path) -> int:
-    lanes = []
-    for host, own in urls.items():
-        limits = host_limits(host, SETTINGS)
-        lanes += [Lane(host, own[n :: limits.lanes], limits.interval) for n in range(limits.lanes)]
-    (folder / "out").mkdir()
     with ProcessPoolExecutor(CORES, PROCESSES) as pool:
-        shares = [lanes[index::CORES] for index in range(CORES)]
-        return sum(pool.map(work, shares, [folder / f"out/{index}" for index in range(CORES)]))
+        shares = [dict(list(urls.items())[index::CORES]) for index in range(CORES)]
+        list(pool.map(work, shares, [folder] * CORES))
+    (folder / FETCHED).rename(folder / "out")
+    logs = folder.glob(f"out/*{LOG}")
+    rows = (row for log in logs for row in read_table(str(log), FetchOutcome))
+    return sum(row.failure is None and not row.is_page for row in rows)
 
 
-def work(lanes: list[Lane], prefix: Path) -> int:
-    downloads = fetch_lanes(lanes, SETTINGS)
-    fetched = 0
-    for index, first in enumerate(downloads):
-        with open(f"{prefix}-{index}.warc.gz", "wb") as file:
-            batch = chain([first], islice(downloads, SETTINGS.commit_every - 1))
-            fetched += sum(outcome.failure is None for outcome in write_downloads(batch, file))
-    return fetched
+def work(urls: dict[str, list[str]], folder: Path) -> None:
+    pyarrow.array([0])  # its first call imports pandas, which is start-up
+    requests = [
+        FetchRequest([url], url.rpartition("/")[0], host, place % SETTINGS.fetch.lanes, host)
+        for host, own in urls.items()
+        for place, url in enumerate(own)
+    ]
+    fetch_into(str(folder), next(iter(urls)), requests, SETTINGS)
 
 
 def fetch_with_peer(urls: dict[str, list[str]], folder: Path, python: Path, threads: int) -> int:

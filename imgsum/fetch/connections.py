@@ -1,85 +1,111 @@
 """Kept-alive connections to permitted addresses, on which nothing outlasts its deadline."""
 
-import io
 import os
+import select
 import socket
 import ssl
 import threading
 import time
-from collections.abc import Sequence
-from concurrent.futures import Future
-from contextlib import suppress
 from functools import cached_property
-from ipaddress import ip_address, ip_network
-from typing import Any
 
 import certifi
-from cachetools import TTLCache
 
-from imgsum.fetch.addresses import may_contact
-from imgsum.fetch.targets import FetchError, Origin
-from imgsum.schemas.drops import Drop
+from imgsum.fetch.resolver import Resolver
+from imgsum.fetch.steps import Steps, Wait
+from imgsum.fetch.targets import Origin
 
-_DNS_SECONDS = 300
-_DNS_NAMES = 10_000
 _IDLE_SECONDS = 30
 _IN_USE_SECONDS = 5
 _MOST_IDLE = 4096
-_MOST_ADDRESSES = 4
-
-
-def seconds_left(deadline: float) -> float:
-    if (left := deadline - time.monotonic()) <= 0:
-        raise TimeoutError
-    return left
+_READ = 96 << 10  # a larger buffer would be mapped anew for each read
+_NOT_READY = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
 class Connection:
-    def __init__(self, origin: Origin, sock: socket.socket) -> None:
+    """Each wait gets only the time that is left, so a host cannot drip for ever."""
+
+    def __init__(self, origin: Origin, sock: socket.socket, deadline: float) -> None:
         self.origin = origin
         self.sock = sock
-        self.deadline = 0.0
+        self.deadline = deadline
+        self._broken: OSError | None = None
 
-    def send(self, data: bytes) -> None:
-        self._limit_wait()
-        self.sock.sendall(data)
+    def connect(self, address: str) -> Steps[None]:
+        self.sock.setblocking(False)
+        self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        try:
+            self.sock.connect((address, self.origin.port))
+        except BlockingIOError:
+            yield self._wait(select.POLLOUT)
+            if code := self.sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+                raise OSError(code, os.strerror(code)) from None
+            try:
+                self.sock.getpeername()
+            except OSError:  # still not connected
+                raise TimeoutError from None
 
-    def receive(self, buffer: Any) -> int:
-        self._limit_wait()
-        return self.sock.recv_into(buffer)
+    def secure(self, context: ssl.SSLContext) -> Steps[None]:
+        name = self.origin.host.rstrip(".")
+        self.sock = sock = context.wrap_socket(
+            self.sock, server_hostname=name, do_handshake_on_connect=False
+        )
+        while True:
+            try:
+                return sock.do_handshake()
+            except _NOT_READY as error:
+                events = _events(error, select.POLLIN)
+            yield self._wait(events)
 
-    def makefile(self, mode: str) -> io.BufferedReader:
-        """All that http.client asks of a socket."""
-        return io.BufferedReader(_Incoming(self), 64 << 10)
+    def send(self, data: bytes) -> Steps[None]:
+        while data:
+            try:
+                data = data[self.sock.send(data) :]
+            except _NOT_READY as error:
+                yield self._wait(_events(error, select.POLLOUT))
 
-    def _limit_wait(self) -> None:
-        """Each call gets only the time that is left, so a host cannot drip for ever.
+    def receive(self) -> Steps[bytes]:
+        """Empty once the host has hung up. It always waits first, so that a flood holds up no
+        other download."""
+        if self._broken:
+            raise self._broken
+        events = select.POLLIN
+        while True:
+            yield self._wait(events)
+            try:
+                data = self.sock.recv(_READ)
+                return self._with_more_records(data) if data and self.origin.secure else data
+            except _NOT_READY as error:
+                events = _events(error, select.POLLIN)
 
-        Within 2%, which spares a prompt reply its system calls.
-        """
-        left = seconds_left(self.deadline)
-        if not left <= (self.sock.gettimeout() or 0) <= left * 1.02:
-            self.sock.settimeout(left * 1.01)
+    def _with_more_records(self, data: bytes) -> bytes:
+        """TLS gives 16 KB a call."""
+        try:
+            while len(data) < _READ and (more := self.sock.recv(_READ)):
+                data += more
+        except _NOT_READY:
+            pass
+        except OSError as error:
+            self._broken = error
+        return data
+
+    def _wait(self, events: int) -> Wait:
+        if time.monotonic() >= self.deadline:
+            raise TimeoutError
+        return Wait(self.deadline, self.sock.fileno(), events)
 
 
-class _Incoming(io.RawIOBase):
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._connection.receive(buffer)
+def _events(error: OSError, otherwise: int) -> int:
+    if isinstance(error, BlockingIOError):
+        return otherwise
+    return select.POLLIN if isinstance(error, ssl.SSLWantReadError) else select.POLLOUT
 
 
 class Connections:
     """Thread-safe. It takes no proxy or password from the environment."""
 
-    def __init__(self, allow: Sequence[str]) -> None:
-        self._allowed = [ip_network(network) for network in allow]
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
         self._lock = threading.Lock()
-        self._lookups: TTLCache[str, Future[list[str]]] = TTLCache(_DNS_NAMES, _DNS_SECONDS)
         self._idle: dict[Origin, list[Connection]] = {}
         self._idle_since: dict[Connection, float] = {}  # oldest first
         self._most_idle = min(_MOST_IDLE, os.sysconf("SC_OPEN_MAX") // 3)
@@ -105,48 +131,39 @@ class Connections:
             self._most_idle = 0
             self._close_idle(0)
 
-    def open(self, origin: Origin, deadline: float) -> Connection:
-        sock = self._connect(origin, deadline)
-        try:
-            self._permitted([sock.getpeername()[0]])
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            if origin.secure:
-                sock.settimeout(seconds_left(deadline))
-                sock = self._tls.wrap_socket(sock, server_hostname=origin.host.rstrip("."))
-        except BaseException:
-            sock.close()
-            raise
-        return Connection(origin, sock)
-
-    def _connect(self, origin: Origin, deadline: float) -> socket.socket:
+    def open(self, origin: Origin, deadline: float) -> Steps[Connection]:
         """To an address that has been checked, never to a name that could resolve anew."""
-        addresses = self._permitted(self._addresses(origin.host, deadline))[:_MOST_ADDRESSES]
-        for address in addresses[:-1]:
-            with suppress(OSError):
-                return socket.create_connection((address, origin.port), seconds_left(deadline) / 4)
-        return socket.create_connection((addresses[-1], origin.port), seconds_left(deadline))
-
-    def _permitted(self, addresses: list[str]) -> list[str]:
-        if permitted := [a for a in addresses if may_contact(a, self._allowed)]:
-            return permitted
-        detail = f"{addresses[0]} is not public; --fetch-allow can admit it"
-        raise FetchError(Drop.FETCH_ADDRESS_REFUSED, detail)
-
-    def _addresses(self, host: str, deadline: float) -> list[str]:
-        with suppress(ValueError):
-            return [str(ip_address(host))]
-        with self._lock:
-            lookup: Future[list[str]] | None = self._lookups.get(host)
-            if lookup is None:
-                lookup = self._lookups[host] = Future()
-                # The resolver has no time limit, so it gets a thread that can be left behind.
-                threading.Thread(target=_look_up, args=(host, lookup), daemon=True).start()
+        known = yield from self._resolver.addresses(origin.host, deadline)
+        addresses = known[:]
+        for address in addresses:
+            is_last, now = address == addresses[-1], time.monotonic()
+            try:
+                until = deadline if is_last else now + (deadline - now) / 4
+                connection = yield from self._connect(origin, address, until)
+                break
+            except OSError:
+                if is_last:
+                    raise
+        known[:] = [address, *(other for other in addresses if other != address)]
+        connection.deadline = deadline
         try:
-            if error := lookup.exception(seconds_left(deadline)):
-                raise FetchError(Drop.FETCH_DNS, str(error))
-        except TimeoutError:
-            raise FetchError(Drop.FETCH_DNS, "the look-up passed the deadline") from None
-        return lookup.result()
+            self._resolver.permitted([connection.sock.getpeername()[0]])
+            if origin.secure:
+                yield from connection.secure(self._tls)
+        except BaseException:
+            connection.sock.close()
+            raise
+        return connection
+
+    def _connect(self, origin: Origin, address: str, deadline: float) -> Steps[Connection]:
+        family = socket.AF_INET6 if ":" in address else socket.AF_INET
+        connection = Connection(origin, socket.socket(family), deadline)
+        try:
+            yield from connection.connect(address)
+        except BaseException:
+            connection.sock.close()
+            raise
+        return connection
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
@@ -168,14 +185,3 @@ class Connections:
             if time.monotonic() < since + seconds:
                 return
             self._take(oldest).sock.close()
-
-
-def _look_up(host: str, lookup: Future[list[str]]) -> None:
-    try:
-        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    except (OSError, ValueError) as error:
-        lookup.set_exception(error)
-    else:
-        # IPv4 first: a machine without an IPv6 route would wait for each such address.
-        addresses = dict.fromkeys(str(entry[4][0]) for entry in found)
-        lookup.set_result(sorted(addresses, key=lambda address: ":" in address))

@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container, MutableMapping
 from dataclasses import dataclass, field
 from typing import Generic, Self, TypeVar
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
@@ -13,12 +14,14 @@ from imgsum.archives.responses import REDIRECTS
 from imgsum.fetch import site_rules
 from imgsum.fetch.connections import Connections
 from imgsum.fetch.exchange import Client, Reply, Request, user_agent
-from imgsum.fetch.politeness import POLL_SECONDS, Health, HostGate, Pace, Steps
-from imgsum.fetch.site_rules import Reservations, Robots
+from imgsum.fetch.politeness import Health, HostGate, Pace, ServerGate, server_limits
+from imgsum.fetch.resolver import Resolver
+from imgsum.fetch.site_rules import DISALLOWED, Robots
+from imgsum.fetch.steps import POLL_SECONDS, Steps, finish
 from imgsum.fetch.targets import FetchError, Origin, Target, target_of
 from imgsum.filters.opt_out import image_opted_out, page_opted_out
 from imgsum.schemas.drops import TRANSIENT, Drop
-from imgsum.schemas.fetch import Download, Hop
+from imgsum.schemas.fetch import Download, Hop, HostLimits
 from imgsum.schemas.settings.fetch import FetchSettings
 
 __all__ = ["Download", "Fetcher"]
@@ -31,22 +34,30 @@ _RULES_REDIRECTS = 5  # RFC 9309, 2.3.1.2
 _RULES_REQUEST = Request("*/*", site_rules.MAX_BYTES, clip=True)
 _RETRIED = frozenset({Drop.FETCH_CONNECTION, Drop.FETCH_THROTTLED, Drop.FETCH_SERVER_ERROR})
 _NO_RULES = frozenset({Drop.FETCH_REFUSED, Drop.FETCH_REDIRECTS, Drop.FETCH_BAD_URL})
+# 430 is Shopify's. CloudFront says it with 403, which also means that one file is forbidden.
+_SLOW_DOWN = (429, 430)
+_LEAST_BACKOFF = 0.05
 
 
 @dataclass(slots=True)
 class _RulesFile(Generic[R]):
     path: str
     parse: Callable[[bytes], R]
+    optional: bool = False
+    """If it cannot be read a second time, the site counts as not having it."""
     rules: R | FetchError | None = None
     expires: float = 0.0
+    failures: int = 0
     loading: threading.Lock = field(default_factory=threading.Lock)
 
 
 class _Site:
     def __init__(self, settings: FetchSettings) -> None:
         self.health = Health(settings)
-        self.robots = _RulesFile("/robots.txt", Robots)
-        self.reservations = _RulesFile("/.well-known/tdmrep.json", Reservations)
+        self.robots = _RulesFile(site_rules.ROBOTS_PATH, Robots)
+        self.reservations = _RulesFile(
+            site_rules.TDMREP_PATH, site_rules.reservations, optional=True
+        )
 
 
 @dataclass(slots=True)
@@ -69,10 +80,12 @@ class Fetcher:
         self, settings: FetchSettings, purpose: str = "collects images to train models"
     ) -> None:
         self._settings = settings
-        self._connections = Connections(settings.allow)
+        self._resolver = Resolver(settings.allow)
+        self._connections = Connections(self._resolver)
         self._client = Client(self._connections, user_agent(purpose, settings.contact))
         self._lock = threading.Lock()
         self._gates: LRUCache[str, HostGate] = LRUCache(_REMEMBERED_SITES)
+        self._servers: MutableMapping[tuple[str, HostLimits], ServerGate] = WeakValueDictionary()
         self._sites: LRUCache[Origin, _Site] = LRUCache(_REMEMBERED_SITES)
 
     def __enter__(self) -> Self:
@@ -86,43 +99,55 @@ class Fetcher:
 
         `obey_robots` covers robots.txt, TDMRep and X-Robots-Tag. Leave it on except for an API.
         """
-        steps = self.steps(url, accept, obey_robots=obey_robots)
-        while True:
-            try:
-                time.sleep(max(0.0, next(steps) - time.monotonic()))
-            except StopIteration as done:
-                download: Download = done.value
-                return download
+        return finish(self.steps(url, accept, obey_robots=obey_robots))
 
     def steps(
-        self, url: str, accept: str, *, obey_robots: bool = True, pace: Pace | None = None
+        self,
+        url: str,
+        accept: str,
+        *,
+        obey_robots: bool = True,
+        pace: Pace | None = None,
+        formats: Container[str] | None = None,
     ) -> Steps[Download]:
-        """`get`, for a caller that has other work to do during the polite waits."""
+        """`get`, for a caller that has other work to do while it waits."""
         settings = self._settings
         opted_out = image_opted_out if accept.startswith("image/") else page_opted_out
-        request = Request(accept, settings.max_bytes, opted_out=opted_out if obey_robots else None)
+        request = Request(
+            accept, settings.max_bytes, False, opted_out if obey_robots else None, formats
+        )
         journey = _Journey(request, pace, settings.deadline, settings.max_redirects, obey_robots)
-        final_url, failure, detail = url, None, ""
+        final_url, failure, detail, retry_at = url, None, "", None
         try:
             target = target_of(url)
             final_url = target.url
             yield from self._follow(target, journey)
         except FetchError as error:
-            failure, detail = error.reason, error.detail
+            failure, detail, retry_at = error.reason, error.detail, error.retry_at
         hops, reply = tuple(journey.hops), journey.reply
         final_url = hops[-1].target if hops else final_url
-        if failure and hops:
+        if failure and hops and failure is not Drop.NOT_JPEG:
             detail = f"{detail} (redirected to {final_url[:200]})"
         return Download(
-            url, final_url, reply.status, reply.headers, reply.body, failure, detail, hops
+            url, final_url, reply.status, reply.headers, reply.body, failure, detail, hops, retry_at
         )
+
+    def objection(self, url: str, pace: Pace | None = None) -> Steps[FetchError | None]:
+        """Why a site's rules forbid the use of a URL, or could not be read. The URL itself is not
+        requested."""
+        try:
+            target = target_of(url)
+            yield from self._obey_rules(target, *self._known(target.origin), pace)
+        except FetchError as error:
+            return error.copy()
+        return None
 
     def _follow(self, target: Target, journey: _Journey) -> Steps[None]:
         while True:
             gate, site = self._known(target.origin)
-            site.health.check()
             if journey.obey_robots:
-                yield from self._ask_permission(target, gate, site, journey.pace)
+                yield from self._obey_rules(target, gate, site, journey.pace)
+                self._check_crawl_delay(site)
             yield from self._persist(target, gate, site.health, journey)
             status, location = journey.reply.status, journey.reply.header("location")
             if status == 200:
@@ -143,19 +168,38 @@ class Fetcher:
                 site = self._sites[origin] = _Site(self._settings)
         return gate, site
 
-    def _ask_permission(
+    def _server(self, origin: Origin, gate: HostGate, journey: _Journey) -> Steps[ServerGate]:
+        began = time.monotonic()
+        address = (yield from self._resolver.addresses(origin.host, began + journey.seconds_left))[
+            0
+        ]
+        journey.seconds_left -= time.monotonic() - began
+        if gate.server is None or gate.server.address != address:
+            key = address, server_limits(address, gate.limits, self._settings)
+            with self._lock:
+                gate.server = self._servers.setdefault(key, ServerGate(*key, self._settings))
+        return gate.server
+
+    def _obey_rules(
         self, target: Target, gate: HostGate, site: _Site, pace: Pace | None
     ) -> Steps[None]:
+        url = target.url
         robots = yield from self._rules(site.robots, target.origin, pace)
-        if not robots.allows(target.url):
-            raise FetchError(Drop.FETCH_ROBOTS, "Disallow")
-        if robots.crawl_delay > self._settings.max_wait:
+        if refusal := site_rules.refusal(robots.use_rules, url):
+            raise FetchError(Drop.OPTED_OUT, refusal)
+        if not robots.allows(url):
+            raise FetchError(Drop.FETCH_ROBOTS, DISALLOWED)
+        if robots.crawl_delay <= self._settings.max_wait:
+            gate.crawl_delay = max(gate.crawl_delay, robots.crawl_delay)
+        reservations = yield from self._rules(site.reservations, target.origin, pace)
+        if refusal := site_rules.refusal(reservations, url):
+            raise FetchError(Drop.OPTED_OUT, refusal)
+
+    def _check_crawl_delay(self, site: _Site) -> None:
+        robots = site.robots.rules
+        if isinstance(robots, Robots) and robots.crawl_delay > self._settings.max_wait:
             detail = f"its Crawl-delay of {robots.crawl_delay:g} s is past fetch.max_wait"
             raise FetchError(Drop.FETCH_ROBOTS, detail)
-        gate.crawl_delay = max(gate.crawl_delay, robots.crawl_delay)
-        reservations = yield from self._rules(site.reservations, target.origin, pace)
-        if refusal := robots.refusal(target.url) or reservations.refusal(target.url):
-            raise FetchError(Drop.OPTED_OUT, refusal)
 
     def _rules(self, file: _RulesFile[R], origin: Origin, pace: Pace | None) -> Steps[R]:
         """Read once, by whoever needs them first."""
@@ -171,64 +215,98 @@ class Fetcher:
             finally:
                 file.loading.release()
         if isinstance(file.rules, FetchError):
-            raise FetchError(file.rules.reason, file.rules.detail)
+            raise file.rules.copy()
         assert file.rules is not None
         return file.rules
 
     def _load(self, file: _RulesFile[R], origin: Origin, pace: Pace | None) -> Steps[None]:
         journey = _Journey(_RULES_REQUEST, pace, self._settings.deadline, _RULES_REDIRECTS)
-        lifetime: float = _RULES_SECONDS
+        expires = None
         try:
             yield from self._follow(Target(origin, file.path), journey)
-            file.rules = file.parse(journey.reply.body)
+            file.rules, file.failures = file.parse(journey.reply.body), 0
         except FetchError as error:
-            if error.reason in _NO_RULES:
+            file.failures += 1
+            if error.reason in _NO_RULES or (file.optional and file.failures > 1):
                 file.rules = file.parse(b"")
-            elif error.reason in _RETRIED or error.reason is Drop.FETCH_TIMEOUT:
-                detail = f"{file.path}: {error.detail}"
-                file.rules = FetchError(Drop.FETCH_ROBOTS_UNREACHABLE, detail)
             else:
-                file.rules = FetchError(error.reason, error.detail)
-            if error.reason in TRANSIENT:
-                lifetime = self._settings.give_up_for
-        file.expires = time.monotonic() + lifetime
+                file.rules = self._unreadable(file, error)
+                expires = file.rules.retry_at
+        file.expires = expires or time.monotonic() + _RULES_SECONDS
+
+    def _unreadable(self, file: _RulesFile[R], error: FetchError) -> FetchError:
+        reason, detail, retry_at = error.reason, error.detail, None
+        if reason in TRANSIENT:
+            wait = max(self._settings.backoff, _LEAST_BACKOFF) * 4 ** min(file.failures, 10)
+            soonest = time.monotonic() + min(wait, self._settings.give_up_for)
+            retry_at = max(soonest, error.retry_at or 0.0)
+        if reason in _RETRIED or reason is Drop.FETCH_TIMEOUT:
+            reason, detail = Drop.FETCH_ROBOTS_UNREACHABLE, f"{file.path}: {detail}"
+        return FetchError(reason, detail, retry_at=retry_at, no_server=error.no_server)
 
     def _persist(
         self, target: Target, gate: HostGate, health: Health, journey: _Journey
     ) -> Steps[None]:
-        """Ask for one URL, and again while that may help."""
-        for attempt in range(self._settings.retries + 1):
-            yield from gate.enter(journey.pace)
+        """Request one URL, and again while that may help."""
+        settings = self._settings
+        for attempt in range(settings.retries + 1):
+            gate.check()
+            health.check()
+            server = yield from self._server(target.origin, gate, journey)
+            yield from gate.enter(server, health, journey.pace)
             try:
-                self._ask(target, gate, journey)
+                yield from self._request(target, gate, server, journey)
             except FetchError as error:
                 if error.reason not in TRANSIENT:
+                    _note_answer(gate, server, health, journey)
                     raise
-                wait = min(self._settings.backoff * 2**attempt, self._settings.max_wait)
-                if error.wait is not None:
-                    gate.pause(wait := max(wait, error.wait))
-                last = attempt == self._settings.retries or wait > self._settings.max_wait
-                if last or error.reason not in _RETRIED:
+                wait = min(settings.backoff * 2**attempt, settings.max_wait)
+                throttled = error.reason is Drop.FETCH_THROTTLED
+                if throttled or journey.reply.status == 503:
+                    wait = max(wait, retry_after(journey.reply.header("retry-after")))
+                    paused_until = gate.pause(wait)
+                    error.retry_at = paused_until if throttled else None
+                last = attempt == settings.retries or wait > settings.max_wait
+                if throttled:
+                    server.refused(gate.host, error)
+                if throttled or last or error.reason not in _RETRIED:
                     health.failed(error)
+                if last or error.reason not in _RETRIED:
                     raise
                 yield time.monotonic() + wait
             else:
-                health.answered()
+                _note_answer(gate, server, health, journey)
                 return
 
-    def _ask(self, target: Target, gate: HostGate, journey: _Journey) -> None:
+    def _request(
+        self, target: Target, gate: HostGate, server: ServerGate, journey: _Journey
+    ) -> Steps[None]:
         began = time.monotonic()
         reply = journey.reply = Reply(sent_at=began)
         try:
-            self._client.exchange(target, journey.request, began + journey.seconds_left, reply)
+            deadline = began + journey.seconds_left
+            yield from self._client.exchange(target, journey.request, deadline, reply)
         finally:
             journey.seconds_left -= time.monotonic() - began
-            gate.leave(journey.pace, reply.sent_at)
-        status = reply.status or 0
-        if status in (429, 503):
-            asked = reply.header("retry-after")
-            reason = Drop.FETCH_THROTTLED if status == 429 or asked else Drop.FETCH_SERVER_ERROR
-            detail = f"HTTP {status}, Retry-After: {asked}" if asked else f"HTTP {status}"
-            raise FetchError(reason, detail, wait=retry_after(asked))
+            gate.leave(server, journey.pace, reply.sent_at)
+        if (status := reply.status or 0) < 400:
+            return
+        wait = reply.header("retry-after")
+        if status in _SLOW_DOWN or (wait and (status == 403 or status >= 500)):
+            detail = f"HTTP {status}, Retry-After: {wait}" if wait else f"HTTP {status}"
+            raise FetchError(Drop.FETCH_THROTTLED, detail)
         if status >= 500 or status == 408:
             raise FetchError(Drop.FETCH_SERVER_ERROR, f"HTTP {status}")
+
+
+def _note_answer(gate: HostGate, server: ServerGate, health: Health, journey: _Journey) -> None:
+    """A rules file or a redirect says little about whether the host will serve photos."""
+    if journey.request is _RULES_REQUEST or journey.reply.status in REDIRECTS:
+        return
+    if journey.reply.status == 403:
+        refusal = FetchError(Drop.FETCH_THROTTLED, "HTTP 403")
+        health.failed(refusal)
+        server.refused(gate.host, refusal)
+    else:
+        health.answered()
+        server.answered()

@@ -1,110 +1,184 @@
-"""Serving many lanes at once. A lane that must wait holds no thread."""
+"""A worker's lanes: asking shops for their rules, fetching photos, and coming back to hosts."""
 
-import heapq
-import itertools
-import queue
 import random
-import threading
 import time
-from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import replace
 
 from imgsum.fetch.fetcher import Fetcher
-from imgsum.fetch.politeness import Pace, host_limits
-from imgsum.schemas.drops import TRANSIENT
-from imgsum.schemas.fetch import Download, HostLimits, Lane
-from imgsum.schemas.settings.fetch import FetchSettings
+from imgsum.fetch.photos import REFUSALS, download_photo, failed
+from imgsum.fetch.politeness import FEW_LANES, Pace, host_limits
+from imgsum.fetch.schedule import Schedule, Step, Work
+from imgsum.fetch.steps import POLL_SECONDS, Steps
+from imgsum.fetch.targets import FetchError
+from imgsum.schemas.drops import TRANSIENT, Drop
+from imgsum.schemas.fetch import Download, Fetched, FetchOutcome, Lane, PhotoTask
+from imgsum.schemas.settings import Settings
 
-__all__ = ["HostLimits", "fetch_lanes", "host_limits"]
-
-# Image hosts choose a format by this. The rest is accepted so that none answers 406.
-ACCEPT_JPEG = "image/jpeg,*/*;q=0.1"
-
-_Work = Iterator[float | Download]
-
-
-def fetch_lanes(lanes: Sequence[Lane], settings: FetchSettings) -> Generator[Download, None, None]:
-    """One Download for each URL, as they finish. Fetching pauses while the caller is behind."""
-    count = min(settings.threads, len(lanes))
-    results: queue.Queue[Download | BaseException] = queue.Queue(maxsize=count)
-    with Fetcher(settings) as fetcher:
-        longest_first = sorted(lanes, key=lambda lane: len(lane.urls), reverse=True)
-        schedule = _Schedule([_work(lane, fetcher) for lane in longest_first], count)
-        try:
-            for _ in range(count):
-                threading.Thread(target=_serve, args=(schedule, results), daemon=True).start()
-            for _ in range(sum(len(lane.urls) for lane in lanes)):
-                if isinstance(result := results.get(), BaseException):
-                    raise result
-                yield result
-        finally:
-            schedule.stop()
-            with suppress(queue.Empty):  # leaves room for each thread's last result
-                while True:
-                    results.get_nowait()
+# How often a lane comes back to a host that gives it nothing.
+_RETURNS = 2
+# So many 403s in a row are about us, not about the files.
+_TELLING_403S = 3
 
 
-def _work(lane: Lane, fetcher: Fetcher) -> _Work:
-    pace = Pace(lane.host, lane.interval)
-    urls = deque(lane.urls)
-    while urls:
-        download = yield from fetcher.steps(urls.popleft(), ACCEPT_JPEG, pace=pace)
-        if download.failure in TRANSIENT:
-            # Neighbours tend to fail together, and one bad stretch should not condemn a host.
-            urls.rotate(random.randrange(min(len(urls), 10_000) + 1))
-        yield download
-        del download  # or each waiting lane would hold its last image
+def fetch_lanes(lanes: Sequence[Lane], settings: Settings) -> Generator[Fetched, None, None]:
+    """A result for each photo as it finishes, and an empty one now and then.
+    Fetching pauses while the caller is behind."""
+    with Fetcher(settings.fetch) as fetcher:
+        yield from Schedule(_Run(fetcher, settings).works(lanes), settings.fetch.threads).results()
 
 
-class _Schedule:
-    """Due lanes take turns. A lane starts only while few are due, so connections stay in use."""
+class _Run:
+    def __init__(self, fetcher: Fetcher, settings: Settings) -> None:
+        self._fetcher, self._settings = fetcher, settings
+        self._objections: dict[str, FetchError | None] = {}
+        self._undecided: set[str] = set()
+        self._reported: set[str] = set()
+        self._busy = 0
+        self._last_answer = time.monotonic()
 
-    def __init__(self, works: list[_Work], few: int) -> None:
-        self._unstarted = deque(works)
-        self._few = few
-        self._due: deque[_Work] = deque()
-        self._waiting: list[tuple[float, int, _Work]] = []
-        self._order = itertools.count()
-        self._changed = threading.Condition(threading.Lock())
-        self._stopped = False
+    def works(self, lanes: Sequence[Lane]) -> list[Work]:
+        """A shop whose photos are elsewhere gets a lane of its own, and holds up no other."""
+        shops: dict[str, set[str]] = defaultdict(set)
+        for task in (task for lane in lanes for task in lane.photos):
+            for page in task.pages:
+                if not task.urls or _origin(page) != _origin(task.urls[0]):
+                    shops[_origin(page)].add(page)
+                    self._undecided.add(page)
+        works = [Work(self._counted(self._read_rules(sorted(pages)))) for pages in shops.values()]
+        for lane in sorted(lanes, key=lambda lane: len(lane.photos), reverse=True):
+            at_once = max(FEW_LANES, host_limits(lane.host, self._settings.fetch).lanes)
+            works.append(Work(self._counted(self._fetch(lane)), lane.server, at_once))
+        self._busy = len(works)
+        return works
 
-    def swap(self, work: _Work | None, due: float) -> _Work | None:
-        """Hand back a lane, unless it has ended, and wait for one that is due."""
-        with self._changed:
-            if work is not None:
-                heapq.heappush(self._waiting, (due, next(self._order), work))
-            while not self._stopped:
-                now = time.monotonic()
-                while self._waiting and self._waiting[0][0] <= now:
-                    self._due.append(heapq.heappop(self._waiting)[2])
-                if self._unstarted and len(self._due) <= self._few:
-                    self._due.append(self._unstarted.popleft())
-                if self._due:
-                    work = self._due.popleft()
-                    if self._due or self._waiting:
-                        self._changed.notify()  # another thread takes over the watch
-                    return work
-                self._changed.wait(self._waiting[0][0] - now if self._waiting else None)
-            return None
+    def _read_rules(self, pages: list[str]) -> Iterator[Step]:
+        for may_return in (True, False):
+            later = []
+            for page in pages:
+                objection = self._objections[page] = yield from self._fetcher.objection(page)
+                if may_return and objection and objection.retry_at:
+                    later.append((objection.retry_at, page))
+                else:
+                    self._undecided.discard(page)
+            pages = [page for _, page in later]
+            if not later or not (yield from self._come_back(max(later)[0])):
+                break
+        self._undecided.difference_update(pages)
 
-    def stop(self) -> None:
-        with self._changed:
-            self._stopped = True
-            self._changed.notify_all()
+    def _fetch(self, lane: Lane) -> Iterator[Step]:
+        pace, tasks, returns = Pace(lane.host, lane.interval), lane.photos, 0
+        while True:
+            later = yield from self._one_pass(tasks, pace)
+            returns = 0 if len(later) < len(tasks) and returns else returns
+            times = (download.retry_at for _, tried in later for download in tried)
+            soonest = min(filter(None, times), default=None)
+            if not soonest or returns == _RETURNS or not (yield from self._come_back(soonest)):
+                break
+            tasks, returns = [task for task, _ in later], returns + 1
+        yield from (self._result(task, tried) for task, tried in later)
+
+    def _one_pass(
+        self, tasks: list[PhotoTask], pace: Pace
+    ) -> Generator[Step, None, list[tuple[PhotoTask, list[Download]]]]:
+        """Gives the tasks that failed for a trouble of the whole host."""
+        queue, later = deque(tasks), []
+        forbidden: list[tuple[PhotoTask, list[Download]]] = []
+        while queue:
+            if not self._turn_to_decided(queue):
+                yield from self._stand_aside(lambda: self._turn_to_decided(queue))
+            task = queue.popleft()
+            tried = yield from self._try(task, pace)
+            if all(download.failure for download in tried) and any(d.retry_at for d in tried):
+                later.append((task, tried))
+                continue
+            self._last_answer = time.monotonic()
+            if tried and (tried[-1].status == 403 or tried[-1].failure in TRANSIENT):
+                # Neighbours tend to fail together, and one bad stretch should not condemn a host.
+                queue.rotate(random.randrange(min(len(queue), 10_000) + 1))
+            if tried and tried[-1].status == 403:
+                forbidden.append((task, tried))
+                continue
+            if tried and tried[-1].status:
+                yield from self._release(forbidden, len(forbidden) >= _TELLING_403S)
+            yield self._result(task, tried)
+            del tried  # or each waiting lane would hold its last image
+        is_telling = len(forbidden) >= min(_TELLING_403S, max(len(tasks), 2))
+        yield from self._release(forbidden, is_telling or bool(later))
+        return later
+
+    def _try(self, task: PhotoTask, pace: Pace) -> Steps[list[Download]]:
+        objections = []
+        for page in task.pages:
+            if task.urls and _origin(page) == _origin(task.urls[0]):
+                if self._objections.get(page, True):
+                    self._objections[page] = yield from self._fetcher.objection(page, pace)
+                objections.append(self._objections[page])
+            elif (objection := self._objections[page]) and not objection.no_server:
+                detail = f"the shop's rules: {objection.detail}"
+                objections.append(FetchError(objection.reason, detail))
+            else:  # A shop that is gone has no rules.
+                objections.append(None)
+        if not objections or None in objections:
+            return (yield from download_photo(task, self._fetcher, pace, self._settings.images))
+        # A refusal is logged for the page and not for the photo, which another shop may show too.
+        unread = [found for found in objections if found and found.reason not in REFUSALS]
+        return [failed(url, error) for error in unread[:1] for url in task.urls]
+
+    def _result(self, task: PhotoTask, tried: list[Download]) -> Fetched:
+        pages = []
+        for page in task.pages:
+            found = self._objections[page]
+            if page not in self._reported and (not found or found.reason in REFUSALS):
+                self._reported.add(page)
+                reason, detail = (found.reason, found.detail) if found else (None, "")
+                pages.append(FetchOutcome(page, reason, detail, is_page=True))
+        return Fetched(tried, pages)
+
+    def _release(
+        self, forbidden: list[tuple[PhotoTask, list[Download]]], throttled: bool
+    ) -> Iterator[Fetched]:
+        for task, tried in forbidden:
+            yield self._result(task, list(map(_as_throttled, tried)) if throttled else tried)
+        forbidden.clear()
+
+    def _turn_to_decided(self, queue: deque[PhotoTask]) -> bool:
+        """Bring to the front a task whose shops have all been heard."""
+        for _ in range(len(queue)):
+            if self._undecided.isdisjoint(queue[0].pages):
+                return True
+            queue.rotate(-1)
+        return False
+
+    def _come_back(self, when: float) -> Generator[Step, None, bool]:
+        """Wait until then, unless that would keep an idle worker for longer than `linger`."""
+
+        def is_near() -> bool:
+            return when <= max(self._last_answer + self._settings.fetch.linger, time.monotonic())
+
+        yield from self._stand_aside(lambda: is_near() or not self._busy)
+        if not is_near():
+            return False
+        yield when
+        return True
+
+    def _stand_aside(self, is_over: Callable[[], bool]) -> Iterator[Step]:
+        yield None
+        self._busy -= 1
+        wait = POLL_SECONDS
+        while not is_over():
+            yield time.monotonic() + (wait := min(wait * 1.5, 1.0))
+        self._busy += 1
+
+    def _counted(self, steps: Iterator[Step]) -> Generator[Step, None, None]:
+        yield from steps
+        self._busy -= 1
 
 
-def _serve(schedule: _Schedule, results: queue.Queue[Download | BaseException]) -> None:
-    work, due = None, 0.0
-    try:
-        while work := schedule.swap(work, due):
-            step = next(work, None)
-            if step is None:
-                work = None
-            elif isinstance(step, Download):
-                results.put(step)
-                due = time.monotonic()
-            else:
-                due = step
-    except BaseException as error:  # noqa: BLE001 - raised again in the caller's thread
-        results.put(error)
+def _origin(url: str) -> str:
+    return "/".join(url.split("/", 3)[:3])
+
+
+def _as_throttled(download: Download) -> Download:
+    return replace(download, failure=Drop.FETCH_THROTTLED) if download.status == 403 else download

@@ -1,23 +1,19 @@
-"""When a host may next be asked, and when it is left alone."""
+"""When a server may next get a request, and when it is left alone."""
 
 import random
 import threading
 import time
-from collections.abc import Generator
 from dataclasses import dataclass
-from typing import TypeVar
 
+from imgsum.fetch.steps import POLL_SECONDS, Steps
 from imgsum.fetch.targets import FetchError
 from imgsum.filters.urls import parent_domains
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.fetch import HostLimits
 from imgsum.schemas.settings.fetch import FetchSettings
 
-T = TypeVar("T")
-Steps = Generator[float, None, T]
-"""Work that never sleeps: it yields the time (by time.monotonic) at which it can go on."""
-
-POLL_SECONDS = 0.01
+FEW_LANES = 16
+"""So many lanes can share a server's turns without losing any."""
 
 
 def host_limits(host: str, settings: FetchSettings) -> HostLimits:
@@ -30,6 +26,15 @@ def host_limits(host: str, settings: FetchSettings) -> HostLimits:
     return HostLimits(lanes, lanes / rate, cap)
 
 
+def server_limits(address: str, host: HostLimits, settings: FetchSettings) -> HostLimits:
+    """What the names on an address share: its own listed limits, else those of one host. A name
+    that was given higher limits raises them for its own requests."""
+    if address in settings.hosts:
+        return host_limits(address, settings)
+    lanes = max(host.lanes, settings.lanes)
+    return HostLimits(lanes, lanes / max(host.lanes / host.interval, settings.rate), 1)
+
+
 @dataclass(slots=True)
 class Pace:
     """A lane's share of its host's rate. The other lanes may be in other workers."""
@@ -37,85 +42,6 @@ class Pace:
     host: str
     interval: float
     last_request: float = float("-inf")
-
-
-class HostGate:
-    """Holds all that a process asks of one host, redirects too, within the host's limits."""
-
-    def __init__(self, host: str, settings: FetchSettings) -> None:
-        self.host = host
-        self.crawl_delay = 0.0
-        self._settings = settings
-        self._limits = host_limits(host, settings)
-        self._spacing = self._limits.interval / self._limits.lanes
-        self._lock = threading.Lock()
-        self._in_flight = 0
-        self._waiting = 0
-        self._last_request = float("-inf")
-        self._paused_until = 0.0
-        self._imposed = 0.0
-
-    def enter(self, pace: Pace | None) -> Steps[None]:
-        if self._limits.cap == 0:
-            raise FetchError(Drop.FETCH_HOST_CAP, f"the cap of {self.host} is 0")
-        self._refuse_long_waits()
-        if pace and pace.host == self.host:
-            interval = max(pace.interval, self.crawl_delay * self._limits.lanes)
-            if (turn := pace.last_request + interval) > time.monotonic():
-                yield turn
-        while (turn := self._try_to_enter()) > 0:
-            try:
-                yield turn
-            finally:
-                with self._lock:
-                    self._waiting -= 1
-            self._refuse_long_waits()
-
-    def leave(self, pace: Pace | None, sent_at: float) -> None:
-        with self._lock:
-            self._in_flight -= 1
-            self._last_request = max(self._last_request, sent_at)
-        if pace and pace.host == self.host:
-            pace.last_request = sent_at
-
-    def pause(self, seconds: float) -> None:
-        with self._lock:
-            self._pause(seconds)
-            if self._imposed > self._settings.patience:
-                self._lose_patience()
-
-    def _pause(self, seconds: float) -> None:
-        now = time.monotonic()
-        if seconds <= self._settings.max_wait:
-            self._imposed += max(0.0, now + seconds - max(now, self._paused_until))
-        self._paused_until = max(self._paused_until, now + seconds)
-
-    def _lose_patience(self) -> None:
-        self._imposed = 0.0
-        self._pause(self._settings.max_wait + self._settings.give_up_for)
-
-    def _refuse_long_waits(self) -> None:
-        if (left := self._paused_until - time.monotonic()) > self._settings.max_wait:
-            detail = f"not tried: {self.host} is left alone for another {left:.0f} s"
-            raise FetchError(Drop.FETCH_THROTTLED, detail)
-
-    def _try_to_enter(self) -> float:
-        """0 once entered, else when to try again."""
-        with self._lock:
-            now = time.monotonic()
-            spacing = max(self._spacing, self.crawl_delay)
-            turn = max(self._last_request + spacing, self._paused_until)
-            if turn <= now and self._in_flight < self._limits.lanes:
-                self._in_flight += 1
-                self._last_request = now
-                self._imposed += spacing - self._spacing
-                if self._imposed > self._settings.patience:
-                    self._lose_patience()
-                return 0.0
-            # Spread out, or thousands of redirects to one host would all wake at each turn.
-            spread = random.random() * self._waiting * max(self._spacing, POLL_SECONDS)
-            self._waiting += 1
-            return (turn if turn > now else now + POLL_SECONDS) + spread
 
 
 class Health:
@@ -129,9 +55,9 @@ class Health:
     def check(self) -> None:
         if self._failures >= self._settings.give_up_after and self._last:
             reason, detail, when = self._last
-            if time.monotonic() < when + self._settings.give_up_for:
+            if time.monotonic() < (until := when + self._settings.give_up_for):
                 detail = f"not tried after {self._failures} failures in a row, the last: {detail}"
-                raise FetchError(reason, detail)
+                raise FetchError(reason, detail, retry_at=until)
 
     def answered(self) -> None:
         self._failures = 0
@@ -139,3 +65,125 @@ class Health:
     def failed(self, error: FetchError) -> None:
         self._last = (error.reason, error.detail, time.monotonic())
         self._failures += 1
+
+
+class ServerGate:
+    """What the host names on one address share."""
+
+    def __init__(self, address: str, limits: HostLimits, settings: FetchSettings) -> None:
+        self.address, self.limits = address, limits
+        self.spacing = limits.interval / limits.lanes
+        self.lock = threading.Lock()
+        self.in_flight = 0
+        self.waiting = 0
+        self.last_request = float("-inf")
+        self.health = Health(settings)
+        self._refusing: set[str] = set()
+        self._give_up_after = settings.give_up_after
+
+    def answered(self) -> None:
+        self._refusing.clear()
+        self.health.answered()
+
+    def refused(self, host: str, error: FetchError) -> None:
+        """Each name counts once, so that one shop cannot condemn its neighbours."""
+        if host not in self._refusing or len(self._refusing) >= self._give_up_after:
+            self._refusing.add(host)
+            self.health.failed(error)
+
+
+class HostGate:
+    """Holds all of a process's requests to one host, redirects too, within the limits of the host
+    and of its server."""
+
+    def __init__(self, host: str, settings: FetchSettings) -> None:
+        self.host = host
+        self.crawl_delay = 0.0
+        self.limits = host_limits(host, settings)
+        self.server: ServerGate | None = None
+        self._settings = settings
+        self._spacing = self.limits.interval / self.limits.lanes
+        self._lock = threading.Lock()
+        self._in_flight = 0
+        self._last_request = float("-inf")
+        self._paused_until = 0.0
+        self._imposed = 0.0
+        self._out_of_patience_until = 0.0
+
+    def check(self) -> None:
+        """Fails if the host is left alone for longer than a URL may wait."""
+        if self.limits.cap == 0:
+            raise FetchError(Drop.FETCH_HOST_CAP, f"the cap of {self.host} is 0")
+        now = time.monotonic()
+        if now < self._out_of_patience_until:
+            detail = f"not tried: the waits that {self.host} asked for passed fetch.patience"
+            raise FetchError(Drop.FETCH_THROTTLED, detail)
+        if (left := self._paused_until - now) > self._settings.max_wait:
+            detail = f"not tried: {self.host} is left alone for another {left:.0f} s"
+            raise FetchError(Drop.FETCH_THROTTLED, detail, retry_at=self._paused_until)
+
+    def enter(self, server: ServerGate, site: Health, pace: Pace | None) -> Steps[None]:
+        if server.limits.cap == 0:
+            raise FetchError(Drop.FETCH_HOST_CAP, f"the cap of {server.address} is 0")
+        server.health.check()
+        if pace and pace.host == self.host:
+            interval = max(pace.interval, self.crawl_delay * self.limits.lanes)
+            if (turn := pace.last_request + interval) > time.monotonic():
+                yield turn
+        while True:
+            self.check()
+            site.check()
+            server.health.check()
+            if not (turn := self._try_to_enter(server)):
+                return
+            try:
+                yield turn
+            finally:
+                with server.lock:
+                    server.waiting -= 1
+
+    def leave(self, server: ServerGate, pace: Pace | None, sent_at: float) -> None:
+        with self._lock, server.lock:
+            self._in_flight -= 1
+            self._last_request = max(self._last_request, sent_at)
+            server.in_flight -= 1
+            server.last_request = max(server.last_request, sent_at)
+        if pace and pace.host == self.host:
+            pace.last_request = sent_at
+
+    def pause(self, seconds: float) -> float:
+        """Leave the host alone, and say until when."""
+        with self._lock:
+            now = time.monotonic()
+            self._impose(max(0.0, now + seconds - max(now, self._paused_until)), now)
+            self._paused_until = max(self._paused_until, now + seconds)
+            return self._paused_until
+
+    def _impose(self, seconds: float, now: float) -> None:
+        self._imposed += seconds
+        if self._imposed > self._settings.patience:
+            self._imposed = 0.0
+            self._out_of_patience_until = now + self._settings.give_up_for
+
+    def _try_to_enter(self, server: ServerGate) -> float:
+        """0 once entered, else when to try again."""
+        with self._lock, server.lock:
+            now = time.monotonic()
+            spacing = max(self._spacing, self.crawl_delay)
+            turn = max(
+                self._last_request + spacing,
+                server.last_request + server.spacing,
+                self._paused_until,
+            )
+            full = self._in_flight >= self.limits.lanes or server.in_flight >= server.limits.lanes
+            if turn <= now and not full:
+                self._in_flight += 1
+                server.in_flight += 1
+                self._last_request = server.last_request = now
+                self._impose(spacing - self._spacing, now)
+                return 0.0
+            # Spread out, or thousands of redirects to one host would all wake at each turn.
+            crowd = max(0, server.waiting - FEW_LANES) if turn > now else server.waiting
+            server.waiting += 1
+            spread = random.random() * crowd * max(server.spacing, POLL_SECONDS)
+            return (turn if turn > now else now + POLL_SECONDS) + spread

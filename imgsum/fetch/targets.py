@@ -1,5 +1,7 @@
 """A URL as something to request, and the ways in which a request fails."""
 
+import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import ada_url
@@ -7,16 +9,28 @@ import ada_url
 from imgsum.schemas.drops import Drop
 
 _MAX_URL = 8192
+# Its path and query come out of the parser as they went in.
+_PLAIN_URL = re.compile(r"(https?://[\w.:-]+)((?:/(?!\.)[\w.~,=&?+-]*+)++)", re.ASCII)
 _DEFAULT_PORTS = {"http:": 80, "https:": 443}
 
 
 class FetchError(Exception):
-    def __init__(self, reason: Drop, detail: str, wait: float | None = None) -> None:
+    def __init__(
+        self, reason: Drop, detail: str, *, retry_at: float | None = None, no_server: bool = False
+    ) -> None:
         super().__init__(detail)
         self.reason = reason
         self.detail = detail[:300]
-        self.wait = wait
-        """The seconds that the whole host asks to be left alone; 0 if it names none."""
+        self.retry_at = retry_at
+        """For a failure of the whole host: when, by time.monotonic, it is worth another try."""
+        self.no_server = no_server
+        """The name leads nowhere, or nothing listens there."""
+
+    def copy(self) -> "FetchError":
+        """To raise again: one error that is raised often would keep every traceback."""
+        return FetchError(
+            self.reason, self.detail, retry_at=self.retry_at, no_server=self.no_server
+        )
 
 
 class Origin(NamedTuple):
@@ -45,6 +59,17 @@ def target_of(url: str, base: str | None = None) -> Target:
     """Parsed once, as a browser would, so that what is checked is what is requested."""
     if len(url) > _MAX_URL:
         raise FetchError(Drop.FETCH_BAD_URL, f"over {_MAX_URL} characters")
+    if plain := _PLAIN_URL.fullmatch(url):
+        return Target(_origin(plain[1]), plain[2])
+    return _parsed(url, base)
+
+
+@lru_cache(maxsize=4096)
+def _origin(url: str) -> Origin:
+    return _parsed(url, None).origin
+
+
+def _parsed(url: str, base: str | None) -> Target:
     try:
         href = ada_url.join_url(base, url) if base else ada_url.normalize_url(url)
     except ValueError:

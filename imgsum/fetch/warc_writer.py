@@ -5,38 +5,52 @@ The records are formatted here because warcio's writer costs as much CPU as the 
 
 import base64
 import hashlib
+import struct
 import time
 import uuid
-import zlib
-from collections.abc import Iterable
 from http import HTTPStatus
 from typing import BinaryIO
 
-from imgsum.schemas.fetch import Download, FetchOutcome
+from isal import isal_zlib
+
+from imgsum.fetch.targets import target_of
+from imgsum.schemas.fetch import Download
 
 Fields = list[tuple[str, str]]
 
 # The body is stored decoded, so these no longer hold. They are renamed as in Common Crawl.
 _RENAMED = frozenset({"content-encoding", "transfer-encoding", "content-length"})
 _ABOUT = b"software: imgsum\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
-_GZIP = 31
-_LEVEL = 0  # photos do not compress: gzip is there for its checksums
+_GZIP_HEAD = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
+_STORED_BLOCK = 0xFFFF
 
 
-def write_downloads(downloads: Iterable[Download], file: BinaryIO) -> list[FetchOutcome]:
-    """Write the successful ones with their redirects, and say how each download went."""
+def write_header(file: BinaryIO) -> None:
     file.write(_record("warcinfo", [("Content-Type", "application/warc-fields")], _ABOUT))
-    outcomes = []
-    for download in downloads:
-        if download.failure is None:
-            for hop in download.hops:
-                file.write(_response(hop.url, hop.status, [("location", hop.target)], b""))
-            file.write(_response(download.final_url, 200, download.headers, download.body))
-        outcomes.append(FetchOutcome(download.url, download.failure, download.detail))
-    return outcomes
 
 
-def _response(url: str, status: int, headers: Fields, body: bytes) -> bytes:
+def write_download(download: Download, file: BinaryIO) -> None:
+    """A successful one, after its redirects. The first record bears the URL that the page names."""
+    replies = [(hop.url, hop.status, [("location", hop.target)], b"") for hop in download.hops]
+    replies.append((download.final_url, 200, download.headers, download.body))
+    if download.requested:
+        first = replies.pop(0)
+        file.write(_response(target_of(download.url).url, *first[1:], requested=first[0]))
+    for reply in replies:
+        file.write(_response(*reply))
+
+
+def gzip_member(data: bytes) -> bytes:
+    """Photos do not compress: gzip is there for its checksum. zlib is slow even to store them."""
+    parts: list[bytes | memoryview] = [_GZIP_HEAD]
+    for start in range(0, len(data), _STORED_BLOCK):
+        block = memoryview(data)[start : start + _STORED_BLOCK]
+        is_last = start + len(block) == len(data)
+        parts += [struct.pack("<?HH", is_last, len(block), len(block) ^ 0xFFFF), block]
+    return b"".join([*parts, struct.pack("<II", isal_zlib.crc32(data), len(data))])
+
+
+def _response(url: str, status: int, headers: Fields, body: bytes, requested: str = "") -> bytes:
     stored = [
         (f"x-crawler-{name}" if name in _RENAMED else name, value)
         for name, value in headers
@@ -51,6 +65,7 @@ def _response(url: str, status: int, headers: Fields, body: bytes) -> bytes:
         ("WARC-Target-URI", url),
         ("WARC-Payload-Digest", f"sha1:{digest}"),
         ("Content-Type", "application/http; msgtype=response"),
+        *([("Imgsum-Requested-URI", requested)] if requested else []),
     ]
     return _record("response", fields, head + body)
 
@@ -63,7 +78,7 @@ def _record(kind: str, fields: Fields, block: bytes) -> bytes:
         *fields,
         ("Content-Length", str(len(block))),
     ]
-    return zlib.compress(b"".join([_head("WARC/1.1", fields), block, b"\r\n\r\n"]), _LEVEL, _GZIP)
+    return gzip_member(b"".join([_head("WARC/1.1", fields), block, b"\r\n\r\n"]))
 
 
 def _head(first_line: str, fields: Fields) -> bytes:

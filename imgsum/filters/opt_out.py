@@ -55,6 +55,7 @@ def signals_checked(settings: Settings, fetched: bool) -> list[str]:
         "noai, noimageai, noimageindex, noindex and none, in a photo's X-Robots-Tag header",
         "tdm-reservation, in a page's headers or meta tags and in a photo's headers",
         f"{usage}, in a page's or a photo's headers",
+        f"{usage} in robots.txt, and tdmrep.json, only where the crawl holds these files",
     ]
     if fetched:
         signals += [

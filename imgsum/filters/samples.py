@@ -77,7 +77,9 @@ def _is_convertible(failure: Failure | Dropped) -> bool:
     return failure.reason is Drop.NOT_JPEG and bool(failure.value)
 
 
-def remedies(outcomes: Sequence[Outcome], limits: GroupSettings) -> list[str]:
+def remedies(
+    outcomes: Sequence[Outcome], limits: GroupSettings, fetched: bool = False
+) -> list[str]:
     """Of what `choose_photos` gave: the changes that each would give the group enough photos."""
     lost = [row for row in outcomes if isinstance(row, Dropped)]
     group = next((row for row in lost if row.reason is Drop.TOO_FEW_IMAGES), None)
@@ -88,6 +90,10 @@ def remedies(outcomes: Sequence[Outcome], limits: GroupSettings) -> list[str]:
         "fetch": sum(row.reason is Drop.NOT_IN_CRAWL for row in lost),
         "retry": sum(row.reason in TRANSIENT for row in lost),
     }
+    if fetched:  # A group that could not be kept had no photo fetched, but would have then.
+        gains |= {
+            name: gains[name] + gains["fetch"] for name in ("convert", "retry") if gains[name]
+        }
     return [name for name, gain in gains.items() if (group.value or 0) + gain >= limits.min_images]
 
 

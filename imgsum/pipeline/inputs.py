@@ -13,7 +13,7 @@ from imgsum.archives.ranges import lane_count
 from imgsum.engine.jobs import Checkpoint, Plan, run_job
 from imgsum.engine.progress import Gauge, note
 from imgsum.engine.tables import Generate
-from imgsum.fetch.units import FETCHED
+from imgsum.fetch.store import FETCHED
 from imgsum.pipeline.folder import WORK, claimed, has_work
 from imgsum.pipeline.step import Build
 from imgsum.schemas.crawl import Part

@@ -18,7 +18,7 @@ from imgsum.pipeline.inputs import input_parts
 from imgsum.pipeline.publishing import make_dataset
 from imgsum.pipeline.recipe import recipe
 from imgsum.pipeline.step import Build, Job
-from imgsum.pipeline.steps.fetch import fetched_files
+from imgsum.pipeline.steps.fetch import fetch_state
 from imgsum.pipeline.steps.own import own_step
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.ids import digest
@@ -66,7 +66,7 @@ def run(call: Call) -> Manifest:
         inputs = list(dict.fromkeys(part.path for part in build.parts))
 
         def fingerprint() -> str:
-            given = settings, build.parts, build.block_text, fetched_files(build.root)
+            given = settings, build.parts, build.block_text, fetch_state(build)
             return digest(given, _rules(jobs, own, build))
 
         if earlier := up_to_date(call, build.root, fingerprint(), inputs):

@@ -1,18 +1,86 @@
-"""Downloads, and the log of them."""
+"""What to download, the downloads, and the log of them."""
 
 from dataclasses import dataclass, field
 
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.record import Record
+
+LANES_A_WORKER = 16
+
+
+@dataclass(frozen=True, slots=True)
+class FetchRequest(Record):
+    """A photo that a page needs. Several pages may need the same one."""
+
+    urls: list[str]
+    """The candidates, to be tried in turn. With none, only the shop's rules are read."""
+    page_url: str | None
+    host: str
+    lane: int = 0
+    server: str = ""
+    """The host's address, or its name if that did not resolve."""
+    sha256: str | None = None
+    """The photo's hash, where an earlier build knows it."""
+    failure: Drop | None = None
+    """If set, the URL is logged with this and `detail`, and not requested."""
+    detail: str = ""
+
+    @property
+    def key(self) -> str:
+        """Requests with one key go to one worker. A server's lanes stay together, and so share its
+        limits, unless it has very many."""
+        return self.urls[0] if self.failure else f"{self.server} {self.lane // LANES_A_WORKER}"
+
+
+@dataclass(frozen=True, slots=True)
+class UseRule(Record):
+    """What a site says about training on some of its paths."""
+
+    location: str
+    """A pattern, as in robots.txt."""
+    refusal: str | None
+    """Where and how it refuses; None if it permits."""
+
+
+@dataclass(frozen=True, slots=True)
+class SiteRefusal(Record):
+    """A robots.txt or tdmrep.json in the crawl that refuses something."""
+
+    key: str
+    """The host, with its port."""
+    rules: list[UseRule]
+    """The first that matches decides."""
+
+
+@dataclass(frozen=True, slots=True)
+class HostLoad(Record):
+    """How many photos a plan takes from a host, and what its cap leaves out."""
+
+    host: str
+    server: str
+    photos: int
+    capped_groups: int = 0
+    capped_pairs: int = 0
+    capped_shops: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoTask:
+    urls: list[str]
+    pages: list[str] = field(default_factory=list)
+    """The photo is downloaded if the shop of any of these permits it."""
+    sha256: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Lane:
-    """URLs of one host that are fetched one after another."""
+    """Photos of one host that are fetched one after another."""
 
     host: str
-    urls: list[str]
+    photos: list[PhotoTask]
     interval: float
     """The least seconds between two requests."""
+    server: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +89,7 @@ class HostLimits:
     interval: float
     """The least seconds between two requests of one lane."""
     cap: int
-    """The most URLs to fetch."""
+    """The most photos to fetch."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +104,7 @@ class Hop:
 @dataclass(frozen=True, slots=True)
 class Download:
     url: str
-    """As it was asked for."""
+    """As the page names it."""
     final_url: str
     """After redirects, normalized."""
     status: int | None = None
@@ -47,12 +115,29 @@ class Download:
     failure: Drop | None = None
     detail: str = ""
     hops: tuple[Hop, ...] = ()
+    retry_at: float | None = None
+    """For a failure of the whole host: when, by time.monotonic, it is worth another try."""
+    requested: str | None = None
+    """The URL that an image CDN was asked for instead of `url`."""
 
 
 @dataclass(frozen=True, slots=True)
-class FetchOutcome:
-    """A row of the fetch log."""
+class FetchOutcome(Record):
+    """A row of the fetch log. Format 1 has only the first three columns."""
 
     url: str
     failure: Drop | None = None
     detail: str = ""
+    is_page: bool = False
+    """The row says whether the shop's rules permit the use of this page."""
+    settings: str = ""
+    """A digest of the settings that can cause this failure."""
+    time: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Fetched:
+    """What became of a photo's candidates, and what its pages' shops said."""
+
+    downloads: list[Download]
+    pages: list[FetchOutcome] = field(default_factory=list)

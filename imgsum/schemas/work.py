@@ -8,8 +8,6 @@ from imgsum.schemas.samples import Sample, Span
 from imgsum.schemas.text import TextFacts
 from imgsum.schemas.vision import Grounding
 
-LANES_A_WORKER = 16
-
 
 @dataclass(frozen=True, slots=True)
 class Failure(Record):
@@ -63,20 +61,6 @@ class Probe(Record):
     failure: Failure | None = None
     original_sha256: str = ""
     fingerprint: bytes = b""
-
-
-@dataclass(frozen=True, slots=True)
-class FetchRequest(Record):
-    url: str
-    host: str
-    lane: int | None
-    """None past the host's cap: the URL is logged, not requested."""
-
-    @property
-    def key(self) -> str:
-        """Requests with one key go to one worker. A host's lanes stay together, and so share its
-        robots.txt and its pleas to slow down, unless it has very many."""
-        return self.url if self.lane is None else f"{self.host} {self.lane // LANES_A_WORKER}"
 
 
 @dataclass(frozen=True, slots=True)

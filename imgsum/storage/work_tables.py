@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from imgsum.schemas import work
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.drops import Dropped
-from imgsum.schemas.fetch import FetchOutcome
+from imgsum.schemas.fetch import FetchRequest, HostLoad, SiteRefusal
 from imgsum.schemas.manifest import Shard, TableFile
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Sample
@@ -35,13 +35,14 @@ OTHER_PAGES = Table("others", Page)
 VISITS = Table("visits", work.Visit)
 CAPTURES = Table("captures", work.Capture)
 ALIASES = Table("aliases", work.Alias)
+SITE_REFUSALS = Table("refusals", SiteRefusal)
 PROBES = Table("probes", work.Probe)
 SAMPLES = Table("samples", Sample, kept)
 UNGROUNDED = Table("ungrounded", Sample)
 """For the report, which shows them with their photos."""
 FINDINGS = Table("findings", work.Blob)
-REQUESTS = Table("requests", work.FetchRequest)
-FETCH_LOG = Table("log", FetchOutcome)
+REQUESTS = Table("requests", FetchRequest)
+HOST_LOADS = Table("loads", HostLoad, lambda load: [("to_fetch", load.photos)])
 PAID_REQUESTS = Table("paid", work.AnnotationRequest)
 TEXT_ANNOTATIONS = Table("texts", work.TextAnnotation)
 PHOTO_ANNOTATIONS = Table("photos", work.PhotoAnnotation)

@@ -9,6 +9,7 @@ from imgsum.archives.archive import read_part
 from imgsum.engine.guard import Watch, guarded
 from imgsum.extract.noise import hush_libraries
 from imgsum.extract.page import read_page
+from imgsum.fetch.site_rules import is_rules_file, site_refusals
 from imgsum.filters.opt_out import image_opted_out
 from imgsum.filters.urls import host_of, parent_domains, url_key
 from imgsum.schemas.crawl import Content, Part, Response
@@ -18,10 +19,18 @@ from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Alias, Capture, Failure, Visit
 from imgsum.storage.units import Unit, UnitWriter, finished, once
-from imgsum.storage.work_tables import ALIASES, AUDIT, CAPTURES, OTHER_PAGES, SHOP_PAGES, VISITS
+from imgsum.storage.work_tables import (
+    ALIASES,
+    AUDIT,
+    CAPTURES,
+    OTHER_PAGES,
+    SHOP_PAGES,
+    SITE_REFUSALS,
+    VISITS,
+)
 
 # Raise it with any change to what a scan gives. That discards every stored scan.
-SCAN_VERSION = 2
+SCAN_VERSION = 3
 SCAN_SETTINGS = ("input.max_body_bytes", "records", "pages", "sites.domains", "output.other_pages")
 SCANS = "work/scan"
 
@@ -56,8 +65,10 @@ def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> Non
     name, prefix, domains = part_id(part), page_prefix(part), frozenset(settings.sites.domains)
 
     def is_wanted(response: Response) -> bool:
-        return response.content is Content.PAGE and (
-            not domains or not domains.isdisjoint(parent_domains(host_of(response.url)))
+        return (
+            is_rules_file(response.url)
+            or (response.content is Content.PAGE
+            and (not domains or not domains.isdisjoint(parent_domains(host_of(response.url)))))
         )
 
     for record in read_part(part, settings.input, is_wanted):
@@ -80,6 +91,9 @@ def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> Non
                 truncated=record.truncated,
             )
             _store_page(page, unit, settings.output.other_pages)
+        if record.body and is_rules_file(record.url):
+            for refusal in site_refusals(record.url, record.body):
+                unit.add(SITE_REFUSALS, refusal)
         for entry in _index_entries(record, name):
             unit.add(CAPTURES, entry) if isinstance(entry, Capture) else unit.add(ALIASES, entry)
     unit.counts["cpu_ms"] = round(1000 * (time.thread_time() - began))

@@ -10,10 +10,13 @@ import apache_beam as beam
 from imgsum.archives.ranges import lane_count
 from imgsum.engine.joins import Join, keyed
 from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
+from imgsum.fetch.site_rules import SiteRefusals
 from imgsum.filters.captures import NewestCaptures
 from imgsum.filters.text.site_repeats import SiteRepeats
 from imgsum.filters.urls import site_of
 from imgsum.schemas.crawl import Part
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.fetch import SiteRefusal
 from imgsum.schemas.ids import bucket, digest
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
@@ -68,22 +71,30 @@ class ScanParts(Transform):
 
 
 class CompareWithinSites(Transform):
-    """Drops the pages that have a newer capture, and tells the rest what their site repeats."""
+    """Drops the pages that have a newer capture, or that their site's rules in the crawl refuse,
+    and tells the rest what their site repeats."""
 
-    def expand(self, pages_and_visits: tuple[Rows[Page], Rows[Visit]]) -> Rows[Page]:
-        inputs = zip(pages_and_visits, ("Pages", "Visits"), strict=True)
-        by_site = (keyed(rows, label, lambda row: site_of(row.url)) for rows, label in inputs)
-        return tuple(by_site) | Join(_compared)
+    def expand(self, inputs: tuple[Rows[Page], Rows[Visit], Rows[SiteRefusal]]) -> Rows[Page]:
+        return (
+            keyed(inputs[0], "Pages", lambda page: site_of(page.url)),
+            keyed(inputs[1], "Visits", lambda visit: site_of(visit.url)),
+            keyed(inputs[2], "Refusals", lambda refusal: site_of(f"http://{refusal.key}/")),
+        ) | Join(_compared)
 
 
-def _compared(_: str, pages: Iterable[Page], visits: Iterable[Visit]) -> Iterator[Page]:
+def _compared(
+    _: str, pages: Iterable[Page], visits: Iterable[Visit], refusals: Iterable[SiteRefusal]
+) -> Iterator[Page]:
+    refused = SiteRefusals(refusals)
     newest, repeats = NewestCaptures(Visit(p.url, p.date, False) for p in pages), SiteRepeats()
     newest.compare(visits)
     for page in pages:
         if not newest.refusal(page.url, page.date):
             repeats.add(page)
     for page in pages:
-        if refusal := newest.refusal(page.url, page.date):
+        if words := refused.of(page.url):
+            yield replace(page, drop_reason=Drop.OPTED_OUT, drop_detail=words)
+        elif refusal := newest.refusal(page.url, page.date):
             yield replace(page, drop_reason=refusal.reason, drop_detail=refusal.detail)
         else:
             yield replace(page, evidence=repeats.evidence_for(page))

@@ -8,17 +8,19 @@ import apache_beam as beam
 
 from imgsum.engine.joins import Join, keyed, least
 from imgsum.engine.transform import Rows, Transform
+from imgsum.fetch.site_rules import SiteRefusals, site_key
 from imgsum.filters.urls import url_key
 from imgsum.schemas.drops import TRANSIENT, Drop
+from imgsum.schemas.fetch import SiteRefusal
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings.images import ImageLimits
-from imgsum.schemas.work import Alias, Capture
+from imgsum.schemas.work import Alias, Capture, Failure
 
 # The wanted URL that led to a place, and the hops that it took.
 Origin = tuple[str, int]
 
-# A later attempt may have replaced the failures with the highest grades.
-_FAILURE_GRADES = {Drop.OPTED_OUT: 0, **dict.fromkeys(TRANSIENT, 4), Drop.FETCH_HOST_CAP: 5}
+# Where the log has no times: a later attempt may have replaced these failures.
+_REPLACED = {**dict.fromkeys(TRANSIENT, 1), Drop.FETCH_HOST_CAP: 2}
 _MAX_REDIRECTS = ImageLimits().max_redirects
 
 
@@ -53,7 +55,7 @@ class LocateImages(Transform):
 
 
 def _direct(key: str, wanted: Iterable[None], captures: Iterable[Capture]) -> list[Capture]:
-    best = least(captures, _rank)
+    best = least(captures, capture_rank)
     return [_located(key, best) for _ in islice(wanted, 1) if best]
 
 
@@ -68,23 +70,42 @@ def _follow(
 def _found(
     _: str, origins: Iterable[Origin], captures: Iterable[Capture]
 ) -> Iterator[tuple[str, tuple[int, Capture]]]:
-    if best := least(captures, _rank):
+    if best := least(captures, capture_rank):
         yield from ((wanted, (hops, best)) for wanted, hops in set(origins))
 
 
 def _nearest(wanted: str, found: Iterable[tuple[int, Capture]]) -> Iterator[Capture]:
-    _, capture = least(found, lambda pair: (_rank(pair[1])[0], pair[0], _rank(pair[1])))
+    _, capture = least(
+        found, lambda pair: (capture_rank(pair[1])[0], pair[0], capture_rank(pair[1]))
+    )
     yield _located(wanted, capture)
 
 
 def _located(wanted: str, capture: Capture) -> Capture:
-    return replace(capture, key=wanted, digest=None, record_key=capture.key)
+    return replace(capture, key=wanted, digest=None, record_key=capture.record_key or capture.key)
 
 
-def _rank(capture: Capture) -> tuple[int, str, int, str]:
+def capture_rank(capture: Capture) -> tuple[int, str, int, int, str]:
     """An opt-out binds every copy. Then come whole images, cut ones, and failures."""
-    if capture.failure is None:
-        grade = 2 if capture.truncated else 1
-    else:
-        grade = _FAILURE_GRADES.get(capture.failure.reason, 3)
-    return grade, capture.part, capture.ordinal, repr(capture.failure)
+    if (failure := capture.failure) is None:
+        return 2 if capture.truncated else 1, capture.part, capture.ordinal, 0, ""
+    grade = 0 if failure.reason is Drop.OPTED_OUT else 3
+    return grade, capture.part, capture.ordinal, _REPLACED.get(failure.reason, 0), repr(failure)
+
+
+class ApplySiteRefusals(Transform):
+    """Opts out the captures that a robots.txt or tdmrep.json in the crawl refuses."""
+
+    def expand(self, inputs: tuple[Rows[Capture], Rows[SiteRefusal]]) -> Rows[Capture]:
+        captures, refusals = inputs
+        by_site = keyed(captures, "Captures", lambda capture: site_key(capture.key))
+        return (by_site, keyed(refusals, "Refusals")) | Join(_unless_refused)
+
+
+def _unless_refused(
+    _: str, captures: Iterable[Capture], refusals: Iterable[SiteRefusal]
+) -> Iterator[Capture]:
+    refused = SiteRefusals(refusals)
+    for capture in captures:
+        words = refused.of(capture.key)
+        yield replace(capture, failure=Failure(Drop.OPTED_OUT, words)) if words else capture

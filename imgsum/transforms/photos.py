@@ -9,6 +9,7 @@ import apache_beam as beam
 
 from imgsum.engine.joins import Join, LookupEach, keyed
 from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
+from imgsum.fetch.log import page_key
 from imgsum.filters.samples import choose_photos
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.samples import Sample
@@ -17,6 +18,7 @@ from imgsum.schemas.work import Capture, Probe
 from imgsum.storage.units import Unit
 from imgsum.tasks.probe import probe_part
 from imgsum.tasks.scan import part_id
+from imgsum.transforms.fetch import wanted_and_page_keys
 from imgsum.transforms.locate import wanted_keys
 from imgsum.transforms.outcomes import ApplyRule, Outcomes
 
@@ -45,16 +47,27 @@ def _task(_: str, captures: Iterable[Capture], parts: Iterable[Part]) -> Iterato
 
 
 class WithProbes(Transform):
-    """From samples, probes and located captures: (sample, the probe of each wanted URL)."""
+    """From samples, probes and located captures: (sample, the probe of each wanted URL). With
+    `shop_refusals`, a failed capture under a page's key fails all of that page's photos."""
+
+    def __init__(self, shop_refusals: bool = False) -> None:
+        super().__init__()
+        self._shop_refusals = shop_refusals
 
     def expand(self, inputs: tuple[Rows[Sample], Rows[Probe], Rows[Capture]]) -> Any:
         samples, probes, captures = inputs
         failed = captures | "Failed" >> beam.FlatMap(
             lambda capture: [Probe(capture.key, failure=capture.failure)] if capture.failure else []
         )
-        return (samples, keyed((probes, failed) | beam.Flatten(), "ByKey")) | LookupEach(
-            wanted_keys
-        )
+        joined = samples, keyed((probes, failed) | beam.Flatten(), "ByKey")
+        if not self._shop_refusals:
+            return joined | LookupEach(wanted_keys)
+        return joined | LookupEach(wanted_and_page_keys) | beam.MapTuple(_unless_refused)
+
+
+def _unless_refused(sample: Sample, probes: dict[str, Probe]) -> tuple[Sample, dict[str, Probe]]:
+    refusal = probes.get(page_key(sample.page_url))
+    return sample, dict.fromkeys(wanted_keys(sample), refusal) if refusal else probes
 
 
 class ChoosePhotos(Transform):

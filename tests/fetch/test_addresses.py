@@ -2,6 +2,7 @@
 
 from ipaddress import IPv6Address, ip_network
 
+import ada_url
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -70,3 +71,9 @@ def test_no_url_can_break_out_of_a_request_line(start, rest):
         assert error.detail.encode()
     else:
         assert all("!" <= character <= "~" for character in target.url)
+
+
+@given(st.sampled_from(["a.test", "A_b.test.:80", "0x7f.1:443"]), st.text("/./?aZ_~,=&+-%2e"))
+def test_a_plain_url_is_read_as_the_parser_reads_it(host, path):
+    url = f"http://{host}/{path}"
+    assert target_of(url).url == ada_url.normalize_url(url)

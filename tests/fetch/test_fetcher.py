@@ -1,10 +1,13 @@
 import gzip
+import io
 import json
 import socket
 import ssl
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
+from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -12,7 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imgsum.fetch.fetcher import Fetcher
-from imgsum.fetch.site_rules import Reservations, Robots
+from imgsum.fetch.response import Response
+from imgsum.fetch.site_rules import Robots, refusal, reservations
+from imgsum.fetch.steps import finish
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.fetch import Hop
 from imgsum.schemas.settings.fetch import FetchSettings
@@ -72,6 +77,7 @@ def test_downloads_share_a_connection_and_say_who_asks():
         (busy(503), Drop.FETCH_SERVER_ERROR),
         (busy(500), Drop.FETCH_SERVER_ERROR),
         (reply(JPEG, headers={"X-Robots-Tag": "noai, max-image-preview:large"}), Drop.OPTED_OUT),
+        (reply(JPEG, headers={"Content-Usage": "train-ai=n"}), Drop.OPTED_OUT),
         (reply(JPEG, headers={"TDM-Reservation": "1"}), Drop.OPTED_OUT),
         (raw(b"HTTP/1.1 200 OK\r\nA b\r\nX-Robots-Tag: noai\r\n\r\n" + JPEG), Drop.OPTED_OUT),
     ],
@@ -108,6 +114,22 @@ def test_the_deadline_covers_all_redirects():
 def test_odd_servers_still_give_their_image(route):
     with Server({"/a": route}) as server:
         assert get(server.url("/a"))[0].body == JPEG
+
+
+@given(st.lists(st.binary(min_size=1, max_size=40)), st.lists(st.integers(1, 30), min_size=1))
+def test_a_chunked_body_is_read_wherever_its_bytes_are_parted(chunks, sizes):
+    data = b"HTTP/1.1 100 Go on\n\nHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+    data += b"".join(b"%X ;a=b\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks)
+    arriving, sizes = io.BytesIO(data + b"0\r\nTrailer: a\r\n\r\n"), cycle(sizes)
+
+    def receive():
+        yield 0.0
+        return arriving.read(next(sizes))
+
+    response = Response(SimpleNamespace(receive=receive))
+    assert finish(response.read_head()) == (200, [("transfer-encoding", "chunked")])
+    assert b"".join(iter(lambda: finish(response.read()), b"")) == b"".join(chunks)
+    assert response.leaves_connection_usable
 
 
 def test_a_connection_closed_while_idle_costs_no_retry():
@@ -156,6 +178,7 @@ def test_robots_txt_holds_for_redirect_targets_too():
         (reply(b"<html>\xff</html>"), None),
         (reply(b"User-agent: *\nDisallow: /\n" + b"#" * 600_000), Drop.FETCH_ROBOTS),
         (reply(b"User-agent: *\nCrawl-delay: 3600"), Drop.FETCH_ROBOTS),
+        (reply(b"User-agent: *\nContent-Signal: ai-train=no\nAllow: /"), Drop.OPTED_OUT),
         (busy(500), Drop.FETCH_ROBOTS_UNREACHABLE),
         (busy(429), Drop.FETCH_ROBOTS_UNREACHABLE),
         (raw(b""), Drop.FETCH_ROBOTS_UNREACHABLE),
@@ -195,7 +218,7 @@ def test_no_rules_file_can_raise(text, path):
     url = f"http://a.test/{path.encode(errors='replace').decode()}"
     robots = Robots(f"User-agent: *\n{text}".encode(errors="surrogatepass"))
     assert robots.allows(url) in (True, False) and robots.crawl_delay >= 0
-    assert not Reservations(json.dumps([{"location": text}, text]).encode()).refusal(url)
+    assert not refusal(reservations(json.dumps([{"location": text}, text]).encode()), url)
 
 
 @pytest.mark.parametrize(
@@ -239,22 +262,38 @@ def test_no_redirect_leaves_the_allowed_networks(path):
 
 
 def test_the_address_really_connected_to_is_checked(monkeypatch):
-    connect = socket.create_connection
+    connect = socket.socket.connect
     with Server(fallback=PHOTO, host="127.0.0.2") as inside:
-        monkeypatch.setattr(socket, "create_connection", lambda *_: connect(inside.server_address))
+        monkeypatch.setattr(
+            socket.socket, "connect", lambda s, _: connect(s, inside.server_address)
+        )
         (download,) = get(f"http://127.0.0.1:{inside.port}/a", allow=["127.0.0.1"])
     assert (download.failure, inside.requests) == (Drop.FETCH_ADDRESS_REFUSED, [])
 
 
 def test_a_name_is_looked_up_once_and_each_permitted_address_is_tried(names, monkeypatch):
-    names["shop.test"] = ["127.0.1.1", "127.0.0.3", "127.0.0.1"]
-    with Server(fallback=raw(b"HTTP/1.0 200 OK\r\n\r\na")) as server, Server() as proxy:
+    names["shop.test"] = ["127.0.1.1", "127.0.0.3", "127.0.0.4"]
+    closing = raw(b"HTTP/1.0 200 OK\r\n\r\na")
+    with Server(fallback=closing, host="127.0.0.4") as server, Server() as proxy:
         monkeypatch.delenv("no_proxy")
         monkeypatch.setenv("http_proxy", proxy.base)
         urls = [f"http://{name}:{server.port}/a" for name in ["shop.test", "gone.test"] * 2]
-        downloads = get(*urls, allow=["127.0.0.0/24"])
+        downloads = get(*urls, allow=["127.0.0.0/24"], backoff=60)
     assert [download.failure for download in downloads] == [None, Drop.FETCH_DNS] * 2
     assert (names.asked, proxy.requests) == (["shop.test", "gone.test"], [])
+
+
+def test_ipv6_is_tried_when_every_ipv4_address_fails(names):
+    names["shop.test"] = [f"127.0.2.{index}" for index in range(1, 7)] + ["::1"]
+    with Server(fallback=PHOTO, host="::1") as server:
+        (download,) = get(f"http://shop.test:{server.port}/a", allow=["127.0.0.0/8", "::1"])
+    assert download.body == JPEG
+
+
+def test_a_location_that_is_not_utf8_is_followed_byte_for_byte():
+    moved = raw(b"HTTP/1.1 302 Found\r\nLocation: /caf\xe9.jpg?q=\xff\r\n\r\n")
+    with Server({"/a": moved, "/caf%E9.jpg?q=%FF": PHOTO}) as server:
+        assert get(server.url("/a"))[0].body == JPEG
 
 
 def test_a_look_up_that_hangs_ends_at_the_deadline(monkeypatch):
@@ -269,7 +308,8 @@ def test_certificates_are_checked(names, monkeypatch, tmp_path):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("shop.test").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    with Server({"/a": PHOTO, "/slow": servers.drip}, tls=context) as server:
+    large = JPEG * 500
+    with Server({"/a": reply(large), "/slow": servers.drip}, tls=context) as server:
         shop, other = (f"https://{name}:{server.port}" for name in names)
         assert get(f"{shop}/a")[0].failure is Drop.FETCH_TLS
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
@@ -279,6 +319,7 @@ def test_certificates_are_checked(names, monkeypatch, tmp_path):
         Drop.FETCH_TLS,
         Drop.FETCH_TIMEOUT,
     ]
+    assert downloads[0].body == large
 
 
 def test_threads_share_a_hosts_rules_and_limits():

@@ -1,32 +1,23 @@
+import socket
 import threading
 import time
+from collections import Counter
 from contextlib import ExitStack
 from itertools import islice
 
 import pytest
 from pydantic import ValidationError
-from warcio.archiveiterator import ArchiveIterator
 
 from imgsum.fetch.fetcher import Fetcher
-from imgsum.fetch.lanes import fetch_lanes, host_limits
-from imgsum.fetch.warc_writer import write_downloads
-from imgsum.filters.urls import url_key
-from imgsum.schemas.crawl import Content
-from imgsum.schemas.drops import Drop
-from imgsum.schemas.fetch import HostLimits, Lane
+from imgsum.fetch.lanes import fetch_lanes
+from imgsum.fetch.politeness import host_limits
+from imgsum.schemas.drops import TRANSIENT, Drop
+from imgsum.schemas.fetch import HostLimits, Lane, PhotoTask
 from imgsum.schemas.settings.fetch import FetchSettings
-from tests.support.archives import JPEG, read
-from tests.support.servers import Server, busy, in_turn, raw, redirect, reply
-
-PHOTO = reply(JPEG)
-
-
-def quick(**settings):
-    return FetchSettings(**{"allow": ["127.0.0.0/8"], "rate": 1e6, "backoff": 0, **settings})
-
-
-def lane(server, count, interval=0.0, name=""):
-    return Lane(server.host, [server.url(f"/{name}{index}") for index in range(count)], interval)
+from tests.support import servers
+from tests.support.archives import JPEG
+from tests.support.fetching import PHOTO, downloads_of, lane, quick
+from tests.support.servers import Server, busy, in_turn, redirect, reply
 
 
 def test_a_listed_domain_covers_its_subdomains():
@@ -48,7 +39,7 @@ def test_bad_settings_are_refused(settings):
 
 def test_each_request_of_a_lane_keeps_its_interval():
     with Server({"/0": redirect("/1"), "/2": in_turn(busy(500), PHOTO)}, fallback=PHOTO) as server:
-        downloads = list(fetch_lanes([lane(server, 3, 0.05)], quick()))
+        downloads = list(downloads_of([lane(server, 3, 0.05)], quick()))
     assert [download.body for download in downloads] == [JPEG] * 3
     assert server.paths == ["/0", "/1", "/1", "/2", "/2"]
     assert server.requests[-1].time - server.requests[1].time >= 5 * 0.05 - 0.02
@@ -64,11 +55,11 @@ def test_lanes_are_served_at_once():
         PHOTO(handler)
 
     with Server({"/0": meet}) as server:
-        downloads = list(fetch_lanes([lane(server, 1)] * 6, quick(lanes=6)))
+        downloads = list(downloads_of([lane(server, 1)] * 6, quick(lanes=6)))
     assert [download.body for download in downloads] == [JPEG] * 6
 
 
-def test_huge_and_waiting_lanes_hold_up_no_other_even_on_one_thread():
+def test_huge_and_waiting_lanes_hold_up_no_other_even_one_download_at_a_time():
     with (
         Server(fallback=PHOTO, host="127.0.0.2") as huge,
         Server({"/0": busy(429, 50)}, host="127.0.0.3") as throttled,
@@ -76,8 +67,8 @@ def test_huge_and_waiting_lanes_hold_up_no_other_even_on_one_thread():
         Server(fallback=PHOTO) as small,
     ):
         lanes = [lane(huge, 5000), lane(throttled, 9), *[lane(slow, 9, 50)] * 6, lane(small, 3)]
-        first = [download.url for download in islice(fetch_lanes(lanes, quick(threads=1)), 100)]
-    assert set(lane(small, 3).urls) <= set(first)
+        first = [download.url for download in islice(downloads_of(lanes, quick(threads=1)), 100)]
+    assert {small.url(f"/{index}") for index in range(3)} <= set(first)
 
 
 def test_redirects_into_one_host_keep_its_limits():
@@ -88,8 +79,8 @@ def test_redirects_into_one_host_keep_its_limits():
             for index in range(1, 9)
         ]
         settings = quick(hosts={cdn.host: {"lanes": 1, "rate": 20}})
-        downloads = list(fetch_lanes([lane(shop, 1) for shop in shops], settings))
-        (barred,) = fetch_lanes([lane(shops[0], 1)], quick(hosts={cdn.host: {"cap": 0}}))
+        downloads = list(downloads_of([lane(shop, 1) for shop in shops], settings))
+        (barred,) = downloads_of([lane(shops[0], 1)], quick(hosts={cdn.host: {"cap": 0}}))
     assert [download.body for download in downloads] == [JPEG] * 8
     assert [seen.in_flight for seen in cdn.requests] == [1] * 10
     assert cdn.requests[-1].time - cdn.requests[1].time >= 8 / 20 - 0.02
@@ -111,35 +102,132 @@ def test_fetching_waits_for_a_slow_consumer_and_ends_with_it():
 
 def test_a_bad_stretch_of_urls_does_not_condemn_a_host():
     with Server({f"/{index}": busy(500) for index in range(12)}, fallback=PHOTO) as server:
-        downloads = list(fetch_lanes([lane(server, 200)], quick(retries=0)))
-    assert sorted(download.url for download in downloads) == sorted(lane(server, 200).urls)
+        downloads = list(downloads_of([lane(server, 200)], quick(retries=0)))
+    assert len({download.url for download in downloads}) == len(downloads) == 200
     assert sum(download.failure is None for download in downloads) == 188
 
 
-def test_a_fault_in_a_thread_reaches_the_caller(monkeypatch):
+def test_a_fault_in_a_lane_reaches_the_caller(monkeypatch):
     monkeypatch.setattr(Fetcher, "steps", None)
-    assert list(fetch_lanes([], quick())) == []
+    assert list(downloads_of([], quick())) == []
     with pytest.raises(TypeError):
-        list(fetch_lanes([Lane("a.test", ["http://a.test/"], 0)], quick()))
+        list(downloads_of([Lane("a.test", [PhotoTask(["http://a.test/"])], 0)], quick()))
 
 
-def test_the_written_archive_leads_from_the_asked_url_to_the_image(tmp_path):
-    odd = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n"
-    odd += b"Set-Cookie: a=b\r\nX-A: \xff\r\n b\r\n\r\n"
-    routes = {
-        "/a%20b": raw("HTTP/1.1 301 Moved\r\nLocation: /é\r\n\r\n".encode()),
-        "/%C3%A9": raw(odd + b"%x\r\n%s\r\n0\r\n\r\n" % (len(JPEG), JPEG)),
+def named(server, names, count, photos):
+    names.update({f"shop{n}.test": [server.host] for n in range(count)})
+    urls = {name: [f"http://{name}:{server.port}/{n}" for n in range(photos)] for name in names}
+    return [
+        Lane(name, [PhotoTask([url]) for url in own], 0, server.host) for name, own in urls.items()
+    ]
+
+
+def test_the_names_on_one_address_share_its_limits(names):
+    with Server(fallback=reply(JPEG, delay=0.02)) as server:
+        downloads = list(downloads_of(named(server, names, 24, 1), quick(rate=100)))
+    assert [download.body for download in downloads] == [JPEG] * 24
+    assert server.requests[-1].time - server.requests[0].time >= 0.6
+    assert max(seen.in_flight for seen in server.requests) <= 2
+
+
+def test_an_address_can_be_given_other_limits(names):
+    together = threading.Barrier(6, timeout=20)
+
+    def meet(handler):
+        together.wait()
+        PHOTO(handler)
+
+    with Server({"/0": meet}) as server:
+        lanes = named(server, names, 6, 1)
+        raised = list(downloads_of(lanes, quick(hosts={server.host: {"lanes": 6}})))
+        barred = list(downloads_of(lanes, quick(hosts={server.host: {"cap": 0}})))
+    assert [download.body for download in raised] == [JPEG] * 6
+    assert {download.failure for download in barred} == {Drop.FETCH_HOST_CAP}
+
+
+@pytest.mark.parametrize("route", [busy(403), busy(430), busy(403, 0), busy(429, 86_400)])
+@pytest.mark.parametrize("count", [2, 100])
+def test_a_host_that_keeps_refusing_is_left_alone_and_loses_no_url_for_good(route, count):
+    with Server(
+        {"/robots.txt": busy(404), servers.RULES_PATHS[1]: busy(404)}, fallback=route
+    ) as host:
+        lanes = [lane(host, count), lane(host, count, name="b")]
+        downloads = list(downloads_of(lanes, quick()))
+    assert [download.failure for download in downloads] == [Drop.FETCH_THROTTLED] * 2 * count
+    assert len(host.paths) <= 12
+
+
+def test_a_platform_that_refuses_under_every_name_is_left_alone(names):
+    with Server({"/0": busy(403)}) as server:
+        downloads = list(downloads_of(named(server, names, 60, 1), quick()))
+    assert len(server.paths) <= 12
+    assert sum(download.failure in TRANSIENT for download in downloads) >= 48
+
+
+def test_one_forbidden_file_or_shop_condemns_no_other(names):
+    def by_name(handler):
+        is_forbidden = handler.headers["Host"].startswith("shop0.") or handler.path == "/3"
+        (busy(403) if is_forbidden else PHOTO)(handler)
+
+    with Server(fallback=by_name) as server:
+        downloads = list(downloads_of(named(server, names, 2, 30), quick()))
+    found = Counter((download.url[7:12], download.failure) for download in downloads)
+    assert found == {
+        ("shop0", Drop.FETCH_THROTTLED): 30,
+        ("shop1", Drop.FETCH_REFUSED): 1,
+        ("shop1", None): 29,
     }
-    with Server(routes) as server, open(tmp_path / "a.warc.gz", "wb") as file:
-        urls = [server.url("/a b"), server.url("/gone"), "no url"]
-        outcomes = write_downloads(fetch_lanes([Lane(server.host, urls, 0)], quick()), file)
-    assert [(outcome.url, outcome.failure) for outcome in outcomes] == list(
-        zip(urls, [None, Drop.FETCH_REFUSED, Drop.FETCH_BAD_URL], strict=True)
-    )
-    hop, image = read(tmp_path)
-    assert (url_key(hop.url), hop.target) == (url_key(urls[0]), image.url)
-    assert (image.content, image.body, image.truncated) == (Content.IMAGE, JPEG, False)
-    assert "set-cookie" not in dict(image.headers)
-    with open(tmp_path / "a.warc.gz", "rb") as file:
-        records = ArchiveIterator(file, check_digests="raise")
-        assert [record.content_stream().read() for record in records][1:] == [b"", JPEG]
+
+
+@pytest.mark.parametrize(
+    "routes",
+    [
+        lambda: {"/1": in_turn(busy(429, 1), PHOTO)},
+        lambda: {"/robots.txt": in_turn(busy(503, 1), busy(404))},
+        lambda: {"/robots.txt": in_turn(busy(500), busy(404))},
+        lambda: {servers.RULES_PATHS[1]: busy(500)},
+    ],
+)
+def test_a_host_is_come_back_to_before_the_end(routes):
+    with Server(routes(), fallback=PHOTO) as server:
+        lanes = [lane(server, 20), lane(server, 20, name="b")]
+        downloads = list(downloads_of(lanes, quick(retries=0, max_wait=0.1)))
+    assert [download.body for download in downloads] == [JPEG] * 40
+    assert len(server.paths) <= 41
+
+
+def test_reservations_that_could_not_be_read_at_first_still_bind():
+    reserved = reply(b'[{"location": "/", "tdm-reservation": 1}]')
+    with Server({servers.RULES_PATHS[1]: in_turn(busy(500), reserved)}, fallback=PHOTO) as server:
+        downloads = list(downloads_of([lane(server, 3)], quick(retries=0)))
+    assert ({download.failure for download in downloads}, server.paths) == ({Drop.OPTED_OUT}, [])
+
+
+def test_a_name_that_failed_to_resolve_is_looked_up_again_but_not_for_ever(names, monkeypatch):
+    resolve = socket.getaddrinfo
+
+    def after_a_hiccup(host, *arguments, **options):
+        try:
+            return resolve(host, *arguments, **options)
+        finally:
+            if host == "shop0.test":
+                names[host] = ["127.0.0.1"]
+
+    with Server(fallback=PHOTO) as server:
+        lanes = named(server, names, 2, 20)
+        names.clear()
+        monkeypatch.setattr(socket, "getaddrinfo", after_a_hiccup)
+        found = Counter(download.failure for download in downloads_of(lanes, quick()))
+    assert found == {None: 20, Drop.FETCH_DNS: 20}
+    assert Counter(names.asked) == {"shop0.test": 2, "shop1.test": 3}
+
+
+@pytest.mark.parametrize(("others", "failure"), [(0, Drop.FETCH_THROTTLED), (30, None)])
+def test_a_wait_past_linger_is_kept_only_while_there_is_other_work(others, failure):
+    with (
+        Server({"/0": in_turn(busy(429, 1), PHOTO)}, host="127.0.0.2") as throttled,
+        Server(fallback=PHOTO) as other,
+    ):
+        lanes = [lane(throttled, 1), lane(other, others, 0.06)]
+        found = {d.url: d.failure for d in downloads_of(lanes, quick(max_wait=0.1, linger=0))}
+    assert found[throttled.url("/0")] is failure

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.fetch.site_rules import Robots
+from imgsum.fetch.site_rules import Robots, refusal, site_refusals
 
 PATHS = ["/a.jpg", "/free/a.jpg", "/free/paid/a.jpg"]
 
@@ -26,9 +26,10 @@ PATHS = ["/a.jpg", "/free/a.jpg", "/free/paid/a.jpg"]
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_what_robots_txt_keeps_out_of_training(lines, refused, line_end):
-    robots = Robots(lines.replace("|", line_end).encode())
-    assert [path for path in PATHS if robots.refusal(f"http://a.test{path}")] == refused
-    assert robots.refuses_any == bool(refused)
+    body = lines.replace("|", line_end).encode()
+    rules = Robots(body).use_rules
+    assert [path for path in PATHS if refusal(rules, f"http://a.test{path}")] == refused
+    assert bool(site_refusals("http://a.test/robots.txt", body)) == bool(refused)
 
 
 WORDS = ["\nUser-agent: other", "\nContent-Usage:", " /b/", " train-ai=y", "=", "#", "\n", " ", "$"]
@@ -37,5 +38,5 @@ WORDS = ["\nUser-agent: other", "\nContent-Usage:", " /b/", " train-ai=y", "=", 
 @given(st.lists(st.sampled_from(WORDS)).map("".join))
 def test_lines_for_other_agents_and_paths_never_lift_a_refusal(noise):
     text = f"User-agent: *\nContent-Signal: ai-train=no\n{noise}"
-    found = Robots(text.encode()).refusal("http://a.test/a.jpg")
+    found = refusal(Robots(text.encode()).use_rules, "http://a.test/a.jpg")
     assert found == "robots.txt: content-signal: ai-train=no"

@@ -1,15 +1,21 @@
 """From a crawl's name to a dataset, against a loopback mirror and loopback shops."""
 
+import io
+import json
+import random
 import shutil
 from collections import Counter
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
+from PIL import Image
 
 import imgsum
 from imgsum.report.funnel import funnel
 from tests.support import scripted, servers
 from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
+from tests.support.names import names  # noqa: F401
 from tests.support.servers import Server, reply
 
 FETCH = {
@@ -52,18 +58,19 @@ def fetched(tmp_path_factory):
     with (
         Server(routes | hidden, host="127.0.0.2") as shop,
         Server(pictures("hats", 6) | pictures("rugs", 6), host="127.0.0.3") as cdn,
+        Server(host="127.0.0.4") as alder,
     ):
         with Crawl(folder / "a.warc.gz") as first, Crawl(folder / "b.warc.gz") as second:
-            first.page("https://alder.example/boots", listing("boots", list(map(shop.url, routes))))
+            first.page(alder.url("/boots"), listing("boots", list(map(shop.url, routes))))
             first.response(shop.url("/boots/0.jpg"), photo("boots", 0))
-            second.page("https://alder.example/again", listing("boots", list(map(shop.url, good))))
+            second.page(alder.url("/again"), listing("boots", list(map(shop.url, good))))
             never = [shop.url(f"/never/{n}.jpg") for n in range(6)]
-            second.page("https://alder.example/few", listing("belts", never[:4], alts=[""] * 4))
+            second.page(alder.url("/few"), listing("belts", never[:4], alts=[""] * 4))
             noai = '<meta name="robots" content="noai">'
-            second.page("https://alder.example/noai", listing("belts", never, head=noai))
+            second.page(alder.url("/noai"), listing("belts", never, head=noai))
             for goods in ("hats", "rugs"):
                 urls = list(map(cdn.url, pictures(goods, 6)))
-                second.page(f"https://birch.example/{goods}", listing(goods, urls))
+                second.page(alder.url(f"/birch/{goods}"), listing(goods, urls))
         with servers.mirror([first.path.read_bytes(), second.path.read_bytes()]) as mirror:
 
             def build(out, fetch=FETCH, **options):
@@ -75,7 +82,13 @@ def fetched(tmp_path_factory):
             build(folder / "out", workers=2)
             asked = Counter(shop.paths)
             yield SimpleNamespace(
-                out=folder / "out", shop=shop, cdn=cdn, build=build, without=without, asked=asked
+                out=folder / "out",
+                alder=alder,
+                shop=shop,
+                cdn=cdn,
+                build=build,
+                without=without,
+                asked=asked,
             )
 
 
@@ -88,7 +101,7 @@ def test_only_images_that_can_be_used_are_fetched_and_each_once(fetched):
     assert set(fetched.asked.values()) == {1}
     assert not [path for path in fetched.asked if "never" in path or "private" in path]
     assert "/boots/0.jpg" not in fetched.asked
-    group = by_url(fetched.out, "groups")["https://alder.example/again"]
+    group = by_url(fetched.out, "groups")[fetched.alder.url("/again")]
     assert group["image_urls"][-1] == fetched.shop.url("/moved")
     assert group["images"][-1]["bytes"] == photo("boots", "there")
 
@@ -115,10 +128,111 @@ def test_the_fetched_files_repeat_the_build_offline(fetched, tmp_path):
         assert rows(tmp_path, table) == rows(fetched.out, table)
 
 
-def test_a_retry_asks_only_for_the_passing_failures(fetched, tmp_path, capsys):
+def test_a_retry_asks_only_for_the_transient_failures(fetched, tmp_path, capsys):
     out = shutil.copytree(fetched.out, tmp_path / "out")
     fetched.shop.requests.clear()
     fetched.build(out, workers=1, retry_failed=True)
     assert sorted(fetched.shop.paths) == ["/busy", "/cut", "/drip", "/stall"]
     assert "To fetch: 4 URLs from 1 hosts. Expected time" in capsys.readouterr().err
-    assert len(by_url(out, "groups")["https://alder.example/again"]["images"]) == 7
+    assert len(by_url(out, "groups")[fetched.alder.url("/again")]["images"]) == 7
+
+
+def test_a_cut_file_or_log_is_noticed_and_its_photos_are_fetched_again(fetched, tmp_path, capsys):
+    out = shutil.copytree(fetched.out, tmp_path / "out")
+    warc = max(out.glob("fetched/*.gz"), key=lambda path: path.stat().st_size)
+    warc.write_bytes(warc.read_bytes()[:-500])
+    log = min(out.glob("fetched/*-0.log.parquet"))
+    log.write_bytes(log.read_bytes()[:100])
+    before = len(fetched.shop.paths) + len(fetched.cdn.paths)
+    fetched.build(out, workers=1)
+    assert len(fetched.shop.paths) + len(fetched.cdn.paths) - before in (1, 2)  # with a redirect
+    assert "and 1 more. What was lost is fetched again." in capsys.readouterr().err
+    assert drops(out, "image") == drops(fetched.out, "image")
+    assert rows(out, "groups") == rows(fetched.out, "groups")
+
+
+def build(folder, fetch=None, **settings):
+    settings = scripted.settings(fetch={**FETCH, "hosts": {}, **(fetch or {})}, **settings)
+    return imgsum.build(folder / "a.warc.gz", folder / "out", settings, workers=1)
+
+
+def test_a_shops_own_rules_bind_its_pages_wherever_their_photos_are(tmp_path):
+    rules = {
+        "belts": {},
+        "boots": {"/robots.txt": reply(b"User-agent: *\nContent-Signal: ai-train=no")},
+        "hats": {servers.RULES_PATHS[1]: reply(b'[{"location": "/", "tdm-reservation": 1}]')},
+        "rugs": {"/robots.txt": reply(b"User-agent: *\nDisallow: /")},
+    }
+    with ExitStack() as stack:
+        cdn = stack.enter_context(Server({p: r for g in rules for p, r in pictures(g, 5).items()}))
+        shops = {
+            goods: stack.enter_context(Server(routes, host=f"127.0.1.{place + 1}"))
+            for place, (goods, routes) in enumerate(rules.items())
+        }
+        with Crawl(tmp_path / "a.warc.gz") as crawl:
+            for goods, shop in shops.items():
+                crawl.page(shop.url("/all"), listing(goods, list(map(cdn.url, pictures(goods, 5)))))
+            shared = list(map(cdn.url, pictures("belts", 5)))
+            crawl.page(shops["boots"].url("/belts"), listing("belts", shared))
+        build(tmp_path)
+    assert sorted(cdn.paths) == list(pictures("belts", 5))
+    out, permitted = tmp_path / "out", shops["belts"].url("/all")
+    assert list(by_url(out, "groups")) == [permitted]
+    assert {pair["page_url"] for pair in rows(out, "alt_text")} <= {permitted}
+    audit = {row["page_url"]: row["detail"] for row in rows(out, "audit") if row["kind"] == "image"}
+    assert audit == {
+        shops["boots"].url("/all"): "robots.txt: content-signal: ai-train=no",
+        shops["boots"].url("/belts"): "robots.txt: content-signal: ai-train=no",
+        shops["hats"].url("/all"): "tdmrep.json",
+        shops["rugs"].url("/all"): "Disallow",
+    }
+
+
+def test_rules_in_the_crawl_bind_its_pages_and_photos_without_fetch(tmp_path):
+    reserved = json.dumps([{"location": "/hats/0", "tdm-reservation": 1}]).encode()
+    with Crawl(tmp_path / "a.warc.gz") as crawl:
+        crawl.shop("https://alder.example/boots")
+        crawl.shop("https://alder.example/free/rugs", "rugs")
+        hats = [f"https://cdn.example{path}" for path in pictures("hats", 6)]
+        crawl.page("https://birch.example/hats", listing("hats", hats))
+        for number, url in enumerate(hats):
+            crawl.response(url, photo("hats", number))
+        refusal = b"User-agent: *\nContent-Usage: /boots$ train-ai=n\nDisallow: /"
+        crawl.response("http://alder.example/robots.txt", refusal, "text/plain")
+        crawl.response(f"https://cdn.example{servers.RULES_PATHS[1]}", reserved, "text/plain")
+    build(tmp_path, {"enabled": False})
+    assert drops(tmp_path / "out", "page") == {"https://alder.example/boots": "opted_out"}
+    assert drops(tmp_path / "out", "image") == {hats[0]: "opted_out"}
+    assert len(rows(tmp_path / "out", "groups")) == 2
+
+
+def test_each_setting_that_cost_photos_brings_them_when_it_changes(tmp_path):
+    png = io.BytesIO()
+    Image.frombytes("RGB", (120, 120), random.Random(0).randbytes(43_200)).save(png, "PNG")
+    routes = pictures("boots", 3) | {
+        "/large.jpg": reply(photo("boots", "large") + bytes(100_000)),
+        "/cdn/shop/a.png?width=800&format=jpg": reply(photo("boots", "cdn")),
+        "/a.png": reply(png.getvalue()),
+    }
+    with Server(routes) as shop:
+        urls = [shop.url(path.partition("?")[0]) for path in routes]
+        with Crawl(tmp_path / "a.warc.gz") as crawl:
+            crawl.page(shop.url("/boots"), listing("boots", urls))
+
+        def reasons(fetch, **settings):
+            shop.requests.clear()
+            manifest = build(tmp_path, fetch, **settings)
+            return Counter(drops(tmp_path / "out", "image").values()), manifest
+
+        found, _ = reasons({"allow": []})
+        assert found == {"fetch_address_refused": 5, "not_jpeg": 1}
+        found, manifest = reasons({"max_bytes": 90_000})
+        assert found == {"fetch_too_large": 1, "not_jpeg": 1, "group_dropped": 4}
+        assert "/a.png" not in shop.paths and manifest.recoverable["convert"] == 1
+        assert {r["detail"] for r in rows(tmp_path / "out", "audit") if r["url"] == urls[-1]} == {
+            "PNG"
+        }
+        found, _ = reasons({}, images={"convert": True})
+        assert (found, sorted(shop.paths)) == ({}, ["/a.png", "/large.jpg"])
+    (group,) = rows(tmp_path / "out", "groups")
+    assert (group["image_urls"], group["images"][4]["bytes"]) == (urls, photo("boots", "cdn"))

@@ -13,7 +13,7 @@ def names(monkeypatch):
     resolve, connect = socket.getaddrinfo, socket.socket.connect
 
     def getaddrinfo(host, port, *arguments, **options):
-        if not host.startswith("127."):
+        if not host.startswith(("127.", "::1")):
             known.asked.append(host)
             if host not in known:
                 raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")

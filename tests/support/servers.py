@@ -7,6 +7,7 @@ A route is a function that answers through the request's handler. Other paths ge
 """
 
 import gzip
+import socket
 import threading
 import time
 import zlib
@@ -66,16 +67,18 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
-    """Any 127.x.y.z serves as a host of its own. `tls` is a server-side SSLContext."""
+    """Any 127.x.y.z, or ::1, serves as a host of its own. `tls` is a server-side SSLContext."""
 
     request_queue_size = 128
 
     def __init__(self, routes=None, *, host="127.0.0.1", fallback=None, tls=None):
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         super().__init__((host, 0), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.host, self.port = self.server_address
-        self.base = f"{'https' if tls else 'http'}://{self.host}:{self.port}"
+        self.host, self.port = self.server_address[:2]
+        name = f"[{host}]" if ":" in host else host
+        self.base = f"{'https' if tls else 'http'}://{name}:{self.port}"
         self.routes = dict(routes or {})
         self.fallback = fallback or reply(b"no such page", status=404)
         self.requests = []

@@ -12,7 +12,14 @@ from imgsum.pipeline.step import Build, Flow, step
 from imgsum.schemas.drops import Drop
 from imgsum.storage import files
 from imgsum.storage.units import MARKER, Unit
-from imgsum.storage.work_tables import JUDGED_PAGES, PENDING_PAGES, SAMPLES, SHOP_PAGES, VISITS
+from imgsum.storage.work_tables import (
+    JUDGED_PAGES,
+    PENDING_PAGES,
+    SAMPLES,
+    SHOP_PAGES,
+    SITE_REFUSALS,
+    VISITS,
+)
 from imgsum.tasks.scan import SCAN_SETTINGS, SCAN_VERSION, part_id, scan_folder
 from imgsum.transforms.annotate import BackendCache
 from imgsum.transforms.captures import CompareWithinSites, ScanParts
@@ -60,7 +67,8 @@ def newest_captures(flow: Flow) -> None:
     def read(table: Any) -> Any:
         return units | table.name >> beam.FlatMap(lambda unit: Unit.rows(unit, root, table))
 
-    flow.rows, flow.table = (read(SHOP_PAGES), read(VISITS)) | CompareWithinSites(), PENDING_PAGES
+    inputs = read(SHOP_PAGES), read(VISITS), read(SITE_REFUSALS)
+    flow.rows, flow.table = inputs | CompareWithinSites(), PENDING_PAGES
 
 
 @step(

@@ -1,5 +1,6 @@
 """From the samples that pages could give to those whose photos are at hand."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,11 +10,14 @@ import apache_beam as beam
 from imgsum.engine.cache import AnnotatedOnce
 from imgsum.engine.progress import Gauge
 from imgsum.engine.tables import ReadUnits
+from imgsum.fetch.captures import capture_of, with_redirects
+from imgsum.fetch.store import fetched_files
 from imgsum.filters import samples
 from imgsum.pipeline.step import Build, Flow, step
-from imgsum.pipeline.steps.fetch import fetch_failures, fetched_parts, located
+from imgsum.pipeline.steps.fetch import fetch_log, fetched_parts, located
 from imgsum.pipeline.steps.pages import backend_cache
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.work import Capture
 from imgsum.storage import files
 from imgsum.storage.units import MARKER, Unit
 from imgsum.storage.work_tables import ALIASES, CAPTURES, PROBES
@@ -32,16 +36,28 @@ def parts_probed(build: Build) -> Gauge:
 def with_probes(flow: Flow) -> Any:
     """Each sample, with what the inputs and fetched/ hold under each URL that it wants."""
     root, settings, fetched = flow.root, flow.settings, fetched_parts(flow.build)
-    captures, aliases = [flow.read(CAPTURES), *fetch_failures(flow)], []
+    captures, refused = [], []
+    if fetched_files(root):
+        log = fetch_log(flow)
+        captures.append(
+            log | "Tried" >> beam.FlatMap(lambda row: [] if row.is_page else [capture_of(row)])
+        )
+        refused.append(
+            log | "Refused" >> beam.Filter(lambda r: r.is_page and r.failure) | beam.Map(capture_of)
+        )
     if fetched:
         units = flow.parts("fetched", fetched) | ScanParts(root, settings)
         flow.plan.keep(units | beam.Map(_images_only))
-        captures.append(units | ReadUnits(root, CAPTURES))
-        aliases.append(units | ReadUnits(root, ALIASES))
-    found = located(flow, captures, aliases)
+        captures.append(units | "Downloads" >> beam.FlatMap(partial(_downloads, root=root)))
+    found = located(flow, captures)
     parts = flow.parts("all", [*flow.build.parts, *fetched])
     probes = flow.plan.keep((found, parts) | ProbeImages(root, settings)) | ReadUnits(root, PROBES)
-    return (flow.rows, probes, found) | WithProbes()
+    failures = [found, *refused] | "WithRefusals" >> beam.Flatten()
+    return (flow.rows, probes, failures) | WithProbes(shop_refusals=bool(refused))
+
+
+def _downloads(scanned: Unit, root: str) -> Iterator[Capture]:
+    return with_redirects(scanned.rows(root, CAPTURES), scanned.rows(root, ALIASES))
 
 
 def _images_only(scanned: Unit) -> Unit:
@@ -66,14 +82,16 @@ def _images_only(scanned: Unit) -> Unit:
 )
 def choose_photos(flow: Flow) -> None:
     """Takes the largest usable photo of each product, and keeps the groups that have enough."""
-    settings = flow.settings
+    settings, fetched = flow.settings, bool(fetched_files(flow.root))
     outcomes = with_probes(flow) | "Choose" >> beam.MapTuple(
         lambda sample, probes: list(samples.choose_photos(sample, probes, settings))
     )
     flow.plan.count(
         "Remedies",
         outcomes,
-        lambda rows: ((f"recoverable/{r}", 1) for r in samples.remedies(rows, settings.groups)),
+        lambda rows: (
+            (f"recoverable/{r}", 1) for r in samples.remedies(rows, settings.groups, fetched)
+        ),
     )
     flow.take(outcomes | "Chosen" >> ApplyRule(iter))
 

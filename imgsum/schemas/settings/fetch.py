@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from contextlib import suppress
 from typing import Annotated
 
 import ada_url
@@ -27,6 +28,8 @@ def _network(text: str) -> str:
 
 
 def _domain(text: str) -> str:
+    with suppress(ValueError):
+        return str(ipaddress.ip_address(text.strip().strip("[]")))
     name = text.strip().removeprefix("*").strip(".")
     domain = ada_url.idna_to_ascii(name).decode()
     if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", domain):
@@ -55,13 +58,13 @@ class FetchSettings(Section):
     threads: Annotated[int, Field(ge=1, le=1024)] = 128
     """Downloads in flight in each worker."""
     lanes: Lanes = 2
-    """The most requests in flight to one host."""
+    """The most requests in flight to one host, and to one address."""
     rate: Rate = 4.0
-    """The most requests a second to one host, over all its lanes."""
+    """The most requests a second to one host, and to one address."""
     cap: NonNegativeInt = 50_000
-    """The most URLs fetched from one host."""
+    """The most photos fetched from one host, shared fairly among its shops."""
     hosts: dict[Annotated[str, AfterValidator(_domain)], HostSettings] = {}
-    """Other `lanes`, `rate` and `cap` for each host in a domain, by domain."""
+    """Other `lanes`, `rate` and `cap` for each host in a domain, or for an address."""
     deadline: Seconds = 30.0
     """Seconds that a download may take in all, redirects included and polite waits not."""
     max_bytes: Annotated[int, Field(ge=1024, le=1024 * MB)] = 16 * MB
@@ -69,14 +72,16 @@ class FetchSettings(Section):
     max_redirects: Annotated[int, Field(ge=0, le=20)] = 5
     """The most redirects followed for one URL."""
     retries: Annotated[int, Field(ge=0, le=10)] = 2
-    """Further attempts after a 429, a server error or a broken connection."""
+    """Further attempts after a 429, a 430, a server error or a broken connection."""
     backoff: Annotated[NonNegativeFloat, Field(le=3600)] = 1.0
     """Seconds that a host is left alone before the first of them, unless it names a longer time."""
     max_wait: Seconds = 60.0
-    """The longest Retry-After or Crawl-delay that is waited out; past it, URLs fail at once."""
+    """The longest Retry-After or Crawl-delay that a URL waits out; past it, the host is put off."""
+    linger: Annotated[NonNegativeFloat, Field(le=86_400)] = 180.0
+    """Seconds that a worker with nothing else to do waits to come back to a host it has put off."""
     patience: Seconds = 3600.0
     """Seconds of such waits, in all, after which a host's other URLs are left for a retry."""
     give_up_after: PositiveInt = 10
-    """Failed URLs in a row after which a host's other URLs fail without a request."""
+    """Failures or 403s in a row after which a host's other URLs fail without a request."""
     give_up_for: Seconds = 600.0
     """Seconds until such a host is tried again."""

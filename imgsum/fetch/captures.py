@@ -1,0 +1,34 @@
+"""What fetched/ holds, in the terms of the crawl's own images."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from imgsum.extract import convert
+from imgsum.fetch.log import key_of
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.fetch import FetchOutcome
+from imgsum.schemas.work import Alias, Capture, Failure
+
+
+def capture_of(outcome: FetchOutcome) -> Capture:
+    """Why a URL has no image. An image in fetched/ outranks this, and a later row an earlier."""
+    failure = Failure(Drop.NOT_JPEG, "no image was sent")
+    if outcome.failure:
+        is_convertible = outcome.failure is Drop.NOT_JPEG and outcome.detail in convert.FORMATS
+        failure = Failure(outcome.failure, outcome.detail, 1.0 if is_convertible else None)
+    return Capture(key_of(outcome), ordinal=-round(outcome.time * 1000), failure=failure)
+
+
+def with_redirects(captures: Iterable[Capture], aliases: Iterable[Alias]) -> Iterator[Capture]:
+    """One file's captures, also under each URL that leads to them. A file holds whole chains of
+    redirects, so following them takes no shuffle."""
+    held = {capture.key: capture for capture in captures}
+    targets = {alias.key: alias.target or "" for alias in aliases}
+    yield from held.values()
+    for source in targets.keys() - held.keys():
+        key, seen = source, set()
+        while key in targets and key not in held and key not in seen:
+            seen.add(key)
+            key = targets[key]
+        if key in held:
+            yield replace(held[key], key=source, record_key=key)

@@ -1,0 +1,97 @@
+"""What the fetch log's rows mean for a later run."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+
+import certifi
+
+from imgsum.extract import convert
+from imgsum.fetch.site_rules import DISALLOWED
+from imgsum.filters.urls import url_key
+from imgsum.schemas.drops import TRANSIENT, Drop
+from imgsum.schemas.fetch import FetchOutcome
+from imgsum.schemas.ids import digest
+from imgsum.schemas.settings import Settings
+
+# The settings that can cause each failure.
+_CAUSES: dict[Drop | None, Callable[[Settings], object]] = {
+    Drop.FETCH_ADDRESS_REFUSED: lambda s: sorted(s.fetch.allow),
+    Drop.FETCH_TLS: lambda _: trusted_certificates(),
+    Drop.FETCH_TOO_LARGE: lambda s: s.fetch.max_bytes,
+    Drop.FETCH_REDIRECTS: lambda s: s.fetch.max_redirects,
+    Drop.FETCH_TIMEOUT: lambda s: s.fetch.deadline,
+    Drop.FETCH_ROBOTS: lambda s: s.fetch.max_wait,
+    Drop.FETCH_ROBOTS_UNREACHABLE: lambda s: (s.fetch.deadline, s.fetch.max_wait, s.fetch.linger),
+    Drop.FETCH_THROTTLED: lambda s: (s.fetch.max_wait, s.fetch.linger, s.fetch.patience),
+    Drop.NOT_JPEG: lambda s: s.images.convert,
+}
+
+
+def page_key(url: str) -> str:
+    """Under which the verdict of a page's shop is looked up."""
+    return f"page {url_key(url)}"
+
+
+def key_of(outcome: FetchOutcome) -> str:
+    return page_key(outcome.url) if outcome.is_page else url_key(outcome.url)
+
+
+def newest_first(outcome: FetchOutcome) -> tuple[bool, float, bool, bool, str]:
+    """Of a URL's rows, the least is the one that holds. Format 1 has no times."""
+    failure = outcome.failure
+    is_capped = failure is Drop.FETCH_HOST_CAP
+    return (
+        failure is not Drop.OPTED_OUT,
+        -outcome.time,
+        is_capped,
+        failure in TRANSIENT,
+        failure or "",
+    )
+
+
+def stamped(outcome: FetchOutcome, settings: Settings) -> FetchOutcome:
+    said = outcome.url, outcome.failure, outcome.detail, outcome.is_page
+    return FetchOutcome(*said, _causes(outcome, settings), time.time())
+
+
+def is_open(outcome: FetchOutcome, settings: Settings, retry_failed: bool) -> bool:
+    """Whether to try a URL again. Format 1 does not say which settings a failure had, so one that
+    a setting can cause gets one more try."""
+    if outcome.failure is Drop.FETCH_HOST_CAP:
+        return True
+    was_throttled = not outcome.time and outcome.detail.startswith(("HTTP 403", "HTTP 430"))
+    if retry_failed and (outcome.failure in TRANSIENT or was_throttled):
+        return True
+    return outcome.settings != _causes(outcome, settings)
+
+
+def trusted_certificates() -> str:
+    """Changes when the authorities that a certificate is checked against do."""
+    stamps: list[tuple[str, int, int]] = []
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        with suppress(KeyError, OSError):
+            found = os.stat(os.environ[name])
+            stamps.append((os.environ[name], found.st_size, found.st_mtime_ns))
+    return digest(certifi.__version__, [_contents(*stamp) for stamp in stamps])
+
+
+@lru_cache(maxsize=4)
+def _contents(path: str, size: int, changed: int) -> object:
+    with suppress(OSError):
+        if os.path.isdir(path):
+            return sorted(os.listdir(path))
+        with open(path, "rb") as file:
+            return digest(file.read().hex())
+    return None
+
+
+def _causes(outcome: FetchOutcome, settings: Settings) -> str:
+    cause = _CAUSES.get(outcome.failure)
+    if cause is None or outcome.detail.startswith(DISALLOWED):
+        return ""
+    if outcome.failure is Drop.NOT_JPEG and outcome.detail not in convert.FORMATS:
+        return ""
+    return digest(cause(settings))[:12]

@@ -1,0 +1,131 @@
+"""What a group or a pair needs to have downloaded."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from imgsum.fetch.cdns import is_blurred
+from imgsum.fetch.log import is_open, page_key
+from imgsum.fetch.photos import REFUSALS, not_worth_requesting
+from imgsum.filters.block_list import BlockList
+from imgsum.filters.urls import host_of, url_key
+from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.fetch import FetchOutcome, FetchRequest
+from imgsum.schemas.record import Record
+from imgsum.schemas.samples import Sample
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.work import Capture
+
+MOST_CANDIDATES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class NeededPhoto(Record):
+    key: str
+    urls: list[str]
+    """The candidates that are still to be tried."""
+    was_requested: bool = False
+    """An earlier run has counted it towards its host's cap."""
+    was_capped: bool = False
+    is_stored: bool = False
+    sha256: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Need(Record):
+    """The photos that one sample has on one host."""
+
+    host: str
+    page_url: str
+    is_pair: bool
+    photos: list[NeededPhoto]
+    shop_answered: bool = False
+    """The log says whether the shop permits the use of this page."""
+
+
+def needs_of(
+    sample: Sample,
+    known: Mapping[str, Capture | FetchOutcome],
+    settings: Settings,
+    retry_failed: bool = False,
+    blocked: BlockList | None = None,
+) -> Iterator[Need | FetchRequest]:
+    """`known` holds, by URL key, the crawl's capture or else the log's last row. The requests that
+    come at once only log why a photo is not worth downloading. A sample that is being restored
+    has its `photos` too, for their hashes."""
+    blocked = blocked or BlockList()
+    if blocked.names_url(sample.page_url):
+        return
+    by_host: dict[str, list[NeededPhoto]] = defaultdict(list)
+    hashes = {photo.url: photo.original_sha256 or photo.sha256 for photo in sample.photos}
+    held = count = 0
+    for candidates in sample.wanted:
+        if count == settings.groups.max_images:
+            break
+        captures = {u: c for u in candidates if isinstance(c := known.get(url_key(u)), Capture)}
+        urls = [url for url in candidates if url not in captures]
+        if not urls or any(c.failure or not is_blurred(url) for url, c in captures.items()):
+            held += any(not capture.failure for capture in captures.values())
+            count += 1
+        elif any(map(blocked.names_url, candidates)):
+            continue
+        elif urls := urls if urls[0] in hashes else _worth_trying(urls, known, settings):
+            photo = _needed(urls, known, settings, retry_failed, hashes.get(urls[0]))
+            by_host[host_of(urls[0])].append(photo)
+            count += 1
+        elif not captures:
+            yield from _unrequested(candidates[0], known, settings)
+    verdict = known.get(page_key(sample.page_url))
+    hoped = sum(bool(p.urls or p.is_stored) for photos in by_host.values() for p in photos)
+    least = settings.groups.min_images if sample.kind is Kind.GROUP else 1
+    is_lost = held + hoped < least or bool(verdict and verdict.failure)
+    for host, photos in by_host.items():
+        # What a lost sample has used of a host's cap still counts.
+        photos = [replace(p, urls=[]) for p in photos if p.was_requested] if is_lost else photos
+        if photos:
+            answered = is_lost or verdict is not None
+            yield Need(host, sample.page_url, sample.kind is Kind.PAIR, photos, answered)
+
+
+def _worth_trying(
+    urls: list[str], known: Mapping[str, Capture | FetchOutcome], settings: Settings
+) -> list[str]:
+    """A candidate that is stored, or that its owner refused, stands for all."""
+    for url in urls:
+        last = known.get(url_key(url))
+        is_settled = isinstance(last, FetchOutcome) and not is_open(last, settings, False)
+        if last and is_settled and last.failure in (None, *REFUSALS):
+            return [url]
+    worth = (url for url in urls if not not_worth_requesting(url, settings.images))
+    return list(islice(worth, MOST_CANDIDATES))
+
+
+def _needed(
+    urls: list[str],
+    known: Mapping[str, Capture | FetchOutcome],
+    settings: Settings,
+    retry: bool,
+    sha256: str | None,
+) -> NeededPhoto:
+    rows = {url: row for url in urls if isinstance(row := known.get(url_key(url)), FetchOutcome)}
+    untried = [url for url in urls if url not in rows or is_open(rows[url], settings, retry)]
+    first = rows.get(urls[0])
+    was_capped = first is not None and first.failure is Drop.FETCH_HOST_CAP
+    was_skipped = first is not None and first.failure is Drop.NOT_JPEG and urls[0] in untried
+    return NeededPhoto(
+        url_key(urls[0]),
+        untried,
+        was_requested=first is not None and not was_capped and not was_skipped,
+        was_capped=was_capped,
+        is_stored=first is not None and first.failure is None,
+        sha256=sha256,
+    )
+
+
+def _unrequested(
+    url: str, known: Mapping[str, Capture | FetchOutcome], settings: Settings
+) -> Iterator[FetchRequest]:
+    shown, last = not_worth_requesting(url, settings.images), known.get(url_key(url))
+    if shown and (last is None or last.failure is not shown.reason):
+        yield FetchRequest([url], None, "", failure=shown.reason, detail=shown.detail)

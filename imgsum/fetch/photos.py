@@ -1,0 +1,104 @@
+"""Getting one product's photo, from the first of its candidate URLs that gives one."""
+
+import hashlib
+import io
+from dataclasses import replace
+
+from PIL import JpegImagePlugin
+
+from imgsum.extract import convert
+from imgsum.fetch.cdns import cdn_url, is_blurred, named_format
+from imgsum.fetch.fetcher import Fetcher
+from imgsum.fetch.politeness import Pace
+from imgsum.fetch.steps import Steps
+from imgsum.fetch.targets import FetchError
+from imgsum.filters.images import size_failure
+from imgsum.schemas.drops import TRANSIENT, Drop
+from imgsum.schemas.fetch import Download, PhotoTask
+from imgsum.schemas.settings.images import ImageLimits
+from imgsum.schemas.work import Failure
+
+# Image hosts choose a format by this. The rest is accepted so that none answers 406.
+ACCEPT_JPEG = "image/jpeg,*/*;q=0.1"
+
+REFUSALS = frozenset({Drop.OPTED_OUT, Drop.FETCH_ROBOTS})
+"""The owner said no to this photo, so its other URLs are not tried either."""
+
+_JPEG = frozenset({"JPEG"})
+_CONVERTED = _JPEG | set(convert.FORMATS)
+
+
+def not_worth_requesting(url: str, limits: ImageLimits) -> Failure | None:
+    """What a candidate would be dropped for, if its URL shows that."""
+    return _shown_failure(cdn_url(url), limits)
+
+
+def download_photo(
+    task: PhotoTask, fetcher: Fetcher, pace: Pace, limits: ImageLimits
+) -> Steps[list[Download]]:
+    """A Download for each candidate that was tried."""
+    seen: dict[str, Download] = {}
+
+    def get(url: str) -> Steps[Download]:
+        if url not in seen:  # a CDN's sizes of one photo lead to one URL
+            formats = _formats(limits)
+            seen[url] = yield from fetcher.steps(url, ACCEPT_JPEG, pace=pace, formats=formats)
+        return seen[url]
+
+    def through_cdn(url: str, better: str) -> Steps[Download]:
+        if objection := (yield from fetcher.objection(url, pace)):
+            return failed(url, objection)
+        first = replace((yield from get(better)), url=url, requested=better)
+        if _is_final(first, task.sha256):
+            return first
+        if not task.sha256 and (shown := _shown_failure(url, limits)):
+            is_open = first.failure is None or first.failure in TRANSIENT
+            return (
+                first if is_open else Download(url, url, None, [], b"", shown.reason, shown.detail)
+            )
+        second = yield from get(url)
+        return second if first.failure or _is_final(second, task.sha256) else first
+
+    tried: list[Download] = []
+    for url in task.urls:
+        better = cdn_url(url)
+        download = yield from (get(url) if better == url else through_cdn(url, better))
+        tried.append(download)
+        if download.failure in REFUSALS or url == task.urls[-1]:
+            break
+        if not download.failure and _has_usable_size(download.body, limits):
+            break
+    return tried
+
+
+def failed(url: str, error: FetchError) -> Download:
+    return Download(url, url, failure=error.reason, detail=error.detail, retry_at=error.retry_at)
+
+
+def _formats(limits: ImageLimits) -> frozenset[str]:
+    return _CONVERTED if limits.convert else _JPEG
+
+
+def _shown_failure(url: str, limits: ImageLimits) -> Failure | None:
+    if is_blurred(url):
+        return Failure(Drop.NOT_A_PHOTO, "a blurred placeholder")
+    if (name := named_format(url)) and name not in _formats(limits):
+        return Failure(Drop.NOT_JPEG, name)
+    return None
+
+
+def _is_final(download: Download, sha256: str | None) -> bool:
+    """Whether the same photo's other URL would be of no use, or unwelcome."""
+    if download.failure:
+        return download.failure is Drop.OPTED_OUT or download.retry_at is not None
+    return sha256 is None or hashlib.sha256(download.body).hexdigest() == sha256
+
+
+def _has_usable_size(body: bytes, limits: ImageLimits) -> bool:
+    """By its header alone: decoding is left to the step that bounds its cost."""
+    try:
+        if not body.startswith(b"\xff\xd8"):
+            return True
+        return not size_failure(*JpegImagePlugin.JpegImageFile(io.BytesIO(body)).size, limits)
+    except Exception:  # noqa: BLE001 - Pillow raises many types on a stranger's bytes
+        return False

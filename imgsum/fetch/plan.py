@@ -1,0 +1,146 @@
+"""Sharing a host's cap among its shops, and finding the server that each host is on."""
+
+import heapq
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from imgsum.fetch.needs import Need
+from imgsum.fetch.politeness import host_limits
+from imgsum.fetch.resolver import Resolver
+from imgsum.fetch.steps import finish
+from imgsum.fetch.targets import FetchError
+from imgsum.filters.urls import site_of
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.fetch import FetchRequest, HostLoad
+from imgsum.schemas.ids import digest
+from imgsum.schemas.settings.fetch import FetchSettings
+
+LOOKUPS_AT_ONCE = 64
+
+_LEAST_SHORTLIST = 100_000
+
+_Queue = tuple[bool, str]
+"""Whether it is of pairs, and the shop."""
+
+
+@dataclass(frozen=True, slots=True)
+class HostPlan:
+    load: HostLoad
+    requests: list[FetchRequest]
+
+
+def plan_host(
+    host: str, needs: Iterable[Need], settings: FetchSettings
+) -> Iterator[FetchRequest | HostPlan]:
+    """The requests that log what is past the cap, and last the plan. `needs` is read three times,
+    since a platform's host can have more of them than fit in memory."""
+    limits = host_limits(host, settings)
+    admitted = _fair_shares(needs, limits.cap)
+    lanes: dict[str, int] = {}
+    requests: list[FetchRequest] = []
+    capped: Counter[_Queue] = Counter()
+    for need in needs:
+        if not _admit(need, admitted, limits.cap):
+            capped[_queue(need)] += 1
+        before = len(requests)
+        for photo in need.photos:
+            if photo.urls and photo.key in admitted:
+                lane = lanes.setdefault(photo.key, len(lanes) % limits.lanes)
+                requests.append(
+                    FetchRequest(photo.urls, need.page_url, host, lane, sha256=photo.sha256)
+                )
+            elif photo.urls and not photo.was_capped:
+                yield FetchRequest(
+                    photo.urls[:1], None, "", failure=Drop.FETCH_HOST_CAP, detail=host
+                )
+        uses_stored = any(photo.is_stored for photo in need.photos)
+        if uses_stored and not need.shop_answered and len(requests) == before:
+            requests.append(FetchRequest([], need.page_url, host))
+    pairs = sum(count for (is_pair, _), count in capped.items() if is_pair)
+    shops = len({shop for _, shop in capped})
+    if requests or capped:
+        yield HostPlan(
+            HostLoad(host, host, len(lanes), capped.total() - pairs, pairs, shops), requests
+        )
+
+
+def with_servers(
+    plans: Sequence[HostPlan], settings: FetchSettings
+) -> Iterator[FetchRequest | HostLoad]:
+    """Each plan's requests and load, under its host's address."""
+    resolver = Resolver(settings.allow)
+
+    def server_of(plan: HostPlan) -> str:
+        for _ in range(2 if plan.load.photos else 0):
+            with suppress(FetchError):
+                deadline = time.monotonic() + settings.deadline / 2
+                return finish(resolver.addresses(plan.load.host, deadline))[0]
+        return plan.load.host
+
+    with ThreadPoolExecutor(LOOKUPS_AT_ONCE) as pool:
+        servers = list(pool.map(server_of, plans))
+    for plan, server in zip(plans, servers, strict=True):
+        yield replace(plan.load, server=server)
+        yield from (replace(request, server=server) for request in plan.requests)
+
+
+def _fair_shares(needs: Iterable[Need], cap: int) -> set[str]:
+    """The photos that earlier runs took, and where the cap is too low for all, those that fit."""
+    admitted: set[str] = set()
+    lengths: Counter[_Queue] = Counter()
+    at_most = 0
+    for need in needs:
+        admitted.update(photo.key for photo in need.photos if photo.was_requested)
+        lengths[_queue(need)] += 1
+        at_most += len(need.photos)
+    if at_most > cap:
+        for need in _in_fair_order(needs, lengths, max(4 * cap, _LEAST_SHORTLIST)):
+            _admit(need, admitted, cap)
+    return admitted
+
+
+def _queue(need: Need) -> _Queue:
+    return need.is_pair, site_of(need.page_url)
+
+
+def _in_fair_order(needs: Iterable[Need], lengths: Counter[_Queue], about: int) -> list[Need]:
+    """The first so many. Groups come before pairs, and every shop's first before any shop's second.
+    Within a shop the order is random, and the same in every run."""
+    depths = [
+        _depth([n for (is_pair, _), n in lengths.items() if is_pair is of_pairs], about)
+        for of_pairs in (False, True)
+    ]
+    queues: dict[_Queue, list[tuple[int, int, Need]]] = defaultdict(list)
+    for place, need in enumerate(needs):
+        queue = queues[_queue(need)]
+        draw = int(digest(need.page_url, need.photos[0].key), 16)
+        is_full = len(queue) == depths[need.is_pair]
+        (heapq.heappushpop if is_full else heapq.heappush)(queue, (draw, place, need))
+    ranked = [
+        (need.is_pair, rank, draw, place, need)
+        for queue in queues.values()
+        for rank, (draw, place, need) in enumerate(sorted(queue, reverse=True))
+    ]
+    return [entry[-1] for entry in sorted(ranked)]
+
+
+def _depth(lengths: list[int], total: int) -> int:
+    """How many to take from the front of each queue, to have about `total`."""
+    for done, length in enumerate(sorted(lengths)):
+        if length * (len(lengths) - done) >= total:
+            return total // (len(lengths) - done) + 1
+        total -= length
+    return max(lengths, default=1)
+
+
+def _admit(need: Need, admitted: set[str], cap: int) -> bool:
+    """All of a sample's photos, or none."""
+    new = {photo.key for photo in need.photos if photo.urls} - admitted
+    if new and len(admitted) + len(new) > cap:
+        return False
+    admitted |= new
+    return True

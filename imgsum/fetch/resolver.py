@@ -1,0 +1,80 @@
+"""The addresses at which a host may be contacted."""
+
+import socket
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from ipaddress import ip_address, ip_network
+from itertools import chain, zip_longest
+
+from cachetools import LRUCache
+
+from imgsum.fetch.addresses import may_contact
+from imgsum.fetch.steps import POLL_SECONDS, Steps, Wait
+from imgsum.fetch.targets import FetchError
+from imgsum.schemas.drops import Drop
+
+_REMEMBERED_SECONDS = 300
+_REMEMBERED_NAMES = 10_000
+_MOST_ADDRESSES = 4
+
+
+class Resolver:
+    """Thread-safe. A failed look-up is not remembered."""
+
+    def __init__(self, allow: Sequence[str]) -> None:
+        self._allowed = [ip_network(network) for network in allow]
+        self._lock = threading.Lock()
+        self._lookups: LRUCache[str, tuple[float, Future[list[str]]]] = LRUCache(_REMEMBERED_NAMES)
+
+    def addresses(self, host: str, deadline: float) -> Steps[list[str]]:
+        """The permitted ones, the likeliest to answer first."""
+        with self._lock:
+            expires, lookup = self._lookups.get(host, (0.0, None))
+            if lookup is None or expires < time.monotonic():
+                lookup = Future()
+                self._lookups[host] = time.monotonic() + _REMEMBERED_SECONDS, lookup
+                # The resolver has no time limit, so it gets a thread that can be left behind.
+                threading.Thread(target=self._look_up, args=(host, lookup), daemon=True).start()
+        while not lookup.done():
+            if time.monotonic() > deadline:
+                raise FetchError(Drop.FETCH_DNS, "the look-up passed the deadline", no_server=True)
+            yield Wait(time.monotonic() + POLL_SECONDS)
+        if isinstance(error := lookup.exception(), FetchError):
+            raise error.copy()
+        return lookup.result()
+
+    def permitted(self, addresses: list[str]) -> list[str]:
+        if permitted := [address for address in addresses if may_contact(address, self._allowed)]:
+            return permitted
+        detail = f"{addresses[0]} is not public; --fetch-allow can admit it"
+        raise FetchError(Drop.FETCH_ADDRESS_REFUSED, detail, no_server=True)
+
+    def _look_up(self, host: str, lookup: Future[list[str]]) -> None:
+        try:
+            lookup.set_result(_in_order(self.permitted(_resolve(host))))
+        except FetchError as error:
+            if error.reason is Drop.FETCH_DNS:
+                with self._lock:
+                    self._lookups.pop(host, None)
+            lookup.set_exception(error)
+
+
+def _resolve(host: str) -> list[str]:
+    with suppress(ValueError):
+        return [str(ip_address(host))]
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, ValueError) as error:
+        raise FetchError(Drop.FETCH_DNS, str(error), no_server=True) from None
+    if not found:
+        raise FetchError(Drop.FETCH_DNS, "the name has no address", no_server=True)
+    return [str(entry[4][0]) for entry in found]
+
+
+def _in_order(addresses: list[str]) -> list[str]:
+    """IPv4 and IPv6 in turn. Sorted, so that the names of one server agree on its address."""
+    ipv4, ipv6 = (sorted({a for a in addresses if (":" in a) is v6}) for v6 in (False, True))
+    return list(filter(None, chain.from_iterable(zip_longest(ipv4, ipv6))))[:_MOST_ADDRESSES]

@@ -1,0 +1,102 @@
+"""An HTTP/1.1 response, read as it arrives.
+
+http.client cannot read without blocking. It also takes 103 Early Hints for the reply, and loses
+every header after a malformed one, opt-outs included.
+"""
+
+import re
+
+from imgsum.archives.records import HEAD_END, MAX_HEAD, header_fields, stated_length
+from imgsum.archives.responses import STATUS_LINE
+from imgsum.fetch.connections import Connection
+from imgsum.fetch.steps import Steps
+
+Headers = list[tuple[str, str]]
+
+_CONTROLS = re.compile(r"[\0-\x1f\x7f-\x9f]")
+_LINE_END = re.compile(rb"\n")
+_CHUNK_SIZE = re.compile(rb"\s*([0-9a-f]{1,15})\s*(;|\Z)", re.IGNORECASE)
+_STATUS_BYTES = 32
+
+
+def plain(text: str) -> str:
+    return text if text.isprintable() else _CONTROLS.sub(" ", text)
+
+
+class Response:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._unread = b""
+        self._chunked = False
+        self._chunks = 0
+        self._ended = False
+        self.length: int | None = None
+        """What is left of the body, or of its current chunk."""
+        self.will_close = True
+
+    @property
+    def leaves_connection_usable(self) -> bool:
+        return self._ended and not self.will_close and not self._unread
+
+    def read_head(self) -> Steps[tuple[int, Headers]]:
+        status = 0
+        while status < 200:
+            while len(self._unread) < _STATUS_BYTES and b"\n" not in self._unread:
+                yield from self._receive("the host hung up")
+            if not (line := STATUS_LINE.match(self._unread)):
+                raise ConnectionError(f"{self._unread[:40]!r} is not HTTP")
+            status, head = int(line[1]), (yield from self._up_to(HEAD_END, "headers"))
+        headers = [(plain(name), plain(value)) for name, value in header_fields(head)]
+        fields = dict(headers)
+        empty = status in (204, 304)
+        self._chunked = not empty and "chunked" in fields.get("transfer-encoding", "").lower()
+        self.length = 0 if empty or self._chunked else stated_length(fields)
+        self.will_close = (
+            not head.startswith(b"HTTP/1.1")
+            or "close" in fields.get("connection", "").lower()
+            or self.length is None
+        )
+        return status, headers
+
+    def read(self) -> Steps[bytes]:
+        """Some of the body. Empty at its end."""
+        if self._chunked and not self.length and not self._ended:
+            yield from self._start_chunk()
+        if self.length is None:
+            data, self._unread = self._unread or (yield from self._connection.receive()), b""
+            return data
+        if not self.length:
+            self._ended = True
+            return b""
+        if not self._unread:
+            yield from self._receive(f"the body ended {self.length} bytes early")
+        data, self._unread = self._unread[: self.length], self._unread[self.length :]
+        self.length -= len(data)
+        return data
+
+    def _start_chunk(self) -> Steps[None]:
+        if self._chunks and (yield from self._up_to(_LINE_END, "chunks")).strip():
+            raise ConnectionError("a chunk is longer than it says")
+        if not (size := _CHUNK_SIZE.match((yield from self._up_to(_LINE_END, "chunks")))):
+            raise ConnectionError("a chunk has no size")
+        self._chunks, self.length = self._chunks + 1, int(size[1], 16)
+        try:
+            while not self.length and (yield from self._up_to(_LINE_END, "trailers")).strip():
+                pass
+        except ConnectionError:  # the body is whole
+            self.will_close = True
+
+    def _up_to(self, end: re.Pattern[bytes], what: str) -> Steps[bytes]:
+        searched = 0
+        while not (found := end.search(self._unread, searched, MAX_HEAD)):
+            if len(self._unread) >= MAX_HEAD:
+                raise ConnectionError(f"the {what} are too long")
+            searched = max(0, len(self._unread) - 2)
+            yield from self._receive(f"the {what} are cut short")
+        data, self._unread = self._unread[: found.end()], self._unread[found.end() :]
+        return data
+
+    def _receive(self, if_closed: str) -> Steps[None]:
+        if not (data := (yield from self._connection.receive())):
+            raise ConnectionError(if_closed)
+        self._unread += data

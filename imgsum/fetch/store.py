@@ -1,0 +1,149 @@
+"""The folder fetched/: WARC files of downloads, each with a log."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from contextvars import copy_context
+from itertools import chain, islice
+from uuid import uuid4
+
+from imgsum.fetch.lanes import fetch_lanes
+from imgsum.fetch.log import stamped
+from imgsum.fetch.politeness import host_limits
+from imgsum.fetch.warc_writer import write_download, write_header
+from imgsum.filters.urls import url_key
+from imgsum.schemas.fetch import Fetched, FetchOutcome, FetchRequest, Lane, PhotoTask
+from imgsum.schemas.ids import digest
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.settings.fetch import FetchSettings
+from imgsum.storage import files
+from imgsum.storage.tables import TableWriter, read_table, write_table
+
+FETCHED = "fetched"
+WARC = ".warc.gz"
+LOG = ".log.parquet"
+
+_COMMIT_SECONDS = 30
+
+
+def fetch_into(
+    root: str,
+    name: str,
+    requests: Iterable[FetchRequest],
+    settings: Settings,
+    check: Callable[[], None] = lambda: None,
+) -> None:
+    """Serve one worker's requests. A second call with the same `name`, as from a retried bundle,
+    goes on where the first stopped. `check` is called often, and may raise to stop."""
+    series = files.join(root, FETCHED, f"{digest(name)[:8]}-")
+    logs = [path for path in files.starting_with(series) if path.endswith(LOG)]
+    tried = {row.url for log in logs for row in read_table(log, FetchOutcome) if not row.is_page}
+    wanted = []
+    with TableWriter(f"{_new_name(series)}-0{LOG}", FetchOutcome) as unrequested:
+        for request in requests:
+            if request.urls and request.urls[0] in tried:
+                continue
+            if request.failure:
+                outcome = FetchOutcome(request.urls[0], request.failure, request.detail)
+                unrequested.add(stamped(outcome, settings))
+            else:
+                wanted.append(request)
+    results = _checked(fetch_lanes(lanes_of(wanted, settings.fetch), settings), check)
+    # Flushing or uploading a file must not hold up the downloads, whose deadlines run on.
+    with closing(results), ThreadPoolExecutor(1) as committer:
+        committed = committer.submit(lambda: None)
+        for first in results:
+            if committed.done():
+                committed.result()
+            if first.downloads or first.pages:
+                more = islice(_for_a_while(results), settings.fetch.commit_every - 1)
+                commit = _write(_new_name(series), chain([first], more), settings)
+                earlier, committed = committed, committer.submit(copy_context().run, commit)
+                earlier.result()
+        committed.result()
+
+
+def lanes_of(requests: Iterable[FetchRequest], settings: FetchSettings) -> list[Lane]:
+    """Each photo once, with all the pages that need it."""
+    lanes: dict[tuple[str, int, str], list[PhotoTask]] = defaultdict(list)
+    tasks: dict[str, PhotoTask] = {}
+    for request in requests:
+        key = url_key(request.urls[0]) if request.urls else f"page {request.page_url}"
+        if (task := tasks.get(key)) is None:
+            task = tasks[key] = PhotoTask(list(request.urls), [], request.sha256)
+            lanes[request.host, request.lane, request.server].append(task)
+        elif request.urls[1:] > task.urls[1:]:  # whatever the order in which they come
+            task.urls[:] = request.urls
+        if request.page_url:
+            task.pages.append(request.page_url)
+    return [
+        Lane(host, photos, host_limits(host, settings).interval, server)
+        for (host, _, server), photos in sorted(lanes.items())
+    ]
+
+
+def fetched_files(root: str) -> dict[str, int]:
+    """The size of each WARC file and log, by name."""
+    found = sorted(files.walk(files.join(root, FETCHED)))
+    return {files.name_of(path): size for path, size in found}
+
+
+def logged_photos(root: str) -> int:
+    """A log's name holds its number of photos, so that progress needs only a listing."""
+    logs = files.listing(files.join(root, FETCHED), suffix=LOG)
+    counts = (log.removesuffix(LOG).rpartition("-")[2] for log in logs)
+    return sum(int(count) for count in counts if count.isdecimal())
+
+
+def warc_of(log: str) -> str:
+    return log.rpartition("-")[0] + WARC
+
+
+def _checked(
+    results: Iterator[Fetched], check: Callable[[], None]
+) -> Generator[Fetched, None, None]:
+    for result in results:
+        check()
+        yield result
+
+
+def _for_a_while(results: Iterator[Fetched]) -> Iterator[Fetched]:
+    """At a polite rate a full file takes minutes, which a kill would lose."""
+    due = time.monotonic() + _COMMIT_SECONDS
+    for result in results:
+        if result.downloads or result.pages:
+            yield result
+        if time.monotonic() > due:
+            return
+
+
+def _write(name: str, results: Iterable[Fetched], settings: Settings) -> Callable[[], None]:
+    """Gives the call that makes the file and its log appear."""
+    rows: list[FetchOutcome] = []
+    photos = 0
+    with ExitStack() as stack:
+        file = stack.enter_context(files.create(name + WARC))
+        write_header(file)
+        for result in results:
+            photos += bool(result.downloads)
+            rows += result.pages
+            for download in result.downloads:
+                if download.failure is None:
+                    write_download(download, file)
+                rows.append(FetchOutcome(download.url, download.failure, download.detail))
+        written = stack.pop_all()
+
+    def commit() -> None:
+        """The log comes second: a kill between the two costs a second download, never an image."""
+        written.close()
+        if all(row.failure or row.is_page for row in rows):
+            files.remove(name + WARC)
+        write_table(f"{name}-{photos}{LOG}", FetchOutcome, (stamped(row, settings) for row in rows))
+
+    return commit
+
+
+def _new_name(series: str) -> str:
+    return series + uuid4().hex[:12]
