@@ -10,7 +10,7 @@ from imgsum.archives.extrapolation import Cluster, Total, extrapolated
 from imgsum.archives.index.candidates import read_candidates
 from imgsum.archives.index.sample import PageSample
 from imgsum.engine.cache import CACHES
-from imgsum.fetch.units import FETCHED
+from imgsum.fetch.store import FETCHED
 from imgsum.pipeline.step import Build
 from imgsum.pipeline.steps.pages import backend_cache
 from imgsum.schemas.drops import Kind
