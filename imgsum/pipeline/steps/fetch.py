@@ -122,7 +122,7 @@ def _plan(build: Build, plan: Plan) -> None:
     requests, loads = inputs | PlanFetch(build.settings, build.retry_failed, build.block)
     # Locally each core gets one share, so that no host waits for a core that a huge host holds.
     wanted = build.counts["photos/group"] + build.counts["photos/pair"]
-    on_cluster = max(1, math.ceil(wanted / _REQUESTS_A_CLUSTER_WORKER))
+    on_cluster = max(build.runner.parallelism, math.ceil(wanted / _REQUESTS_A_CLUSTER_WORKER))
     shares = build.runner.cores if build.runner.is_local else on_cluster
 
     def write(share: str, rows: Iterable[FetchRequest]) -> Iterator[Unit]:
