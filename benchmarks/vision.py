@@ -27,7 +27,7 @@ from imgsum.annotators.hub import model_files
 from imgsum.annotators.local_vision import LocalVision
 from imgsum.annotators.siglip.hardware import choose_hardware
 from imgsum.annotators.siglip.prompts import sentence
-from imgsum.filters.grounding import Embed, ground_caption, ground_summary
+from imgsum.filters.grounding import ground_caption, ground_summary
 from imgsum.schemas.settings.vision import GroundingSettings, SafetySettings, VisionSettings
 from imgsum.schemas.vision import PhotoFacts, Vector
 
@@ -71,7 +71,7 @@ def run(
     if accuracy:
         facts = ours.annotate(files)
         rows += _accuracy(ours, peer, files, facts, [row["goods"] for row in index])
-        rows += _grounding(facts, index, ours.embed_texts)
+        rows += _grounding(facts, index, ours)
     return rows
 
 
@@ -119,11 +119,12 @@ def _accuracy(
 
 
 def _grounding(
-    facts: list[PhotoFacts], index: list[dict[str, str]], embed: Embed
+    facts: list[PhotoFacts], index: list[dict[str, str]], vision: LocalVision
 ) -> list[tuple[str, str]]:
     """Groups of one kind of goods, each tried under the name of every kind."""
     broader = {row["goods"]: row["broader"] for row in index}
     chance, settings = random.Random(0), GroundingSettings()
+    embed, rivals = vision.embed_texts, vision.rivals
     held = defaultdict(list)
     for kind, size in itertools.product(sorted(broader), GROUP_SIZES):
         photos = [photo for photo, row in zip(facts, index, strict=True) if row["goods"] == kind]
@@ -133,9 +134,9 @@ def _grounding(
             cases |= {other: "a related kind" for other in broader if broader[other] == family}
             cases[family] = "a broader kind"
         for summary, case in (cases | {kind: "their own kind"}).items():
-            held[case].append(ground_summary(summary, group, embed, settings).holds)
+            held[case].append(ground_summary(summary, group, embed, settings, rivals).holds)
     held["their product's name"] = [
-        ground_caption(row["name"] or row["goods"], photo, embed, settings).holds
+        ground_caption(row["name"] or row["goods"], photo, embed, settings, rivals).holds
         for photo, row in zip(facts[::4], index[::4], strict=True)
     ]
     return [

@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsum.filters.naming import ends_in_goods, form, heads, is_listed, matching_label, naming_words, subject
+from imgsum.filters.naming import (
+    ends_in_goods,
+    form,
+    heads,
+    is_listed,
+    matching_label,
+    naming_words,
+    subject,
+)
 from imgsum.filters.rivals import Ranking, Rivals, cosines
 from imgsum.filters.text.tokens import content_words
 from imgsum.schemas.drops import Kind

@@ -1,0 +1,126 @@
+"""What grounding keeps of real shops' texts, and of texts moved to another shop's photos.
+
+    python -m benchmarks.grounding ../shared
+
+The texts and the photos are the labelled ones, so that no other rule has a part in the figures.
+"""
+
+import random
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import mean
+
+from fastwarc.warc import ArchiveIterator, WarcRecordType
+
+from benchmarks.page_quality import is_held_out, load_lines, load_scorer
+from imgsum.annotators.local_vision import LocalVision
+from imgsum.filters.grounding import Claim, ground_all
+from imgsum.filters.urls import site_of
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.vision import PhotoFacts
+
+CAPTIONS_A_PHOTO = 10
+# None of these is among the phrases that the rule knows.
+NO_GOODS = [
+    "beast originals",
+    "circulation",
+    "migraine",
+    "summer vibes",
+    "dragon fire",
+    "meat shed",
+]
+
+
+@dataclass(frozen=True)
+class Example:
+    page_url: str
+    claim: Claim
+
+
+class Shops:
+    def __init__(self, shared: Path, vision: LocalVision) -> None:
+        self._folder, self._vision = shared / "data/shops", vision
+        self._same_form = load_scorer(shared).same_form
+        with (self._folder / "photos.warc.gz").open("rb") as stream:
+            self.files = {
+                self._same_form(record.headers["WARC-Target-URI"]): record.reader.read()
+                for record in ArchiveIterator(stream, record_types=WarcRecordType.response)
+            }
+        self._facts: dict[bytes, PhotoFacts] = {}
+
+    def annotated(self, files: list[bytes]) -> list[PhotoFacts]:
+        new = [file for file in dict.fromkeys(files) if file not in self._facts]
+        self._facts.update(zip(new, self._vision.annotate(new), strict=True))
+        return [self._facts[file] for file in files]
+
+    def groups(self) -> Iterator[Example]:
+        labels = {label["url"]: label for label in load_lines(self._folder / "labels.jsonl")}
+        for page in load_lines(self._folder / "expected.jsonl"):
+            if page["keep"] and page["language"] == "en":
+                label = labels[page["url"]]
+                cards = zip(map(self._file, label["products"]), label["cards"], strict=True)
+                names = {file: card["name"] for file, card in cards if file}
+                photos = self.annotated(list(names))
+                claim = Claim(page["summaries"][0], photos, names=list(names.values()))
+                yield Example(page["url"], claim)
+
+    def pairs(self) -> Iterator[Example]:
+        for label in load_lines(self._folder / "captions.jsonl"):
+            if label["usable"] and not label["unsure"] and (file := self._file(label["urls"])):
+                text = label["alt"].lower()
+                for name in label["names"]:
+                    text = text.replace(name.lower(), " ")
+                text = " ".join(re.findall(r"[a-z][a-z'-]*|&", text))
+                yield Example(label["page_url"], Claim(text, self.annotated([file]), True))
+
+    def _file(self, urls: list[str]) -> bytes | None:
+        return next(filter(None, (self.files.get(self._same_form(url)) for url in urls)), None)
+
+
+def cases(shops: Shops) -> Iterator[tuple[str, Example]]:
+    chance = random.Random(0)
+    for kind, examples in (("groups", list(shops.groups())), ("pairs", list(shops.pairs()))):
+        for own in examples:
+            yield f"{kind} with their own text", own
+            site = site_of(own.page_url)
+            texts = [other.claim.text for other in examples if site_of(other.page_url) != site]
+            wrong = {"another shop's text": texts, "a text that names no goods": NO_GOODS}
+            if kind == "pairs":
+                wrong["another shop's text"] = chance.sample(texts, CAPTIONS_A_PHOTO)
+            for case, texts in wrong.items():
+                for text in texts:
+                    yield f"{kind} with {case}", replace(own, claim=replace(own.claim, text=text))
+
+
+def kept(shops: Shops, vision: LocalVision) -> dict[tuple[str, bool], list[bool]]:
+    """By case, and by whether the photos' site is held out."""
+    tried = list(cases(shops))
+    claims = [example.claim for _, example in tried]
+    found = ground_all(claims, vision.embed_texts, Settings().grounding, vision.rivals)
+    held = defaultdict(list)
+    for (case, example), grounding in zip(tried, found, strict=True):
+        held[case, is_held_out(example.page_url)].append(grounding.holds)
+    return held
+
+
+def run(shared: Path) -> list[tuple[str, str]]:
+    settings = Settings()
+    vision = LocalVision(settings.vision, settings.safety)
+    shops = Shops(shared, vision)
+    rows = [
+        (f"Kept: {case}, {'held out' if held else 'tuned on'}", f"{mean(v):.1%} of {len(v):,}")
+        for (case, held), v in sorted(kept(shops, vision).items())
+    ]
+    scores = [photo.unsafe for photo in shops.annotated(list(set(shops.files.values())))]
+    alarms = sum(score >= settings.safety.threshold for score in scores)
+    highest = f"the highest score is {max(scores):.2f}"
+    return [*rows, ("Safety false alarms", f"{alarms} of {len(scores):,}; {highest}")]
+
+
+if __name__ == "__main__":
+    for label, figure in run(Path(sys.argv[1])):
+        print(f"{label:<62} {figure}")
