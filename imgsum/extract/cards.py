@@ -24,6 +24,7 @@ _PROMOTED_PATH = re.compile(r"/(?:pages?|blogs?|collections|(?:product-)?categor
 _PRODUCT_CLASS = re.compile(
     r"(?:^|\s)(?:type-)?product(?:[_-]*(?:card|item|tile|box|miniature))?(?!\S)"
 )
+_OVERLAY = re.compile(r"modal|lightbox|mfp-hide|quick[_-]?(?:view|shop|buy)", re.IGNORECASE)
 _AMOUNT = re.compile(r"\d[.,]?\d")
 PRICE_SLOT = '[class*="price" i], [itemprop="price"], [data-price]'
 
@@ -123,6 +124,7 @@ def _likely_strength(members: list[Branch]) -> float:
 
 
 def _run_of(members: list[Branch]) -> Run:
+    members = _without_overlays(members)
     links = [_links_of(member) for member in members]
     uses = Counter(link for own in links for link in own)
     distinct: dict[tuple[str | None, ...], Card] = {}
@@ -140,6 +142,12 @@ def _run_of(members: list[Branch]) -> Run:
     if suggested == 0:
         return Run(cards, zone | Zone.SUGGESTIONS)
     return Run(cards[:suggested], zone)
+
+
+def _without_overlays(members: list[Branch]) -> list[Branch]:
+    """A card's quick view may stand beside it, with the same name and price."""
+    cards = [m for m in members if not (m.own_zone & Zone.CHROME or _OVERLAY.search(m.kind))]
+    return cards if 2 * len(cards) >= len(members) - 1 else members
 
 
 def _first_suggested(cards: list[Card]) -> int | None:

@@ -3,17 +3,21 @@
 import re
 from typing import NamedTuple
 
-import pycld2
-
 from imgsum.extract.outline import Landmarks
+
+try:
+    import pycld2
+except ImportError:  # It has no wheel for Python 3.14, or for Linux on Arm.
+    pycld2 = None
 
 _MARK = "\ufdd0"  # A noncharacter, which Unicode keeps for such private uses.
 _MAIN_SAMPLE_CHARS = 1200
 _EDGE_SAMPLE_CHARS = 500
 _ENOUGH_PROSE_CHARS = 150
+_NO_LANGUAGE = ("un", "la")  # Unknown, and a theme's "lorem ipsum".
 # From Greek on, less the blocks of Latin letters, punctuation and symbols.
 _OTHER_SCRIPT = re.compile(
-    "[\u3040-\u9fff]{1,2}|[\u0e00-\u0eff]{1,5}|[\u0370-\u1cff\uac00-\ud7ff]++"
+    "[\u3040-\u9fff]{1,3}|[\u0e00-\u0eff]{1,5}|[\u0370-\u1cff\uac00-\ud7ff]++"
 )
 _LATIN_WORD = re.compile("[a-zA-Z]{2,}+")
 
@@ -40,23 +44,33 @@ def visible_text(page: Landmarks, title: str, chars: int) -> VisibleText:
 def english_share(text: str, title: str) -> float:
     """English as a share of the text whose language could be told."""
     others = set() if text.isascii() else set(_OTHER_SCRIPT.findall(text))
-    if not others or len(_OTHER_SCRIPT.findall(title)) > len(_LATIN_WORD.findall(title)):
-        return _share_by_cld2(text)
+    if not others or len(_OTHER_SCRIPT.findall(title)) > 2 * len(_LATIN_WORD.findall(title)):
+        return _share(text)
     # CLD2 counts bytes, so one button in another script on every card would outweigh the page.
     latin = len(set(_LATIN_WORD.findall(text.lower())))
-    return _share_by_cld2(_OTHER_SCRIPT.sub(" ", text)) * latin / (latin + len(others))
+    return _share(_OTHER_SCRIPT.sub(" ", text)) * latin / (latin + len(others))
 
 
-def _share_by_cld2(text: str) -> float:
+def _share(text: str) -> float:
     # Capitalized words are mostly names, which are often English in any shop.
     prose = " ".join([w for w in text.split() if w[0].isalpha() and not w[0].isupper()])
-    if len(prose) >= _ENOUGH_PROSE_CHARS:
-        text = prose
-    if not text.isprintable():  # CLD2 refuses control characters.
-        text = "".join(filter(str.isprintable, text))
-    _, _, languages = pycld2.detect(text, isPlainText=True, bestEffort=True)
-    percents = {code: int(percent) for _, code, percent, _ in languages if code != "un"}
-    return percents.get("en", 0) / (sum(percents.values()) or 1)
+    chars = _chars_by_language(prose) if len(prose) >= _ENOUGH_PROSE_CHARS else {}
+    if sum(chars.values()) < _ENOUGH_PROSE_CHARS / 2:
+        chars = _chars_by_language(text)
+    return chars.get("en", 0) / (sum(chars.values()) or 1)
+
+
+def _chars_by_language(text: str) -> dict[str, float]:
+    if pycld2 is None:
+        from py3langid import classify
+
+        percents = {classify(text)[0]: 100}
+    else:
+        if not text.isprintable():  # CLD2 refuses control characters.
+            text = "".join(filter(str.isprintable, text))
+        _, _, languages = pycld2.detect(text, isPlainText=True, bestEffort=True)
+        percents = {code: percent for _, code, percent, _ in languages}
+    return {code: len(text) * n / 100 for code, n in percents.items() if code not in _NO_LANGUAGE}
 
 
 def _first(text: str, chars: int) -> str:

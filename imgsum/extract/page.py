@@ -64,10 +64,11 @@ def _read_tree(page: Page, markup: bytes, signs: set[Sign], settings: PageSettin
     landmarks = landmarks_of(tree.body)
     with closing(outline_of(landmarks, settings)) as outline:
         listing = find_listing(page.url, outline, landmarks.heading, scripts, signs)
+        scores = scores_of(listing.signs, cards=float(listing.size))
+        if scores["shopping"] < settings.min_shopping:
+            return verdict(replace(page, scores=scores), settings)
         text = visible_text(landmarks, title, settings.max_text_chars)
-        scores = scores_of(
-            listing.signs, cards=float(listing.size), english=english_share(text.sample, title)
-        )
+        scores["english"] = english_share(text.sample, title)
         page = verdict(replace(page, scores=scores), settings)
         if not page.is_usable_shop:
             return page

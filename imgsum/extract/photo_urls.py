@@ -54,7 +54,8 @@ _PLACEHOLDER = PatternSet(
 _QUERY_OR_DEFAULT = re.compile(r"[?#].*|[/,]d_[^/,]*", re.DOTALL)
 _SIZE_WORDS = re.compile(
     r"[?&](?:width|height|wid|hei|sw|sh|w|h|q|qlt|quality|fmt|format|fm|auto|fit|crop|resize|dpr|v)"
-    r"=[^&]*|[_-](?:\d+x\d*|\{width\}x)(?:@\dx)?(?=[._])|\.(?:jpe?g|png|webp|avif)\b"
+    r"=[^&]*|[_-](?:\d{1,5}x\d{0,5}|\{width\}x)(?:@\dx)?(?=[._])"
+    r"|_(?:small|compact|medium|large|grande)(?=\.)|\.(?:jpe?g|png|webp|avif)\b"
 )
 
 

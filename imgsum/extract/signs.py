@@ -11,7 +11,7 @@ from imgsum.extract.cards import PRICED, PRODUCT_LIKE, PRODUCT_PATH, Card, Run
 from imgsum.extract.outline import Outline, ancestors
 from imgsum.extract.structured import Item
 from imgsum.extract.text import squeeze
-from imgsum.extract.wording import offer_words
+from imgsum.extract.wording import offer_words, offers_service
 from imgsum.extract.zones import Zone
 from imgsum.filters.listing_signs import Sign
 from imgsum.filters.urls import site_of
@@ -114,6 +114,7 @@ def run_signs(run: Run, outline: Outline, heading: LexborNode | None, url: str) 
             Sign.LINKS_ELSEWHERE: _most(
                 [link.startswith("http") and site_of(link) != site for link in links]
             ),
+            Sign.SERVICE_CARDS: _most([offers_service(card.text) for card in cards[:5]]),
             Sign.OWN_BUY_BOX: heading and _has_buy_box(heading, cards),
             Sign.SAYS_PRODUCT: heading and _names_product(heading, cards),
         }

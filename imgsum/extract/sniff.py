@@ -24,7 +24,6 @@ _SHOP = PatternSet(
         r"|[>\"]\s*(cart|basket|bag)\s*[<(\",]|(cart|bag|basket)[_-]*(icon|count|drawer|link)"
         r"|(class|id|label|title)=\"([^\"<>]*[ _-])?cart[\" _-]",
         Sign.BUY_BUTTON: rf"{BUY}|>\s*({ORDER})\s*</(a|button)",
-        Sign.PRICE: PRICE_IN_MARKUP,
         Sign.PRODUCT_MARKUP: r"schema\.org/Product[\"']|(product|og):price:amount"
         r"|product[_-]*(card|item|tile|grid|list|thumb|price|form|box|name|title|wrap|detail)"
         r"|class=\"product[\" ]",
@@ -37,13 +36,15 @@ _SHOP = PatternSet(
         r"|vtexassets|bigcartel\.com|w-commerce-|data-hook=\"product|com_virtuemart|ecwid-",
         Sign.PRICE_SORTING: r"low(est)?( to |\s?-\s?)high|price[ :,(_-]+(low|asc|high|desc)"
         r"|sort by price|>\s*price\s*</option",
+    }
+)
+# Pages of every kind show these, so they count only beside one of the signs above.
+_COMMON = PatternSet(
+    {
+        Sign.PRICE: PRICE_IN_MARKUP,
         Sign.FILTERS: rf"{_IN_CLASS}(facet|refinement|layered|filter-options|product-filter)"
         r"|>\s*(all |show |hide )?filters?( by| results| (and|&amp;|&) sort)?:?\s*<"
         r"|>\s*(refine|narrow)( by| your| results|\s*<)",
-    }
-)
-_CONTROLS = PatternSet(
-    {
         Sign.SORTING: rf"{_IN_CLASS}(sort[_-]?by|orderby|sorter|sort[_-]?order)|>\s*sort by"
         r"|>\s*sort:?\s*<|<select[^<>]*sort",
         Sign.PAGING: rf"rel=[\"']?next|{_IN_CLASS}(paginat|pager|paging)|[?;&]p(age)?=2\D|/page/2"
@@ -63,11 +64,12 @@ _UNSEEN = re.compile(
 def signs_in_bytes(markup: bytes, known: set[Sign], settings: PageSettings) -> set[Sign] | None:
     """With those `known` already. None where no cards could make the page a shop's."""
     seen = _UNSEEN.sub(b"<", markup)
-    signs, data = known | _SHOP.found_in(seen), _DATA.found_in(markup)
+    signs, data = _SHOP.found_in(seen), _DATA.found_in(markup)
     if "product" in data:
         signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}
+    if signs:
+        signs |= _COMMON.found_in(seen)
     if "price" in data and len(data) > 1 and not may_reach_shopping(signs, settings):
         signs |= {Sign.PRICE, Sign.PRODUCT_MARKUP}  # A shell that scripts will fill.
-    if settings.prefilter and not may_reach_shopping(signs, settings):
-        return None
-    return signs | _CONTROLS.found_in(seen)
+    signs |= known
+    return None if settings.prefilter and not may_reach_shopping(signs, settings) else signs

@@ -12,7 +12,6 @@ _MAX_ATTRIBUTES = 5000
 _MAX_REOPENED = 1_000_000
 _ALIKE_REOPENED = 3
 
-_FEW_TAGS = 200
 # Up to this many tags are quick to parse however they nest.
 _UNCHECKED_TAGS = 12_000
 _PIECE = re.compile(rb"(?:[^<]*+<){1,4000}+[^<]*+")
@@ -20,12 +19,12 @@ _DEPTHS_OF_ALL_PIECES = 8
 
 _LONG_TAG_BYTES = 15_000
 _TAG = re.compile(rb"<[a-zA-Z][^<>]*+")
-# Markup inside JSON closes its tags with a backslash.
-_FORMATTING_OR_ROOT = re.compile(
-    rb"<(\\?/|)(?=[bcefhinstuBCEFHINSTU])"
-    rb"((?i:[bius]|em|tt|big|code|font|nobr|small|strike|strong|body|html))(?=[\s/>])([^<>]*+)"
+_FORMATTING = b"[bius]|em|tt|big|code|font|nobr|small|strike|strong"
+_OPENER = re.compile(
+    rb"<(?=[bcefhinstuBCEFHINSTU])((?i:%b|body|html))(?=[\s/>])([^<>]*+)" % _FORMATTING
 )
-_ROOTS = (b"body", b"html")
+# Markup inside JSON closes its tags with a backslash.
+_FORMATTING_TAG = re.compile(rb"<(\\?/|)((?i:%b))(?=[\s/>])([^<>]*+)" % _FORMATTING)
 _QUOTED = re.compile(rb"\"[^\"]*+\"?|'[^']*+'?")
 
 
@@ -39,8 +38,12 @@ def parse(markup: bytes, limits: PageSettings) -> LexborHTMLParser:
     if tags > limits.max_tags:
         raise TooComplexError(f"over {limits.max_tags} tags")
     _refuse_many_attributes(markup)
-    if tags > _FEW_TAGS:
-        _refuse_repeated_work(markup)
+    openers = set(_OPENER.findall(markup))
+    if _ALIKE_REOPENED * len(openers) * tags > _MAX_REOPENED:
+        _refuse_reopened_formatting(markup)
+    roots = (rest for name, rest in openers if name.lower() in (b"body", b"html"))
+    if len(_attribute_names(b" ".join(roots))) > _MAX_ATTRIBUTES:  # The parser merges them.
+        raise TooComplexError(f"a tag with over {_MAX_ATTRIBUTES} attributes")
     if tags > _UNCHECKED_TAGS:
         _refuse_deep_nesting(markup, limits.max_depth)
     return _parse(markup)
@@ -70,13 +73,12 @@ def _long_stretches(markup: bytes) -> Iterator[int]:
         start = following
 
 
-def _refuse_repeated_work(markup: bytes) -> None:
-    """The parser opens each unclosed <b> again in every later block, and merges all body tags."""
+def _refuse_reopened_formatting(markup: bytes) -> None:
+    """The parser opens each unclosed <b> again in every later block."""
     unclosed: dict[bytes, list[bytes]] = defaultdict(list)
     alike: Counter[tuple[bytes, bytes]] = Counter()
-    root_attributes = set()
     active = reopened = position = 0
-    for tag in _FORMATTING_OR_ROOT.finditer(markup + b"<b>"):
+    for tag in _FORMATTING_TAG.finditer(markup + b"<b>"):
         if active > _ALIKE_REOPENED:
             end = tag.start()
             opened = markup.count(b"<", position, end) - markup.count(b"</", position, end)
@@ -85,9 +87,7 @@ def _refuse_repeated_work(markup: bytes) -> None:
         position = tag.start()
         closes, name, attributes = tag.groups()
         name = name.lower()
-        if name in _ROOTS:
-            root_attributes.update(_attribute_names(attributes))
-        elif not closes:
+        if not closes:
             if alike[name, attributes] < _ALIKE_REOPENED:
                 alike[name, attributes] += 1
                 unclosed[name].append(attributes)
@@ -95,8 +95,6 @@ def _refuse_repeated_work(markup: bytes) -> None:
         elif unclosed[name]:
             alike[name, unclosed[name].pop()] -= 1
             active -= 1
-    if len(root_attributes) > _MAX_ATTRIBUTES:
-        raise TooComplexError(f"a tag with over {_MAX_ATTRIBUTES} attributes")
 
 
 def _attribute_names(tag: bytes) -> set[bytes]:

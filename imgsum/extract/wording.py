@@ -42,6 +42,20 @@ _TEXT = PatternSet(
 )
 
 
+_SERVICE = PatternSet(
+    {
+        "home": r"\d ?(beds?|bds?|bedrooms?)\b[^a-z]{1,12}(baths?|ba|bathrooms?)\b",
+        "stay": r"(per |/ ?)(night|person|adult)\b|\d ?days? ?[/&,]? ?\d+ ?nights?",
+        "course": r"\d (weeks? long|lessons|lectures)|self-paced|enroll? now",
+    }
+)
+
+
+def offers_service(text: str) -> bool:
+    """Whether a card's text is that of a home, a stay or a course."""
+    return bool(_SERVICE.found_in(text.encode()))
+
+
 def offer_words(text: str) -> set[str]:
     """Which of "price", "buy" and "stock" a text with single spaces shows."""
     return _TEXT.found_in(text.encode())

@@ -45,6 +45,7 @@ class Sign(StrEnum):
     RANKING_TITLE = auto()
     PROSE_CARDS = auto()
     LINKS_ELSEWHERE = auto()
+    SERVICE_CARDS = auto()
 
 
 SHOPPING_POINTS = {
@@ -63,6 +64,7 @@ SHOPPING_POINTS = {
     Sign.LINKS_ELSEWHERE: -0.5,
     Sign.RANKING_TITLE: -1.0,
     Sign.ARTICLE: -1.0,
+    Sign.SERVICE_CARDS: -2.0,
 }
 
 LISTING_POINTS = {
