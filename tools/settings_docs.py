@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -28,14 +29,37 @@ test = 0.2
 """
 
 
+BOUNDS = {
+    "minimum": "≥ {}",
+    "exclusiveMinimum": "> {}",
+    "maximum": "≤ {}",
+    "exclusiveMaximum": "< {}",
+    "minItems": "of {} or more",
+    "maxItems": "of at most {}",
+    "maxLength": "of at most {} characters",
+}
+TYPES = {"integer": "integer", "number": "number", "string": "text", "array": "list"}
+
+
+def limits(schema: dict[str, Any]) -> str:
+    """A key's type and limits, from its JSON schema."""
+    schema = next((one for one in schema.get("anyOf", ()) if one.get("type") != "null"), schema)
+    if choices := schema.get("enum") or (schema.get("type") == "boolean" and [True, False]):
+        return ", ".join(f"`{json.dumps(choice)}`" for choice in choices)
+    numbers = {key: f"{schema[key]:,}".removesuffix(".0") for key in BOUNDS if key in schema}
+    bounds = ", ".join(BOUNDS[key].format(number) for key, number in numbers.items())
+    return f"{TYPES.get(schema.get('type'), 'table')} {bounds}".strip()
+
+
 def section(name: str, model: type[BaseModel]) -> Iterator[str]:
     yield f"\n## `[{name}]`\n" if name else "\n## Top level\n"
-    yield "| Key | Default | Meaning |\n|---|---|---|"
+    yield "| Key | Default | Allowed | Meaning |\n|---|---|---|---|"
     for key, field in model.model_fields.items():
         default = field.get_default(call_default_factory=True)
         if not isinstance(default, BaseModel):
             shown = "none" if default is None else f"`{json.dumps(default)}`"
-            yield f"| `{key}` | {shown} | {' '.join(field.description.split())} |"
+            allowed = limits(model.model_json_schema()["properties"][key])
+            yield f"| `{key}` | {shown} | {allowed} | {' '.join(field.description.split())} |"
 
 
 def page() -> str:

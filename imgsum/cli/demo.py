@@ -41,7 +41,9 @@ def run(args: Namespace) -> int:
     print("\nSome pairs:")
     for pair in _first_rows(root, "alt_text", ["alt", "caption"], _PAIRS_SHOWN):
         print(f"  {pair['caption']:28} from {pair['alt']!r}")
-    print(f"\nTo see the photos and every decision, open {files.join(root, 'report.html')}")
+    print(
+        f"\nTo see the photos, and what was dropped and why, open {files.join(root, 'report.html')}"
+    )
     return 0
 
 

@@ -30,7 +30,7 @@ class Example(NamedTuple):
     sha256s: Sequence[str | None] = ()
 
 
-class Table:
+class Examples:
     """One split of the groups or of the alt-text pairs."""
 
     def __init__(self, folder: str, shards: Sequence[Shard]) -> None:
@@ -117,10 +117,10 @@ class Dataset:
         self.embedding = manifest.embedding
         self._shards = manifest.shards
 
-    def groups(self, split: str) -> Table:
+    def groups(self, split: str) -> Examples:
         return self._table("groups", split)
 
-    def pairs(self, split: str) -> Table:
+    def pairs(self, split: str) -> Examples:
         return self._table("alt_text", split)
 
     def training_fingerprint(self) -> str:
@@ -128,5 +128,7 @@ class Dataset:
         sums = sorted(shard.sha256 for shard in self._shards if shard.split != "test")
         return hashlib.sha256(" ".join(sums).encode()).hexdigest()
 
-    def _table(self, table: str, split: str) -> Table:
-        return Table(self.folder, [s for s in self._shards if (s.table, s.split) == (table, split)])
+    def _table(self, table: str, split: str) -> Examples:
+        return Examples(
+            self.folder, [s for s in self._shards if (s.table, s.split) == (table, split)]
+        )

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from imgsum.model.dataset import Example, Table
+from imgsum.model.dataset import Example, Examples
 from imgsum.model.decoding import decode
 from imgsum.model.folder import CHECKPOINT, ModelFolder, Saved
 from imgsum.model.metrics import score
@@ -23,7 +23,7 @@ from imgsum.schemas.vision import Vector
 @dataclass(frozen=True, slots=True)
 class Phase:
     name: str
-    examples: Table
+    examples: Examples
     validation: Sequence[Example]
     """Empty when the last step is to be kept."""
     max_steps: int

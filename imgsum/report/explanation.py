@@ -5,7 +5,7 @@ from typing import Any
 
 from imgsum.filters.listing_signs import LISTING_POINTS, SHOPPING_POINTS, Sign
 from imgsum.filters.urls import url_key
-from imgsum.report.thresholds import THRESHOLDS
+from imgsum.report.thresholds import MIN_CARDS, THRESHOLDS, Threshold
 from imgsum.report.trace import Trace, candidates_on, page_url_of
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.errors import harmless
@@ -38,7 +38,7 @@ def _page(trace: Trace, page: Page) -> Iterator[str]:
     yield _line("record", f"{page.file}{offset}, {page.date or 'no date'}{cut}")
     if page.title is not None:
         yield _line("title", page.title)
-    yield from _questions(page, trace.manifest.settings)
+    yield from _tests(page, trace.manifest.settings)
     if page.summary:
         yield _line("summary", page.summary)
     if words := [r for r in page.removed if any(map(str.isalnum, r.text))]:
@@ -46,14 +46,14 @@ def _page(trace: Trace, page: Page) -> Iterator[str]:
     yield _line("page", _verdict(trace, page))
 
 
-def _questions(page: Page, settings: Mapping[str, Any]) -> Iterator[str]:
-    asked: list[tuple[str, bool | None, Drop, Mapping[Sign, float]]] = [
+def _tests(page: Page, settings: Mapping[str, Any]) -> Iterator[str]:
+    tests: list[tuple[str, bool | None, Drop, Mapping[Sign, float]]] = [
         ("shopping", page.shopping, Drop.NOT_SHOPPING, SHOPPING_POINTS),
         ("english", page.english, Drop.NOT_ENGLISH, {}),
         ("listing", page.multi_product, Drop.NOT_MULTI_PRODUCT, LISTING_POINTS),
     ]
-    for name, answer, reason, points in asked:
-        if answer is None:
+    for name, passed, reason, points in tests:
+        if passed is None:
             continue
         values = []
         if name in page.scores:
@@ -61,7 +61,7 @@ def _questions(page: Page, settings: Mapping[str, Any]) -> Iterator[str]:
         if name == "listing" and "cards" in page.scores:
             least = settings["pages"]["min_cards"]
             values.append(f"{page.scores['cards']:g} product cards (pages.min_cards = {least})")
-        yield _line(name, ", ".join(["yes" if answer else "no", *values]))
+        yield _line(name, ", ".join(["yes" if passed else "no", *values]))
         if signs := [f"{sign} {value:+g}" for sign, value in points.items() if sign in page.scores]:
             yield _line("", ", ".join(signs))
 
@@ -160,11 +160,15 @@ def _kept_group(trace: Trace, shard: Shard, row: Row) -> str:
 
 
 def _verdict(trace: Trace, page: Page) -> str:
-    return _dropped(trace, page.audit_row()) if page.drop_reason else "kept"
+    if not page.drop_reason:
+        return "kept"
+    few_cards = page.scores.get("cards", 0) < MIN_CARDS.value_in(trace.manifest.settings)
+    by_cards = page.drop_reason is Drop.NOT_MULTI_PRODUCT and few_cards
+    return _dropped(trace, page.audit_row(), MIN_CARDS if by_cards else None)
 
 
-def _dropped(trace: Trace, row: Dropped) -> str:
-    threshold = THRESHOLDS.get(row.reason)
+def _dropped(trace: Trace, row: Dropped, threshold: Threshold | None = None) -> str:
+    threshold = threshold or THRESHOLDS.get(row.reason)
     values = [row.detail, threshold.stated(trace.manifest.settings) if threshold else ""]
     behind = "; ".join(filter(None, values))
     return f"dropped, {row.reason}: {trace.manifest.meaning(row.reason)}" + (

@@ -11,16 +11,17 @@ from imgsum.schemas.samples import Photo
 from imgsum.schemas.text import Removal
 from imgsum.schemas.vision import Grounding
 
-# A shelf's name is one of these, or one followed by /KIND/REASON.
-SHELF_SIZES = {"groups": 120, "alt_text": 48, "near": 4, "rejects": 6}
-PHOTOS_SHOWN = 6
+# A list's name is one of these, or one followed by /KIND/REASON. The page shows those that fit.
+MOST_EXAMPLES = {"groups": 60, "alt_text": 48, "near": 4, "rejects": 50}
+PHOTOS_SHOWN = 64
+FEW_CARDS = "pages with few cards"
 COMMONEST_SHOWN = 12
 
 Rank = tuple[float, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Exhibit:
+class Example:
     """One thing, kept or dropped, that the report may show."""
 
     url: str
@@ -33,11 +34,12 @@ class Exhibit:
     grounding: Grounding | None = None
     photo_count: int = 0
     photos: list[Photo] = field(default_factory=list)
-    """The first few. Only photos that passed the safety check ever get here."""
+    """Only photos that passed the safety check ever get here."""
     labels: list[str] = field(default_factory=list)
+    step_columns: str | None = None
 
 
-def lot(*identity: str) -> str:
+def random_key(*identity: str) -> str:
     """A thing's place in a random order that every run and worker agrees on."""
     return hashlib.blake2b("\0".join(identity).encode(), digest_size=8).hexdigest()
 
@@ -46,16 +48,16 @@ def lot(*identity: str) -> str:
 class Findings:
     sums: Counter[str] = field(default_factory=Counter)
     """Whole numbers only, so that the order of adding cannot matter."""
-    shelves: dict[str, list[tuple[Rank, Exhibit]]] = field(default_factory=dict)
-    """Each holds the exhibits of the lowest rank."""
+    examples: dict[str, list[tuple[Rank, Example]]] = field(default_factory=dict)
+    """Each list holds the examples of the lowest rank."""
     commonest: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
 
-    def offer(self, name: str, rank: Rank, make: Callable[[], Exhibit]) -> None:
-        shelf, size = self.shelves.setdefault(name, []), SHELF_SIZES[name.partition("/")[0]]
-        place = bisect.bisect_left(shelf, rank, key=lambda entry: entry[0])
-        if place < size and (place == len(shelf) or shelf[place][0] != rank):
-            shelf.insert(place, (rank, make()))
-            del shelf[size:]
+    def offer(self, name: str, rank: Rank, make: Callable[[], Example]) -> None:
+        entries, size = self.examples.setdefault(name, []), MOST_EXAMPLES[name.partition("/")[0]]
+        place = bisect.bisect_left(entries, rank, key=lambda entry: entry[0])
+        if place < size and (place == len(entries) or entries[place][0] != rank):
+            entries.insert(place, (rank, make()))
+            del entries[size:]
 
     def rank_counts(self, name: str, counts: Iterable[tuple[str, int]]) -> None:
         """Each value must come once, with its count in the whole dataset."""
@@ -66,10 +68,10 @@ class Findings:
         self.sums.update(other.sums)
         for name, counts in other.commonest.items():
             self.rank_counts(name, counts)
-        for name, shelf in other.shelves.items():
-            merged = dict(self.shelves.get(name, [])) | dict(shelf)
-            ranks = sorted(merged)[: SHELF_SIZES[name.partition("/")[0]]]
-            self.shelves[name] = [(rank, merged[rank]) for rank in ranks]
+        for name, entries in other.examples.items():
+            merged = dict(self.examples.get(name, [])) | dict(entries)
+            ranks = sorted(merged)[: MOST_EXAMPLES[name.partition("/")[0]]]
+            self.examples[name] = [(rank, merged[rank]) for rank in ranks]
 
-    def shelf(self, name: str) -> list[Exhibit]:
-        return [exhibit for _, exhibit in self.shelves.get(name, [])]
+    def listed(self, name: str) -> list[Example]:
+        return [example for _, example in self.examples.get(name, [])]

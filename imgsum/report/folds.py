@@ -1,18 +1,22 @@
 """Reads one unit of a build's work into findings."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.urls import url_key
-from imgsum.report.findings import PHOTOS_SHOWN, Exhibit, Findings, lot
+from imgsum.report.changes import changes_to
+from imgsum.report.findings import FEW_CARDS, PHOTOS_SHOWN, Example, Findings, random_key
+from imgsum.report.gains import GAINS, Losses
+from imgsum.report.privacy import without_folders
 from imgsum.report.statistics import counted_values, measure
 from imgsum.report.thresholds import THRESHOLDS
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.samples import Sample
+from imgsum.schemas.settings import Settings
 from imgsum.schemas.shards import TABLES
 from imgsum.schemas.text import Removal
 from imgsum.storage.units import Unit
@@ -26,23 +30,28 @@ _LABELS_SHOWN = 3
 UNSAMPLED = (Drop.GROUP_DROPPED, Drop.BLOCKED)
 
 
-def urls_in(exhibit: Exhibit) -> list[str]:
-    texts = f"{exhibit.detail} {exhibit.source}"
-    return [exhibit.url, exhibit.page_url or "", *_URL.findall(texts)]
+def urls_in(example: Example) -> list[str]:
+    texts = f"{example.detail} {example.source}"
+    return [example.url, example.page_url or "", *_URL.findall(texts)]
 
 
 class Fold:
-    def __init__(self, root: str, block: BlockList | None) -> None:
+    def __init__(self, root: str, block: BlockList | None, settings: Settings) -> None:
         self.findings = Findings()
         self.counts: Counter[tuple[str, str]] = Counter()
         self.withheld: set[str] = set()
-        """URL keys and hashes of photos that no exhibit, from whatever unit, may show."""
-        self._root, self._block = root, block
+        """URL keys and hashes of photos that no example, from whatever unit, may show."""
+        self.losses = Losses()
+        self._root, self._block, self._settings = root, block, settings
+        self._changes = defaultdict(list)
+        for change in changes_to(settings):
+            for reason in change.reasons:
+                self._changes[reason].append(change)
 
     def kept(self, sample: Sample) -> None:
         measure(sample, self.findings.sums)
         self.counts.update(counted_values(sample))
-        self.findings.offer(TABLES[sample.kind], (0, lot(sample.id)), _showing(sample))
+        self.findings.offer(TABLES[sample.kind], (0, random_key(sample.id)), _showing(sample))
 
     def unit(self, unit: Unit) -> None:
         for table in filter(unit.has, (OTHER_PAGES, JUDGED_PAGES)):
@@ -63,12 +72,25 @@ class Fold:
         if all(key.startswith("dropped/page/") for key in unit.counts if "dropped/" in key):
             return
         for row in unit.rows(self._root, AUDIT):
+            self._count_loss(row)
             if row.reason is Drop.GROUP_DROPPED and row.detail == Drop.UNSAFE:
                 self.withheld.add(url_key(row.url))
             if row.kind is not Kind.PAGE and row.reason not in (*UNSAMPLED, Drop.UNGROUNDED):
-                is_unsafe_photo = row.reason is Drop.UNSAFE and row.kind is not Kind.GROUP
-                url = "" if is_unsafe_photo else row.url
-                self._reject(row, Exhibit(url, row.page_url, detail=row.detail))
+                self._reject(row, _audited(row))
+
+    def _count_loss(self, row: Dropped) -> None:
+        keeping = [c.name for c in self._changes.get(row.reason, ()) if c.keeps_photo(row)]
+        if row.kind is Kind.PAIR:
+            self.findings.sums.update(f"{GAINS}{name}/pairs" for name in keeping)
+        elif row.kind is Kind.GROUP:
+            self.losses.of(row.page_url or row.url).group = replace(row, detail="")
+        elif row.kind is Kind.IMAGE:
+            loss = self.losses.of(row.page_url or "")
+            if row.reason is Drop.GROUP_DROPPED:
+                loss.usable += 1
+            else:
+                loss.failed[row.reason] += 1
+                loss.regained.update(keeping)
 
     def _withhold_blocked(self, photos: Iterable[tuple[str, str, str]]) -> None:
         """A photo that is blocked by its URL is so under any other, and the reverse."""
@@ -78,38 +100,55 @@ class Fold:
 
     def _page(self, page: dict[str, Any]) -> None:
         reason, detail, title = Drop(page["drop_reason"]), page["drop_detail"], page["title"] or ""
-        threshold = THRESHOLDS.get(reason)
-        value = dict(page["scores"]).get(threshold.score) if threshold else None
-        exhibit = Exhibit(
+        threshold, scores, sums = THRESHOLDS.get(reason), dict(page["scores"]), self.findings.sums
+        value = scores.get(threshold.score) if threshold else None
+        if (
+            reason is Drop.NOT_MULTI_PRODUCT
+            and scores.get("cards", 0) < self._settings.pages.min_cards
+        ):
+            sums[FEW_CARDS] += 1
+            value = None  # its points were not what failed
+        keeping = (change for change in self._changes.get(reason, ()) if change.keeps_page(scores))
+        sums.update(f"{GAINS}{change.name}/groups" for change in keeping)
+        example = Example(
             page["url"],
             source=title,
             removed=[Removal(**removal) for removal in page["removed"]],
             detail="" if detail == title else detail,
         )
-        self._reject(Dropped(Kind.PAGE, page["url"], reason, value=value), exhibit)
+        self._reject(Dropped(Kind.PAGE, page["url"], reason, value=value), example)
 
-    def _reject(self, row: Dropped, exhibit: Exhibit) -> None:
-        if self._block and any(map(self._block.names_url, [row.url, *urls_in(exhibit)])):
+    def _reject(self, row: Dropped, example: Example) -> None:
+        if self._block and any(map(self._block.names_url, [row.url, *urls_in(example)])):
             return
-        hashes = (photo.sha256 for photo in exhibit.photos)
-        drawn = lot(row.url, row.page_url or "", exhibit.source, exhibit.detail, *hashes)
+        hashes = (photo.sha256 for photo in example.photos)
+        drawn = random_key(row.url, row.page_url or "", example.source, example.detail, *hashes)
         name, threshold = f"{row.kind}/{row.reason}", THRESHOLDS.get(row.reason)
-        self.findings.offer(f"rejects/{name}", (0, drawn), lambda: exhibit)
+        self.findings.offer(f"rejects/{name}", (0, drawn), lambda: example)
         # An ungrounded text that names no photo at all was not near.
         if threshold and threshold.wants_more is not None and row.value:
             distance = -row.value if threshold.wants_more else row.value
-            self.findings.offer(f"near/{name}", (distance, drawn), lambda: exhibit)
+            self.findings.offer(f"near/{name}", (distance, drawn), lambda: example)
+
+
+def _audited(row: Dropped) -> Example:
+    if row.reason is Drop.UNSAFE and row.kind is not Kind.GROUP:
+        return Example("", row.page_url, detail=row.detail)
+    if row.reason is Drop.FILE_DAMAGED or not (row.page_url or _URL.match(row.url)):
+        name = without_folders(row.url)  # of an input file
+        return Example(name, detail=row.detail.replace(row.url, name))
+    return Example(row.url, row.page_url, detail=row.detail)
 
 
 def _url_of(sample: Sample) -> str:
     return sample.page_url if sample.kind is Kind.GROUP else sample.photos[0].url
 
 
-def _showing(sample: Sample) -> Callable[[], Exhibit]:
-    def make() -> Exhibit:
+def _showing(sample: Sample) -> Callable[[], Example]:
+    def make() -> Example:
         each = 1 if sample.kind is Kind.GROUP else _LABELS_SHOWN
         labels = Counter(label for photo in sample.photos for label in photo.labels[:each])
-        return Exhibit(
+        return Example(
             _url_of(sample),
             sample.page_url,
             sample.source,
@@ -119,10 +158,11 @@ def _showing(sample: Sample) -> Callable[[], Exhibit]:
             grounding=sample.grounding,
             photo_count=len(sample.photos),
             photos=[
-                replace(photo, label_scores=[], fingerprint=b"")
+                replace(photo, labels=photo.labels[:2], label_scores=[], fingerprint=b"")
                 for photo in sample.photos[:PHOTOS_SHOWN]
             ],
             labels=[label for label, _ in labels.most_common(_LABELS_SHOWN)],
+            step_columns=sample.step_columns,
         )
 
     return make

@@ -1,22 +1,19 @@
-"""The few lines that say what became of a crawl, and what to do when nothing is kept."""
+"""The few lines that say what became of a crawl, and what to do next."""
 
 from collections import Counter
 
+from imgsum.report.advice import advice_on
 from imgsum.report.estimate import estimate_lines
-from imgsum.schemas.drops import TRANSIENT, Drop, Kind
+from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.errors import harmless
 from imgsum.schemas.manifest import Manifest, Tally
 
 _PLURALS = {kind: f"{kind}s" for kind in Kind}
 _MAX_DAMAGED_SHOWN = 10
 
-_IMAGE_ADVICE = {
-    Drop.NOT_IN_CRAWL: (
-        "Most crawls, Common Crawl too, hold no images: add --fetch to download them, "
-        "or add the archives that hold them to the inputs."
-    ),
+_IMAGE_HINTS = {
+    Drop.NOT_IN_CRAWL: "Most crawls, Common Crawl too, hold no images.",
     Drop.FETCH_ADDRESS_REFUSED: "If these hosts are your own, admit them with --fetch-allow CIDR.",
-    **dict.fromkeys(TRANSIENT, "Check the network, then run again with --retry-failed."),
 }
 
 
@@ -32,8 +29,8 @@ def funnel(manifest: Manifest) -> str:
     ]
     if len(damaged) > _MAX_DAMAGED_SHOWN:
         lines.append(f"... and {len(damaged) - _MAX_DAMAGED_SHOWN:,} more: see manifest.json")
-    if advice := advice_for(manifest):
-        lines += ["", advice]
+    if closing := [*filter(None, [why_nothing(manifest)]), *_advice_lines(manifest)]:
+        lines += ["", *closing]
     if manifest.estimate:
         lines += ["", *estimate_lines(manifest.estimate)]
     return "\n".join(lines)
@@ -53,11 +50,25 @@ def _split_lines(manifest: Manifest) -> list[str]:
     tables = [table for table in ("groups", "alt_text") if any(t == table for t, _ in rows)]
     splits = ("train", "validation", "test")
     lines = [f"{t + '/':10}" + ", ".join(f"{rows[t, s]:,} {s}" for s in splits) for t in tables]
+    shares = manifest.settings.get("split", {})
+    wanted = [s for s in splits[1:] if shares.get(s) or shares.get(f"{s}_sites")]
+    if "groups" in tables and (empty := [s for s in wanted if not rows["groups", s]]):
+        lines.append(
+            f"No group is in {' or '.join(empty)}, since splits take whole sites: raise "
+            f"split.{empty[-1]}, or name sites in split.{empty[-1]}_sites."
+        )
     return ["", *lines] if lines else []
 
 
-def advice_for(manifest: Manifest) -> str | None:
-    pages = manifest.counts[Kind.PAGE]
+def _advice_lines(manifest: Manifest) -> list[str]:
+    """The first, and also conversion: it loosens no check, and is easy to miss."""
+    ranked = enumerate(advice_on(manifest))
+    return [a.sentence for n, a in ranked if n == 0 or (a.change.name == "convert" and a.groups)]
+
+
+def why_nothing(manifest: Manifest) -> str | None:
+    if (pages := manifest.counts.get(Kind.PAGE)) is None:
+        return None
     if not pages.found:
         return "Nothing was kept: the inputs hold no HTML page with status 200."
     if not pages.kept:
@@ -75,8 +86,8 @@ def advice_for(manifest: Manifest) -> str | None:
     }
     if reason in (Drop.TOO_FEW_IMAGES, Drop.FAILING_IMAGE) and failed:
         reason = _commonest(Tally(dropped=failed))
-    advice = _IMAGE_ADVICE.get(reason, "`imgsum explain DIR URL` tells why for any page.")
-    return f"No group was kept; most often, {manifest.meaning(reason)}. {advice}"
+    hint = _IMAGE_HINTS.get(reason, "`imgsum explain DIR URL` tells why for any page.")
+    return f"No group was kept; most often, {manifest.meaning(reason)}. {hint}"
 
 
 def _commonest(tally: Tally) -> Drop:

@@ -2,49 +2,52 @@
 
 import base64
 import hashlib
-import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from importlib.resources import files as package_files
-from typing import NamedTuple
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from imgsum.filters.urls import site_of
-from imgsum.report.findings import Exhibit
-from imgsum.report.funnel import advice_for as advice
+from imgsum.report import examples
+from imgsum.report.advice import advice_on
+from imgsum.report.examples import Thumbnails, within
+from imgsum.report.findings import Example
+from imgsum.report.funnel import why_nothing
 from imgsum.report.overview import RIGHTS, Overview
+from imgsum.report.rejects import Rejects, rejects_of
 from imgsum.report.statistics import HISTOGRAMS, table_one
-from imgsum.report.thresholds import THRESHOLDS
 from imgsum.schemas.drops import Drop, Kind
 
-MAX_CHARS = 200
-_MAX_LINK_CHARS = 1000
-# Controls, and the marks that would reorder the text around them.
-_UNSHOWN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ADVICE_SHOWN = 3
+# The bytes of each part. They keep a report under 10 MB, whatever its photos and texts hold.
+_KEPT_ROOM = {Kind.GROUP: 5_300_000, Kind.PAIR: 600_000}
+_UNGROUNDED_ROOM = {Kind.GROUP: 1_800_000, Kind.PAIR: 400_000}
+_OTHER_REJECTS_ROOM = 1_400_000
 
 
-class Rejects(NamedTuple):
-    reason: Drop
-    total: int
-    setting: str | None
-    near: list[Exhibit]
-    others: list[Exhibit]
+def report_page(overview: Overview, thumbnails: Thumbnails | None) -> str:
+    environment, manifest, findings = _environment(), overview.manifest, overview.findings
+    macros: Any = environment.get_template("examples.html").module
+    advice = advice_on(manifest)
+    rejects = {kind: list(rejects_of(kind, manifest, findings, advice)) for kind in manifest.counts}
+    reasons = sum(map(len, rejects.values()))
 
+    def card(example: Example, kind: Kind, is_near: bool = False) -> Markup:
+        pictures = thumbnails(example.photos) if thumbnails else []
+        return Markup(macros.card(example, pictures, kind is Kind.GROUP, is_near))
 
-def report_page(overview: Overview, thumbnails: dict[str, str]) -> str:
-    environment = Environment(
-        loader=PackageLoader("imgsum.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"n": "{:,}".format, "clip": clip, "share": _share, "site": site_of}
-    environment.tests["linkable"] = _is_linkable
-    environment.globals |= {"pieces": pieces, "thumbnails": thumbnails}
+    def kept(kind: Kind, shown: Sequence[Example]) -> list[Markup]:
+        return within(_KEPT_ROOM[kind], (card(example, kind) for example in shown))
+
+    def dropped(kind: Kind, some: Rejects) -> list[Markup]:
+        shown = [*((e, True) for e in some.near), *((e, False) for e in some.others)]
+        if some.reason is Drop.UNGROUNDED:
+            return within(_UNGROUNDED_ROOM.get(kind, 0), (card(e, kind, near) for e, near in shown))
+        return within(_OTHER_REJECTS_ROOM // reasons, (macros.reject(*one) for one in shown))
+
     style, script = _asset("report.css"), _asset("report.js")
-    manifest, findings = overview.manifest, overview.findings
     return environment.get_template("report.html").render(
         overview=overview,
         manifest=manifest,
@@ -57,36 +60,34 @@ def report_page(overview: Overview, thumbnails: dict[str, str]) -> str:
         script=Markup(script),
         table=table_one(findings.sums),
         histograms=HISTOGRAMS,
-        rejects={kind: list(_rejects(overview, kind)) for kind in manifest.counts},
-        advice=advice(manifest),
+        groups=kept(Kind.GROUP, findings.listed("groups")),
+        pairs=kept(Kind.PAIR, findings.listed("alt_text")),
+        rejects=rejects,
+        dropped={(k, one.reason): dropped(k, one) for k, some in rejects.items() for one in some},
+        notice=why_nothing(manifest),
+        advice=advice[:_ADVICE_SHOWN],
         rights=RIGHTS,
     )
 
 
-def clip(text: str, most: int = MAX_CHARS) -> str:
-    return _UNSHOWN.sub(" ", text if len(text) <= most else text[: most - 1] + "…")
-
-
-def pieces(exhibit: Exhibit) -> Iterator[tuple[str, str | None]]:
-    """The title or alt text in runs, each with why it was removed, or None."""
-    text, place = clip(exhibit.source), 0
-    for removal in sorted(exhibit.removed, key=lambda removal: removal.start):
-        start = max(place, removal.start)
-        if removed := text[start : removal.end]:
-            yield text[place:start], None
-            yield removed, removal.why
-            place = removal.end
-    yield text[place:], None
-
-
-def _rejects(overview: Overview, kind: Kind) -> Iterator[Rejects]:
-    manifest, findings = overview.manifest, overview.findings
-    for reason, count in manifest.counts[kind].dropped.items():
-        threshold = THRESHOLDS.get(reason)
-        near = findings.shelf(f"near/{kind}/{reason}")
-        others = [e for e in findings.shelf(f"rejects/{kind}/{reason}") if e not in near]
-        setting = threshold.stated(manifest.settings) if threshold else None
-        yield Rejects(reason, count, setting, near, others)
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("imgsum.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "n": "{:,}".format,
+        "clip": examples.clip,
+        "own_columns": examples.own_columns,
+        "share": _share,
+        "site": site_of,
+    }
+    environment.tests |= {"linkable": examples.is_linkable, "misfit": examples.is_misfit}
+    environment.globals |= {"pieces": examples.pieces, "misfit_below": examples.MISFIT_BELOW}
+    return environment
 
 
 def _share(part: int, whole: int) -> str:
@@ -95,10 +96,6 @@ def _share(part: int, whole: int) -> str:
     if 0 < percent < 0.1 or 99.9 < percent < 100:
         return "<0.1%" if percent < 1 else ">99.9%"
     return f"{percent:.0f}%" if percent % 100 == 0 or 1 <= percent <= 99 else f"{percent:.1f}%"
-
-
-def _is_linkable(url: str) -> bool:
-    return url.startswith(("http://", "https://")) and len(url) <= _MAX_LINK_CHARS
 
 
 def _asset(name: str) -> str:

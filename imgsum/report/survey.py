@@ -1,7 +1,8 @@
 """Reads a whole build, within its last job, and leaves the findings in one small unit.
 
-Each bundle is folded on its own. Counted values meet in partitions chosen by their hash, so their
-counts are exact though no worker holds them all. The partitions' findings then merge into one.
+Each bundle is folded on its own. Counted values, and the audit rows of a page, meet in partitions
+chosen by their hash, so counts are exact though no worker holds them all.
+The partitions' findings then merge into one.
 """
 
 from collections import Counter, defaultdict
@@ -17,10 +18,13 @@ from pydantic import TypeAdapter
 from imgsum.engine.joins import Collect, Join
 from imgsum.engine.transform import DoFn, Rows, Spread, Transform
 from imgsum.filters.urls import url_key
-from imgsum.report.findings import Exhibit, Findings
+from imgsum.report.changes import changes_to
+from imgsum.report.findings import Example, Findings
 from imgsum.report.folds import Fold, urls_in
+from imgsum.report.gains import GAINS, Losses, count_gains
 from imgsum.schemas.ids import bucket
 from imgsum.schemas.samples import Sample
+from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Blob
 from imgsum.storage.block_file import stored_block_list
 from imgsum.storage.units import Unit, UnitWriter
@@ -36,20 +40,24 @@ Withheld = list[str]
 class Survey(Transform):
     """From every unit of the build, and the kept samples."""
 
-    def __init__(self, root: str, block: str | None, folder: str) -> None:
+    def __init__(
+        self, root: str, block: str | None, folder: str, settings: Settings | None = None
+    ) -> None:
         super().__init__()
+        self._settings = settings or Settings()
         self._root, self._block, self._folder = root, block, folder
 
     def expand(self, units_and_kept: tuple[Rows[Unit], Rows[Sample]]) -> Rows[Unit]:
         units, kept = units_and_kept
-        fold = partial(_FoldBundle, self._root, self._block)
+        fold = partial(_FoldBundle, self._root, self._block, self._settings)
+        settings = self._settings
         parts = (
             units | Spread() | "Units" >> beam.ParDo(fold()),
             kept | "Kept" >> beam.ParDo(fold()),
         )
         return (
             (parts | beam.Flatten(),)
-            | Join(lambda _, some: _merge_partition(some))
+            | Join(lambda _, some: _merge_partition(some, settings))
             | Collect(partial(_finish, self._root, self._folder))
         )
 
@@ -60,15 +68,17 @@ def read_findings(root: str, units: Iterable[Unit]) -> Findings:
 
 
 class _FoldBundle(DoFn):
-    def __init__(self, root: str, block: str | None) -> None:
-        self._root, self._block = root, block
+    def __init__(self, root: str, block: str | None, settings: Settings) -> None:
+        self._root, self._block, self._settings = root, block, settings
 
     def start_bundle(self) -> None:
-        self._fold = Fold(self._root, stored_block_list(self._block) if self._block else None)
+        block = stored_block_list(self._block) if self._block else None
+        self._fold = Fold(self._root, block, self._settings)
 
     def process(self, row: Unit | Sample) -> Iterator[Any]:
         self._fold.unit(row) if isinstance(row, Unit) else self._fold.kept(row)
-        if len(self._fold.counts) + len(self._fold.withheld) > _COUNTS_HELD:
+        fold = self._fold
+        if len(fold.counts) + len(fold.withheld) + len(fold.losses.by_page) > _COUNTS_HELD:
             yield from (windowed.value for windowed in self.finish_bundle())
 
     def finish_bundle(self) -> Iterator[Any]:
@@ -76,18 +86,26 @@ class _FoldBundle(DoFn):
         self.start_bundle()
         for (tally, value), count in fold.counts.items():
             partitions[bucket(value, _PARTITIONS)][tally, value] = count
+        losses = defaultdict[int, Losses](Losses)
+        for page_url, loss in fold.losses.by_page.items():
+            losses[bucket(page_url, _PARTITIONS)].by_page[page_url] = loss
         anywhere = bucket(uuid4().hex, _PARTITIONS)
-        parts = [(anywhere, fold.findings), (anywhere, list(fold.withheld)), *partitions.items()]
+        parts: list[tuple[int, Any]] = [(anywhere, fold.findings), (anywhere, list(fold.withheld))]
+        parts += [*partitions.items(), *losses.items()]
         yield from (GlobalWindows.windowed_value((str(number), part)) for number, part in parts)
 
 
 def _merge_partition(
-    parts: Iterable[Findings | Counts | Withheld],
+    parts: Iterable[Findings | Counts | Losses | Withheld], settings: Settings
 ) -> Iterator[Findings | Withheld]:
     findings, tallies = Findings(), defaultdict[str, Counter[str]](Counter)
+    losses, changes = Losses(), changes_to(settings)
     for part in parts:
         if isinstance(part, Findings):
             findings.merge(part)
+        elif isinstance(part, Losses):
+            for page_url, loss in part.by_page.items():
+                losses.of(page_url).merge(loss)
         elif isinstance(part, dict):
             for (tally, value), count in part.items():
                 tallies[tally][value] += count
@@ -96,6 +114,8 @@ def _merge_partition(
     for tally, counts in tallies.items():
         findings.sums[f"distinct/{tally}"] += len(counts)
         findings.rank_counts(tally, counts.items())
+    for loss in losses.by_page.values():
+        count_gains(loss, changes, settings.groups.min_images, findings.sums)
     yield findings
 
 
@@ -105,15 +125,16 @@ def _finish(root: str, folder: str, parts: Iterable[Findings | Withheld]) -> lis
     for part in parts:
         if isinstance(part, Findings):
             findings.merge(part)
-    shown = {key for shelf in findings.shelves.values() for _, e in shelf for key in _keys(e)}
+    shown = {key for entries in findings.examples.values() for _, e in entries for key in _keys(e)}
     withheld = {key for part in parts if isinstance(part, list) for key in part if key in shown}
-    for shelf in findings.shelves.values():
-        shelf[:] = [entry for entry in shelf if withheld.isdisjoint(_keys(entry[1]))]
+    for entries in findings.examples.values():
+        entries[:] = [entry for entry in entries if withheld.isdisjoint(_keys(entry[1]))]
     with UnitWriter(root, f"{folder}/report") as writer:
         writer.add(FINDINGS, Blob(TypeAdapter(Findings).dump_json(findings)))
+        writer.counts.update({key: n for key, n in findings.sums.items() if key.startswith(GAINS)})
     return [writer.unit]
 
 
-def _keys(exhibit: Exhibit) -> list[str]:
-    urls = [*urls_in(exhibit), *(photo.url for photo in exhibit.photos)]
-    return [*map(url_key, urls), *(photo.original for photo in exhibit.photos)]
+def _keys(example: Example) -> list[str]:
+    urls = [*urls_in(example), *(photo.url for photo in example.photos)]
+    return [*map(url_key, urls), *(photo.original for photo in example.photos)]

@@ -20,7 +20,12 @@ class Threshold(NamedTuple):
     def stated(self, settings: Mapping[str, Any]) -> str:
         return f"{self.setting} = {self.value_in(settings)}"
 
+    def hint(self, settings: Mapping[str, Any]) -> str:
+        way = "lower" if ".min_" in self.setting else "raise"
+        return f"To keep more, {way} {self.setting} (now {self.value_in(settings)})."
 
+
+MIN_CARDS = Threshold("pages.min_cards")
 THRESHOLDS = {
     Drop.NOT_SHOPPING: Threshold("pages.min_shopping", True, "shopping"),
     Drop.NOT_ENGLISH: Threshold("pages.min_english", True, "english"),
@@ -32,6 +37,10 @@ THRESHOLDS = {
     Drop.UNSAFE: Threshold("safety.threshold", False),
     Drop.UNGROUNDED: Threshold("grounding.top_labels", True),
     Drop.GROUP_FULL: Threshold("groups.max_images"),
+    Drop.FETCH_HOST_CAP: Threshold("fetch.cap"),
+    Drop.FETCH_TIMEOUT: Threshold("fetch.deadline"),
+    Drop.FETCH_TOO_LARGE: Threshold("fetch.max_bytes"),
+    Drop.RECORD_TOO_LARGE: Threshold("input.max_body_bytes"),
     Drop.SITE_CAP: Threshold("sites.max_groups"),
     Drop.CAPTION_TOO_LONG: Threshold("alt_text.max_chars"),
     Drop.CAPTION_REPEATED: Threshold("alt_text.max_repeats"),

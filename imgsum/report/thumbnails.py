@@ -12,15 +12,13 @@ from imgsum.schemas.samples import Photo
 from imgsum.storage.options import StorageOptions
 from imgsum.storage.packs import read_span
 
-# With the sizes of the shelves, this keeps a report under 10 MB whatever the photos show.
-MAX_BYTES = 5000
-_TRIES = ((176, 65), (144, 50), (112, 40), (80, 30), (48, 20))
+MAX_BYTES = 12_000
+_TRIES = ((320, 55), (320, 30), (256, 30), (192, 30), (128, 25), (64, 20))
 _READERS = 8
 
 
-def thumbnails(root: str, photos: Iterable[Photo]) -> dict[str, str]:
-    """By the photo's hash. Threads, since on a remote file system each photo is a request."""
-
+def thumbnails(root: str, photos: Iterable[Photo]) -> list[str]:
+    """Threads, since on a remote file system each photo is a request."""
     options = StorageOptions.current()
 
     def make(photo: Photo) -> str:
@@ -28,9 +26,8 @@ def thumbnails(root: str, photos: Iterable[Photo]) -> dict[str, str]:
             small = thumbnail(read_span(root, photo.jpeg))
         return "data:image/webp;base64," + base64.b64encode(small).decode()
 
-    distinct = {photo.sha256: photo for photo in photos}
     with ThreadPoolExecutor(_READERS) as pool:
-        return dict(zip(distinct, pool.map(make, distinct.values()), strict=True))
+        return list(pool.map(make, photos))
 
 
 def thumbnail(jpeg: bytes) -> bytes:

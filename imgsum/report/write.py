@@ -1,5 +1,7 @@
 """Writes the three files that describe a build."""
 
+from functools import partial
+
 from imgsum.report.card import dataset_card
 from imgsum.report.croissant import croissant
 from imgsum.report.findings import Findings
@@ -14,11 +16,11 @@ def write_descriptions(root: str, folder: str, manifest: Manifest, findings: Fin
     """Into `folder`, for the dataset whose work is in `root`."""
     name = "".join(filter(str.isprintable, files.name_of(root))) or "dataset"
     overview = Overview(name, manifest, findings)
-    photos = [p for shelf in findings.shelves.values() for _, shown in shelf for p in shown.photos]
+    pictures = partial(thumbnails, root) if overview.pixels else None
     texts = {
         "README.md": dataset_card(overview),
         "croissant.json": croissant(overview),
-        "report.html": report_page(overview, thumbnails(root, photos) if overview.pixels else {}),
+        "report.html": report_page(overview, pictures),
     }
     for file_name, text in texts.items():
         files.write(files.join(folder, file_name), text.encode(errors="replace"))

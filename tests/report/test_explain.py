@@ -35,7 +35,7 @@ def test_a_kept_page_in_every_format(explain, any_build):
     ("url", "expected"),
     [
         (shops.CHAIRS, "group dropped, ungrounded: no word of the text names what the photos show"),
-        (shops.CHAIRS, "names 1 of the 2 photos needed"),
+        (shops.CHAIRS, "fits 1 of its photos, and must fit 2"),
         (shops.FEW, "(4 of the 5 needed; groups.min_images = 5)"),
         (f"{shops.BOOTS}/9.jpg", "in group dropped, not_in_crawl"),
         (f"{shops.HATS}/5.jpg", "held_out_photo: a validation or test group holds the photo (in"),
@@ -55,7 +55,7 @@ def test_a_photo_is_told_apart_from_its_neighbours(explain, parquet):
 
 
 def test_web_text_cannot_command_the_terminal(command, parquet):
-    _, out, _ = command("explain", parquet, shops.LAMPS)
+    _, out, _ = command("explain", parquet, shops.NEWS)
     assert r"\x1b[31m\u202e" in out
     assert out.replace("\n", "").isprintable()
 

@@ -9,8 +9,8 @@ from imgsum.engine.jobs import Checkpoint, run_job
 from imgsum.engine.runners import choose_runner
 from imgsum.engine.tables import Generate
 from imgsum.engine.transform import Spread
-from imgsum.report.findings import COMMONEST_SHOWN, SHELF_SIZES, Exhibit, Findings, lot
-from imgsum.report.page import pieces
+from imgsum.report.examples import pieces
+from imgsum.report.findings import COMMONEST_SHOWN, MOST_EXAMPLES, Example, Findings, random_key
 from imgsum.report.statistics import Histogram
 from imgsum.report.survey import Survey, read_findings
 from imgsum.schemas.drops import Kind
@@ -19,15 +19,15 @@ from imgsum.schemas.text import Removal
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 3))))
-def test_a_shelf_is_the_same_however_the_work_is_divided(offers):
+def test_the_examples_are_the_same_however_the_work_is_divided(offers):
     parts = [Findings() for _ in range(4)]
     for number, part in offers:
-        parts[part].offer("rejects", (0, lot(str(number))), lambda n=number: Exhibit(str(n)))
+        parts[part].offer("near", (0, random_key(str(number))), lambda n=number: Example(str(n)))
     merged = Findings()
     for part in parts:
         merged.merge(part)
-    expected = sorted({str(number) for number, _ in offers}, key=lot)[: SHELF_SIZES["rejects"]]
-    assert [shown.url for shown in merged.shelf("rejects")] == expected
+    expected = sorted({str(number) for number, _ in offers}, key=random_key)[: MOST_EXAMPLES["near"]]
+    assert [shown.url for shown in merged.listed("near")] == expected
 
 
 def test_counts_across_many_units_are_exact_and_the_result_is_bounded(tmp_path):
@@ -52,13 +52,13 @@ def test_counts_across_many_units_are_exact_and_the_result_is_bounded(tmp_path):
     assert found["commonest"]["summaries"] == list(map(list, commonest[:COMMONEST_SHOWN]))
     assert found["sums"]["distinct/groups/train/words"] == len(commonest) + 1
     assert found["sums"]["distinct/sites"] == 300
-    assert len(found["shelves"]["groups"]) == SHELF_SIZES["groups"]
+    assert len(found["examples"]["groups"]) == MOST_EXAMPLES["groups"]
 
 
 @given(st.text("ab <", max_size=30), st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40))))
 def test_striking_out_never_loses_or_repeats_a_letter(title, spans):
     removed = [Removal(start, end, "", "name") for start, end in spans]
-    assert "".join(text for text, _ in pieces(Exhibit("", source=title, removed=removed))) == title
+    assert "".join(text for text, _ in pieces(Example("", source=title, removed=removed))) == title
 
 
 def test_a_histograms_bins_hold_what_their_names_say():

@@ -1,15 +1,17 @@
 import base64
 import io
+import itertools
 import json
 import random
 import re
+from dataclasses import replace
 
 import pytest
 from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 from imgsum.report import findings, thumbnails
-from imgsum.report.findings import Exhibit, Findings
+from imgsum.report.findings import Example, Findings
 from imgsum.report.overview import Overview
 from imgsum.report.page import report_page
 from imgsum.report.thumbnails import thumbnail
@@ -66,14 +68,18 @@ def test_a_group_shows_its_removed_words_and_its_grounding(parquet):
     (boots,) = (card for card in cards if card.css_first("h3").text() == "leather boots")
     assert boots.css_first(".source").text() == "Leather Boots | Free Shipping"
     assert "Free Shipping" in "".join(node.text() for node in boots.css("del"))
-    assert "boots names 7 of 7 photos" in " ".join(boots.css_first(".evidence").text().split())
-    assert (len(boots.css("img")), boots.css_first(".more").text()) == (6, "+1")
+    assert "boots names 7 of 7 photos" in " ".join(boots.css_first(".words").text().split())
+    assert len(boots.css("img")) == 7
+    assert [node.text() for node in boots.css("p.name")][:2] == [
+        "Red Leather Boots",
+        "Blue Leather Boots",
+    ]
 
 
 def test_near_misses_come_nearest_first(parquet):
-    assert texts(parquet, "#image-image_too_small .detail") == ["100x120", "40x40"]
-    assert texts(parquet, "#group-ungrounded h4") == ["Nearest misses", "At random"]
-    assert texts(parquet, "#group-ungrounded .url")[0] == shops.CHAIRS
+    assert texts(parquet, "#image-image_too_small .detail .data") == ["100x120", "40x40"]
+    assert texts(parquet, "#group-ungrounded .card:has(.near) h3") == ["chairs"]
+    assert texts(parquet, "#group-ungrounded .count") == ["All 3."]
     assert all(pictures(parquet, photo) for photo in shops.PHOTOS[shops.CHAIRS])
 
 
@@ -110,30 +116,43 @@ def test_the_report_is_the_same_for_any_worker_count_and_format(parquet, tfrecor
 
 
 def test_a_build_that_kept_nothing_says_what_to_do(nothing_kept):
-    assert "--fetch" in texts(nothing_kept, ".notice")[0]
-    assert texts(nothing_kept, "nav a") == ["Rejects", "Build"]
-    assert len(texts(nothing_kept, "#image-not_in_crawl li")) == 6
+    assert "hold no images" in texts(nothing_kept, ".notice")[0]
+    assert texts(nothing_kept, "nav a") == ["Keep more", "Rejects", "Build"]
+    for part in ("#advice", "#image-not_in_crawl", "#group-too_few_images"):
+        assert texts(nothing_kept, f"{part} pre") == ["--fetch"]
+    assert (
+        "1 lost most photos as not_in_crawl" in texts(nothing_kept, "#group-too_few_images .why")[0]
+    )
+    assert len(texts(nothing_kept, "#image-not_in_crawl .reject")) == 6
 
 
-def test_the_fullest_report_is_under_10_mb(parquet):
-    photos = [Photo("", "hash", 1, 1, Span("", 0, 0), labels=["<" * 999] * 5)]
-    text = "<" * 9999
-    plain = Exhibit(text, "https://" + text[:900], text, text, detail=text, labels=[text])
-    pair = Exhibit(text, plain.page_url, text, text, detail=text, photo_count=1, photos=photos)
-    group = Exhibit(text, plain.page_url, text, text, photos=photos * findings.PHOTOS_SHOWN)
+@pytest.mark.parametrize("length", [5, 9999])
+def test_the_fullest_report_is_under_10_mb_and_says_what_it_leaves_out(parquet, length):
+    text = "<" * length
+    own = json.dumps({f"{n}{text}": text for n in range(20)})
+    photo = Photo("", "hash", 1, 1, Span("", 0, 0), labels=[text] * 5, fit=0.1)
+    photos = [replace(photo, name=text, caption=f"a{text}", step_columns=own)]
+    plain = Example(text, "https://" + text[:900], text, text, detail=text, labels=[text])
+    pair = replace(plain, photo_count=1, photos=photos, step_columns=own)
+    group = replace(pair, photo_count=500, photos=photos * findings.PHOTOS_SHOWN)
     full = Findings()
-    for number in range(200):
+    for number in range(60):
         full.offer("groups", (0, str(number)), lambda: group)
         full.offer("alt_text", (0, str(number)), lambda: pair)
-        full.offer("near/group/ungrounded", (0, str(number)), lambda: group)
+        full.offer("rejects/group/ungrounded", (0, str(number)), lambda: group)
         full.offer("rejects/pair/ungrounded", (0, str(number)), lambda: pair)
-        for reason in Drop:
-            for kind in (Kind.IMAGE, Kind.PAIR):
-                full.offer(f"rejects/{kind}/{reason}", (1, str(number)), lambda: plain)
-    counts = dict.fromkeys(Kind, Tally(found=10**9, kept=1, dropped=dict.fromkeys(Drop, 1)))
+        for kind, reason in itertools.product(Kind, Drop):
+            full.offer(f"rejects/{kind}/{reason}", (1, str(number)), lambda: plain)
+    counts = dict.fromkeys(Kind, Tally(found=10**9, kept=999, dropped=dict.fromkeys(Drop, 999)))
     manifest = read_manifest(str(parquet)).model_copy(update={"counts": counts})
-    largest = {"hash": "A" * (thumbnails.MAX_BYTES * 4 // 3 + 30)}
-    assert len(report_page(Overview("full", manifest, full), largest).encode()) < 10_000_000
+    largest = "A" * (thumbnails.MAX_BYTES * 4 // 3 + 30)
+    page = report_page(Overview("full", manifest, full), lambda some: [largest] * len(some))
+    assert len(page.encode()) < 10_000_000
+    tree = LexborHTMLParser(page)
+    assert f"A random {len(tree.css('#groups .card'))} of 999" in tree.css_first("#groups").text()
+    for reason in ("#group-ungrounded", "#pair-not_in_crawl"):
+        shown = len(tree.css(f"{reason} article"))
+        assert shown and tree.css_first(f"{reason} .count").text().startswith(f"{shown} of 999")
 
 
 @pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])

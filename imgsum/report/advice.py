@@ -1,0 +1,51 @@
+"""The changes that would keep the most of a finished build."""
+
+from typing import NamedTuple
+
+from imgsum.report.changes import Change, changes_to
+from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.manifest import Manifest
+from imgsum.schemas.settings import Settings
+
+_PAGE_REASONS = {Drop.NOT_SHOPPING, Drop.NOT_ENGLISH, Drop.NOT_MULTI_PRODUCT}
+
+
+class Advice(NamedTuple):
+    """Its counts are upper bounds: what comes back must still pass the later checks."""
+
+    change: Change
+    groups: int
+    photos: int
+    """In groups, those of the groups that come back included."""
+    pairs: int
+
+    @property
+    def gains(self) -> list[tuple[int, str]]:
+        counts = ((self.groups, "group"), (self.photos, "photo"), (self.pairs, "pair"))
+        return [(count, noun + "s" * (count > 1)) for count, noun in counts if count]
+
+    @property
+    def sentence(self) -> str:
+        *first, last = (f"{count:,} more {noun}" for count, noun in self.gains)
+        gains = f"{', '.join(first)} and {last}" if first else last
+        return f"To keep up to {gains}, {self.change.instruction}."
+
+
+def advice_on(manifest: Manifest) -> list[Advice]:
+    """The most groups first. An export has none: what it leaves out, it was told to."""
+    if manifest.command != "build" or Kind.PAGE not in manifest.counts:
+        return []
+    groups = manifest.counts[Kind.GROUP]
+
+    def expected(advice: Advice) -> tuple[float, int]:
+        # A page that comes back has all the checks of its photos still before it.
+        is_early = _PAGE_REASONS.issuperset(advice.change.reasons)
+        share = (groups.kept + 1) / (groups.found + 1) if is_early else 1
+        return share * advice.groups, advice.photos + advice.pairs
+
+    def counted(change: Change) -> Advice:
+        keys = (f"{change.name}/{what}" for what in ("groups", "photos", "pairs"))
+        return Advice(change, *(manifest.recoverable.get(key, 0) for key in keys))
+
+    every = map(counted, changes_to(Settings.model_validate(manifest.settings)))
+    return sorted((advice for advice in every if advice.gains), key=expected, reverse=True)

@@ -1,0 +1,68 @@
+"""Counts what each change would bring back, from the audit rows of one page at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from imgsum.report.changes import Change
+from imgsum.schemas.drops import Drop, Dropped
+
+GAINS = "recoverable/"
+"""Starts the sums that the manifest keeps, each as CHANGE/groups, /photos or /pairs."""
+SHORT_BY = "short of photos/"
+"""Starts the sums of the groups with too few photos, by the reason that took most of them."""
+
+
+@dataclass(slots=True)
+class Loss:
+    """What a listing lost. Its audit rows may lie in several units."""
+
+    group: Dropped | None = None
+    usable: int = 0
+    """Photos that went only because the group did."""
+    failed: Counter[str] = field(default_factory=Counter)
+    """Other photos, by reason."""
+    regained: Counter[str] = field(default_factory=Counter)
+    """Those of them that each change would keep."""
+
+    def merge(self, other: "Loss") -> None:
+        self.group = self.group or other.group
+        self.usable += other.usable
+        self.failed.update(other.failed)
+        self.regained.update(other.regained)
+
+
+@dataclass(slots=True)
+class Losses:
+    by_page: dict[str, Loss] = field(default_factory=dict)
+
+    def of(self, page_url: str) -> Loss:
+        if (loss := self.by_page.get(page_url)) is None:
+            loss = self.by_page[page_url] = Loss()
+        return loss
+
+
+def count_gains(loss: Loss, changes: Sequence[Change], min_images: int, sums: Counter[str]) -> None:
+    group = loss.group
+    if group and group.reason is Drop.TOO_FEW_IMAGES:
+        cause = min(loss.failed, key=lambda reason: (-loss.failed[reason], reason), default="")
+        sums[SHORT_BY + (cause if loss.usable + loss.failed.total() >= min_images else "")] += 1
+    for change in changes:
+        regained = loss.regained[change.name]
+        photos = min(regained, change.most_photos or regained)
+        if group:
+            if not _returns(group, loss.usable, photos, change, min_images):
+                continue
+            sums[f"{GAINS}{change.name}/groups"] += 1
+            photos += loss.usable
+        if photos:
+            sums[f"{GAINS}{change.name}/photos"] += photos
+
+
+def _returns(group: Dropped, usable: int, regained: int, change: Change, min_images: int) -> bool:
+    if group.reason in change.reasons and change.keeps_group(group, usable):
+        return True
+    enough = regained > 0 and usable + regained >= min_images
+    if group.reason is Drop.FAILING_IMAGE:  # its value counts the photos that failed
+        return enough and regained >= (group.value or 0)
+    return enough and group.reason is Drop.TOO_FEW_IMAGES
