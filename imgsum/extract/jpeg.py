@@ -20,9 +20,9 @@ MAX_SCANS = 100
 MAX_SEGMENTS = 10_000
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
-_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
+_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")
 _SEQUENTIAL, _PROGRESSIVE = (0xC0, 0xC1), 0xC2
-_SCAN, _TABLES, _APP0, _APP1, _ADOBE = 0xDA, 0xDB, 0xE0, 0xE1, 0xEE
+_SCAN, _TABLES, _APP0, _APP1, _ADOBE, _COMMENT = 0xDA, 0xDB, 0xE0, 0xE1, 0xEE, 0xFE
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _EVERY_COEFFICIENT = bytes([0, 63, 0])
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0xd9")
@@ -46,7 +46,7 @@ class _Segment(NamedTuple):
 
     @property
     def is_metadata(self) -> bool:
-        return self.marker >= _APP0
+        return _APP0 <= self.marker <= _APP0 + 15 or self.marker == _COMMENT
 
     @property
     def names_colour_space(self) -> bool:
@@ -88,7 +88,7 @@ class Jpeg:
         self._check_scans()
         shrink = next((n for n in (8, 4, 2) if min(self._size) >= n * side), 1)
         width, height = (length / shrink for length in self._size)
-        image = self._decoded(math.ceil(width), math.ceil(height))
+        image = self._decoded(shrink)
         square = image.resize((side, side), Image.Resampling.BILINEAR, (0, 0, width, height))
         return convert.upright(square, self._orientation)
 
@@ -150,15 +150,18 @@ class Jpeg:
             elif not segment.is_metadata or segment.names_colour_space:
                 yield segment
 
-    def _decoded(self, width: int, height: int, strict: bool = True) -> Image.Image:
+    def _decoded(self, shrink: int, strict: bool = True) -> Image.Image:
         plain = _joined(list(self._plain()))
+        width, height = (math.ceil(length / shrink) for length in self._size)
         try:
             pixels = simplejpeg.decode_jpeg(
                 plain, min_width=width, min_height=height, strict=strict
             )
         except ValueError as error:
             if strict and _is_padding(str(error), plain):
-                return self._decoded(width, height, strict=False)
+                return self._decoded(shrink, strict=False)
+            if "subsampling level" in str(error):
+                return _decoded_by_pillow(plain).reduce(shrink)
             raise BrokenImageError(str(error)) from error
         return Image.fromarray(pixels)
 
@@ -179,6 +182,20 @@ def _segments(data: bytes) -> Iterator[_Segment]:
 
 def _joined(segments: list[_Segment]) -> bytes:
     return b"".join([_START, *map(bytes, segments), _END])
+
+
+def _decoded_by_pillow(plain: bytes) -> Image.Image:
+    """For the rare sampling factors that simplejpeg refuses. Bytes added after the last scan
+    change the picture only if the scan was cut short."""
+    padded = plain.removesuffix(_END) + bytes(range(1, 255)) + _END
+    try:
+        files = (JpegImagePlugin.JpegImageFile(io.BytesIO(data)) for data in (plain, padded))
+        image, other = (file.convert("RGB") for file in files)
+    except (OSError, SyntaxError) as error:
+        raise BrokenImageError(str(error)) from error
+    if image.tobytes() != other.tobytes():
+        raise BrokenImageError("its last scan is cut short")
+    return image
 
 
 def _is_sound_colour_space(segment: _Segment) -> bool:

@@ -1,5 +1,6 @@
 import io
 import struct
+from pathlib import Path
 
 import datasets
 import pytest
@@ -85,6 +86,13 @@ def test_every_kind_of_jpeg_passes_whole_and_fails_with_a_part_missing(mode, opt
     assert reason(data[:middle] + data[middle + 300 :]) == "image_broken"
 
 
+def test_rare_sampling_factors_pass_whole_and_fail_cut():
+    data = Path(__file__).with_name("sampled-3x1.jpg").read_bytes()  # by `cjpeg -sample 3x1`
+    assert read(data).jpeg == data
+    assert same_photo(fingerprint_of(data), fingerprint_of(saved(loaded(data), quality=95)))
+    assert {reason(data[:cut] + END) for cut in range(700, len(data) - 99, 99)} == {"image_broken"}
+
+
 def test_a_progressive_jpeg_cut_between_scans_is_broken():
     starts = [at for at in range(len(PROGRESSIVE)) if PROGRESSIVE.startswith(SCAN, at)]
     assert {reason(PROGRESSIVE[:start] + END) for start in starts} == {"image_broken"}
@@ -94,6 +102,11 @@ def test_a_thousand_scans_are_refused_before_decoding():
     last = PROGRESSIVE[PROGRESSIVE.rindex(SCAN) : -2]
     found = read(PROGRESSIVE[:-2] + last * 990 + END)
     assert found == Failure("image_broken", "it has 1,000 scans, and the limit is 100")
+
+
+@pytest.mark.parametrize("marker", [0xD8, 0xFA])
+def test_a_marker_that_loaders_refuse_is_broken(marker):
+    assert reason(with_segment(marker, b"text")) == "image_broken"
 
 
 def scan_parameters(data):
