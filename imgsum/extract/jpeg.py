@@ -187,7 +187,7 @@ def _joined(segments: list[_Segment]) -> bytes:
 def _decoded_by_pillow(plain: bytes) -> Image.Image:
     """For the rare sampling factors that simplejpeg refuses. Bytes added after the last scan
     change the picture only if the scan was cut short."""
-    padded = plain.removesuffix(_END) + bytes(range(1, 255)) + _END
+    padded = plain.removesuffix(_END) + bytes(range(255)) + _END
     try:
         files = (JpegImagePlugin.JpegImageFile(io.BytesIO(data)) for data in (plain, padded))
         image, other = (file.convert("RGB") for file in files)
