@@ -57,20 +57,24 @@ class _Weights:
 
     def __getitem__(self, name: str) -> Tensor:
         """A copy, so that the file is unmapped once the model is built."""
+        return self._mapped(name).clone()
+
+    def _mapped(self, name: str) -> Tensor:
         if name not in self._tensors:
             raise UsageError(
                 f"the model in {self._folder} was not trained to classify tokens: it lacks {name}"
             )
-        return self._tensors[name].to(self._device, torch.float32, copy=True)
+        return self._tensors[name].to(self._device, torch.float32)
 
     def pair(self, name: str) -> tuple[Tensor, Tensor]:
         return self[f"{name}.weight"], self[f"{name}.bias"]
 
     def linear(self, *names: str) -> Layer:
         """Several layers with one input become one, with their outputs side by side."""
-        matrices, biases = zip(*map(self.pair, names), strict=True)
-        matrix = torch.cat(matrices) if len(names) > 1 else matrices[0]
-        return linear(matrix, torch.cat(biases), self._precision)
+        matrices = [self._mapped(f"{name}.weight") for name in names]
+        is_converted = self._precision == "int8" and len(names) == 1  # and so needs no copy
+        matrix = matrices[0] if is_converted else torch.cat(matrices)
+        return linear(matrix, torch.cat([self[f"{name}.bias"] for name in names]), self._precision)
 
     def norm(self, name: str) -> Layer:
         (gain, bias), eps = self.pair(name), self._eps

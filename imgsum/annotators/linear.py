@@ -32,7 +32,7 @@ class Int8Linear:
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         # AVX2 adds neighbouring products in 16 bits, so a pair of weights must fit in 8.
         pairs = weight[:, :-1:2] + weight[:, 1::2]
-        peak = torch.maximum(weight.abs().amax(1), pairs.abs().amax(1))
+        peak = torch.stack([weight.amax(1), -weight.amin(1), pairs.abs_().amax(1)]).amax(0)
         self._scale = peak.clamp_min(1e-12) / 127
         steps = (weight / self._scale[:, None]).round_()
         self._packed = torch.ops.onednn.qlinear_prepack(steps.to(torch.int8), None)

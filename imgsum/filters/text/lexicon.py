@@ -43,7 +43,18 @@ PREPOSITIONS = frozenset(
 )
 # These name goods only after another word: "camping gear".
 VAGUE_HEADS = frozenset(
-    {"products", "supplies", "gear", "essentials", "sets", "bundles", "systems", "care", "wear"}
+    {
+        "products",
+        "supplies",
+        "gear",
+        "essentials",
+        "sets",
+        "bundles",
+        "systems",
+        "units",
+        "care",
+        "wear",
+    }
 )
 _PHRASE_ENDS = frozenset({Sense.LINK, Sense.MARK, Sense.BOILERPLATE, Sense.CODE})
 _PROSE = frozenset(
@@ -69,6 +80,7 @@ _EPITHET_ENDINGS = tuple(
     """ii ei ensis oides folia folium flora florum phylla phyllum carpa ata atum atus osa osum ica
     icum iana ianum alis aris escens""".split()  # noqa: SIM905
 )
+_TREATMENTS = ("ostomy", "ectomy", "therapy", "oscopy", "paedic", "iatric", "genic")
 _DOUBLED = re.compile(r"(.)\1$")
 _SHORTEST_MISSPELT = 7
 _PREFIXES = ("anti", "micro", "mini", "multi", "non", "pre", "semi", "un")
@@ -189,7 +201,7 @@ def _unlisted(key: str) -> Sense:
         key.removesuffix("s"),
         *(key.replace(*change) for change in _BRITISH if len(key) > 5),
     }
-    if any(map(_in_dictionary, spellings)):
+    if any(map(_in_dictionary, spellings)) or names_a_use(key) or key.endswith(_TREATMENTS):
         return Sense.PLAIN
     if is_also_a_name(key):
         return Sense.NAME

@@ -133,8 +133,8 @@ def _starts_a_firm(word: Word, before: Words, after: Words) -> bool:
 
 def _unknown_is_name(word: Word, before: Words, after: Words, signs: Signs) -> bool:
     """A word outside the dictionary is a name, unless it stands where only goods do."""
-    if _is_head(word, after) and has(after, Sense.GOODS) and after[0].key in CONJUNCTIONS:
-        return False  # "Rollators & Walkers"
+    if _is_head(word, after) and _is_listed_with_goods(before, after):
+        return False
     if signs.is_product_name and not content(before):
         return True
     if _is_term(word, before, after):
@@ -142,6 +142,13 @@ def _unknown_is_name(word: Word, before: Words, after: Words, signs: Signs) -> b
     if not _is_head(word, after) and (signs.uncased or _stands_where_names_do(before)):
         return True
     return bool(signs.entity_of(word))
+
+
+def _is_listed_with_goods(before: Words, after: Words) -> bool:
+    """As in "Zabutons & Cushions", or "Hijabs & Undercaps"."""
+    if len(before) > 1 and before[-1].key in CONJUNCTIONS and before[-2].is_plural_goods:
+        return True
+    return has(after, Sense.GOODS) and after[0].key in CONJUNCTIONS
 
 
 def _is_term(word: Word, before: Words, after: Words) -> bool:
