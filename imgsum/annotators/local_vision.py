@@ -64,6 +64,10 @@ class LocalVision:
         self._recent: LRUCache[str, Vector] = LRUCache(_REMEMBERED_TEXTS)
         self._recent_lock = threading.Lock()
 
+    def warm(self) -> None:
+        """Loads now what the first photo and the first new text would."""
+        self._model.warm()
+
     def annotate(self, photos: Sequence[bytes]) -> list[PhotoFacts]:
         size = self._settings.batch_size
         batches = (photos[start : start + size] for start in range(0, len(photos), size))

@@ -31,7 +31,7 @@ class Siglip:
         self._config = read_config(folder)
         self.side = _side(settings.input_size, self._config.vision)
         self._open = partial(Weights.open, folder, self.hardware)
-        self._loading = threading.Lock()
+        self._loading_images, self._loading_texts = threading.Lock(), threading.Lock()
         self._image_tower: ImageTower | None = None
         self._text_tower: TextTower | None = None
         weights = self._open()
@@ -39,21 +39,31 @@ class Siglip:
         self.logit_scale = math.exp(weights["logit_scale"].item())
         self.logit_bias = float(weights["logit_bias"].item())
 
+    def warm(self) -> None:
+        self._images()
+        self._texts()
+
     def embed_pixels(self, pixels: NDArray[np.uint8]) -> Vector:
-        use_one_thread()
-        with self._loading:
-            if self._image_tower is None:
-                self._image_tower = ImageTower(self._open(), self._config.vision, self.side)
-        return self._image_tower(pixels)
+        return self._images()(pixels)
 
     def embed_sentences(self, sentences: Sequence[str]) -> Vector:
+        tower, size = self._texts(), self._settings.batch_size
+        starts = range(0, len(sentences), size)
+        return np.concatenate([tower(sentences[at : at + size]) for at in starts])
+
+    def _images(self) -> ImageTower:
         use_one_thread()
-        with self._loading:
+        with self._loading_images:
+            if self._image_tower is None:
+                self._image_tower = ImageTower(self._open(), self._config.vision, self.side)
+        return self._image_tower
+
+    def _texts(self) -> TextTower:
+        use_one_thread()
+        with self._loading_texts:
             if self._text_tower is None:
                 self._text_tower = TextTower(self._open(), self._config.text, self._folder)
-        size = self._settings.batch_size
-        starts = range(0, len(sentences), size)
-        return np.concatenate([self._text_tower(sentences[at : at + size]) for at in starts])
+        return self._text_tower
 
 
 def _side(input_size: int, config: TowerConfig) -> int:
