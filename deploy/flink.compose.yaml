@@ -25,6 +25,7 @@ x-flink: &flink
       restart-strategy.exponential-delay.reset-backoff-threshold: 10 min
       jobmanager.execution.failover-strategy: full
       classloader.resolve-order: parent-first
+      taskmanager.network.sort-shuffle.min-buffers: 32
 
 x-imgsum: &imgsum
   image: imgsum-worker

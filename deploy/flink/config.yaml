@@ -12,3 +12,5 @@ jobmanager.execution.failover-strategy: full
 classloader.resolve-order: parent-first
 # Beam's gRPC buffers are off the heap, where Flink allows a task nothing.
 taskmanager.memory.task.off-heap.size: 512m
+# A job has dozens of shuffles open at once, and Flink would reserve 16 MB of buffers for each.
+taskmanager.network.sort-shuffle.min-buffers: 32
