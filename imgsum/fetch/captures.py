@@ -5,18 +5,23 @@ from dataclasses import replace
 
 from imgsum.extract import convert
 from imgsum.fetch.log import key_of
+from imgsum.filters.urls import url_key
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.fetch import FetchOutcome
 from imgsum.schemas.work import Alias, Capture, Failure
 
 
-def capture_of(outcome: FetchOutcome) -> Capture:
-    """Why a URL has no image. An image in fetched/ outranks this, and a later row an earlier."""
+def captures_of(outcome: FetchOutcome) -> list[Capture]:
+    """Why a URL has no image. An image in fetched/ outranks this, and a later row an earlier.
+    What a site's rules refuse fails both as a page and as a photo."""
+    if outcome.is_page and not outcome.failure:
+        return []
     failure = Failure(Drop.NOT_JPEG, "no image was sent")
     if outcome.failure:
         is_convertible = outcome.failure is Drop.NOT_JPEG and outcome.detail in convert.FORMATS
         failure = Failure(outcome.failure, outcome.detail, 1.0 if is_convertible else None)
-    return Capture(key_of(outcome), ordinal=-round(outcome.time * 1000), failure=failure)
+    keys = {key_of(outcome), url_key(outcome.url)}
+    return [Capture(key, ordinal=-round(outcome.time * 1000), failure=failure) for key in keys]
 
 
 def with_redirects(captures: Iterable[Capture], aliases: Iterable[Alias]) -> Iterator[Capture]:

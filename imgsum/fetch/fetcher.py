@@ -20,6 +20,7 @@ from imgsum.fetch.site_rules import DISALLOWED, Robots
 from imgsum.fetch.steps import POLL_SECONDS, Steps, finish
 from imgsum.fetch.targets import FetchError, Origin, Target, target_of
 from imgsum.filters.opt_out import image_opted_out, page_opted_out
+from imgsum.filters.urls import host_of
 from imgsum.schemas.drops import TRANSIENT, Drop
 from imgsum.schemas.fetch import Download, Hop, HostLimits
 from imgsum.schemas.settings.fetch import FetchSettings
@@ -170,9 +171,12 @@ class Fetcher:
 
     def _server(self, origin: Origin, gate: HostGate, journey: _Journey) -> Steps[ServerGate]:
         began = time.monotonic()
-        address = (yield from self._resolver.addresses(origin.host, began + journey.seconds_left))[
-            0
-        ]
+        try:
+            known = yield from self._resolver.addresses(origin.host, began + journey.seconds_left)
+        except FetchError as error:
+            error.retry_at = self._soonest_return(1) if error.reason is Drop.FETCH_DNS else None
+            raise
+        address = known[0]
         journey.seconds_left -= time.monotonic() - began
         if gate.server is None or gate.server.address != address:
             key = address, server_limits(address, gate.limits, self._settings)
@@ -237,12 +241,14 @@ class Fetcher:
     def _unreadable(self, file: _RulesFile[R], error: FetchError) -> FetchError:
         reason, detail, retry_at = error.reason, error.detail, None
         if reason in TRANSIENT:
-            wait = max(self._settings.backoff, _LEAST_BACKOFF) * 4 ** min(file.failures, 10)
-            soonest = time.monotonic() + min(wait, self._settings.give_up_for)
-            retry_at = max(soonest, error.retry_at or 0.0)
+            retry_at = max(self._soonest_return(file.failures), error.retry_at or 0.0)
         if reason in _RETRIED or reason is Drop.FETCH_TIMEOUT:
             reason, detail = Drop.FETCH_ROBOTS_UNREACHABLE, f"{file.path}: {detail}"
         return FetchError(reason, detail, retry_at=retry_at, no_server=error.no_server)
+
+    def _soonest_return(self, failures: int) -> float:
+        wait = max(self._settings.backoff, _LEAST_BACKOFF) * 4.0 ** min(failures, 10)
+        return time.monotonic() + min(wait, self._settings.give_up_for)
 
     def _persist(
         self, target: Target, gate: HostGate, health: Health, journey: _Journey
@@ -267,11 +273,14 @@ class Fetcher:
                     paused_until = gate.pause(wait)
                     error.retry_at = paused_until if throttled else None
                 last = attempt == settings.retries or wait > settings.max_wait
-                if throttled:
-                    server.refused(gate.host, error)
-                if throttled or last or error.reason not in _RETRIED:
+                gives_up = last or error.reason not in _RETRIED
+                # The lanes that were in flight when a host first asked for a pause count as one.
+                if throttled and not health.failed_since(journey.reply.sent_at):
+                    server.refused(gate.host, error, journey.request is _RULES_REQUEST)
                     health.failed(error)
-                if last or error.reason not in _RETRIED:
+                elif gives_up and not throttled:
+                    health.failed(error)
+                if gives_up:
                     raise
                 yield time.monotonic() + wait
             else:
@@ -300,10 +309,13 @@ class Fetcher:
 
 
 def _note_answer(gate: HostGate, server: ServerGate, health: Health, journey: _Journey) -> None:
-    """A rules file or a redirect says little about whether the host will serve photos."""
-    if journey.request is _RULES_REQUEST or journey.reply.status in REDIRECTS:
+    """Rules files, and redirects within a host, do not show that it will serve photos."""
+    location = journey.reply.header("location") if journey.reply.status in REDIRECTS else None
+    if journey.request is _RULES_REQUEST:
+        server.answered(for_rules=True)
+    elif location and host_of(location) in ("", gate.host):
         return
-    if journey.reply.status == 403:
+    elif journey.reply.status == 403:
         refusal = FetchError(Drop.FETCH_THROTTLED, "HTTP 403")
         health.failed(refusal)
         server.refused(gate.host, refusal)

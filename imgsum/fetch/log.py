@@ -35,6 +35,10 @@ def page_key(url: str) -> str:
     return f"page {url_key(url)}"
 
 
+def is_page_key(key: str) -> bool:
+    return key.startswith("page ")
+
+
 def key_of(outcome: FetchOutcome) -> str:
     return page_key(outcome.url) if outcome.is_page else url_key(outcome.url)
 

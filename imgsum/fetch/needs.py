@@ -30,6 +30,8 @@ class NeededPhoto(Record):
     was_capped: bool = False
     is_stored: bool = False
     sha256: str | None = None
+    of_format_1: str | None = None
+    """Its URL, if it was stored before its host's signals on training were read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +122,7 @@ def _needed(
         was_capped=was_capped,
         is_stored=first is not None and first.failure is None,
         sha256=sha256,
+        of_format_1=first.url if first and not first.failure and not first.time else None,
     )
 
 

@@ -57,9 +57,8 @@ def plan_host(
                 yield FetchRequest(
                     photo.urls[:1], None, "", failure=Drop.FETCH_HOST_CAP, detail=host
                 )
-        uses_stored = any(photo.is_stored for photo in need.photos)
-        if uses_stored and not need.shop_answered and len(requests) == before:
-            requests.append(FetchRequest([], need.page_url, host))
+        if not need.shop_answered:
+            requests += _rules_to_read(need, with_shop=len(requests) == before)
     pairs = sum(count for (is_pair, _), count in capped.items() if is_pair)
     shops = len({shop for _, shop in capped})
     if requests or capped:
@@ -86,6 +85,14 @@ def with_servers(
     for plan, server in zip(plans, servers, strict=True):
         yield replace(plan.load, server=server)
         yield from (replace(request, server=server) for request in plan.requests)
+
+
+def _rules_to_read(need: Need, with_shop: bool) -> list[FetchRequest]:
+    """A page may use photos that were stored for another page, or by an earlier release."""
+    urls = [photo.of_format_1 for photo in need.photos if photo.of_format_1]
+    if with_shop and any(photo.is_stored for photo in need.photos):
+        urls.append(need.page_url)
+    return [FetchRequest([], url, need.host) for url in urls]
 
 
 def _fair_shares(needs: Iterable[Need], cap: int) -> set[str]:

@@ -62,6 +62,9 @@ class Health:
     def answered(self) -> None:
         self._failures = 0
 
+    def failed_since(self, when: float) -> bool:
+        return self._last is not None and self._last[2] > when
+
     def failed(self, error: FetchError) -> None:
         self._last = (error.reason, error.detail, time.monotonic())
         self._failures += 1
@@ -79,14 +82,19 @@ class ServerGate:
         self.last_request = float("-inf")
         self.health = Health(settings)
         self._refusing: set[str] = set()
+        self._refuses_photos = False
         self._give_up_after = settings.give_up_after
 
-    def answered(self) -> None:
-        self._refusing.clear()
-        self.health.answered()
+    def answered(self, for_rules: bool = False) -> None:
+        """A server may send its rules files, and still refuse every photo."""
+        if not (for_rules and self._refuses_photos):
+            self._refusing.clear()
+            self._refuses_photos = False
+            self.health.answered()
 
-    def refused(self, host: str, error: FetchError) -> None:
+    def refused(self, host: str, error: FetchError, for_rules: bool = False) -> None:
         """Each name counts once, so that one shop cannot condemn its neighbours."""
+        self._refuses_photos |= not for_rules
         if host not in self._refusing or len(self._refusing) >= self._give_up_after:
             self._refusing.add(host)
             self.health.failed(error)

@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from imgsum.archives.compression import GZIP, Damage, member_pieces
 from imgsum.archives.records import HEAD_END, header_fields
-from imgsum.fetch.store import FETCHED, LOG, WARC, fetched_files, warc_of
+from imgsum.fetch.store import FETCHED, LOG, WARC, fetched_files, is_ours, warc_of
 from imgsum.fetch.warc_writer import gzip_member
 from imgsum.filters.urls import url_key
+from imgsum.schemas.errors import UsageError
 from imgsum.schemas.fetch import FetchOutcome
 from imgsum.storage import files
 from imgsum.storage.options import StorageOptions
@@ -26,7 +27,7 @@ def repair(root: str) -> list[str]:
     that is lost leaves its log, and a log that is unreadable goes."""
     folder, sizes = files.join(root, FETCHED), fetched_files(root)
     logs = {warc_of(files.join(folder, n)): files.join(folder, n) for n in sizes if n.endswith(LOG)}
-    paths = (files.join(folder, name) for name in _suspects(root, sizes))
+    paths = (files.join(folder, name) for name in _suspects(root, sizes) if is_ours(name))
     warcs = {warc_of(path) if path.endswith(LOG) else path for path in paths}
     options = StorageOptions.current()
 
@@ -69,6 +70,8 @@ def _repair(warc: str, log: str | None) -> Iterator[str]:
         return
     try:
         rows = list(read_table(log, FetchOutcome))
+    except UsageError:  # written by a newer release
+        raise
     except (pa.ArrowException, OSError, ValueError):
         files.read(log)  # raises if the fault is the storage's, and not the file's
         files.remove(log)

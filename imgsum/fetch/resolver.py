@@ -22,7 +22,7 @@ _MOST_ADDRESSES = 4
 
 
 class Resolver:
-    """Thread-safe. A failed look-up is not remembered."""
+    """Thread-safe. A failed look-up is not remembered, and leaves the earlier addresses in use."""
 
     def __init__(self, allow: Sequence[str]) -> None:
         self._allowed = [ip_network(network) for network in allow]
@@ -34,10 +34,11 @@ class Resolver:
         with self._lock:
             expires, lookup = self._lookups.get(host, (0.0, None))
             if lookup is None or expires < time.monotonic():
-                lookup = Future()
+                earlier, lookup = lookup, Future()
                 self._lookups[host] = time.monotonic() + _REMEMBERED_SECONDS, lookup
                 # The resolver has no time limit, so it gets a thread that can be left behind.
-                threading.Thread(target=self._look_up, args=(host, lookup), daemon=True).start()
+                given = host, lookup, earlier
+                threading.Thread(target=self._look_up, args=given, daemon=True).start()
         while not lookup.done():
             if time.monotonic() > deadline:
                 raise FetchError(Drop.FETCH_DNS, "the look-up passed the deadline", no_server=True)
@@ -52,11 +53,16 @@ class Resolver:
         detail = f"{addresses[0]} is not public; --fetch-allow can admit it"
         raise FetchError(Drop.FETCH_ADDRESS_REFUSED, detail, no_server=True)
 
-    def _look_up(self, host: str, lookup: Future[list[str]]) -> None:
+    def _look_up(
+        self, host: str, lookup: Future[list[str]], earlier: Future[list[str]] | None
+    ) -> None:
         try:
             lookup.set_result(_in_order(self.permitted(_resolve(host))))
         except FetchError as error:
             if error.reason is Drop.FETCH_DNS:
+                if earlier and earlier.done() and not earlier.exception():
+                    lookup.set_result(earlier.result())
+                    return
                 with self._lock:
                     self._lookups.pop(host, None)
             lookup.set_exception(error)

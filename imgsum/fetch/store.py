@@ -1,5 +1,6 @@
 """The folder fetched/: WARC files of downloads, each with a log."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -86,8 +87,8 @@ def lanes_of(requests: Iterable[FetchRequest], settings: FetchSettings) -> list[
 
 def fetched_files(root: str) -> dict[str, int]:
     """The size of each WARC file and log, by name."""
-    found = sorted(files.walk(files.join(root, FETCHED)))
-    return {files.name_of(path): size for path, size in found}
+    folder = files.join(root, FETCHED, "")
+    return {path.removeprefix(folder): size for path, size in sorted(files.walk(folder))}
 
 
 def logged_photos(root: str) -> int:
@@ -95,6 +96,10 @@ def logged_photos(root: str) -> int:
     logs = files.listing(files.join(root, FETCHED), suffix=LOG)
     counts = (log.removesuffix(LOG).rpartition("-")[2] for log in logs)
     return sum(int(count) for count in counts if count.isdecimal())
+
+
+def is_ours(name: str) -> bool:
+    return re.match(r"[0-9a-f]{8}-[0-9a-f]{12}[.-]", name) is not None
 
 
 def warc_of(log: str) -> str:

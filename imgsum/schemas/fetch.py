@@ -129,7 +129,7 @@ class FetchOutcome(Record):
     failure: Drop | None = None
     detail: str = ""
     is_page: bool = False
-    """The row says whether the shop's rules permit the use of this page."""
+    """The row says only whether its site's rules permit the use of this URL, mostly a page's."""
     settings: str = ""
     """A digest of the settings that can cause this failure."""
     time: float = 0.0

@@ -231,3 +231,34 @@ def test_a_wait_past_linger_is_kept_only_while_there_is_other_work(others, failu
         lanes = [lane(throttled, 1), lane(other, others, 0.06)]
         found = {d.url: d.failure for d in downloads_of(lanes, quick(max_wait=0.1, linger=0))}
     assert found[throttled.url("/0")] is failure
+
+
+def test_one_pause_that_many_lanes_hear_at_once_does_not_condemn_a_host():
+    together = threading.Barrier(12, timeout=20)
+
+    def first(handler):
+        together.wait()
+        busy(429, 0)(handler)
+
+    with Server({f"/{n}-0": in_turn(first, PHOTO) for n in range(12)}) as server:
+        lanes = [lane(server, 1, name=f"{n}-") for n in range(12)]
+        downloads = list(downloads_of(lanes, quick(lanes=12, backoff=0.3)))
+    assert [download.body for download in downloads] == [JPEG] * 12
+
+
+def test_scattered_errors_do_not_condemn_a_host_that_only_redirects():
+    with Server(fallback=PHOTO, host="127.0.0.2") as cdn:
+        moved = redirect(cdn.url("/a"))
+        with Server(dict.fromkeys(servers.RULES_PATHS, busy(404))) as shop:
+            shop.fallback = in_turn(*[busy(500), moved] * 15)
+            downloads = list(downloads_of([lane(shop, 30)], quick(retries=0)))
+    assert [download.body for download in downloads] == [b"", JPEG] * 15
+
+
+def test_a_name_that_stops_resolving_keeps_its_address(names, monkeypatch):
+    monkeypatch.setattr("imgsum.fetch.resolver._REMEMBERED_SECONDS", 0)
+    with Server(fallback=PHOTO) as server:
+        downloads = downloads_of(named(server, names, 1, 4), quick())
+        next(downloads)
+        names.clear()
+        assert [download.body for download in downloads] == [JPEG] * 3

@@ -104,7 +104,8 @@ A, B, C, D, BLURRED = (f"{CDN}/{name}" for name in ["a", "b", "c", "d", "e?blur=
         ([FetchOutcome(A, Drop.OPTED_OUT)], [], []),
         ([FetchOutcome("https://a.test/x", Drop.OPTED_OUT, is_page=True)], [], []),
         ([FetchOutcome(B), FetchOutcome("https://a.test/x", is_page=True)], [], []),
-        ([FetchOutcome(B)], [], [[]]),  # stored for another page: this shop is still asked
+        ([FetchOutcome(B, time=1)], [], [[]]),  # stored for another page: this shop is still asked
+        ([FetchOutcome(B)], [], [[], []]),  # of format 1: and so is the photo's host
     ],
 )
 def test_which_candidates_are_left_to_try(log, captures, urls):

@@ -3,14 +3,17 @@
 import random
 import shutil
 
+import pyarrow.parquet as pq
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from imgsum.fetch.repair import repair
-from imgsum.fetch.store import fetch_into, logged_photos
+from imgsum.fetch.store import fetch_into, fetched_files, logged_photos
 from imgsum.filters.urls import url_key
+from imgsum.schemas.arrow import VERSION_KEY
 from imgsum.schemas.crawl import Content
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.errors import UsageError
 from imgsum.schemas.fetch import FetchOutcome, FetchRequest
 from imgsum.storage.tables import read_table
 from tests.support.archives import JPEG, read
@@ -98,3 +101,18 @@ def test_a_cut_or_missing_file_leaves_nothing_claimed_that_is_lost(sound, suffix
     repaired(root)
     claimed = [url for url, failure in logged(root).items() if not failure]
     assert len(claimed) == (4 if (suffix, kept) == (".gz", -1) else 0)
+
+
+def test_repair_leaves_a_users_own_files_alone(tmp_path):
+    (tmp_path / "fetched").mkdir()
+    (tmp_path / "fetched/mine.warc.gz").write_bytes(b"not ours")
+    assert (repaired(tmp_path), fetched_files(str(tmp_path))) == ([], {"mine.warc.gz": 8})
+
+
+def test_a_newer_releases_log_is_refused_and_not_taken_for_damage(sound, tmp_path):
+    root = shutil.copytree(sound[0], tmp_path / "out")
+    (log,) = root.glob("fetched/*.parquet")
+    pq.write_table(pq.read_table(log).replace_schema_metadata({VERSION_KEY: "99"}), log)
+    with pytest.raises(UsageError, match="newer"):
+        repaired(root)
+    assert log.exists()

@@ -1,20 +1,21 @@
 """From a crawl's name to a dataset, against a loopback mirror and loopback shops."""
 
-import io
 import json
-import random
 import shutil
 from collections import Counter
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import pyarrow.parquet as pq
 import pytest
-from PIL import Image
 
 import imgsum
+from imgsum.fetch.store import fetch_into
 from imgsum.report.funnel import funnel
+from imgsum.schemas.fetch import FetchRequest
 from tests.support import scripted, servers
 from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
+from tests.support.fetching import quick
 from tests.support.names import names  # noqa: F401
 from tests.support.servers import Server, reply
 
@@ -207,12 +208,10 @@ def test_rules_in_the_crawl_bind_its_pages_and_photos_without_fetch(tmp_path):
 
 
 def test_each_setting_that_cost_photos_brings_them_when_it_changes(tmp_path):
-    png = io.BytesIO()
-    Image.frombytes("RGB", (120, 120), random.Random(0).randbytes(43_200)).save(png, "PNG")
     routes = pictures("boots", 3) | {
         "/large.jpg": reply(photo("boots", "large") + bytes(100_000)),
         "/cdn/shop/a.png?width=800&format=jpg": reply(photo("boots", "cdn")),
-        "/a.png": reply(png.getvalue()),
+        "/a.png": reply(photo("boots", "png", (60, 60), "PNG")),
     }
     with Server(routes) as shop:
         urls = [shop.url(path.partition("?")[0]) for path in routes]
@@ -233,6 +232,23 @@ def test_each_setting_that_cost_photos_brings_them_when_it_changes(tmp_path):
             "PNG"
         }
         found, _ = reasons({}, images={"convert": True})
-        assert (found, sorted(shop.paths)) == ({}, ["/a.png", "/large.jpg"])
+        assert (found, sorted(shop.paths)) == ({"image_too_small": 1}, ["/a.png", "/large.jpg"])
     (group,) = rows(tmp_path / "out", "groups")
-    assert (group["image_urls"], group["images"][4]["bytes"]) == (urls, photo("boots", "cdn"))
+    assert (group["image_urls"], group["images"][4]["bytes"]) == (urls[:5], photo("boots", "cdn"))
+
+
+def test_downloads_of_format_1_are_held_to_their_hosts_signals(tmp_path):
+    routes = pictures("boots", 6)
+    with Server(routes) as cdn, Server(host="127.0.0.2") as shop:
+        urls = list(map(cdn.url, routes))
+        with Crawl(tmp_path / "a.warc.gz") as crawl:
+            crawl.page(shop.url("/boots"), listing("boots", urls))
+        imgsum.scan(tmp_path / "a.warc.gz", tmp_path / "out", scripted.settings(), workers=1)
+        requests = [FetchRequest([url], None, cdn.host) for url in urls]
+        fetch_into(str(tmp_path / "out"), "old", requests, quick())
+        (log,) = tmp_path.glob("out/fetched/*.parquet")
+        pq.write_table(pq.read_table(log).select(["url", "failure", "detail"]), log)
+        cdn.routes["/robots.txt"] = reply(b"Content-Usage: /boots/0 train-ai=n")
+        build(tmp_path)
+    assert drops(tmp_path / "out", "image") == {urls[0]: "opted_out"}
+    assert len(cdn.paths) == 6 and shop.requests

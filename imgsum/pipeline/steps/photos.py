@@ -10,7 +10,8 @@ import apache_beam as beam
 from imgsum.engine.cache import AnnotatedOnce
 from imgsum.engine.progress import Gauge
 from imgsum.engine.tables import ReadUnits
-from imgsum.fetch.captures import capture_of, with_redirects
+from imgsum.fetch.captures import captures_of, with_redirects
+from imgsum.fetch.log import is_page_key
 from imgsum.fetch.store import fetched_files
 from imgsum.filters import samples
 from imgsum.pipeline.step import Build, Flow, step
@@ -38,13 +39,8 @@ def with_probes(flow: Flow) -> Any:
     root, settings, fetched = flow.root, flow.settings, fetched_parts(flow.build)
     captures, refused = [], []
     if fetched_files(root):
-        log = fetch_log(flow)
-        captures.append(
-            log | "Tried" >> beam.FlatMap(lambda row: [] if row.is_page else [capture_of(row)])
-        )
-        refused.append(
-            log | "Refused" >> beam.Filter(lambda r: r.is_page and r.failure) | beam.Map(capture_of)
-        )
+        captures.append(fetch_log(flow) | "Failures" >> beam.FlatMap(captures_of))
+        refused.append(captures[0] | "OfPages" >> beam.Filter(lambda row: is_page_key(row.key)))
     if fetched:
         units = flow.parts("fetched", fetched) | ScanParts(root, settings)
         flow.plan.keep(units | beam.Map(_images_only))
