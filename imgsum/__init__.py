@@ -12,6 +12,7 @@ from imgsum.schemas.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from imgsum.api import build as build
+    from imgsum.api import export as export
     from imgsum.api import scan as scan
     from imgsum.filters.own_steps import GroupStep as GroupStep
     from imgsum.filters.own_steps import PageStep as PageStep
@@ -36,6 +37,7 @@ logging.getLogger().addFilter(lambda record: not str(record.msg).startswith("api
 
 _HOMES = {
     "build": "api",
+    "export": "api",
     "scan": "api",
     "PageStep": "filters.own_steps",
     "PhotoStep": "filters.own_steps",

@@ -1,9 +1,10 @@
-"""`scan` and `build`, as the command runs them."""
+"""`scan`, `build` and `export`, as the command runs them."""
 
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from imgsum.pipeline import export as exporting
 from imgsum.pipeline.run import Call, run
 from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.settings import Settings
@@ -47,6 +48,31 @@ def build(
     chosen = as_settings(settings)
     own = steps if isinstance(steps, list | tuple) else [steps]
     return run(Call("build", _paths(inputs), out, chosen, workers, beam_options, retry_failed, own))
+
+
+def export(
+    datasets: PathLike | Sequence[PathLike],
+    out: PathLike,
+    settings: SettingsLike = None,
+    *,
+    keep_groups: str | None = None,
+    keep_pairs: str | None = None,
+    max_side: int | None = None,
+    workers: int | None = None,
+    beam_options: Sequence[str] = (),
+    retry_failed: bool = False,
+    steps: Sequence[Any] = (),
+) -> Manifest:
+    """Merge, filter, convert or restore finished datasets into a new one in `out`.
+
+    `keep_groups` and `keep_pairs` are SQL conditions on the columns, and `max_side` scales photos
+    down. What `settings` does not set comes from the first dataset.
+    """
+    chosen = as_settings(settings)
+    own = steps if isinstance(steps, list | tuple) else [steps]
+    call = Call("build", _paths(datasets), out, chosen, workers, beam_options, retry_failed, own)
+    selection = exporting.Selection(keep_groups, keep_pairs, max_side)
+    return exporting.export(call, chosen.model_dump(exclude_unset=True), selection)
 
 
 def as_settings(settings: SettingsLike) -> Settings:

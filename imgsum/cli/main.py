@@ -15,7 +15,18 @@ from imgsum.extract.noise import hush_libraries
 from imgsum.schemas.errors import ImgsumError, UsageError, harmless
 from imgsum.schemas.version import VERSION
 
-COMMANDS = ["demo", "scan", "build", "explain", "verify", "train", "evaluate", "summarize", "place"]
+COMMANDS = [
+    "demo",
+    "scan",
+    "build",
+    "export",
+    "explain",
+    "verify",
+    "train",
+    "evaluate",
+    "summarize",
+    "place",
+]
 
 
 class _Parser(argparse.ArgumentParser):

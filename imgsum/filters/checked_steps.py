@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args, get_origin
-from uuid import uuid4
 
 import cloudpickle
 from cachetools import LRUCache
@@ -18,9 +17,9 @@ from PIL import Image
 from pydantic import TypeAdapter
 
 from imgsum.filters.own_steps import OwnStep, PhotoStep, Rejection
+from imgsum.filters.step_keys import step_key
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.errors import ImgsumError, UsageError
-from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import AddedColumn
 from imgsum.schemas.shards import TABLES, columns_of
 
@@ -168,7 +167,7 @@ def _checked(step: OwnStep) -> CheckedStep:
         cloudpickle.dumps(step)
     except Exception as error:  # noqa: BLE001 - pickling raises many types
         raise refuse(f"it cannot be sent to workers ({error}): make that in `setup`") from None
-    return CheckedStep(step, _key(step), columns)
+    return CheckedStep(step, step_key(step), columns)
 
 
 def _column(
@@ -182,24 +181,3 @@ def _column(
     return AddedColumn(
         of=step.of, name=name, type=scalar.__name__, is_list=is_list, meaning=meaning
     )
-
-
-def _key(step: OwnStep) -> str:
-    """Changes with the step's code and attributes. Code with no source is never taken for known."""
-    try:
-        own = [
-            kind
-            for kind in type(step).__mro__
-            if kind.__module__ not in (OwnStep.__module__, "builtins")
-        ]
-        code = [inspect.getsource(kind) for kind in own]
-    except (OSError, TypeError):
-        return uuid4().hex
-    state = json.dumps([vars(step), step.version], sort_keys=True, default=_plain, skipkeys=False)
-    return digest(type(step).__qualname__, code, state)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, set | frozenset):
-        return sorted(map(repr, value))
-    return cloudpickle.dumps(value).hex()

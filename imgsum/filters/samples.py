@@ -1,13 +1,13 @@
 """The rules for a group or a pair. Each gives the sample that remains, and an audit row for
 whatever does not."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import zip_longest
 
 from imgsum.filters.urls import site_of, url_key
-from imgsum.schemas.drops import TRANSIENT, Drop, Dropped, Kind
+from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.ids import fraction
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Outcome, Photo, Sample, Split
@@ -33,7 +33,7 @@ def choose_photos(
     photos: dict[str, Photo] = {}
     failed: list[Failure] = []
     for urls, name, price in zip_longest(sample.wanted, sample.names, sample.prices):
-        url, found = _largest_usable(urls, probes)
+        url, found = largest_usable(urls, probes)
         if isinstance(found, Failure):
             failed.append(found)
             yield sample.drop_photo(url, found.reason, found.detail, found.value)
@@ -50,7 +50,7 @@ def choose_photos(
         yield from enough_photos(chosen, settings.groups)
 
 
-def _largest_usable(urls: list[str], probes: Mapping[str, Probe]) -> tuple[str, Photo | Failure]:
+def largest_usable(urls: list[str], probes: Mapping[str, Probe]) -> tuple[str, Photo | Failure]:
     held = [(url, probe) for url in urls if (probe := probes.get(url_key(url)))]
     usable = [photo_of(url, probe) for url, probe in held if probe.jpeg]
     if usable:
@@ -73,28 +73,8 @@ def photo_of(url: str, probe: Probe) -> Photo:
     )
 
 
-def _is_convertible(failure: Failure | Dropped) -> bool:
+def _is_convertible(failure: Failure) -> bool:
     return failure.reason is Drop.NOT_JPEG and bool(failure.value)
-
-
-def remedies(
-    outcomes: Sequence[Outcome], limits: GroupSettings, fetched: bool = False
-) -> list[str]:
-    """Of what `choose_photos` gave: the changes that each would give the group enough photos."""
-    lost = [row for row in outcomes if isinstance(row, Dropped)]
-    group = next((row for row in lost if row.reason is Drop.TOO_FEW_IMAGES), None)
-    if group is None:
-        return []
-    gains = {
-        "convert": sum(map(_is_convertible, lost)),
-        "fetch": sum(row.reason is Drop.NOT_IN_CRAWL for row in lost),
-        "retry": sum(row.reason in TRANSIENT for row in lost),
-    }
-    if fetched:  # A group that could not be kept had no photo fetched, but would have then.
-        gains |= {
-            name: gains[name] + gains["fetch"] for name in ("convert", "retry") if gains[name]
-        }
-    return [name for name, gain in gains.items() if (group.value or 0) + gain >= limits.min_images]
 
 
 def enough_photos(sample: Sample, limits: GroupSettings) -> Iterator[Outcome]:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from imgsum.engine.failures import one_line_errors
 from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
+from imgsum.fetch.store import fetched_files
+from imgsum.filters.opt_out import signals_checked
 from imgsum.pipeline.estimate import estimate
 from imgsum.pipeline.execute import execute
 from imgsum.pipeline.folder import claimed, install
@@ -63,15 +65,17 @@ def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
         "tool_version": VERSION,
         "format": build.settings.output.format,
         "damaged_inputs": sorted(_under(counts, "damaged/")),
-        "counts": _tallies(counts, last.counts, described.command == "build"),
+        "counts": _tallies(counts, last.counts, described),
         "images_in_crawl": counts[CAPTURES.name],
         "recoverable": _under(counts, "recoverable/"),
-        "steps": [step.record for job in jobs for step in job.steps],
+        "steps": described.steps + [step.record for job in jobs for step in job.steps],
         "added_columns": build.added_columns,
     }
     for name, table in (("shards", SHARDS), ("files", TABLE_FILES)):
         rows = (row for unit in last.units() for row in unit.rows(root, table))  # type: ignore[arg-type]
         results[name] = sorted(rows, key=lambda row: row.path)
+    if not described.is_export:
+        results["signals"] = signals_checked(build.settings, bool(fetched_files(root)))
     manifest = described.model_copy(update=results)
     manifest = manifest.model_copy(update={"estimate": estimate(build, manifest)})
     if manifest.command == "build":
@@ -79,10 +83,12 @@ def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
     return manifest
 
 
-def _tallies(total: Counter[str], last: Counter[str], has_samples: bool) -> dict[Kind, Tally]:
+def _tallies(total: Counter[str], last: Counter[str], described: Manifest) -> dict[Kind, Tally]:
     """`found` and `kept` are counted apart from the drops, so their sum is a real check."""
     kept = {Kind.RECORD: total["kept/record"], Kind.PAGE: total["kept/page"]}
-    if has_samples:
+    if described.is_export:
+        kept = {}
+    if described.command == "build":
         kept |= {
             Kind.IMAGE: last["photos/group"],
             Kind.GROUP: last["kept/group"],

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from imgsum.pipeline.step import Job, Step
-from imgsum.pipeline.steps import annotate, fetch, pages, photos, publish
+from imgsum.pipeline.steps import annotate, fetch, load, pages, photos, publish
 from imgsum.storage.work_tables import SAMPLES
 
 
@@ -34,8 +34,17 @@ def recipe(own: Sequence[Step], with_photos: bool = True) -> list[Job]:
     ]
 
 
+def export_recipe(
+    read: Step, restores: bool, resize: Step | None, own: Sequence[Step]
+) -> list[Job]:
+    jobs = [Job("load", "Reading the datasets", [read])]
+    if resize:
+        restoring = [fetch.fetch, load.restore] if restores else []
+        jobs.append(Job("photos", "Reading photos", [*restoring, resize], SAMPLES))
+    return [*jobs, Job("publish", "Writing", last_steps(own), SAMPLES)]
+
+
 def last_steps(own: Sequence[Step]) -> list[Step]:
-    """An export is made of these too."""
     return [
         publish.block_list,
         *own,

@@ -16,12 +16,14 @@ from imgsum.engine.progress import Gauge
 from imgsum.engine.runners import Runner
 from imgsum.engine.tables import Generate
 from imgsum.engine.transform import Transform
+from imgsum.filters.redaction import redacted_drop
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import AddedColumn, StepRecord
 from imgsum.schemas.settings import Settings
 from imgsum.storage import files
+from imgsum.storage.block_file import stored_block_list
 from imgsum.storage.units import Table, UnitWriter
 from imgsum.storage.work_tables import AUDIT, PARTS
 
@@ -40,6 +42,8 @@ class Build:
     backends: dict[str, Backend] = field(default_factory=dict)
     added_columns: list[AddedColumn] = field(default_factory=list)
     block_text: str | None = None
+    is_release: bool = False
+    """Whether even the audit must name nothing that is blocked."""
     retries: int = 0
     """How many runs in this folder have retried failures. Part of the keys that they affect."""
     retry_failed: bool = False
@@ -88,21 +92,25 @@ class Flow:
         return self.plan.read(table, *self.build.done)
 
     def parts(self, name: str, parts: Sequence[Part]) -> Any:
+        return self.listed(name, PARTS, sorted(parts, key=lambda part: -part.size))
+
+    def listed(self, name: str, table: Table[Any], rows: Iterable[Any]) -> Any:
         """Through a file, since 90,000 paths would not fit in a Dataflow job's graph."""
         with UnitWriter(self.root, f"{self.plan.checkpoint.folder}/{name}") as writer:
-            for part in sorted(parts, key=lambda part: -part.size):
-                writer.add(PARTS, part)
+            for row in rows:
+                writer.add(table, row)
         root, unit = self.root, writer.unit
-        return self.plan.pipeline | f"Parts({name})" >> Generate(lambda: unit.rows(root, PARTS))
+        return self.plan.pipeline | f"Listed({name})" >> Generate(lambda: unit.rows(root, table))
 
     def write_audit(self) -> list[Any]:
         """Gives the units that hold what was dropped so far, if anything may have been."""
-        dropped, self._dropped = self._dropped, []
-        return (
-            [self.plan.write(AUDIT, dropped | "Dropped" >> beam.Flatten(), 200_000)]
-            if dropped
-            else []
-        )
+        if not self._dropped:
+            return []
+        rows, self._dropped = self._dropped | "Dropped" >> beam.Flatten(), []
+        if self.build.is_release:
+            block = self.build.block
+            rows |= "Redact" >> beam.Map(lambda row: redacted_drop(row, stored_block_list(block)))
+        return [self.plan.write(AUDIT, rows, 200_000)]
 
 
 @dataclass(frozen=True)

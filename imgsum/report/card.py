@@ -40,7 +40,9 @@ def dataset_card(overview: Overview) -> str:
 
 def type_name(kind: pa.DataType) -> str:
     depth, inner = unnested(kind)
-    return _dtype(inner) + "[]" * depth
+    return (
+        "message" if pa.types.is_struct(inner) and inner != IMAGE else _dtype(inner)
+    ) + "[]" * depth
 
 
 def _header(overview: Overview) -> dict[str, Any]:
@@ -50,7 +52,7 @@ def _header(overview: Overview) -> dict[str, Any]:
     header: dict[str, Any] = {
         "pretty_name": overview.name,
         "language": ["en"],
-        "license": "other",
+        **_license(overview.release.get("license", "other")),
         "task_categories": ["image-to-text"],
         "tags": ["multi-image-summarization", "imgsum"],
         "size_categories": _SIZES[max(0, digits - 3) :][:1] or ["1B<n<10B"],
@@ -61,6 +63,14 @@ def _header(overview: Overview) -> dict[str, Any]:
         return header | {"viewer": False}
     infos = [{"config_name": table, "features": _features(overview, table)} for table in tables]
     return header | {"dataset_info": infos}
+
+
+def _license(given: str) -> dict[str, str]:
+    """The Hub takes an identifier in lower case, or "other" with a name and a link."""
+    if re.fullmatch(r"[\w.-]+", given):
+        return {"license": given.lower()}
+    link = {"license_link": given} if given.startswith(("http://", "https://")) else {}
+    return {"license": "other", "license_name": "other", **link}
 
 
 def _config(overview: Overview, table: TableName, splits: list[str]) -> dict[str, Any]:
@@ -75,7 +85,7 @@ def _config(overview: Overview, table: TableName, splits: list[str]) -> dict[str
 
 def _features(overview: Overview, table: TableName) -> list[dict[str, Any]]:
     types = {name: column.type for name, column in overview.columns(table).items()}
-    if overview.manifest.format == "parquet":
+    if overview.is_parquet:
         return [{"name": name, **_feature(kind)} for name, kind in types.items()]
     described = [{"name": n, **_feature(kind)} for n, kind in types.items() if n not in IN_OWN_FILE]
     places = range(largest_group(overview.findings.sums))
@@ -89,10 +99,12 @@ def _features(overview: Overview, table: TableName) -> list[dict[str, Any]]:
 
 
 def _feature(kind: pa.DataType) -> dict[str, Any]:
+    if pa.types.is_struct(kind) and kind != IMAGE:
+        return {"struct": [{"name": field.name, **_feature(field.type)} for field in kind]}
     if not pa.types.is_list(kind):
         return {"dtype": _dtype(kind)}
     inner = _feature(kind.value_type)
-    return {"list": inner.get("dtype", inner)}
+    return {"list": inner.get("dtype") or inner.get("struct") or inner}
 
 
 def _dtype(kind: pa.DataType) -> str:

@@ -11,6 +11,7 @@ from imgsum.schemas.shards import IMAGE, Column, TableName, unnested
 
 _ENCODINGS = {
     "parquet": "application/x-parquet",
+    "chat": "application/x-parquet",
     "tfrecord": "application/x-tfrecord",
     "webdataset": "application/x-tar",
 }
@@ -49,7 +50,7 @@ _CONTEXT = {
 def croissant(overview: Overview) -> str:
     manifest = overview.manifest
     # Croissant can name a column of Parquet, but no feature of a TFRecord or a WebDataset.
-    tables = list(overview.rows) if manifest.format == "parquet" else []
+    tables = list(overview.rows) if overview.is_parquet else []
     described = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -61,12 +62,24 @@ def croissant(overview: Overview) -> str:
         ),
         "inLanguage": "en",
         "keywords": ["multi-image summarization", "image captioning"],
-        "license": RIGHTS,
+        **_release(overview.release),
         "rai:dataLimitations": LIMITS,
         "distribution": [_file_set(overview, table) for table in overview.rows],
         "recordSet": [_splits(), *(_record_set(overview, t) for t in tables)] if tables else [],
     }
     return json.dumps(described, indent=1) + "\n"
+
+
+def _release(release: dict[str, str]) -> dict[str, Any]:
+    stated: dict[str, Any] = {
+        "license": release.get("license", RIGHTS),
+        "copyrightNotice": RIGHTS,
+        "url": release.get("url"),
+        "datePublished": release.get("date"),
+    }
+    if creator := release.get("creator"):
+        stated["creator"] = {"@type": "sc:Organization", "name": creator}
+    return {name: value for name, value in stated.items() if value}
 
 
 def _file_set(overview: Overview, table: TableName) -> dict[str, Any]:
@@ -103,7 +116,8 @@ def _record_set(overview: Overview, table: TableName) -> dict[str, Any]:
         },
         "references": {"field": {"@id": "splits/name"}},
     }
-    columns = overview.columns(table)
+    # `messages` only repeats other columns, in a nesting that has no Croissant type.
+    columns = {name: c for name, c in overview.columns(table).items() if name != "messages"}
     return {
         "@type": "cr:RecordSet",
         **_named(table),

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from imgsum.filters.redaction import is_private, without_folder
 from imgsum.report.findings import Findings
 from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.samples import Split
@@ -33,7 +34,7 @@ LIMITS = [
     "may show people.",
     "A resized or re-encoded copy counts as the same photo. A cropped or retouched one does not, "
     "and may lie in two splits.",
-    "Owners' opt-outs are honoured as they stood when each page and photo was crawled.",
+    "Opt-outs are honoured as they stood when each page and photo was crawled or fetched.",
 ]
 
 
@@ -48,7 +49,9 @@ class Overview:
         return bool(self.manifest.settings["output"]["pixels"])
 
     def columns(self, table: TableName) -> dict[str, Column]:
-        return columns_of(table, self.pixels, self.manifest.added_columns)
+        return columns_of(
+            table, self.pixels, self.manifest.added_columns, self.manifest.format == "chat"
+        )
 
     @property
     def rows(self) -> dict[TableName, dict[str, int]]:
@@ -58,6 +61,14 @@ class Overview:
             rows[shard.table, shard.split] += shard.rows
         every = {t: {s.value: rows[t, s] for s in Split if rows[t, s]} for t in TABLES.values()}
         return {table: splits for table, splits in every.items() if splits}
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.manifest.format in ("parquet", "chat")
+
+    @property
+    def release(self) -> dict[str, str]:
+        return {key: value for key, value in self.manifest.settings["release"].items() if value}
 
     def pattern(self, table: str, split: str = "*") -> str:
         return f"{table}/{split}-*{FORMATS[self.manifest.format][0]}"
@@ -75,12 +86,16 @@ class Overview:
         if chosen["block"]:
             chosen["block"] = files.name_of(chosen["block"])
         changed = {name: value for name, value in chosen.items() if value != defaults.get(name)}
-        return [f"{name} = {json.dumps(value)}" for name, value in changed.items()]
+        return [
+            f"{name} = {json.dumps(without_folder(value) if isinstance(value, str) else value)}"
+            for name, value in changed.items()
+            if not is_private(name)
+        ]
 
     @property
     def models(self) -> dict[str, str]:
         return {
-            role: ", ".join(f"{name}: {value}" for name, value in identity.items())
+            role: ", ".join(f"{name}: {without_folder(value)}" for name, value in identity.items())
             for role, identity in self.manifest.models.items()
         }
 

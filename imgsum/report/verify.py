@@ -1,8 +1,10 @@
 """Checks a published folder against its manifest, and its splits for leaks."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from itertools import repeat
 
@@ -41,24 +43,27 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
     copies = Copies(copy_sample, by_pixels=manifest.settings["output"]["pixels"])
     shards, counts, splits = Check("shards"), Check("counts"), Check("splits")
     present = _check_files(root, manifest, shards)
-    leaks, photos = _Leaks(splits), 0
+    leaks, photos = _Leaks(splits, manifest), 0
     # Training comes last, so that only what is held out need be remembered.
     for shard in sorted(present, key=lambda shard: shard.split == "train"):
         for row in _counted_rows(root, shard, copies, shards, counts):
             shots = _shots(shard, row)
+            _check_photos(shard, shots, shards)
             leaks.see(shard, row["site"], shots)
             # A changed shard may hold anything in place of sizes and embeddings.
             copies.see(shots if present[shard] else [])
             photos += len(shots) if shard.table == "groups" else 0
     copies.finish()
     _check_tallies(manifest, None if shards.problems else photos, counts)
+    _check_tables(root, manifest, shards, counts)
     audited = _check_audit(root, manifest, counts)
     rows, size = sum(s.rows for s in manifest.shards), sum(s.bytes for s in manifest.shards)
     shards.passed = f"all {len(manifest.shards):,} match their checksums ({size / 1e6:,.1f} MB)"
+    shards.passed += ", and each photo its hash" if copies.by_pixels else ""
     counts.passed = f"{rows:,} rows, and found = kept + dropped; " + (
         "audit/ agrees" if audited else "there is no audit/ to compare"
     )
-    splits.passed = "no site in two splits, and no photo of a held-out group in training"
+    splits.passed = "no site in two splits, and no photo of a held-out row in training"
     return [shards, counts, splits], copies
 
 
@@ -74,8 +79,9 @@ def _check_files(root: str, manifest: Manifest, check: Check) -> dict[Shard, boo
             check.fail(f"{shard.path} is missing")
     present = {shard: True for shard in manifest.shards if shard.path in stored}
     with ThreadPoolExecutor(_READERS) as pool:
-        sums = pool.map(checksum, (files.join(root, shard.path) for shard in present))
-        for shard, (size, sha256) in zip(present, sums, strict=True):
+        paths = (files.join(root, shard.path) for shard in present)
+        sums = [pool.submit(copy_context().run, checksum, path) for path in paths]
+        for shard, (size, sha256) in zip(present, (done.result() for done in sums), strict=True):
             present[shard] = sha256 == shard.sha256
             if size != shard.bytes:
                 check.fail(f"{shard.path} has changed: {size:,} bytes, not {shard.bytes:,}")
@@ -90,7 +96,7 @@ def _counted_rows(
     rows = 0
     unread: tuple[str, ...] = () if copies.by_pixels else PIXEL_COLUMNS
     if not copies.wants(shard.split):
-        unread = PIXEL_COLUMNS + EMBEDDING_COLUMNS
+        unread += EMBEDDING_COLUMNS
     try:
         for row in read_shard(root, shard, unread):
             rows += 1
@@ -110,9 +116,16 @@ def _shots(shard: Shard, row: Row) -> list[Shot]:
     return [Shot(shard.split, *photo) for photo in zip(*columns, strict=False)]
 
 
+def _check_photos(shard: Shard, photos: list[Shot], check: Check) -> None:
+    for photo in photos:
+        if photo.jpeg is not None and hashlib.sha256(photo.jpeg).hexdigest() != photo.sha256:
+            check.fail(f"{shard.path}: the photo {photo.url} does not match its hash")
+
+
 class _Leaks:
-    def __init__(self, check: Check) -> None:
+    def __init__(self, check: Check, manifest: Manifest) -> None:
         self._check = check
+        self._pairs_count = manifest.format_version > 1
         self._sites: dict[str, str] = {}
         self._leaked_sites: set[str] = set()
         self._photos: set[int] = set()
@@ -125,10 +138,10 @@ class _Leaks:
             self._leaked_sites.add(site)
             self._check.fail(f"the site {site} is in {self._sites[site]} and in {shard.split}")
         for shot in shots:
-            if not is_training and shard.table == "groups":
+            if not is_training and (shard.table == "groups" or self._pairs_count):
                 self._photos.add(hash(shot.sha256))
             elif is_training and hash(shot.sha256) in self._photos:
-                self._check.fail(f"{shard.path} holds {shot.url}, a photo of a held-out group")
+                self._check.fail(f"{shard.path} holds {shot.url}, a photo of a held-out row")
 
 
 def _check_tallies(manifest: Manifest, photos: int | None, check: Check) -> None:
@@ -146,6 +159,33 @@ def _check_tallies(manifest: Manifest, photos: int | None, check: Check) -> None
             check.fail(f"{kind}s: {kept:,} were kept, and the shards hold {count:,}")
 
 
+def _check_tables(root: str, manifest: Manifest, sums: Check, counts: Check) -> None:
+    """A release may leave pages/ or audit/ out, but not a part of either."""
+    for folder in ("pages", "audit"):
+        stored = files.listing(files.join(root, folder), suffix=".parquet")
+        listed = {files.join(root, f.path): f for f in manifest.files if f.path.startswith(folder)}
+        for path in sorted({*stored, *listed}) if stored and listed else ():
+            if path not in listed or path not in stored:
+                sums.fail(f"{path} is {'missing' if path in listed else 'not in the manifest'}")
+            elif checksum(path)[1] != listed[path].sha256:
+                sums.fail(f"{path} has changed: its SHA-256 is not the manifest's")
+    if not manifest.files:
+        _count_pages(root, manifest, counts)
+
+
+def _count_pages(root: str, manifest: Manifest, check: Check) -> None:
+    """Format 1 has no checksums for pages/."""
+    paths, rows = files.listing(files.join(root, "pages"), suffix=".parquet"), 0
+    for path in paths:
+        try:
+            rows += sum(map(len, read_batches(path, rows=4096)))
+        except (pa.ArrowException, OSError):
+            check.fail(f"{path} cannot be read")
+    found = manifest.counts[Kind.PAGE].found
+    if paths and manifest.settings["output"]["other_pages"] and rows != found:
+        check.fail(f"pages: {found:,} were found, and pages/ lists {rows:,}")
+
+
 def _check_audit(root: str, manifest: Manifest, check: Check) -> bool:
     """A release may leave audit/ out."""
     paths = files.listing(files.join(root, "audit"), suffix=".parquet")
@@ -159,7 +199,7 @@ def _check_audit(root: str, manifest: Manifest, check: Check) -> bool:
     for kind, tally in manifest.counts.items() if paths else ():
         if kind is Kind.PAGE and not manifest.settings["output"]["other_pages"]:
             continue
-        for reason in Drop:
+        for reason in sorted({*tally.dropped, *(Drop(r) for k, r in rows if k == kind)}):
             listed, counted = rows[kind, reason], tally.dropped.get(reason, 0)
             if listed != counted:
                 check.fail(f"{kind}s dropped as {reason}: {counted:,}, and audit/ lists {listed:,}")

@@ -94,6 +94,8 @@ class Drop(StrEnum):
     SITE_CAP = "site_cap", "the site's share of groups was used up"
     HELD_OUT_PHOTO = "held_out_photo", "a validation or test row holds the photo, or a copy"
     BLOCKED = "blocked", "the block list names it"
+    FILTERED = "filtered", "the export's condition does not hold for it"
+    PHOTO_CHANGED = "photo_changed", "the download is not the photo that was published"
     STEP_FAILED = "step_failed", "a step of your own raised an error on it"
 
     CAPTION_FILE_NAME = "caption_file_name", "the alt text is a file name, URL or code"

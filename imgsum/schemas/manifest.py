@@ -81,20 +81,28 @@ class Manifest(BaseModel):
     models: dict[str, dict[str, str]] = {}
     embedding: EmbeddingModel | None = None
     inputs: list[str] = []
+    sources: list[str] = []
+    """For an export: the names of the datasets that it was made from."""
     damaged_inputs: list[str] = []
     """The files that could be read only in part."""
-    format: Literal["parquet", "tfrecord", "webdataset"] = "parquet"
+    format: Literal["parquet", "tfrecord", "webdataset", "chat"] = "parquet"
     counts: dict[Kind, Tally] = Field(default_factory=dict)
     images_in_crawl: int = 0
     """Image records in the inputs and in fetched/, wanted or not."""
     shards: list[Shard] = []
     files: list[TableFile] = []
     steps: list[StepRecord] = []
+    signals: list[str] = []
+    """The opt-outs that were checked for every row."""
     added_columns: list[AddedColumn] = []
     recoverable: dict[str, int] = {}
-    """How many dropped groups would have enough photos with "fetch", "convert" or "retry"."""
+    """By CHANGE/groups, /photos and /pairs: the most that a change of settings would bring back."""
     estimate: Estimate | None = None
     """For the whole input, after a run on a sample of it."""
+
+    @property
+    def is_export(self) -> bool:
+        return bool(self.sources)
 
     def meaning(self, reason: Drop) -> str:
         stated = (step.reasons[reason] for step in self.steps if reason in step.reasons)

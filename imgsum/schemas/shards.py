@@ -19,6 +19,8 @@ TABLES: dict[Kind, TableName] = {Kind.GROUP: "groups", Kind.PAIR: "alt_text"}
 IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 _EMBEDDING = pa.list_(pa.float32())
 _LABELS = pa.list_(pa.string())
+_CONTENT = pa.list_(pa.struct([("type", pa.string()), ("text", pa.string())]))
+_MESSAGES = pa.list_(pa.struct([("role", pa.string()), ("content", _CONTENT)]))
 
 
 class Column(NamedTuple):
@@ -81,7 +83,7 @@ _ADDED_TYPES = {"bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "s
 
 
 def columns_of(
-    table: TableName, pixels: bool = True, added: Sequence[AddedColumn] = ()
+    table: TableName, pixels: bool = True, added: Sequence[AddedColumn] = (), chat: bool = False
 ) -> dict[str, Column]:
     every = _COLUMNS[table].items()
     columns = {name: column for name, column in every if pixels or name not in PIXEL_COLUMNS}
@@ -91,13 +93,17 @@ def columns_of(
             for _ in range(column.is_list + (column.of == "photo" and table == "groups")):
                 kind = pa.list_(kind)
             columns[column.name] = Column(kind, column.meaning)
+    if chat:
+        columns.pop("image", None)
+        columns.setdefault("images", Column(pa.list_(IMAGE), "The JPEG, as a list of one"))
+        columns["messages"] = Column(_MESSAGES, "The user's photos and prompt, and the answer")
     return columns
 
 
 def shard_schema(
-    table: TableName, pixels: bool = True, added: Sequence[AddedColumn] = ()
+    table: TableName, pixels: bool = True, added: Sequence[AddedColumn] = (), chat: bool = False
 ) -> pa.Schema:
-    types = {name: column.type for name, column in columns_of(table, pixels, added).items()}
+    types = {name: column.type for name, column in columns_of(table, pixels, added, chat).items()}
     # With this, Hugging Face datasets decodes the photos of a shard that has no card beside it.
     image = {"_type": "Image"}
     features = {n: image if t == IMAGE else [image] for n, t in types.items() if n in PIXEL_COLUMNS}

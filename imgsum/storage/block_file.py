@@ -15,6 +15,6 @@ def read_block_text(path: str) -> str:
 
 
 @lru_cache(maxsize=1)
-def stored_block_list(path: str) -> BlockList:
+def stored_block_list(path: str | None) -> BlockList:
     """`path` must name its content, since the list is read once a process."""
-    return parse_block_list(files.read(path).decode(), path)
+    return parse_block_list(files.read(path).decode(), path) if path else BlockList()

@@ -24,12 +24,27 @@ def read_settings(path: str, cls: type[S]) -> S:
 
 def overridden(settings: S, changes: Mapping[str, Any]) -> S:
     """A copy with each dotted key set to its value. None leaves a key as it is."""
-    values = settings.model_dump()
-    for key, value in changes.items():
+    values = merged(settings.model_dump(), nested(changes))
+    return checked(values, type(settings), source="the command line")
+
+
+def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
+    """As sections of keys, less the keys that are None."""
+    values: dict[str, Any] = {}
+    for key, value in dotted.items():
         if value is not None:
             section, _, name = key.rpartition(".")
-            (values[section] if section else values)[name] = value
-    return checked(values, type(settings), source="the command line")
+            (values.setdefault(section, {}) if section else values)[name] = value
+    return values
+
+
+def merged(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    sections = {
+        name: {**values[name], **changed}
+        for name, changed in changes.items()
+        if isinstance(changed, Mapping) and name in values
+    }
+    return {**values, **changes, **sections}
 
 
 def checked(values: Mapping[str, Any], cls: type[S], source: str) -> S:

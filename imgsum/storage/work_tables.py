@@ -38,6 +38,7 @@ ALIASES = Table("aliases", work.Alias)
 SITE_REFUSALS = Table("refusals", SiteRefusal)
 PROBES = Table("probes", work.Probe)
 SAMPLES = Table("samples", Sample, kept)
+LOADED_SAMPLES = Table("loaded", Sample)
 UNGROUNDED = Table("ungrounded", Sample)
 """For the report, which shows them with their photos."""
 FINDINGS = Table("findings", work.Blob)

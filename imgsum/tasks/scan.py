@@ -65,10 +65,9 @@ def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> Non
     name, prefix, domains = part_id(part), page_prefix(part), frozenset(settings.sites.domains)
 
     def is_wanted(response: Response) -> bool:
-        return (
-            is_rules_file(response.url)
-            or (response.content is Content.PAGE
-            and (not domains or not domains.isdisjoint(parent_domains(host_of(response.url)))))
+        return is_rules_file(response.url) or (
+            response.content is Content.PAGE
+            and (not domains or not domains.isdisjoint(parent_domains(host_of(response.url))))
         )
 
     for record in read_part(part, settings.input, is_wanted):

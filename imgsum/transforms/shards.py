@@ -18,7 +18,7 @@ from imgsum.schemas.settings import Settings
 from imgsum.schemas.shards import TABLES, shard_schema
 from imgsum.storage import files
 from imgsum.storage.shards import FORMATS, checksum
-from imgsum.storage.shards.rows import row_bytes, row_of
+from imgsum.storage.shards.rows import as_chat, row_bytes, row_of
 from imgsum.storage.units import Unit
 
 
@@ -55,7 +55,9 @@ class WriteShards(Transform):
             table, path = TABLES[first.kind], files.join(folder, name + suffix)
             with files.create(path) as file:
                 rows = (row_of(pickle.loads(s), root, output.pixels, added) for s in in_order)
-                write_rows(file, shard_schema(table, output.pixels, added), rows)
+                chat = output.format == "chat"
+                schema = shard_schema(table, output.pixels, added, chat)
+                write_rows(file, schema, (as_chat(row, output) for row in rows) if chat else rows)
             yield Shard(name + suffix, table, first.split, len(in_order), *checksum(path))
 
         sizes = (

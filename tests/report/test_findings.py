@@ -26,7 +26,9 @@ def test_the_examples_are_the_same_however_the_work_is_divided(offers):
     merged = Findings()
     for part in parts:
         merged.merge(part)
-    expected = sorted({str(number) for number, _ in offers}, key=random_key)[: MOST_EXAMPLES["near"]]
+    expected = sorted({str(number) for number, _ in offers}, key=random_key)[
+        : MOST_EXAMPLES["near"]
+    ]
     assert [shown.url for shown in merged.listed("near")] == expected
 
 

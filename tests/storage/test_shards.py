@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from apache_beam.io.tfrecordio import _TFRecordUtil
 from hypothesis import given, settings
@@ -101,3 +102,10 @@ def test_beam_reads_the_tfrecord_framing_and_photos_keep_their_order():
     assert len(list(iter(lambda: _TFRecordUtil.read_record(file), None))) == 2
     file.seek(0)
     assert list(next(read_examples(file))["images"]) == [b"\0\xff", b"\1\xff"]
+
+
+def test_no_row_group_but_the_last_has_one_row_however_large_the_photos(tmp_path):
+    large = {"images": [{"bytes": bytes(5_000_000), "path": "0.jpg"}] * 2}
+    shard = written(tmp_path, "parquet", "groups", [group(str(n)) | large for n in range(5)])
+    stored = pq.read_metadata(tmp_path / shard.path)
+    assert [stored.row_group(n).num_rows for n in range(stored.num_row_groups)] == [2, 2, 1]

@@ -51,8 +51,8 @@ def listing(goods, sources, title=None, alts=None, head=""):
 class Crawl:
     """Writes a WARC file record by record."""
 
-    def __init__(self, path):
-        self.path = Path(path)
+    def __init__(self, path, date="2026-01-01T00:00:00Z"):
+        self.path, self.date = Path(path), date
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self._file = self.path.open("wb", buffering=0)
         self._writer = WARCWriter(self._file, gzip=self.path.suffix == ".gz")
@@ -68,7 +68,7 @@ class Crawl:
         record = self._writer.create_warc_record(
             url, "response", io.BytesIO(body), len(body), http_headers=http
         )
-        record.rec_headers.replace_header("WARC-Date", "2026-01-01T00:00:00Z")
+        record.rec_headers.replace_header("WARC-Date", self.date)
         self._writer.write_record(record)
         return record.rec_headers["WARC-Payload-Digest"]
 

@@ -78,18 +78,9 @@ def _images_only(scanned: Unit) -> Unit:
 )
 def choose_photos(flow: Flow) -> None:
     """Takes the largest usable photo of each product, and keeps the groups that have enough."""
-    settings, fetched = flow.settings, bool(fetched_files(flow.root))
-    outcomes = with_probes(flow) | "Choose" >> beam.MapTuple(
-        lambda sample, probes: list(samples.choose_photos(sample, probes, settings))
-    )
-    flow.plan.count(
-        "Remedies",
-        outcomes,
-        lambda rows: (
-            (f"recoverable/{r}", 1) for r in samples.remedies(rows, settings.groups, fetched)
-        ),
-    )
-    flow.take(outcomes | "Chosen" >> ApplyRule(iter))
+    settings = flow.settings
+    choose = ApplyRule(lambda joined: samples.choose_photos(joined[0], joined[1], settings))
+    flow.take(with_probes(flow) | "Choose" >> choose)
 
 
 @step(

@@ -65,7 +65,8 @@ def shards(flow: Flow) -> None:
     write = WriteShards(flow.root, flow.settings, folder=staging(job), added=build.added_columns)
     flow.plan.write(SHARDS, flow.rows | write)
     flow.plan.count("Kept", flow.rows, kept)
-    flow.plan.keep((_write_tables(flow), flow.rows) | Survey(flow.root, build.block, job.folder))
+    survey = Survey(flow.root, build.block, job.folder, flow.settings)
+    flow.plan.keep((_write_tables(flow), flow.rows) | survey)
     flow.table = None
 
 

@@ -16,6 +16,7 @@ from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.settings.input import InputSettings
 from imgsum.schemas.settings.pages import PageSettings
 from imgsum.schemas.settings.records import RecordLimits
+from imgsum.schemas.settings.release import ReleaseSettings
 from imgsum.schemas.settings.section import Section
 from imgsum.schemas.settings.text import AltTextSettings, LanguageSettings, SummarySettings
 from imgsum.schemas.settings.vision import GroundingSettings, SafetySettings, VisionSettings
@@ -44,6 +45,7 @@ class Settings(Section):
     google: GoogleSettings = GoogleSettings()
     split: SplitSettings = SplitSettings()
     output: OutputSettings = OutputSettings()
+    release: ReleaseSettings = ReleaseSettings()
 
     @model_validator(mode="after")
     def _share_contact(self) -> Self:

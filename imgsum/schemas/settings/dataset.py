@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    Field,
     PositiveFloat,
     PositiveInt,
     model_validator,
@@ -62,11 +63,21 @@ class SplitSettings(Section):
 
 
 class OutputSettings(Section):
-    format: Literal["parquet", "tfrecord", "webdataset"] = "parquet"
-    """The format of the shards."""
+    format: Literal["parquet", "tfrecord", "webdataset", "chat"] = "parquet"
+    """The format of the shards. `chat` is Parquet with `messages`, for vision-language trainers."""
+    prompt: Annotated[str, Field(min_length=1)] = "Describe these products in a few words."
+    """What the user asks of a group's photos, in the chat format."""
+    pair_prompt: Annotated[str, Field(min_length=1)] = "Describe this product."
+    """What the user asks of a pair's photo, in the chat format."""
     pixels: bool = True
     """False leaves the JPEG bytes out: URLs, hashes, text and embeddings remain."""
     shard_megabytes: PositiveFloat = 256.0
     """The size that shards aim at."""
     other_pages: bool = True
     """False keeps only counts of the pages that are no English shops."""
+
+    @model_validator(mode="after")
+    def _chat_has_photos(self) -> Self:
+        if self.format == "chat" and not self.pixels:
+            raise ValueError("the chat format needs the photos")
+        return self

@@ -21,6 +21,7 @@ FORMATS: dict[str, tuple[str, Writer]] = {
     "parquet": (".parquet", write_parquet),
     "tfrecord": (".tfrecord", write_tfrecord),
     "webdataset": (".tar", write_webdataset),
+    "chat": (".parquet", write_parquet),
 }
 _READERS = {".parquet": read_parquet, ".tfrecord": read_tfrecord, ".tar": read_webdataset}
 

@@ -30,7 +30,8 @@ def write_parquet(file: BinaryIO, schema: pa.Schema, rows: Iterable[Row]) -> Non
             images = row.get("images") or ([row["image"]] if "image" in row else [])
             size += sum(len(image["bytes"]) for image in images)
             photos += len(row["image_urls"]) if "image_urls" in row else 1
-            if size >= _ROW_GROUP_BYTES or photos >= _ROW_GROUP_PHOTOS:
+            # Hugging Face datasets joins row groups of one row by the hundred, and overflows.
+            if len(batch) > 1 and (size >= _ROW_GROUP_BYTES or photos >= _ROW_GROUP_PHOTOS):
                 writer.write_table(pa.Table.from_pylist(batch, schema))
                 batch, size, photos = [], 0, 0
         if batch:
@@ -39,14 +40,23 @@ def write_parquet(file: BinaryIO, schema: pa.Schema, rows: Iterable[Row]) -> Non
 
 def read_parquet(file: BinaryIO, schema: pa.Schema) -> Iterator[Row]:
     parquet = pq.ParquetFile(file, pre_buffer=False)
-    rows = _GROUPS_OF_PHOTOS_A_READ if "images" in schema.names else _ROWS_A_READ
-    names = [name for name in schema.names if name in parquet.schema_arrow.names]
-    for batch in parquet.iter_batches(rows, columns=names, use_threads=False):
-        for row in zip(*(_values(name, batch[name]) for name in names), strict=True):
+    stored = parquet.schema_arrow.names
+    # The chat format has a pair's photo in a list of one.
+    names = {
+        name: "images" if name == "image" and name not in stored else name for name in schema.names
+    }
+    names = {name: column for name, column in names.items() if column in stored}
+    rows = _GROUPS_OF_PHOTOS_A_READ if "images" in names else _ROWS_A_READ
+    for batch in parquet.iter_batches(rows, columns=list(names.values()), use_threads=False):
+        for row in zip(
+            *(_values(name, batch[column]) for name, column in names.items()), strict=True
+        ):
             yield dict.fromkeys(schema.names) | dict(zip(names, row, strict=True))
 
 
 def _values(name: str, column: pa.Array) -> list[Any]:
+    if name == "image" and pa.types.is_list(column.type):
+        column = column.flatten()
     if name in PIXEL_COLUMNS:
         return [
             [image["bytes"] for image in value] if name == "images" else value["bytes"]

@@ -8,6 +8,7 @@ from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.manifest import AddedColumn
 from imgsum.schemas.samples import Photo, Sample
+from imgsum.schemas.settings.dataset import OutputSettings
 from imgsum.schemas.shards import Row
 from imgsum.storage.packs import read_span, read_vector
 
@@ -55,6 +56,19 @@ def row_of(sample: Sample, root: str, pixels: bool, added: Sequence[AddedColumn]
             row[name] = [values.get(name) for values in each] if is_group else each[0].get(name)
     row.update(json.loads(sample.step_columns or "{}"))
     return row
+
+
+def as_chat(row: Row, output: OutputSettings) -> Row:
+    """With the `images` and `messages` that vision-language trainers hand to a chat template."""
+    is_group = "summary" in row
+    images = row["images"] if is_group else [row.pop("image")]
+    prompt = {"type": "text", "text": output.prompt if is_group else output.pair_prompt}
+    answer = {"type": "text", "text": row["summary" if is_group else "caption"]}
+    messages = [
+        {"role": "user", "content": [*[{"type": "image"}] * len(images), prompt]},
+        {"role": "assistant", "content": [answer]},
+    ]
+    return row | {"images": images, "messages": messages}
 
 
 def row_bytes(sample: Sample, pixels: bool) -> int:

@@ -1,0 +1,134 @@
+"""An export: a new dataset from published ones, by the build's own last steps."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from imgsum.engine.jobs import CHECKPOINTS
+from imgsum.engine.progress import note
+from imgsum.fetch.store import FETCHED
+from imgsum.filters.checked_steps import checked_steps
+from imgsum.pipeline import sources as datasets
+from imgsum.pipeline.execute import active
+from imgsum.pipeline.folder import WORK, is_whole
+from imgsum.pipeline.publishing import make_dataset
+from imgsum.pipeline.recipe import export_recipe
+from imgsum.pipeline.run import Call, started
+from imgsum.pipeline.step import Build
+from imgsum.pipeline.steps import load
+from imgsum.pipeline.steps.own import own_step
+from imgsum.schemas.drops import TRANSIENT
+from imgsum.schemas.errors import UsageError
+from imgsum.schemas.ids import digest
+from imgsum.schemas.manifest import Manifest
+from imgsum.schemas.shards import TABLES, shard_schema
+from imgsum.storage import files
+from imgsum.storage.block_file import read_block_text
+from imgsum.storage.manifest import find_manifest
+from imgsum.storage.shards.conditions import ids_where
+from imgsum.tasks.load import Loading
+
+
+@dataclass(frozen=True)
+class Selection:
+    keep_groups: str | None = None
+    keep_pairs: str | None = None
+    max_side: int | None = None
+
+
+def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manifest:
+    """`given` holds only the settings that the user has set."""
+    with started(call) as build:
+        sources = datasets.read_sources(call.inputs)
+        build.runner.check_reaches([build.root, *(source.folder for source in sources)])
+        settings = build.settings = datasets.export_settings(sources, given)
+        build.block_text = read_block_text(settings.block) if settings.block else None
+        stored = datasets.added_columns(sources)
+        own = checked_steps([*settings.steps, *call.steps], stored)
+        if refused := next((step.step for step in own if step.step.of in ("page", "photo")), None):
+            raise UsageError(f"the step {refused.name}: an export takes only group and pair steps")
+        build.added_columns = [*stored, *(column for step in own for column in step.columns)]
+        build.is_release = True
+        restores = _check_pixels(sources, build, selection)
+        loading = Loading(
+            build.root,
+            build.block,
+            _conditions(selection, build),
+            stored,
+            needs_pixels=settings.output.pixels or bool(selection.max_side),
+        )
+        read = list(datasets.source_files(sources))
+        may_be_edited = any(step.own == "photo" for s in sources for step in s.manifest.steps)
+        resizes = restores or selection.max_side
+        recipe = export_recipe(
+            load.loader(read, loading),
+            restores,
+            load.resizer(selection.max_side, restores and may_be_edited) if resizes else None,
+            [own_step(step, place) for place, step in enumerate(own)],
+        )
+        jobs = active(recipe, build)
+        versions = [(step.name, step.version) for job in jobs for step in job.steps]
+        given_now = given, selection, build.block_text, [step.key for step in own]
+        fingerprint = digest(given_now, versions, [(file.path, file.sha256) for file in read])
+        manifest = _up_to_date(build, sources, fingerprint) or make_dataset(
+            jobs, build, datasets.described(sources, settings), lambda: fingerprint
+        )
+        _leave_only_the_release(build, manifest)
+        return manifest
+
+
+def _check_pixels(sources: Sequence[datasets.Source], build: Build, selection: Selection) -> bool:
+    """Gives whether photos are to be restored."""
+    settings, max_side = build.settings, selection.max_side
+    if max_side is not None and max_side < 16:
+        raise UsageError(f"--max-side {max_side}: should be at least 16")
+    bare = next((source for source in sources if not source.has_pixels), None)
+    if bare and not settings.fetch.enabled and (settings.output.pixels or max_side):
+        other = "leave out --max-side" if max_side else "--no-pixels to leave all photos out"
+        raise UsageError(f"{bare.folder} holds no photos: add --fetch to restore them, or {other}")
+    return bool(bare) and settings.fetch.enabled
+
+
+def _conditions(selection: Selection, build: Build) -> dict[str, str]:
+    conditions = {}
+    for table, sql in zip(
+        TABLES.values(), (selection.keep_groups, selection.keep_pairs), strict=True
+    ):
+        if sql is not None:
+            if not sql.strip():
+                raise UsageError(f"the condition for {table} is empty: `false` keeps no row")
+            ids_where(sql, shard_schema(table, added=build.added_columns), [], "train")
+            conditions[table] = sql
+    return conditions
+
+
+def _up_to_date(
+    build: Build, sources: Sequence[datasets.Source], fingerprint: str
+) -> Manifest | None:
+    root, earlier = build.root, find_manifest(build.root)
+    if any(source.folder == root for source in sources):
+        raise UsageError(f"{root} is one of the datasets to export: choose another output folder")
+    if earlier and not earlier.is_export:
+        raise UsageError(f"{root} holds a {earlier.command}, which an export would replace")
+    if not earlier and any(
+        f"{CHECKPOINTS}/pages-" in path for path in files.listing(files.join(root, CHECKPOINTS))
+    ):
+        raise UsageError(f"{root} holds an unfinished build, which an export would replace")
+    is_same = earlier and earlier.fingerprint == fingerprint and not build.retry_failed
+    if earlier and is_same and is_whole(root, earlier):
+        note(f"Nothing to do: {root} is up to date.")
+        return earlier
+    return None
+
+
+def _leave_only_the_release(build: Build, manifest: Manifest) -> None:
+    """The work and the downloads hold local paths, and whatever was blocked."""
+    dropped = (tally.dropped for tally in manifest.counts.values())
+    if any(TRANSIENT.intersection(reasons) for reasons in dropped) and not build.block:
+        note(
+            f"Some downloads failed for a transient reason, so {WORK}/ and {FETCHED}/ stay for "
+            "--retry-failed. Delete them before you pass the dataset on."
+        )
+        return
+    for name in (FETCHED, WORK):
+        files.remove_folder(files.join(build.root, name))

@@ -1,0 +1,130 @@
+"""The datasets that an export reads: whether they can be merged, and what the result inherits."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from imgsum.filters.redaction import base_name, without_folder
+from imgsum.schemas.errors import UsageError
+from imgsum.schemas.manifest import AddedColumn, Manifest
+from imgsum.schemas.settings import Settings
+from imgsum.storage import files
+from imgsum.storage.manifest import read_manifest
+from imgsum.storage.settings_file import checked, merged
+from imgsum.tasks.load import SourceFile
+
+# These are each export's own. It takes the other settings from its first dataset.
+_NOT_INHERITED = ("block", "steps", "input", "fetch", "output")
+_APPLIED = (*_NOT_INHERITED, "split", "release", "records", "groups.min_images", "sites.max_groups")
+_MAY_BE_PATHS = ("vision.model", "vision.vocabulary", "language.model", "safety.classifier")
+
+
+@dataclass(frozen=True)
+class Source:
+    folder: str
+    manifest: Manifest
+
+    @property
+    def has_pixels(self) -> bool:
+        return bool(self.manifest.settings["output"]["pixels"])
+
+    @property
+    def embedding(self) -> str:
+        model, vision = self.manifest.embedding, self.manifest.settings["vision"]
+        if model is None or ":" in vision["backend"]:
+            return f"{vision['backend']} ({without_folder(vision['model'])})"
+        return f"{without_folder(model.name)}@{model.revision[:12]} at {model.input_size} px"
+
+
+def read_sources(folders: Sequence[str]) -> list[Source]:
+    if not folders:
+        raise UsageError("no dataset was given")
+    paths = (os.path.abspath(os.path.expanduser(f)) if files.is_local(f) else f for f in folders)
+    sources = [
+        Source(path, read_manifest(path)) for path in dict.fromkeys(p.rstrip("/") for p in paths)
+    ]
+    first = sources[0]
+    if other := next((source for source in sources if source.embedding != first.embedding), None):
+        raise UsageError(
+            f"the datasets have different embedding models, and cannot be merged: {first.folder} "
+            f"has {first.embedding}, and {other.folder} has {other.embedding}"
+        )
+    return sources
+
+
+def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
+    for place, source in enumerate(sources):
+        folder, sums = source.folder, {file.path: file.sha256 for file in source.manifest.files}
+        for shard in source.manifest.shards:
+            yield SourceFile(place, folder, shard.path, shard.sha256, shard, source.has_pixels)
+        # A release may leave pages/ out, but not a part of it.
+        stored = files.listing(files.join(folder, "pages"), suffix=".parquet")
+        listed = [path for path in sums if path.startswith("pages/")]
+        for path in listed if listed and stored else (f"pages/{files.name_of(p)}" for p in stored):
+            yield SourceFile(place, folder, path, sums.get(path))
+
+
+def added_columns(sources: Sequence[Source]) -> list[AddedColumn]:
+    columns: dict[tuple[str, str], AddedColumn] = {}
+    for column in (column for source in sources for column in source.manifest.added_columns):
+        for known in (c for c in columns.values() if c.name == column.name):
+            kinds = {(c.of, c.type, c.is_list) for c in (known, column)}
+            if len(kinds) > 1 and {known.of, column.of} != {"group", "pair"}:
+                raise UsageError(f"the datasets have different columns named {column.name!r}")
+        columns.setdefault((column.of, column.name), column)
+    return list(columns.values())
+
+
+def export_settings(sources: Sequence[Source], given: Mapping[str, Any]) -> Settings:
+    every = [source.manifest.settings for source in sources]
+    inherited = {key: value for key, value in every[0].items() if key not in _NOT_INHERITED}
+    joint: dict[str, Any] = {
+        "groups": {
+            "min_images": min(s["groups"]["min_images"] for s in every),
+            "max_images": max(s["groups"]["max_images"] for s in every),
+        },
+        "images": {"convert": any(s["images"].get("convert") for s in every)},
+        "output": {"pixels": any(source.has_pixels for source in sources)},
+        "release": {"date": date.today().isoformat()},
+    }
+    base = checked(merged(inherited, joint), Settings, source=sources[0].folder)
+    values = merged(base.model_dump(), given)
+    if values["fetch"]["enabled"] and "pixels" not in given.get("output", {}):
+        values["output"]["pixels"] = True
+    settings = checked(values, Settings, source="settings")
+    for key in _keys(given):
+        is_applied = f"{key}.".startswith(tuple(f"{start}." for start in _APPLIED))
+        if not is_applied and settings.values_of([key]) != base.values_of([key]):
+            raise UsageError(f"{key} was settled by the build, and an export cannot change it")
+    return settings
+
+
+def _keys(values: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in values.items():
+        yield from (f"{name}.{key}" for key in value) if isinstance(value, Mapping) else [name]
+
+
+def described(sources: Sequence[Source], settings: Settings) -> Manifest:
+    """The manifest less its results, with no local path or contact."""
+    first, shown = sources[0].manifest, settings.model_dump(mode="json")
+    shown["block"] = settings.block and base_name(settings.block)
+    shown["input"] = Settings().input.model_dump(mode="json")
+    shown["fetch"] |= {"contact": "", "allow": []}
+    for section, _, name in (key.partition(".") for key in _MAY_BE_PATHS):
+        shown[section][name] = shown[section][name] and without_folder(shown[section][name])
+    own = {(step.name, step.own): step for s in sources for step in s.manifest.steps if step.own}
+    return Manifest(
+        settings=shown,
+        models={
+            role: {name: without_folder(value) for name, value in identity.items()}
+            for role, identity in first.models.items()
+        },
+        embedding=first.embedding
+        and replace(first.embedding, name=without_folder(first.embedding.name)),
+        inputs=list(dict.fromkeys(base_name(i) for s in sources for i in s.manifest.inputs)),
+        sources=[base_name(source.folder) for source in sources],
+        steps=list(own.values()),
+        signals=[s for s in first.signals if all(s in other.manifest.signals for other in sources)],
+    )

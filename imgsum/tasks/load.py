@@ -1,0 +1,170 @@
+"""A published dataset's files, back into units of work."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow as pa
+
+from imgsum.extract.image import fingerprint_of
+from imgsum.filters.block_list import BlockList
+from imgsum.filters.redaction import redacted_drop, redacted_page, redacted_text
+from imgsum.filters.urls import url_key
+from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.errors import ImgsumError
+from imgsum.schemas.ids import digest
+from imgsum.schemas.manifest import AddedColumn, Shard
+from imgsum.schemas.pages import Page
+from imgsum.schemas.samples import Photo, Sample, Span
+from imgsum.schemas.shards import PIXEL_COLUMNS, Row, shard_schema
+from imgsum.schemas.vision import Grounding
+from imgsum.schemas.work import Probe
+from imgsum.storage import files
+from imgsum.storage.block_file import stored_block_list
+from imgsum.storage.packs import PackWriter
+from imgsum.storage.shards import checksum, read_shard
+from imgsum.storage.shards.conditions import ids_where, unread_by
+from imgsum.storage.shards.rows import PHOTO_COLUMNS
+from imgsum.storage.tables import read_table
+from imgsum.storage.units import Unit, UnitWriter, once
+from imgsum.storage.work_tables import AUDIT, LOADED_SAMPLES, OTHER_PAGES, PROBES
+
+LOAD_VERSION = 1
+LOADED = "work/loaded"
+_NO_PIXELS = Span("", 0, 0)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    source: int
+    """Its dataset's place among the inputs."""
+    folder: str
+    path: str
+    sha256: str | None
+    """Format 1 has none for pages/."""
+    shard: Shard | None = None
+    has_pixels: bool = False
+
+
+@dataclass(frozen=True)
+class Loading:
+    root: str
+    block: str | None
+    conditions: dict[str, str]
+    """By table."""
+    added: Sequence[AddedColumn]
+    needs_pixels: bool
+
+    @property
+    def block_list(self) -> BlockList:
+        return stored_block_list(self.block)
+
+
+def load_file(loading: Loading, file: SourceFile) -> Unit:
+    def work(unit: UnitWriter) -> None:
+        path = files.join(file.folder, file.path)
+        try:
+            if file.sha256 not in (None, checksum(path)[1]):
+                raise ValueError("its SHA-256 is not the manifest's")
+            (_load_shard if file.shard else _load_pages)(loading, file, unit)
+        except (FileNotFoundError, pa.ArrowException, ValueError) as error:
+            if isinstance(error, ImgsumError):
+                raise
+            cause = str(getattr(error, "strerror", None) or error).partition("\n")[0]
+            raise ImgsumError(f"{path} is damaged or missing: {cause}") from None
+
+    return once(loading.root, f"{LOADED}/{digest(LOAD_VERSION, loading, file)[:16]}", work)
+
+
+def _load_pages(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
+    for page in read_table(files.join(file.folder, file.path), Page):
+        if shown := redacted_page(page, loading.block_list):
+            unit.add(OTHER_PAGES, replace(shown, id=f"{file.source}/{page.id.rpartition('/')[2]}"))
+
+
+def _load_shard(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
+    shard, added = file.shard, loading.added
+    assert shard
+    kept = None
+    if condition := loading.conditions.get(shard.table):
+        rows = read_shard(file.folder, shard, unread_by(condition), added)
+        kept = ids_where(condition, shard_schema(shard.table, added=added), rows, shard.split)
+    for row in read_shard(file.folder, shard, () if file.has_pixels else PIXEL_COLUMNS, added):
+        is_kept = kept is None or row["id"] in kept
+        sample = _sample(row, file, loading, unit.pack if is_kept else None)
+        unit.counts[f"found/{sample.kind}"] += 1
+        unit.counts["found/image"] += len(sample.photos) if sample.kind is Kind.GROUP else 0
+        for photo in sample.photos if loading.block else ():
+            known = {"original_sha256": photo.original_sha256, "fingerprint": photo.fingerprint}
+            unit.add(PROBES, Probe(url_key(photo.url), photo.sha256, **known))  # type: ignore[arg-type]
+        if is_kept:
+            unit.add(LOADED_SAMPLES, sample)
+        else:
+            for dropped in sample.drop(Drop.FILTERED):
+                unit.add(AUDIT, redacted_drop(dropped, loading.block_list))
+
+
+def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | None) -> Sample:
+    """The reverse of `row_of`. Without a `pack`, it is only for the audit."""
+    is_group, block = "summary" in row, loading.block_list
+    row = {name: _redacted(name, value, block) for name, value in row.items()}
+    stored = {field: names[not is_group] for field, names in PHOTO_COLUMNS.items()}
+    of_photos = [column.name for column in loading.added if column.of == "photo"]
+    names = [name for name in (*stored.values(), *of_photos) if name and name in row]
+
+    def photo_at(place: int) -> Photo:
+        values = {n: row[n][place] if is_group and row[n] is not None else row[n] for n in names}
+        fields = {field: values.get(name or "") for field, name in stored.items()}
+        own = {name: values[name] for name in of_photos if values[name] is not None}
+        photo = _photo(fields, f"{file.folder}/{file.path}", loading.needs_pixels, pack)
+        return replace(photo, step_columns=json.dumps(own) if own else None)
+
+    photos = [photo_at(place) for place in range(len(row["image_urls"]) if is_group else 1)]
+    own = {c.name: row[c.name] for c in loading.added if c.of != "photo" and c.name in row}
+    # A list that the source lacks stays null, and does not become a list of nulls.
+    own |= {name: None for name in names if is_group and row[name] is None and "sha256" not in name}
+    return Sample(
+        Kind.GROUP if is_group else Kind.PAIR,
+        f"{file.source}/{row['id']}",
+        str(file.source),
+        row["url" if is_group else "page_url"],
+        row["title" if is_group else "alt"],
+        row["summary" if is_group else "caption"],
+        wanted=[] if file.has_pixels else [[photo.url] for photo in photos],
+        photos=photos,
+        grounding=Grounding(row["grounded_word"] or None, row.get("grounded_photos", 1), 0, ""),
+        currency=row.get("currency"),
+        date=row["date"],
+        step_columns=json.dumps(own) if own else None,
+    )
+
+
+def _photo(fields: dict[str, Any], path: str, needs_pixels: bool, pack: PackWriter | None) -> Photo:
+    jpeg, embedding, original = fields.pop("jpeg"), fields.pop("embedding"), fields.pop("original")
+    if jpeg and hashlib.sha256(jpeg).hexdigest() != fields["sha256"]:
+        raise ImgsumError(f"{path} is damaged: the photo {fields['url']} does not match its hash")
+    return Photo(
+        **fields,
+        jpeg=pack.add(jpeg) if pack and jpeg and needs_pixels else _NO_PIXELS,
+        embedding=pack.add_vector(embedding) if pack and len(embedding) else None,
+        original_sha256=original if original not in (None, fields["sha256"]) else "",
+        fingerprint=_fingerprint(jpeg) if jpeg else b"",
+    )
+
+
+def _fingerprint(jpeg: bytes) -> bytes:
+    try:
+        return fingerprint_of(jpeg)
+    except Exception:  # noqa: BLE001 - format 1 took some JPEGs that are refused today
+        return b""
+
+
+def _redacted(name: str, value: Any, block: BlockList) -> Any:
+    """A URL stays as it is, or its photo could not be restored."""
+    if name in ("url", "page_url", "image_url", "image_urls"):
+        return value
+    if isinstance(value, list):
+        return [_redacted(name, item, block) for item in value]
+    return redacted_text(value, block) if isinstance(value, str) else value

@@ -1,0 +1,128 @@
+"""What an export does to samples that it has loaded: drop the outdated, restore, scale down."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import apache_beam as beam
+
+from imgsum.engine.cache import Cache
+from imgsum.engine.joins import Join, keyed
+from imgsum.engine.local_runner import raise_if_stopped
+from imgsum.engine.transform import Rows, Transform
+from imgsum.extract.image import scaled_down
+from imgsum.filters.captures import age_rank, page_key, refusal
+from imgsum.filters.samples import enough_photos, largest_usable
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.ids import digest
+from imgsum.schemas.pages import Page
+from imgsum.schemas.samples import Outcome, Sample, Span
+from imgsum.schemas.settings.dataset import GroupSettings
+from imgsum.schemas.work import Failure, Probe, StepAnnotation, Visit
+from imgsum.storage.packs import PackWriter, read_span
+from imgsum.storage.work_tables import STEP_ANNOTATIONS
+from imgsum.transforms.outcomes import ApplyRule, Outcomes
+
+# A capture, the place of its dataset among the inputs, and the photos that it shows.
+_Capture = tuple[Visit, str, list[str]]
+
+
+class KeepNewest(Transform):
+    """Drops the samples of a page that any of the datasets captured again later."""
+
+    def expand(self, inputs: tuple[Rows[Sample], Rows[Page]]) -> Outcomes:
+        samples, pages = inputs
+        captures = pages | beam.Map(lambda page: (page_key(page.url), _capture(page)))
+        by_page = keyed(samples, "ByPage", lambda sample: page_key(sample.page_url))
+        return (by_page, captures) | Join(_newest_only) | ApplyRule()
+
+
+def _capture(page: Page) -> _Capture:
+    candidates = [*page.products, *(image.urls for image in page.alt_images)]
+    visit = Visit(page.url, page.date, page.drop_reason is Drop.OPTED_OUT)
+    return visit, page.id.partition("/")[0], [url for urls in candidates for url in urls]
+
+
+def _newest_only(
+    _: str, samples: Iterable[Sample], captures: Iterable[_Capture]
+) -> Iterator[Outcome]:
+    visits = [Visit(s.page_url, s.date, False) for s in samples] + [c[0] for c in captures]
+    newest = max(visits, key=age_rank)
+    for sample in samples:
+        if failure := refusal(sample.date or _date_of(sample, captures), newest):
+            yield from sample.drop(failure.reason, failure.detail)
+        else:
+            yield sample
+
+
+def _date_of(sample: Sample, captures: Iterable[_Capture]) -> str | None:
+    """Format 1 has dates only in pages/: take its own dataset's last capture with these photos."""
+    own = (
+        (set(sample.image_urls) <= set(shown), visit.date or "")
+        for visit, source, shown in captures
+        if source == sample.page_id and not visit.opted_out
+    )
+    return max(own, default=(False, None))[1]
+
+
+def restored(
+    sample: Sample, probes: Mapping[str, Probe], limits: GroupSettings
+) -> Iterator[Outcome]:
+    """A photo keeps its published hash and size until `resized` checks them."""
+    photos = []
+    for photo in sample.photos:
+        found = largest_usable([photo.url], probes)[1] if sample.wanted else photo
+        if isinstance(found, Failure):
+            yield sample.drop_photo(photo.url, found.reason, found.detail)
+        elif found.original != photo.original:
+            yield sample.drop_photo(photo.url, Drop.PHOTO_CHANGED)
+        else:
+            photos.append(replace(photo, jpeg=found.jpeg, fingerprint=found.fingerprint))
+    yield from enough_photos(replace(sample, wanted=[], photos=photos), limits)
+
+
+@dataclass(frozen=True)
+class ResizeRequest:
+    key: str
+    jpeg: Span
+    sha256: str
+    side: int
+    """Both as the source published them."""
+
+
+def resize_requests(sample: Sample) -> list[ResizeRequest]:
+    return [
+        ResizeRequest(p.sha256, p.jpeg, p.sha256, max(p.width, p.height)) for p in sample.photos
+    ]
+
+
+class ResizeCache(Cache):
+    """Brings a download to its published size, and any photo to `max_side`.
+
+    With `exact`, a download must then have the published hash: a user's step may have changed the
+    photo, by blurring say, and the original must not take its place.
+    """
+
+    def __init__(self, root: str, max_side: int | None, exact: bool) -> None:
+        super().__init__(root, f"resize-{digest(max_side, exact)[:12]}", STEP_ANNOTATIONS)
+        self._max_side, self._exact = max_side, exact
+
+    def annotate(
+        self, requests: Sequence[ResizeRequest], pack: PackWriter
+    ) -> Iterator[StepAnnotation]:
+        for request in requests:
+            raise_if_stopped()
+            stored = read_span(self.root, request.jpeg)
+            try:
+                published = scaled_down(stored, request.side)
+                jpeg, width, height = scaled_down(published[0], self._max_side or request.side)
+            except Exception as error:  # noqa: BLE001 - format 1 took JPEGs that are refused today
+                yield StepAnnotation(request.key, Drop.IMAGE_BROKEN, str(error))
+                continue
+            if self._exact and hashlib.sha256(published[0]).hexdigest() != request.sha256:
+                yield StepAnnotation(request.key, Drop.PHOTO_CHANGED, "by a step of the builder's")
+            elif jpeg == stored and hashlib.sha256(jpeg).hexdigest() == request.sha256:
+                yield StepAnnotation(request.key)
+            else:
+                new = Probe("", hashlib.sha256(jpeg).hexdigest(), width, height, pack.add(jpeg))
+                yield StepAnnotation(request.key, replacement=new)
