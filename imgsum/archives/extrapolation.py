@@ -32,6 +32,11 @@ class Total:
     variance: float = 0
     """Relative to the value's square."""
 
+    def range(self, at_least: float) -> Range:
+        factor = math.exp(2 * math.sqrt(self.variance))
+        likely = max(at_least, self.value)
+        return Range(likely=likely, low=max(at_least, likely / factor), high=likely * factor)
+
 
 def extrapolated(clusters: Sequence[Cluster], whole: Total) -> tuple[Total, Range]:
     """A cluster counts by its size, since a sample that is spread takes few pages of a big site."""
@@ -51,6 +56,5 @@ def extrapolated(clusters: Sequence[Cluster], whole: Total) -> tuple[Total, Rang
     within = spread * (size**2 / sampled).sum()
     variance = max(max(between, within) / weighted.sum() ** 2, 1 / seen)
     variance = (variance + _PRIOR_VARIANCE / count**2) * unread / whole.value + whole.variance
-    likely, factor = max(seen, rate * whole.value), math.exp(2 * math.sqrt(variance))
-    found = Range(likely=likely, low=max(seen, likely / factor), high=likely * factor)
-    return Total(likely, variance), found
+    found = Total(max(seen, float(rate * whole.value)), float(variance))
+    return found, found.range(at_least=seen)

@@ -18,7 +18,7 @@ from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.estimate import Estimate, Quantity, Range
 from imgsum.schemas.manifest import Manifest
 from imgsum.storage import files
-from imgsum.storage.units import MARKER, Unit, finished
+from imgsum.storage.units import MARKER, finished
 from imgsum.storage.work_tables import JUDGED_PAGES, SAMPLES
 from imgsum.tasks.probe import PROBE_FOLDER
 from imgsum.tasks.scan import page_prefix, part_id, scan_folder
@@ -60,17 +60,21 @@ class _Design:
 
 def estimate(build: Build, manifest: Manifest) -> Estimate | None:
     """None unless the run read only a sample."""
-    scans = {files.name_of(unit.prefix): unit for unit in build.done[0].units()}
     sample = build.index_sample
-    design = _of_pages(sample) if sample else _of_files(build, scans)
-    if design is None or len(design.cluster_of) >= design.whole.value:
+    if sample and build.settings.input.max_pages:
+        design = _of_pages(sample)
+        pages = design.whole.range(at_least=len(design.cluster_of))
+    elif build.files_unread:
+        design, by_file = _of_files(build)
+        pages = design.total(by_file)
+    else:
         return None
-    pages = Counter(dict.fromkeys(design.cluster_of, int(bool(sample))))
-    for part in build.parts if not sample else ():
-        pages[part.path] += scans[part_id(part)].counts.get("found/page", 0)
-    totals: dict[Quantity, Range] = {"pages": design.total(pages)}
+    if len(design.cluster_of) >= design.whole.value:
+        return None
+    totals: dict[Quantity, Range] = {"pages": pages}
+    read = len(design.cluster_of) if sample else manifest.counts[Kind.PAGE].found
     # What a cost that goes by pages, or by photos, must be multiplied by.
-    by_pages = by_photos = totals["pages"] * (1 / max(1, pages.total()))
+    by_pages = by_photos = pages * (1 / max(1, read))
     for name, kind, page_ids in _yields(build, manifest):
         given = design.by_member(page_ids)
         totals[name] = design.total(given)
@@ -92,16 +96,19 @@ def estimate(build: Build, manifest: Manifest) -> Estimate | None:
     return Estimate(unit=design.unit, sampled=sampled, of=whole, totals=totals)
 
 
-def _of_files(build: Build, scans: dict[str, Unit]) -> _Design | None:
-    if not build.files_unread:
-        return None
+def _of_files(build: Build) -> tuple[_Design, Counter[str]]:
+    """With the pages of each file."""
+    scans = {files.name_of(unit.prefix): unit.counts for unit in build.done[0].units()}
     paths = {part.path for part in build.parts}
     design = _Design("files", Total(len(paths) + build.files_unread), {p: p for p in paths})
     design.sizes.update(paths)
+    pages: Counter[str] = Counter()
     for part in build.parts:
+        counts = scans[part_id(part)]
         design.files[page_prefix(part)] = part.path
-        design.bytes[part.path] += part.size or scans[part_id(part)].counts.get("bytes", 0)
-    return design
+        design.bytes[part.path] += part.size or counts.get("bytes", 0)
+        pages[part.path] += counts.get("found/page", 0)
+    return design, pages
 
 
 def _of_pages(sample: PageSample) -> _Design:

@@ -1,5 +1,7 @@
 """The closing lines of a sampled run."""
 
+import re
+
 from tqdm import tqdm
 
 from imgsum.schemas.estimate import Estimate, Quantity
@@ -34,4 +36,4 @@ def _rounded(value: float) -> str:
 
 
 def _size(value: float) -> str:
-    return str(tqdm.format_sizeof(value, "B"))
+    return re.sub(r"(?=[kMGTPE]?B$)", " ", tqdm.format_sizeof(value, "B"), count=1)

@@ -64,6 +64,7 @@ def test_a_sample_grows_to_the_whole_that_it_foretold(mirror, crawl, tmp_path):
     assert whole.estimate is None
     downloaded = sum(mirror.replies(".warc.gz")) + sum(mirror.replies(".parquet"))
     assert holds(first.estimate, pages=48, listings=36, groups=36, pairs=whole.counts["pair"].kept)
+    assert first.estimate.totals["pages"].high == 48
     assert first.estimate.totals["groups"].high < 2 * 36
     assert 0.6 < first.estimate.totals["bytes_downloaded"].likely / downloaded < 1.2
     assert first.estimate.totals["core_hours"].likely > 0
