@@ -52,7 +52,9 @@ def _site(host: str, urls: list[UrlSigns]) -> _Site:
     elif any(url.shop_query or url.sign in (*SELLING, Sign.CHECKOUT) for url in urls):
         points = 2 if signs[Sign.IN_SHOP] < len(urls) else 1
     else:
-        points = int(bool(signs[Sign.SHOP_FRONT] or _SHOP_HOSTS.search(host)))
+        goods = sum(url.mentions_goods and not url.article for url in urls)
+        about_goods = goods >= max(2, len(urls) / 3)
+        points = about_goods + bool(signs[Sign.SHOP_FRONT] or _SHOP_HOSTS.search(host))
     unmarked = sum(url.name == 3 and url.sign in (Sign.NONE, Sign.CATEGORY) for url in urls)
     return _Site(
         points=points,
