@@ -28,8 +28,10 @@ class Measured:
         return max(self.peaks.values())
 
 
-def measure(arguments: list[object], config: str = "", until: str | None = None) -> Measured:
-    """`until` stops the command after the stage of that name."""
+def measure(
+    arguments: list[object], config: str = "", until: str | None = None, code: Path = ROOT
+) -> Measured:
+    """`until` stops the command after the stage of that name. `code` is the folder that holds imgsum."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "settings.toml").write_text(config)
         where = ["--out", f"{folder}/out", "--config", f"{folder}/settings.toml"]
@@ -37,7 +39,7 @@ def measure(arguments: list[object], config: str = "", until: str | None = None)
         measured = Measured()
         began = since = time.monotonic()
         with psutil.Popen(
-            command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+            command, cwd=code, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         ) as job:
             threading.Thread(target=_watch_memory, args=(job, measured), daemon=True).start()
             for line in job.stderr:

@@ -1,6 +1,6 @@
 """Runs imgsum beside its peers, and prints the figures of docs/speed.md.
 
-python -m benchmarks.run DATA [scan] [vision] [fetch] [index] [workers] [tenfold]
+python -m benchmarks.run DATA [scan] [vision] [fetch] [index] [workers] [release] [tenfold]
 """
 
 import argparse
@@ -47,6 +47,7 @@ BENCHMARKS: dict[str, Callable[[Path], list[tuple[str, str]]]] = {
     "fetch": lambda data: _module("fetch")(peer("img2dataset")),
     "index": lambda data: _module("index")(data),
     "workers": lambda data: _module("workers")(data),
+    "release": lambda data: _module("release")(data, WORK),
     "tenfold": lambda data: _module("tenfold")(data),
 }
 

@@ -1,4 +1,4 @@
-"""Two workers beside one in each dear stage, by the wall time of the stage in the real command,
+"""Two workers beside one in each expensive stage, by the wall time of the stage in the real command,
 start of its workers and loading of its model included. Scripted back ends stand in for the
 models that are not under test."""
 

@@ -1,7 +1,7 @@
 """The base of every transform, and the way that units of work are spread over workers."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, get_args, get_origin
 
 import apache_beam as beam
 from apache_beam.typehints.decorators import IOTypeHints
@@ -13,10 +13,12 @@ CORES = -1
 
 if TYPE_CHECKING:  # Beam's own types say nothing that a checker can use
 
-    class Rows(Generic[T]):
+    class PCollection(Generic[T]):
         pipeline: Any
 
         def __or__(self, transform: Any) -> Any: ...
+
+    Rows: TypeAlias = PCollection[T] | Any  # what `|` gives is known only to Beam
 
     class Transform:
         def __ror__(self, rows: Any) -> Any: ...

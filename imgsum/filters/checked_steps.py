@@ -9,7 +9,7 @@ import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, NamedTuple, get_args
 
 import cloudpickle
 from cachetools import LRUCache
@@ -24,7 +24,8 @@ from imgsum.schemas.manifest import AddedColumn
 from imgsum.schemas.shards import TABLES, columns_of
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
-_TYPES = {kind.__name__: TypeAdapter(kind | None) for kind in (bool, int, float, str)}
+_SCALARS: tuple[Any, ...] = bool, int, float, str
+_TYPES = {kind.__name__: TypeAdapter[Any](kind | None) for kind in _SCALARS}
 _TAKEN = {"split", "messages", *(name for table in TABLES.values() for name in columns_of(table))}
 _MAX_DETAIL = 300
 
@@ -174,9 +175,9 @@ def _column(
     step: OwnStep, name: str, declared: Any, refuse: Callable[[str], UsageError]
 ) -> AddedColumn:
     kind, meaning = declared if isinstance(declared, tuple) else (declared, f"From {step.name}")
-    is_list = get_origin(kind) is list
+    is_list = getattr(kind, "__origin__", None) is list
     scalar: Any = get_args(kind)[0] if is_list else kind
-    if scalar not in (bool, int, float, str):
+    if scalar not in _SCALARS:
         raise refuse(f"the column {name} should be bool, int, float or str, or a list[] of one")
     return AddedColumn(
         of=step.of, name=name, type=scalar.__name__, is_list=is_list, meaning=meaning

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 
 import apache_beam as beam
 
@@ -99,11 +98,11 @@ def _price(job: Job, build: Build) -> None:
     (things, requests), cache = first.requests, backend_cache(build, first.model)
     meter = cache.backend.meter
     assert meter
-    price_of, requests_of = meter.price, partial(requests, settings=settings)
+    price_of = meter.price
 
     def lay_out(plan: Plan) -> None:
         wanted = Flow(build, plan, job.reads).rows | beam.FlatMap(
-            lambda row: ((request.key, (None, request)) for request in requests_of(row))
+            lambda row: ((request.key, (None, request)) for request in requests(row, settings))
         )
         missing = PaidAnnotated(cache).missing(wanted)
         plan.count("Price", missing, lambda request: [("count", 1), ("price", price_of(request))])

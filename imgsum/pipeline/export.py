@@ -90,7 +90,7 @@ def _check_pixels(sources: Sequence[datasets.Source], build: Build, selection: S
 
 
 def _conditions(selection: Selection, build: Build) -> dict[str, str]:
-    conditions = {}
+    conditions: dict[str, str] = {}
     for table, sql in zip(
         TABLES.values(), (selection.keep_groups, selection.keep_pairs), strict=True
     ):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from imgsum.engine.failures import one_line_errors
 from imgsum.engine.jobs import CHECKPOINTS
@@ -20,7 +21,7 @@ from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.manifest import Manifest, Tally
 from imgsum.schemas.version import VERSION
 from imgsum.storage import files
-from imgsum.storage.units import remove_work
+from imgsum.storage.units import Table, remove_work
 from imgsum.storage.work_tables import CAPTURES, SHARDS, TABLE_FILES
 from imgsum.tasks.probe import PROBE_FOLDER
 from imgsum.tasks.scan import SCANS, scan_folder
@@ -71,8 +72,9 @@ def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
         "steps": described.steps + [step.record for job in jobs for step in job.steps],
         "added_columns": build.added_columns,
     }
-    for name, table in (("shards", SHARDS), ("files", TABLE_FILES)):
-        rows = (row for unit in last.units() for row in unit.rows(root, table))  # type: ignore[arg-type]
+    listings: dict[str, Table[Any]] = {"shards": SHARDS, "files": TABLE_FILES}
+    for name, table in listings.items():
+        rows = (row for unit in last.units() for row in unit.rows(root, table))
         results[name] = sorted(rows, key=lambda row: row.path)
     if not described.is_export:
         results["signals"] = signals_checked(build.settings, bool(fetched_files(root)))

@@ -1,7 +1,7 @@
 """What every transform of the recipe shares: rows are kept or dropped, and never vanish."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 import apache_beam as beam
 
@@ -10,9 +10,12 @@ from imgsum.schemas.drops import Dropped
 from imgsum.schemas.samples import Sample
 
 
-class Outcomes(TypedDict):
+class KeptAndDropped(TypedDict):
     kept: Rows[Sample]
     dropped: Rows[Dropped]
+
+
+Outcomes: TypeAlias = KeptAndDropped | Any
 
 
 class ApplyRule(Transform):

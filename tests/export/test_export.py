@@ -163,10 +163,11 @@ def test_format_1_is_accepted_with_null_in_what_it_lacks(months, tmp_path):
     assert len(rows(out, "groups")) == 4
 
 
-def test_a_real_processor_takes_the_chat_format(months, tmp_path):
+def test_a_real_processor_takes_the_chat_format(months, tmp_path, monkeypatch):
     import datasets
     from transformers import AutoProcessor
 
+    monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
     out = export(months.june, "--format", "chat", "--prompt", "What are these?", tmp_path / "chat")
     processor = AutoProcessor.from_pretrained(
         "HuggingFaceTB/SmolVLM-256M-Instruct", do_image_splitting=False

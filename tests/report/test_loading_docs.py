@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import pyarrow.parquet as pq
 import pytest
 
 from imgsum.report.card import type_name
@@ -74,8 +73,14 @@ def test_webdataset(run, webdataset, capsys):
     assert re.search(r"leather boots https://\S+ \(7, 768\) \(160, 120\)", capsys.readouterr().out)
 
 
-def test_one_photo_a_row(run, no_pixels):
-    run("A release without photos", no_pixels)
-    table = pq.read_table("group_photos.parquet")
-    assert table.column_names == ["id", "caption", "image_url", "image_sha256"]
-    assert len(table) == 7 + 6 + 5
+def test_chat(run, variant, monkeypatch, tmp_path):
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr("datasets.config.HF_UPDATE_DOWNLOAD_COUNTS", False)
+    names = run("Chat", variant(output={"format": "chat"}))
+    row = names["row"]
+    assert (
+        names["text"].count("<image>")
+        == len(row["images"])
+        == names["batch"]["pixel_values"].shape[1]
+    )
+    assert f"Assistant: {row['summary']}" in names["text"]

@@ -11,7 +11,7 @@ from imgsum.engine.transform import Spread
 from imgsum.pipeline.step import Build, Flow, step
 from imgsum.schemas.drops import Drop
 from imgsum.storage import files
-from imgsum.storage.units import MARKER, Unit
+from imgsum.storage.units import MARKER
 from imgsum.storage.work_tables import (
     JUDGED_PAGES,
     PENDING_PAGES,
@@ -65,7 +65,7 @@ def newest_captures(flow: Flow) -> None:
     root, units = flow.root, flow.rows | "Scanned" >> Spread()
 
     def read(table: Any) -> Any:
-        return units | table.name >> beam.FlatMap(lambda unit: Unit.rows(unit, root, table))
+        return units | table.name >> beam.FlatMap(lambda unit: unit.rows(root, table))
 
     inputs = read(SHOP_PAGES), read(VISITS), read(SITE_REFUSALS)
     flow.rows, flow.table = inputs | CompareWithinSites(), PENDING_PAGES
