@@ -106,7 +106,7 @@ class Dataset:
 
     def __init__(self, folder: str) -> None:
         manifest = read_manifest(folder)
-        if manifest.format != "parquet":
+        if manifest.format not in ("parquet", "chat"):
             raise UsageError(
                 f"{folder} holds {manifest.format} shards, and the summarizer reads Parquet: "
                 "build it with --format parquet"

@@ -81,7 +81,8 @@ class Fold:
     def _count_loss(self, row: Dropped) -> None:
         keeping = [c.name for c in self._changes.get(row.reason, ()) if c.keeps_photo(row)]
         if row.kind is Kind.PAIR:
-            self.findings.sums.update(f"{GAINS}{name}/pairs" for name in keeping)
+            # A photo gives one pair, however many pages show it.
+            self.counts.update((f"{GAINS}{name}/pairs", row.url) for name in keeping)
         elif row.kind is Kind.GROUP:
             self.losses.of(row.page_url or row.url).group = replace(row, detail="")
         elif row.kind is Kind.IMAGE:

@@ -56,7 +56,7 @@ def _notes(
         yield f"{needed} Of these, {'; '.join(causes)}." if causes else needed
     elif reason is Drop.NOT_MULTI_PRODUCT and threshold:
         if few := findings.sums[FEW_CARDS]:
-            yield f"Too few product cards: {few:,}, with {MIN_CARDS.stated(settings)}."
+            yield f"Fewer product cards than {MIN_CARDS.stated(settings)}: {few:,}."
         if few < count:
             yield f"Too few signs of a listing: {count - few:,}. {threshold.hint(settings)}"
     elif reason is Drop.UNSAFE and threshold:

@@ -112,8 +112,11 @@ def _merge_partition(
         else:
             yield part
     for tally, counts in tallies.items():
-        findings.sums[f"distinct/{tally}"] += len(counts)
-        findings.rank_counts(tally, counts.items())
+        if tally.startswith(GAINS):
+            findings.sums[tally] += len(counts)
+        else:
+            findings.sums[f"distinct/{tally}"] += len(counts)
+            findings.rank_counts(tally, counts.items())
     for loss in losses.by_page.values():
         count_gains(loss, changes, settings.groups.min_images, findings.sums)
     yield findings

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
+import imgsum
 from imgsum.report import findings, thumbnails
 from imgsum.report.findings import Example, Findings
 from imgsum.report.overview import Overview
@@ -20,7 +21,8 @@ from imgsum.schemas.manifest import Tally
 from imgsum.schemas.samples import Photo, Span
 from imgsum.storage.manifest import read_manifest
 from tests.report import shops
-from tests.support.crawls import rows
+from tests.support import scripted
+from tests.support.crawls import Crawl, rows
 
 
 def markup(folder):
@@ -68,7 +70,7 @@ def test_a_group_shows_its_removed_words_and_its_grounding(parquet):
     (boots,) = (card for card in cards if card.css_first("h3").text() == "leather boots")
     assert boots.css_first(".source").text() == "Leather Boots | Free Shipping"
     assert "Free Shipping" in "".join(node.text() for node in boots.css("del"))
-    assert "boots names 7 of 7 photos" in " ".join(boots.css_first(".words").text().split())
+    assert boots.css_first(".words mark").text() == "boots"
     assert len(boots.css("img")) == 7
     assert [node.text() for node in boots.css("p.name")][:2] == [
         "Red Leather Boots",
@@ -100,6 +102,22 @@ def test_nothing_blocked_is_shown(parquet, blocked):
     assert not [url for url in urls if url in markup(blocked) + "".join(described)]
     assert not any(pictures(blocked, photo) for photo in photos)
     assert pictures(blocked, shops.PHOTOS[shops.BOOTS][1])
+
+
+def test_nothing_of_the_builders_own_is_shown(tmp_path):
+    with Crawl(tmp_path / "secret folder/cut.warc.gz") as crawl:
+        crawl.shop(shops.BOOTS)
+    crawl.path.write_bytes(crawl.path.read_bytes()[:-300])
+    (labels := tmp_path / "secret folder/labels.txt").touch()
+    settings = scripted.settings(
+        fetch={"contact": "secret@example.org"},
+        vision={"model": str(labels.parent / "weights"), "vocabulary": str(labels)},
+    )
+    imgsum.build(crawl.path, tmp_path / "out", settings, workers=1)
+    assert texts(tmp_path / "out", "#record-file_damaged .url") == ["cut.warc.gz"]
+    assert "labels.txt" in markup(tmp_path / "out")
+    for name in ("report.html", "README.md", "croissant.json"):
+        assert "secret" not in (tmp_path / "out" / name).read_text()
 
 
 def test_a_release_without_pixels_has_no_pictures(no_pixels):
@@ -150,6 +168,7 @@ def test_the_fullest_report_is_under_10_mb_and_says_what_it_leaves_out(parquet, 
     assert len(page.encode()) < 10_000_000
     tree = LexborHTMLParser(page)
     assert f"A random {len(tree.css('#groups .card'))} of 999" in tree.css_first("#groups").text()
+    assert tree.css_first("#groups .own").text().startswith("0<")
     for reason in ("#group-ungrounded", "#pair-not_in_crawl"):
         shown = len(tree.css(f"{reason} article"))
         assert shown and tree.css_first(f"{reason} .count").text().startswith(f"{shown} of 999")

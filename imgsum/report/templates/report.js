@@ -102,7 +102,10 @@ function reveal(hash) {
     target.querySelector("summary").focus();
   }
 }
-addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("hashchange", () => {
+  viewer.close();
+  reveal(location.hash);
+});
 reveal(location.hash);
 
 // The viewer shows one card's photos large, and steps through the cards that match the search.
