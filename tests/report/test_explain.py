@@ -38,7 +38,7 @@ def test_a_kept_page_in_every_format(explain, any_build):
         (shops.CHAIRS, "fits 1 of its photos, and must fit 2"),
         (shops.FEW, "(4 of the 5 needed; groups.min_images = 5)"),
         (f"{shops.BOOTS}/9.jpg", "in group dropped, not_in_crawl"),
-        (f"{shops.HATS}/5.jpg", "held_out_photo: a validation or test group holds the photo (in"),
+        (f"{shops.HATS}/5.jpg", "held_out_photo: a validation or test row holds the photo"),
         (f"{shops.DRESSES}/0.jpg", "group dropped, unsafe"),
         (f"{shops.DRESSES}/0.jpg", "as pair kept in alt_text/train-00000.parquet"),
         (shops.LARGER, f"under another of the photo's URLs: {shops.LAMPS}/0.jpg"),
