@@ -31,7 +31,7 @@ class Measured:
 def measure(
     arguments: list[object], config: str = "", until: str | None = None, code: Path = ROOT
 ) -> Measured:
-    """`until` stops the command after the stage of that name. `code` is the folder that holds imgsum."""
+    """`until` stops the command after the stage of that name. `code` holds the imgsum to run."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "settings.toml").write_text(config)
         where = ["--out", f"{folder}/out", "--config", f"{folder}/settings.toml"]

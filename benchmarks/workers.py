@@ -1,6 +1,6 @@
-"""Two workers beside one in each expensive stage, by the wall time of the stage in the real command,
-start of its workers and loading of its model included. Scripted back ends stand in for the
-models that are not under test."""
+"""Two workers beside one in each expensive job, by its wall time in the real command, start of its
+workers and loading of its model included. Scripted back ends stand in for the models that are not
+under test."""
 
 import tempfile
 from collections.abc import Iterator
