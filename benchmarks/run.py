@@ -1,6 +1,6 @@
 """Runs imgsum beside its peers, and prints the figures of docs/speed.md.
 
-python -m benchmarks.run DATA [scan] [vision] [fetch] [index] [workers] [release] [tenfold]
+python -m benchmarks.run DATA [scan] [vision] [grounding] [fetch] [index] [workers] [release] [tenfold]
 """
 
 import argparse
@@ -44,6 +44,7 @@ def _module(name: str) -> Callable[..., list[tuple[str, str]]]:
 BENCHMARKS: dict[str, Callable[[Path], list[tuple[str, str]]]] = {
     "scan": lambda data: _module("scan")(data / "pages", peer("parsers"), peer("datatrove")),
     "vision": lambda data: _module("vision")(data / "photos"),
+    "grounding": lambda data: _module("grounding")(data.parent),
     "fetch": lambda data: _module("fetch")(peer("img2dataset")),
     "index": lambda data: _module("index")(data),
     "workers": lambda data: _module("workers")(data),

@@ -110,11 +110,13 @@ def _accuracy(
         return f"{np.mean(np.array(kinds)[(embeddings @ labels.T).argmax(1)] == goods):.1%}"
 
     alarms = sum(photo.unsafe >= SafetySettings().threshold for photo in facts)
+    own_kinds = (ours.embed_texts(goods) * our_photos).sum(1)
     return [
         (f"{len(kinds)}-way accuracy", right(our_photos, ours.embed_texts(kinds))),
         (f"{len(kinds)}-way accuracy of transformers", right(peer_photos, peer.embed_texts(kinds))),
         ("Mean cosine between the two", f"{(our_photos * peer_photos).sum(1).mean():.2f}"),
         ("Safety false alarms", f"{alarms} of {len(files):,}"),
+        ("Own kind over safety's floor", f"{np.mean(own_kinds > ours.safety_floor):.1%}"),
     ]
 
 

@@ -58,6 +58,7 @@ class LocalVision:
         if settings.vocabulary is not None:
             self._stored |= self._stored_embeddings(list(map(prompts.sentence, self._labels)))
         self._safety_vectors = np.stack([self._stored[s] for s in prompts.safety_sentences()])
+        self.safety_floor = (_NO_MATCH - self._model.logit_bias) / self._model.logit_scale
         self._label_vectors = self._rows(self._labels)
         texts = prompts.goods(), prompts.goods_phrases(), prompts.not_goods()
         self.rivals = Rivals(prompts.goods(), *map(self._rows, texts))
@@ -124,6 +125,6 @@ class LocalVision:
 
     def _zero_shot_unsafe(self, embedding: Vector) -> float:
         """Over one half when an unsafe sentence fits better than any benign one or any goods."""
-        logits = cosines(self._safety_vectors, embedding) * self._model.logit_scale
-        unsafe, benign = np.split(logits + self._model.logit_bias, [len(prompts.UNSAFE)])
-        return 1 / (1 + math.exp(max(benign.max(), _NO_MATCH) - unsafe.max()))
+        unsafe, benign = np.split(cosines(self._safety_vectors, embedding), [len(prompts.UNSAFE)])
+        ahead = float(unsafe.max()) - max(float(benign.max()), self.safety_floor)
+        return 1 / (1 + math.exp(-ahead * self._model.logit_scale))

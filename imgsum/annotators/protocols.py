@@ -1,8 +1,8 @@
-"""What the pipeline asks of a back end.
+"""What the pipeline needs from a back end.
 
-One instance serves all the threads of a process. Each method answers in the order asked, and an
-item's answer does not depend on the others in its batch. An item that fails gets `error` set; a
-fault that would fail every item raises ImgsumError.
+One instance serves all the threads of a process. Each method gives its results in the order of its
+inputs, and none depends on the others in its batch. An item that fails gets `error` set; a fault
+that would fail every item raises ImgsumError.
 """
 
 from collections.abc import Sequence

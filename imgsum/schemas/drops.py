@@ -89,7 +89,7 @@ class Drop(StrEnum):
 
     TOO_FEW_IMAGES = "too_few_images", "too few usable photos remain"
     FAILING_IMAGE = "failing_image", "a photo failed, and strict reading drops its group"
-    UNGROUNDED = "ungrounded", "no word of the text names what the photos show"
+    UNGROUNDED = "ungrounded", "the text does not name what the photos show"
     DUPLICATE = "duplicate", "another row has the same photos"
     SITE_CAP = "site_cap", "the site's share of groups was used up"
     HELD_OUT_PHOTO = "held_out_photo", "a validation or test row holds the photo, or a copy"

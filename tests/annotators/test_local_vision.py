@@ -40,7 +40,7 @@ def test_photos_get_labels_with_their_cosines(facts):
         assert photo.unsafe < 0.01
 
 
-def test_an_answer_depends_on_neither_batch_nor_thread(facts):
+def test_an_annotation_depends_on_neither_batch_nor_thread(facts):
     batches = [[drawn("mug")], [b"broken", drawn("backpack"), b"", drawn("sneaker")], [b"x"], []]
     with ThreadPoolExecutor(2) as pool:
         (mug,), (broken, backpack, _, sneaker), (alone,), none = pool.map(
@@ -60,6 +60,16 @@ def test_a_photo_that_an_unsafe_sentence_fits_is_unsafe(monkeypatch):
     vision = LocalVision(VisionSettings(), SafetySettings())
     mug, dress = vision.annotate([drawn("mug"), drawn("dress")])
     assert dress.unsafe < SafetySettings().threshold <= mug.unsafe
+
+
+def test_an_unsafe_sentence_that_only_fits_least_badly_raises_no_alarm(facts, monkeypatch):
+    vision, mug = default_vision(), facts[0]
+    scores = vision.embed_texts(prompts.goods()) @ mug.embedding
+    worst = [prompts.sentence(prompts.goods()[at]) for at in np.argsort(scores)[:100]]
+    monkeypatch.setattr(prompts, "UNSAFE", worst[-1:])
+    monkeypatch.setattr(prompts, "safety_sentences", lambda: worst[::-1])
+    monkeypatch.setattr(prompts, "built_in_sentences", prompts.rival_sentences)
+    assert LocalVision(VisionSettings(), SafetySettings()).relabel(mug).unsafe < 0.01
 
 
 def test_labels_need_no_text_tower(monkeypatch):

@@ -20,10 +20,10 @@ class Words:
     """Embeds each word at a given cosine to the sneaker."""
 
     def __init__(self, **cosines):
-        self.cosines, self.asked = cosines, []
+        self.cosines, self.embedded = cosines, []
 
     def __call__(self, words):
-        self.asked += words
+        self.embedded += words
         cosines = np.array([self.cosines.get(word, 0) for word in words], np.float32)
         return np.stack([cosines, np.sqrt(1 - cosines**2)], axis=1)
 
@@ -84,7 +84,7 @@ def test_two_words_do_not_add_up():
 def test_a_matching_label_spares_the_embedding():
     embed = Words()
     assert ground_summary("trail shoes", [SNEAKER] * 5, embed, SETTINGS).method == "label"
-    assert embed.asked == []
+    assert embed.embedded == []
 
 
 @pytest.mark.parametrize(("cosine", "photos"), [(0.51, 3), (0.49, 0)])
@@ -101,24 +101,24 @@ def test_the_end_of_a_lesser_label_must_rank_by_itself():
 def test_attributes_do_not_ground_other_goods():
     embed = Words(black=1, leather=1, **{"men's": 1})
     assert not ground_summary("men's black leather wallets", [SNEAKER] * 5, embed, SETTINGS).holds
-    assert embed.asked == ["wallets"]
+    assert embed.embedded == ["wallets"]
 
 
 def test_a_caption_embeds_its_goods_first_and_few_words():
     embed = Words(trainers=0.9)
     caption = "breezy rumor cushioned trainers with dashing flair, black, size 9"
     assert ground_caption(caption, SNEAKER, embed, SETTINGS).word == "trainers"
-    assert len(embed.asked) == 2
+    assert len(embed.embedded) == 2
 
 
 def test_photos_without_embeddings_are_judged_by_their_labels():
     embed = Words(trainers=1)
     assert not ground_caption("trainers", labelled("shoe"), embed, SETTINGS).holds
-    assert embed.asked == []
+    assert embed.embedded == []
 
 
 @given(st.text(max_size=40), st.lists(st.text(max_size=12), max_size=3))
-def test_any_text_and_labels_give_an_answer(text, labels):
+def test_any_text_and_labels_give_a_result(text, labels):
     grounding = ground_summary(text, [labelled(*labels)] * 3, None, SETTINGS)
     assert grounding.photos in (0, 3)
     assert grounding.holds == (grounding.word is not None)

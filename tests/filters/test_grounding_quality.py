@@ -8,7 +8,8 @@ from tests.annotators.drawn import default_vision
 
 def test_own_texts_are_kept_and_other_shops_texts_are_dropped(shared):
     vision = default_vision()
-    found = kept(Shops(shared, vision), vision)
+    shops = Shops(shared, vision)
+    found = kept(shops, vision)
 
     def share(case):
         return mean(found[case, False] + found[case, True])
@@ -19,3 +20,5 @@ def test_own_texts_are_kept_and_other_shops_texts_are_dropped(shared):
         assert share(f"{kind} with a text that names no goods") <= 0.03
         for is_held_out in (False, True):
             assert mean(found[f"{kind} with another shop's text", is_held_out]) <= 0.1
+    photos = [photo for group in shops.groups() for photo in group.claim.photos]
+    assert max(photo.unsafe for photo in photos) < 0.5

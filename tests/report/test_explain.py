@@ -34,7 +34,7 @@ def test_a_kept_page_in_every_format(explain, any_build):
 @pytest.mark.parametrize(
     ("url", "expected"),
     [
-        (shops.CHAIRS, "group dropped, ungrounded: no word of the text names what the photos show"),
+        (shops.CHAIRS, "group dropped, ungrounded: the text does not name what the photos show"),
         (shops.CHAIRS, "fits 1 of its photos, and must fit 2"),
         (shops.FEW, "(4 of the 5 needed; groups.min_images = 5)"),
         (f"{shops.BOOTS}/9.jpg", "in group dropped, not_in_crawl"),
