@@ -116,14 +116,13 @@ def _read_body(response: Response, request: Request) -> Steps[bytes]:
     """Stops soon after the cap."""
     if (response.length or 0) > request.max_bytes and not request.clip:
         raise FetchError(Drop.FETCH_TOO_LARGE, f"{response.length} bytes")
-    data = bytearray()
-    while len(data) <= request.max_bytes and (piece := (yield from response.read())):
-        data += piece
-        if len(data) - len(piece) < _SNIFFED_BYTES <= len(data):
-            start = bytes(data[:_SNIFFED_BYTES])
-            if bodies.is_image(start):
-                _check_format(start, request)
-    return bytes(data)
+    pieces, size = [], 0
+    while size <= request.max_bytes and (piece := (yield from response.read())):
+        pieces.append(piece)
+        size += len(piece)
+        if size - len(piece) < _SNIFFED_BYTES <= size and bodies.is_image(b"".join(pieces)):
+            _check_format(b"".join(pieces), request)
+    return b"".join(pieces)
 
 
 def _decoded(data: bytes, headers: Headers, request: Request) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 
 from imgsum.fetch.fetcher import Fetcher
-from imgsum.fetch.photos import REFUSALS, download_photo, failed
+from imgsum.fetch.photos import REFUSALS, PhotoDownload, failed
 from imgsum.fetch.politeness import FEW_LANES, Pace, host_limits
 from imgsum.fetch.schedule import Schedule, Step, Work
 from imgsum.fetch.steps import POLL_SECONDS, Steps
@@ -100,7 +100,7 @@ class _Run:
             if tried and tried[-1].status == 403:
                 forbidden.append((task, tried))
                 continue
-            if tried and tried[-1].status:
+            if forbidden and tried and tried[-1].status:
                 yield from self._release(forbidden, len(forbidden) >= _TELLING_403S)
             yield self._result(task, tried)
             del tried  # or each waiting lane would hold its last image
@@ -109,9 +109,9 @@ class _Run:
         return later
 
     def _try(self, task: PhotoTask, pace: Pace) -> Steps[list[Download]]:
-        objections = []
+        objections, origin = [], _origin(task.urls[0]) if task.urls else None
         for page in task.pages:
-            if task.urls and _origin(page) == _origin(task.urls[0]):
+            if _origin(page) == origin:
                 if self._objections.get(page, True):
                     self._objections[page] = yield from self._fetcher.objection(page, pace)
                 objections.append(self._objections[page])
@@ -121,7 +121,8 @@ class _Run:
             else:  # A shop that is gone has no rules.
                 objections.append(None)
         if not objections or None in objections:
-            return (yield from download_photo(task, self._fetcher, pace, self._settings.images))
+            photo = PhotoDownload(task, self._fetcher, pace, self._settings.images)
+            return (yield from photo.steps())
         # A refusal is logged for the page and not for the photo, which another shop may show too.
         unread = [found for found in objections if found and found.reason not in REFUSALS]
         return [failed(url, error) for error in unread[:1] for url in task.urls]

@@ -33,42 +33,46 @@ def not_worth_requesting(url: str, limits: ImageLimits) -> Failure | None:
     return _shown_failure(cdn_url(url), limits)
 
 
-def download_photo(
-    task: PhotoTask, fetcher: Fetcher, pace: Pace, limits: ImageLimits
-) -> Steps[list[Download]]:
-    """A Download for each candidate that was tried."""
-    seen: dict[str, Download] = {}
+class PhotoDownload:
+    def __init__(self, task: PhotoTask, fetcher: Fetcher, pace: Pace, limits: ImageLimits) -> None:
+        self._task, self._fetcher, self._pace, self._limits = task, fetcher, pace, limits
+        self._seen: dict[str, Download] = {}
 
-    def get(url: str) -> Steps[Download]:
-        if url not in seen:  # a CDN's sizes of one photo lead to one URL
-            formats = _formats(limits)
-            seen[url] = yield from fetcher.steps(url, ACCEPT_JPEG, pace=pace, formats=formats)
-        return seen[url]
+    def steps(self) -> Steps[list[Download]]:
+        """A Download for each candidate that was tried."""
+        tried: list[Download] = []
+        for url in self._task.urls:
+            better = cdn_url(url)
+            download = yield from (self._get(url) if better == url else self._by_cdn(url, better))
+            tried.append(download)
+            if download.failure in REFUSALS or url == self._task.urls[-1]:
+                break
+            if not download.failure and _has_usable_size(download.body, self._limits):
+                break
+        return tried
 
-    def through_cdn(url: str, better: str) -> Steps[Download]:
-        if objection := (yield from fetcher.objection(url, pace)):
-            return failed(url, objection)
-        first = replace((yield from get(better)), url=url, requested=better)
-        if _is_final(first, task.sha256):
-            return first
-        if not task.sha256 and (shown := _shown_failure(url, limits)):
-            is_open = first.failure is None or first.failure in TRANSIENT
-            return (
-                first if is_open else Download(url, url, None, [], b"", shown.reason, shown.detail)
+    def _get(self, url: str) -> Steps[Download]:
+        if url not in self._seen:  # a CDN's sizes of one photo lead to one URL
+            self._seen[url] = yield from self._fetcher.steps(
+                url, ACCEPT_JPEG, pace=self._pace, formats=_formats(self._limits)
             )
-        second = yield from get(url)
-        return second if first.failure or _is_final(second, task.sha256) else first
+        return self._seen[url]
 
-    tried: list[Download] = []
-    for url in task.urls:
-        better = cdn_url(url)
-        download = yield from (get(url) if better == url else through_cdn(url, better))
-        tried.append(download)
-        if download.failure in REFUSALS or url == task.urls[-1]:
-            break
-        if not download.failure and _has_usable_size(download.body, limits):
-            break
-    return tried
+    def _by_cdn(self, url: str, better: str) -> Steps[Download]:
+        """The rules for the page's own URL bind, and that URL is tried if the better one fails."""
+        sha256 = self._task.sha256
+        if objection := (yield from self._fetcher.objection(url, self._pace)):
+            return failed(url, objection)
+        first = replace((yield from self._get(better)), url=url, requested=better)
+        if _is_final(first, sha256):
+            return first
+        if not sha256 and (shown := _shown_failure(url, self._limits)):
+            second = failed(url, FetchError(shown.reason, shown.detail))
+        else:
+            second = yield from self._get(url)
+        if first.failure in TRANSIENT and second.failure not in (None, *REFUSALS):
+            return first
+        return second if first.failure or _is_final(second, sha256) else first
 
 
 def failed(url: str, error: FetchError) -> Download:

@@ -8,6 +8,7 @@ import hashlib
 import struct
 import time
 import uuid
+from functools import lru_cache
 from http import HTTPStatus
 from typing import BinaryIO
 
@@ -67,20 +68,25 @@ def _response(url: str, status: int, headers: Fields, body: bytes, requested: st
         ("Content-Type", "application/http; msgtype=response"),
         *([("Imgsum-Requested-URI", requested)] if requested else []),
     ]
-    return _record("response", fields, head + body)
+    return _record("response", fields, head, body)
 
 
-def _record(kind: str, fields: Fields, block: bytes) -> bytes:
+def _record(kind: str, fields: Fields, *block: bytes) -> bytes:
     fields = [
         ("WARC-Type", kind),
         ("WARC-Record-ID", f"<{uuid.uuid4().urn}>"),
-        ("WARC-Date", time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())),
+        ("WARC-Date", _date(int(time.time()))),
         *fields,
-        ("Content-Length", str(len(block))),
+        ("Content-Length", str(sum(map(len, block)))),
     ]
-    return gzip_member(b"".join([_head("WARC/1.1", fields), block, b"\r\n\r\n"]))
+    return gzip_member(b"".join([_head("WARC/1.1", fields), *block, b"\r\n\r\n"]))
+
+
+@lru_cache(maxsize=1)
+def _date(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
 
 
 def _head(first_line: str, fields: Fields) -> bytes:
-    lines = [first_line, *(f"{name}: {value}" for name, value in fields), "", ""]
+    lines = [first_line, *map(": ".join, fields), "", ""]
     return "\r\n".join(lines).encode()
