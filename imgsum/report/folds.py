@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from imgsum.filters.block_list import BlockList
-from imgsum.filters.redaction import without_folder
+from imgsum.filters.redaction import base_name
 from imgsum.filters.urls import url_key
 from imgsum.report.changes import changes_to
 from imgsum.report.findings import FEW_CARDS, PHOTOS_SHOWN, Example, Findings, random_key
@@ -136,7 +136,7 @@ def _audited(row: Dropped) -> Example:
     if row.reason is Drop.UNSAFE and row.kind is not Kind.GROUP:
         return Example("", row.page_url, detail=row.detail)
     if row.reason is Drop.FILE_DAMAGED or not (row.page_url or _URL.match(row.url)):
-        name = without_folder(row.url)  # of an input file
+        name = base_name(row.url)  # of an input file
         return Example(name, detail=row.detail.replace(row.url, name))
     return Example(row.url, row.page_url, detail=row.detail)
 
