@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from imgsum.extract.currencies import currency_of
 from imgsum.extract.evidence import brands_in_title, page_evidence
 from imgsum.extract.language import english_share, visible_text
-from imgsum.extract.listing import find_listing
+from imgsum.extract.listing import Listing, find_listing
 from imgsum.extract.outline import landmarks_of, outline_of
 from imgsum.extract.photo_urls import Base
 from imgsum.extract.photos import Photos
@@ -19,7 +19,13 @@ from imgsum.extract.structured import Scripts
 from imgsum.extract.text import as_utf8
 from imgsum.extract.title import title_of
 from imgsum.extract.tree import TooComplexError, parse
-from imgsum.filters.listing_signs import Sign, may_reach_shopping, scores_of, verdict
+from imgsum.filters.listing_signs import (
+    Sign,
+    is_surely_no_listing,
+    may_reach_shopping,
+    scores_of,
+    verdict,
+)
 from imgsum.filters.opt_out import page_opted_out
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.pages import Page
@@ -63,7 +69,10 @@ def _read_tree(page: Page, markup: bytes, signs: set[Sign], settings: PageSettin
     tree.body.strip_tags(["script", "style", "svg"])
     landmarks = landmarks_of(tree.body)
     with closing(outline_of(landmarks, settings)) as outline:
-        listing = find_listing(page.url, outline, landmarks.heading, scripts, signs)
+        if is_surely_no_listing(signs, settings):
+            listing = Listing([], [], signs)
+        else:
+            listing = find_listing(page.url, outline, landmarks.heading, scripts, signs)
         scores = scores_of(listing.signs, cards=float(listing.size))
         if scores["shopping"] < settings.min_shopping:
             return verdict(replace(page, scores=scores), settings)

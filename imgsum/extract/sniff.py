@@ -1,8 +1,7 @@
 """The signs of a shop and of a listing that show in a page's bytes, before any tree is built."""
 
-import re
-
 from imgsum.extract.patterns import PatternSet
+from imgsum.extract.text import without_scripts
 from imgsum.extract.wording import BUY, ORDER, PRICE_IN_MARKUP
 from imgsum.filters.listing_signs import Sign, may_reach_shopping
 from imgsum.schemas.settings.pages import PageSettings
@@ -54,16 +53,10 @@ _COMMON = PatternSet(
     }
 )
 
-# Scripts and styles are shared by all of a site's pages, so they speak of everything.
-_UNSEEN = re.compile(
-    rb"<(?:!--(?:[^-]++|-(?!->))*+"
-    rb"|(?i:script[\s>](?:[^<]++|<(?!/script))*+|style[\s>](?:[^<]++|<(?!/style))*+))"
-)
-
 
 def signs_in_bytes(markup: bytes, known: set[Sign], settings: PageSettings) -> set[Sign] | None:
     """With those `known` already. None where no cards could make the page a shop's."""
-    seen = _UNSEEN.sub(b"<", markup)
+    seen = without_scripts(markup)  # They are shared by all of a site's pages, so say anything.
     signs, data = _SHOP.found_in(seen), _DATA.found_in(markup)
     if "product" in data:
         signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}

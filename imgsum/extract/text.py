@@ -1,9 +1,15 @@
 """Bytes to text."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable
 
 from w3lib.encoding import html_encoding, html_to_unicode, to_unicode
+
+_UNSEEN = re.compile(
+    rb"<(?=[!sS])(?:!--(?:[^-]++|-(?!->))*+"
+    rb"|(?i:script[\s>](?:[^<]++|<(?!/script))*+|style[\s>](?:[^<]++|<(?!/style))*+))"
+)
 
 
 def decode(body: bytes, headers: Iterable[tuple[str, str]]) -> str:
@@ -16,6 +22,11 @@ def as_utf8(url: str, body: bytes, headers: Iterable[tuple[str, str]]) -> bytes:
     encoding = html_encoding(dict(headers).get("content-type"), body, url=url)
     markup = body if encoding == "utf-8" else to_unicode(body, encoding).encode()
     return markup.removeprefix(BOM_UTF8)
+
+
+def without_scripts(markup: bytes) -> bytes:
+    """Less its scripts, styles and comments, roughly. For searching, not for parsing."""
+    return _UNSEEN.sub(b"<", markup)
 
 
 def squeeze(text: str) -> str:

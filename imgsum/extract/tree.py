@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
+from imgsum.extract.text import without_scripts
 from imgsum.schemas.settings.pages import PageSettings
 
 _MAX_ATTRIBUTES = 5000
 _MAX_REOPENED = 1_000_000
-_ALIKE_REOPENED = 3
+_ALIKE_REOPENED = 3  # Of equal tags, the parser keeps no more.
+_BYTES_OF_ELEMENT = 200
 
 # Up to this many tags are quick to parse however they nest.
 _UNCHECKED_TAGS = 12_000
@@ -21,10 +23,10 @@ _LONG_TAG_BYTES = 15_000
 _TAG = re.compile(rb"<[a-zA-Z][^<>]*+")
 _FORMATTING = b"[bius]|em|tt|big|code|font|nobr|small|strike|strong"
 _OPENER = re.compile(
-    rb"<(?=[bcefhinstuBCEFHINSTU])((?i:%b|body|html))(?=[\s/>])([^<>]*+)" % _FORMATTING
+    rb"<(?=[bcefhinstuBCEFHINSTU][\s/>imotIMOT])((?i:%b|body|html))(?=[\s/>])([^<>]*+)"
+    % _FORMATTING
 )
-# Markup inside JSON closes its tags with a backslash.
-_FORMATTING_TAG = re.compile(rb"<(\\?/|)((?i:%b))(?=[\s/>])([^<>]*+)" % _FORMATTING)
+_FORMATTING_TAG = re.compile(rb"<(/?)((?i:%b))(?=[\s/>])([^<>]*+)" % _FORMATTING)
 _QUOTED = re.compile(rb"\"[^\"]*+\"?|'[^']*+'?")
 
 
@@ -39,8 +41,8 @@ def parse(markup: bytes, limits: PageSettings) -> LexborHTMLParser:
         raise TooComplexError(f"over {limits.max_tags} tags")
     _refuse_many_attributes(markup)
     openers = set(_OPENER.findall(markup))
-    if _ALIKE_REOPENED * len(openers) * tags > _MAX_REOPENED:
-        _refuse_reopened_formatting(markup)
+    if _ALIKE_REOPENED * sum(_size(rest) for _, rest in openers) * tags > _MAX_REOPENED:
+        _refuse_reopened_formatting(without_scripts(markup))
     roots = (rest for name, rest in openers if name.lower() in (b"body", b"html"))
     if len(_attribute_names(b" ".join(roots))) > _MAX_ATTRIBUTES:  # The parser merges them.
         raise TooComplexError(f"a tag with over {_MAX_ATTRIBUTES} attributes")
@@ -83,7 +85,7 @@ def _refuse_reopened_formatting(markup: bytes) -> None:
             end = tag.start()
             opened = markup.count(b"<", position, end) - markup.count(b"</", position, end)
             if (reopened := reopened + active * opened) > _MAX_REOPENED:
-                raise TooComplexError(f"unclosed formatting tags, reopened {_MAX_REOPENED} times")
+                raise TooComplexError("too many unclosed formatting tags")
         position = tag.start()
         closes, name, attributes = tag.groups()
         name = name.lower()
@@ -91,10 +93,16 @@ def _refuse_reopened_formatting(markup: bytes) -> None:
             if alike[name, attributes] < _ALIKE_REOPENED:
                 alike[name, attributes] += 1
                 unclosed[name].append(attributes)
-                active += 1
+                active += _size(attributes)
         elif unclosed[name]:
-            alike[name, unclosed[name].pop()] -= 1
-            active -= 1
+            attributes = unclosed[name].pop()
+            alike[name, attributes] -= 1
+            active -= _size(attributes)
+
+
+def _size(attributes: bytes) -> int:
+    """In bare elements, since a tag's attributes are copied with it."""
+    return 1 + len(attributes) // _BYTES_OF_ELEMENT
 
 
 def _attribute_names(tag: bytes) -> set[bytes]:

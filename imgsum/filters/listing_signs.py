@@ -110,6 +110,16 @@ def may_reach_shopping(signs: Set[Sign], settings: PageSettings) -> bool:
     return points({Sign.PRODUCT_CARDS, *signs}, SHOPPING_POINTS) >= settings.min_shopping
 
 
+def is_surely_no_listing(signs: Set[Sign], settings: PageSettings) -> bool:
+    """Whether the page is a shop's front or a product's own, whatever cards it may show."""
+    cards = {Sign.PRODUCT_CARDS, Sign.PRICED_CARDS, Sign.MANY_CARDS, Sign.MOST_IMAGES}
+    return (
+        not signs.isdisjoint({Sign.SAYS_PRODUCT, Sign.PRODUCT_TEMPLATE, Sign.HOME_PAGE})
+        and points(signs, SHOPPING_POINTS) > settings.min_shopping
+        and points({*cards, *signs}, LISTING_POINTS) < settings.min_listing
+    )
+
+
 def scores_of(signs: Set[Sign], **measured: float) -> dict[str, float]:
     """The points, what else was measured, and 1 for each sign that the page shows."""
     totals = {"shopping": points(signs, SHOPPING_POINTS), "listing": points(signs, LISTING_POINTS)}

@@ -119,7 +119,7 @@ HOSTILE = {
     ),
     "reopened formatting": (
         lambda: "<p>" + repeat("<b id=@>", 3000) + "<p>x" * 8000,
-        "unclosed formatting tags, reopened 1000000 times",
+        "too many unclosed formatting tags",
     ),
 }
 
