@@ -1,6 +1,6 @@
-"""How well pages are judged and their product photos found, on the evaluation data.
+"""How well pages are judged, and their products' photos, names and prices found.
 
-    python benchmarks/page_quality.py ../shared [SCAN_OUTPUT] [--misses]
+    python benchmarks/page_quality.py ../shared [SCAN_OUTPUT] [--set shops|pages] [--misses]
 
 Without the output folder of `imgsum scan`, the pages are read here, with and without the prefilter.
 """
@@ -8,14 +8,19 @@ Without the output folder of `imgsum scan`, the pages are read here, with and wi
 import argparse
 import hashlib
 import importlib.util
+import io
 import json
 import sys
+import tempfile
 from collections.abc import Iterator
+from contextlib import redirect_stderr
 from dataclasses import asdict
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from fastwarc.warc import ArchiveIterator, WarcRecordType
 
 from imgsum.extract.page import read_page
@@ -24,6 +29,8 @@ from imgsum.schemas.settings.pages import PageSettings
 
 Row = dict[str, Any]
 COLUMNS = ["url", "english", "shopping", "multi_product", "products"]
+COLUMNS += ["product_names", "product_prices"]
+SETS = ("shops", "pages")
 
 
 def is_held_out(url: str) -> bool:
@@ -89,7 +96,17 @@ def figures(
         "photo_precision": scorer.mean(precisions),
         "photo_recall": scorer.mean(recalls),
         "product_pages_shopping": scorer.mean(shops),
-    }
+    } | card_figures(rows, labels, scorer)
+
+
+def card_figures(rows: dict[str, Row], labels: list[Row], scorer: ModuleType) -> Row:
+    """The scorer's own figures for names and prices, which it reads from Parquet."""
+    columns = ["url", "products", "product_names", "product_prices"]
+    table = pa.Table.from_pylist([{name: row[name] for name in columns} for row in rows.values()])
+    with tempfile.TemporaryDirectory() as out, redirect_stderr(io.StringIO()):
+        Path(out, "pages").mkdir()
+        pq.write_table(table, Path(out, "pages", "all.parquet"))
+        return scorer.score_cards(Path(out), labels)
 
 
 def main() -> None:
@@ -97,8 +114,9 @@ def main() -> None:
     parser.add_argument("shared", type=Path, help="the folder that holds data/ and tools/")
     parser.add_argument("scan", type=Path, nargs="?", help="the output of `imgsum scan`")
     parser.add_argument("--misses", action="store_true", help="list the misses on tuning sites")
+    parser.add_argument("--set", choices=SETS, default=SETS[0], help="the labelled pages")
     args = parser.parse_args()
-    folder = args.shared / "data" / "pages"
+    folder = args.shared / "data" / args.set
     if not folder.is_dir():
         parser.error(f"{folder} is not a folder")
     scorer, labels = load_scorer(args.shared), load_lines(folder / "labels.jsonl")

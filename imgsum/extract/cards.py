@@ -25,6 +25,7 @@ _PRODUCT_CLASS = re.compile(
     r"(?:^|\s)(?:type-)?product(?:[_-]*(?:card|item|tile|box|miniature))?(?!\S)"
 )
 _OVERLAY = re.compile(r"modal|lightbox|mfp-hide|quick[_-]?(?:view|shop|buy)", re.IGNORECASE)
+_CATEGORY_LINK = re.compile(r"categor|collection|[?&]c(?:at\w{0,4}|id|path)=")
 _AMOUNT = re.compile(r"\d[.,]?\d")
 PRICE_SLOT = '[class*="price" i], [itemprop="price"], [data-price]'
 
@@ -164,7 +165,8 @@ def _first_suggested(cards: list[Card]) -> int | None:
 
 
 def _card_of(branch: Branch, link: str) -> Card:
-    text = squeeze(branch.node.text(separator=" ", skip_empty=True))
+    if (text := branch.text) is None:
+        text = branch.text = squeeze(branch.node.text(separator=" ", skip_empty=True))
     words = offer_words(text) if text else ()
     if "price" in words:
         weight = PRICED
@@ -172,13 +174,20 @@ def _card_of(branch: Branch, link: str) -> Card:
         weight = 0.0
     elif (slot := branch.node.css_first(PRICE_SLOT)) and _AMOUNT.search(slot.text()[:200]):
         weight = PRICED  # In a rare currency, or with a sign that an icon font draws.
-    elif _PRODUCT_CLASS.search((branch.node.attrs.get("class") or "")[:500].lower()):
+    elif _is_called_product(branch, link):
         weight = PRODUCT_LIKE
     elif not link:
         weight = 0.0
     else:
         weight = PRODUCT_LIKE if words or slot or PRODUCT_PATH.search(link) else NAMED
     return Card(branch, text, link, weight)
+
+
+def _is_called_product(card: Branch, link: str) -> bool:
+    """Themes build a category's tile from the same parts."""
+    classes = (card.node.attrs.get("class") or "")[:500].lower()
+    is_category = "product-category" in classes or _CATEGORY_LINK.search(link.lower())
+    return bool(_PRODUCT_CLASS.search(classes)) and not is_category
 
 
 def _links_of(card: Branch) -> list[str]:

@@ -26,7 +26,9 @@ def values_in(script: str, unquote: bool = True) -> Iterator[tuple[str, Any]]:
         try:
             value, position = _DECODER.raw_decode(script, start.start())
         except json.JSONDecodeError as error:
-            position, failures = max(error.pos, start.end()), failures + 1
+            # The bracket may be that of a CDATA mark or of a comment.
+            position = start.start() + 1 if start[0][0] == "[" else max(error.pos, start.end())
+            failures += 1
             continue
         except (ValueError, RecursionError):  # A number of thousands of digits, or such a depth.
             return

@@ -16,9 +16,8 @@ _EDGE_SAMPLE_CHARS = 500
 _ENOUGH_PROSE_CHARS = 150
 _NO_LANGUAGE = ("un", "la")  # Unknown, and a theme's "lorem ipsum".
 # From Greek on, less the blocks of Latin letters, punctuation and symbols.
-_OTHER_SCRIPT = re.compile(
-    "[\u3040-\u9fff]{1,3}|[\u0e00-\u0eff]{1,5}|[\u0370-\u1cff\uac00-\ud7ff]++"
-)
+# Chinese, Japanese and Thai have no spaces, so a few characters count as a word.
+_OTHER_SCRIPT = re.compile("[\u3040-\u9fff\u0e00-\u0eff]{1,5}+|[\u0370-\u1cff\uac00-\ud7ff]++")
 _LATIN_WORD = re.compile("[a-zA-Z]{2,}+")
 
 

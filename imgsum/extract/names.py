@@ -19,7 +19,7 @@ _SAMPLE = 3
 _MOST_TEXTS = 40
 _MOST_ALIKE = 12
 _LEVELS_ABOVE_TEXT = 3
-_ENOUGH_POINTS = 1.0
+_ENOUGH_POINTS = 0.5
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NO_NAMES = frozenset({"option", "button", "label", "del", "s"})
@@ -114,13 +114,16 @@ def _text_points(text: str, clues: list[set[str]], uses: Counter[str]) -> float:
     words = set(_WORD.findall(text.lower()))
     if not words:
         return -10
+    offer = offer_words(text) if len(words) < 7 else set()
+    is_amount = sum(word.isalpha() and len(word) > 3 for word in words) < 2
     overlap = max((2 * len(words & clue) / (len(words) + len(clue)) for clue in clues), default=0)
     return (
         5 * overlap
         + min(len(words), 4) / 3
         - 1.5 * max(0, uses[text] - 1)
         - 2 * (len(words) > 25)
-        - 3 * (len(words) < 7 and (bool(offer_words(text)) or not any(map(str.isalpha, text))))
+        - (1 if offer == {"price"} and not is_amount else 3 * bool(offer))
+        - 3 * (not any(map(str.isalpha, text)))
     )
 
 

@@ -44,6 +44,8 @@ class Branch:
     children: int = 0
     attributes: dict[str, str | None] = field(default_factory=dict)
     """Read only for an image."""
+    text: str | None = None
+    """Read only for what may be a card."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,7 +42,7 @@ def read_page(
         return Page(url, title, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
     signs = signs_in_bytes(markup, address_signs(url, title or ""), settings)
     if signs is None:
-        detail = "rejected from its bytes"
+        detail = "too few signs of a shop to parse it"
         return Page(url, title, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
     try:
         return _read_tree(Page(url, title), markup, signs, settings)

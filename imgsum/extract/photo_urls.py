@@ -150,10 +150,12 @@ def _is_url(source: Source) -> bool:
     )
 
 
+@lru_cache(maxsize=1024)
 def is_placeholder(url: str) -> bool:
     return bool(_PLACEHOLDER.found_in(_QUERY_OR_DEFAULT.sub("", url).encode(errors="replace")))
 
 
+@lru_cache(maxsize=1024)
 def photo_identity(url: str) -> str:
     """Equal for the sizes and formats of one photo, as far as its URLs show."""
     return _SIZE_WORDS.sub("", unquote(url).lower().partition("//")[2] or url).replace("&", "?")

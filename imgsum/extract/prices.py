@@ -16,7 +16,7 @@ _MAX_CHARS = 2000
 _CONTEXT_CHARS = 32
 # A whole number, then cents that have an element of their own: after a point, or raised.
 _NUMBER = re.compile(
-    r"(\d{1,3}(?:,\d\d(?=,\d))*+(?:[,.' ]\d{3}(?!\d)){1,4}+|\d++)"
+    r"(\d{1,3}(?:,\d\d(?=,\d)){0,4}+(?:[,.' ]\d{3}(?!\d)){1,4}+|\d++)"
     rf"(?:(?: {_BREAK} )?([.,])(?: {_BREAK} )?(\d{{1,3}})(?!\d)| {_BREAK} (\d\d)(?= {_BREAK}|$))?"
 )
 _PRICE_LABEL = re.compile(rf"(?i:price)[ :{_BREAK}]++$")
@@ -26,7 +26,7 @@ _NOT_CURRENT = (
     " [style*='display:none'], [style*='display: none'], [class*=unit-price], [class*=saving i]"
 )
 _OTHER_AMOUNT_BEFORE = re.compile(
-    r"(?:\b(?:save|savings?|saved|discount|off|was|msrp|rrp|mrp|m\.r\.p|list price|retail|value"
+    r"(?:\b(?:save|savings?|saved|discount|was|msrp|rrp|mrp|m\.r\.p|list price|retail|value"
     r"|compare at|over|above|shipping|delivery|deposit|payments of|members?(?: price)?|or|emi"
     r"|save up to|cashback|earn|exc?l?\.? (?:vat|tax|gst))[ :.]*+|(?<![\d ]) ?[+−]|\d ?x ?)$"
 )
@@ -78,6 +78,8 @@ def _numbers_in(text: str) -> Iterator[_Number]:
         whole, point, cents, raised = match.groups("")
         start, end = match.span()
         before = text[max(0, start - _CONTEXT_CHARS) : start]
+        if len(match[0]) == 2 and before.endswith(("$.", "£.")):
+            whole = f"0.{whole}"
         yield _Number(whole + point + cents, raised, before, text[end : end + _CONTEXT_CHARS])
         if raised:  # Or they are a number of their own.
             yield _Number(raised, None, f" {_BREAK} ", text[end : end + _CONTEXT_CHARS])

@@ -16,7 +16,7 @@ _BYTES_OF_ELEMENT = 200
 
 # Up to this many tags are quick to parse however they nest.
 _UNCHECKED_TAGS = 12_000
-_PIECE = re.compile(rb"(?:[^<]*+<){1,4000}+[^<]*+")
+_PIECE = re.compile(rb"(?:[^<]*+<){0,4000}+[^<]*+")
 _DEPTHS_OF_ALL_PIECES = 8
 
 _LONG_TAG_BYTES = 15_000

@@ -88,7 +88,7 @@ PIECES = [
 def test_any_page_gives_text_that_can_be_stored(pieces, url):
     tree = LexborHTMLParser("".join(pieces))
     evidence = page_evidence(tree, Scripts(tree), url)
-    for value in asdict(evidence).values():
+    for value in filter(None, asdict(evidence).values()):
         assert "".join(value).encode().decode() == "".join(value)
 
 

@@ -5,6 +5,7 @@ import pytest
 from imgsum.schemas.drops import Drop
 from tests.extract.shops import (
     BLANK,
+    HEADER,
     PLAIN_CARD,
     PLATFORMS,
     SORT,
@@ -118,6 +119,38 @@ def test_a_ten_best_article_is_no_listing(url, seller):
     )
     markup = page(f"<h1>Best mugs</h1>{repeat(entry, 10)}", title="The 10 Best Mugs of 2025")
     assert not read(markup, url).multi_product
+
+
+@pytest.mark.parametrize(
+    "offer", ["$450,000 3 beds 2 baths", "$120 per night", "$90, 6 weeks long, self-paced"]
+)
+def test_homes_stays_and_courses_are_no_goods(offer):
+    card = f'<li class="product-card"><a href="/x/@"><img src="/@.jpg">No. @</a> {offer}</li>'
+    assert not read(listing(repeat(card, 9)).replace('<a href="/cart">Cart</a>', "")).shopping
+
+
+@pytest.mark.parametrize(
+    ("path", "card"),
+    [
+        (
+            "/collections/mugs",
+            '<a href="/products/mug-@"><img src="/cdn/shop/photo-@.jpg">Mug @</a>',
+        ),
+        ("/products/mugs", '<a href="/products/mugs/@"><img src="/photo-@.jpg">Mug @</a>'),
+        ("/products.html", '<img src="/photo-@.jpg"><h3>Mug @</h3><a href="#">Enquire now</a>'),
+    ],
+)
+def test_a_catalogue_needs_no_cart_and_no_prices(path, card):
+    cards = repeat(f'<li class="product-item">{card}</li>', 6)
+    markup = page(f"<h1>Mugs</h1><ul>{cards}</ul>").replace(HEADER, "")
+    result = read(markup, SHOP + path)
+    assert (photo_numbers(result), result.product_prices) == (list(range(6)), [None] * 6)
+
+
+def test_a_class_for_the_front_page_on_every_page_means_nothing():
+    markup = page(f"<ul>{repeat(PLAIN_CARD, 6)}</ul>", body_class="home")
+    assert read(markup, f"{SHOP}/category/mugs").multi_product
+    assert not read(markup, f"{SHOP}/welcome").multi_product
 
 
 def test_a_table_of_plans_is_no_listing():

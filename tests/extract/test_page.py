@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from imgsum.extract import language
 from imgsum.schemas.drops import Drop
 from tests.extract.shops import HTML, PLAIN_CARD, listing, photo_numbers, read, repeat
 
@@ -49,6 +50,62 @@ def test_english_product_names_do_not_make_a_shop_english():
     words += "ook als je het pakket al hebt geopend of gewoon van gedachten bent veranderd."
     markup = f'<title>Mokken</title><a href="/cart"></a><ul>{cards}</ul><p>{words}</p>'
     assert read(markup).english is False
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        PLAIN_CARD.replace("</li>", "<button>এখনই অর্ডার করুন</button></li>"),
+        PLAIN_CARD.replace("@</a>", "@ 陶瓷马克杯 手工</a>"),
+        PLAIN_CARD.replace("@</a>", "@ كوب خزفي مصنوع يدويا</a>"),
+    ],
+)
+def test_a_listing_partly_in_another_script_is_english(card):
+    assert read(listing(repeat(card, 20))).english
+
+
+def test_a_shop_in_another_script_with_latin_names_is_not():
+    words = "Мы отправляем каждый заказ в течение двух дней, и вы можете бесплатно вернуть его"
+    markup = f'<title>Кружки для чая</title><a href="/cart"></a><ul>{CARDS}</ul><p>{words}</p>'
+    assert read(markup).english is False
+
+
+def test_filler_text_is_no_language():
+    filler = "Lorem ipsum dolor sit amet, consectetur adipiscing elit, sed do eiusmod tempor "
+    filler += "incididunt ut labore et dolore magna aliqua, quis nostrud exercitation ullamco. "
+    assert read(listing(CARDS, after=f"<p>{filler * 4}</p>")).english
+
+
+def test_the_language_is_told_where_cld2_is_not_installed(monkeypatch):
+    monkeypatch.setattr(language, "pycld2", None)
+    assert language.english_share("We ship every order within two days, for free.", "") == 1
+    assert language.english_share("Wir versenden jede Bestellung in zwei Tagen.", "") == 0
+
+
+SIGNS_OF_SHOPS = [
+    '<a href="/cart">Cart</a>',
+    "<button>Buy now</button>",
+    '<link href="/cdn/shop/a.css">',
+    '<div class="product-grid"></div>',
+    "<button>Filters</button>",
+    "<option>Price, low to high</option>",
+    '<script type="application/ld+json">{"@type":"Product"}</script>',
+    '<meta content="product" property="og:type">',
+    '<script type="application/ld+json">{"@type":"Article"}</script>',
+]
+
+
+@given(
+    st.sets(st.sampled_from(SIGNS_OF_SHOPS), max_size=4),
+    st.sampled_from(["", "$9", "<i>K</i><i>Sh</i> 900", "Sold out", '<b class="price">90</b>']),
+    st.sampled_from(["/products/", "/"]),
+    st.sampled_from([1.0, 2.0, 3.0]),
+)
+def test_the_prefilter_changes_no_verdict(signs, offer, path, min_shopping):
+    cards = repeat(f'<li><a href="{path}mug-@"><img src="/@.jpg">Mug @</a>{offer}</li>', 6)
+    markup = f"<title>Mugs for the kitchen</title>{''.join(sorted(signs))}<ul>{cards}</ul>"
+    quick, full = (read(markup, prefilter=on, min_shopping=min_shopping) for on in (True, False))
+    assert quick == full if full.shopping else quick.drop_reason is Drop.NOT_SHOPPING
 
 
 @pytest.mark.parametrize(
@@ -101,6 +158,38 @@ def test_a_listing_in_another_charset(encoding):
     assert result.alt_images[0].alt == "Stoneware café mug 0"
 
 
+ALT = "Potter’s crème mug 0"
+ACCENTED = LISTING.replace("Stoneware mug", ALT[:-2]).replace("Stoneware Mugs", "Crème Mugs")
+
+
+@pytest.mark.parametrize(
+    ("body", "headers"),
+    [
+        (ACCENTED.encode() + b"<p>\xa9 Kiln", HTML),
+        (b"<meta charset=utf-8><!-- \xa9 -->" + ACCENTED.encode(), []),
+        (ACCENTED.encode(), []),
+        (ACCENTED.encode("utf-8-sig"), charset("latin1")),
+        (ACCENTED.encode("cp1252"), []),
+        (ACCENTED.encode("cp1252"), charset("latin1")),
+        (b"<meta charset=us-ascii>" + ACCENTED.encode("cp1252"), []),
+        (b"<meta charset=UTF-16>" + ACCENTED.encode(), []),
+        (b"<meta charset=koi8-r>" + ACCENTED.encode(), HTML),
+    ],
+    ids=range(9),
+)
+def test_a_page_is_decoded_as_by_a_browser(body, headers):
+    result = read(body, headers=headers)
+    assert result.title == "Crème Mugs | Kiln"
+    assert result.alt_images[0].alt == result.product_names[0] == ALT
+
+
+@pytest.mark.parametrize(("damage", "shown"), [(b"\xe9", "\ufffd"), (b"\x07", "\x07")])
+def test_damage_in_a_text_stays_visible(damage, shown):
+    result = read(LISTING.encode().replace(b"Stoneware", b"Stone" + damage + b"ware"))
+    for text in (result.title, result.alt_images[0].alt, result.product_names[0]):
+        assert text.startswith(f"Stone{shown}ware")
+
+
 def test_a_body_cut_inside_a_character_keeps_its_charset():
     body = (LISTING.replace("mug ", "café mug ") + "é").encode()[:-1]
     assert read(body).alt_images[0].alt == "Stoneware café mug 0"
@@ -117,6 +206,23 @@ HOSTILE = {
         lambda: "<p " + " ".join(f"a{n}" for n in range(200_000)) + ">",
         "a tag with over 5000 attributes",
     ),
+    "repeated body tags": (lambda: repeat("<body a@>", 40_000), "a tag with over 5000 attributes"),
+    "few unclosed tags before many blocks": (
+        lambda: "<p>" + repeat("<font color=@>", 40) + "<p>x" * 60_000,
+        "too many unclosed formatting tags",
+    ),
+    "unclosed tags without attributes": (
+        lambda: "<p>" + "<B><I><U><s><em><tt><big>" * 3 + "<p>x" * 90_000,
+        "too many unclosed formatting tags",
+    ),
+    "one large unclosed tag": (
+        lambda: f'<p><b title="{"x" * 30_000}">' + "<p>x" * 20_000,
+        "too many unclosed formatting tags",
+    ),
+    "ends in comments": (
+        lambda: "<p>" + repeat("<b id=@><!--</b>-->", 290) + "<p>x" * 5000,
+        "too many unclosed formatting tags",
+    ),
     "reopened formatting": (
         lambda: "<p>" + repeat("<b id=@>", 3000) + "<p>x" * 8000,
         "too many unclosed formatting tags",
@@ -129,6 +235,11 @@ def test_pages_past_a_limit_are_refused(make, detail):
     result = read(listing(CARDS, after=make()))
     assert (result.drop_reason, result.drop_detail) == (Drop.PAGE_TOO_COMPLEX, detail)
     assert result.title == "Stoneware Mugs | Kiln"
+
+
+def test_untidy_markup_that_is_quick_to_parse_is_read():
+    untidy = "<body>" * 40_000 + "<p><font size=2>x" * 3000 + repeat("<p><i class=@></i>", 3000)
+    assert photo_numbers(read(listing(CARDS, after=untidy))) == list(range(6))
 
 
 def test_scripts_do_not_count_against_the_limits():

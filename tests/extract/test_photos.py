@@ -31,6 +31,13 @@ def cards_with(images, **options):
         (r"""<img data-image='{"src":"\/@.jpg","next":"\/b@.jpg"}'>""", ["/0.jpg"]),
         ("""<img :src="chosen || '/@.jpg'">""", ["/0.jpg"]),
         ('<img src=" /big mug @.jpg\n">', ["/big%20mug%200.jpg"]),
+        (f'<img src="{BLANK}" srcset="{BLANK} 1w, /@.jpg 600w">', ["/0.jpg"]),
+        ('<img data-srcset="data:image/svg+xml,%3Csvg/%3E, /@.jpg 2x">', ["/0.jpg"]),
+        ('<img src="/9\u202fAM-@.jpg">', ["/9%E2%80%AFAM-0.jpg"]),
+        ('<img srcset="/a\xa0b\u3000@.jpg 600w">', ["/a%C2%A0b%E3%80%800.jpg"]),
+        (r'<img src="..\i\@.jpg">', ["/i/0.jpg"]),
+        ('<img src="i//small/./@.jpg">', ["/i//small/0.jpg"]),
+        ('<img src="HTTPS://Kiln.example:443/i/../\t@.jpg">', ["/0.jpg"]),
         ('<img src="/media/@">', ["/media/0"]),
         ('<img src="../i/@.jpg">', ["/i/0.jpg"]),
         ('<img src="/blank-tee-@.png">', ["/blank-tee-0.png"]),
@@ -93,6 +100,18 @@ def test_the_product_is_chosen_over_what_else_a_card_shows(before):
 def test_a_card_without_its_photo_gives_none(images):
     result = cards_with(images)
     assert (result.multi_product, result.products) == (True, [])
+
+
+def test_an_http_photo_may_have_been_captured_by_https():
+    result = cards_with('<img src="http://cdn.example/@.jpg">')
+    assert result.products[0] == ["http://cdn.example/0.jpg", "https://cdn.example/0.jpg"]
+
+
+@pytest.mark.parametrize("attribute", ["src", "data-src"])
+def test_the_one_url_outside_a_srcset_outlasts_its_many_sizes(attribute):
+    sizes = ", ".join(f"/@.jpg?w={width} {width}w" for width in range(200, 1700, 25))
+    urls = cards_with(f'<img srcset="{sizes}" {attribute}="/@.jpg?w=4000">').products[0]
+    assert (len(urls), urls[0], urls[-1]) == (24, f"{SHOP}/0.jpg?w=400", f"{SHOP}/0.jpg?w=4000")
 
 
 def test_base_href_applies():

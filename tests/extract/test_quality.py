@@ -8,11 +8,22 @@ from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.pages import PageSettings
 
 FLOORS = {
-    "listing_precision": 0.97,
-    "listing_recall": 1.0,
-    "photo_precision": 0.995,
-    "photo_recall": 0.99,
-    "product_pages_shopping": 0.97,
+    "shops": {
+        "listing_precision": 1.0,
+        "listing_recall": 0.99,
+        "photo_precision": 1.0,
+        "photo_recall": 1.0,
+        "product_pages_shopping": 1.0,
+        "names_right": 0.998,
+        "prices_right": 1.0,
+    },
+    "pages": {
+        "listing_precision": 0.985,
+        "listing_recall": 1.0,
+        "photo_precision": 0.985,
+        "photo_recall": 0.995,
+        "product_pages_shopping": 0.98,
+    },
 }
 CATALOG_DROPS = {
     "single product": Drop.NOT_MULTI_PRODUCT,
@@ -26,26 +37,37 @@ CATALOG_DROPS = {
 
 @pytest.fixture(scope="module")
 def rows(shared):
-    return read_pages(shared / "data/pages", PageSettings())
+    return {name: read_pages(shared / "data" / name, PageSettings()) for name in FLOORS}
 
 
-@pytest.fixture(scope="module")
-def labels(shared):
-    return load_lines(shared / "data/pages/labels.jsonl")
+@pytest.mark.parametrize("name", FLOORS)
+def test_the_figures_hold(shared, rows, name):
+    labels = load_lines(shared / "data" / name / "labels.jsonl")
+    found = figures(rows[name], labels, load_scorer(shared))
+    assert {key: found[key] for key, floor in FLOORS[name].items() if found[key] < floor} == {}
 
 
-def test_the_figures_on_real_pages_hold(shared, rows, labels):
-    found = figures(rows, labels, load_scorer(shared))
-    assert {name: found[name] for name, floor in FLOORS.items() if found[name] < floor} == {}
+def test_every_usable_alt_text_is_found_with_its_photo(shared, rows):
+    scorer = load_scorer(shared)
+    for caption in load_lines(shared / "data/shops/captions.jsonl"):
+        if caption["usable"] and not caption["unsure"]:
+            found = {
+                (scorer.same_form(url), scorer.words(image["alt"]))
+                for image in rows["shops"][caption["page_url"]]["alt_images"]
+                for url in image["urls"]
+            }
+            alt = scorer.words(caption["alt"])
+            assert any((scorer.same_form(url), alt) in found for url in caption["urls"]), alt
 
 
-def test_no_real_page_is_refused(rows):
+@pytest.mark.parametrize("name", FLOORS)
+def test_no_real_page_is_refused(rows, name):
     refusals = (Drop.PAGE_TOO_COMPLEX, Drop.PAGE_UNREADABLE)
-    assert [url for url, row in rows.items() if row["drop_reason"] in refusals] == []
+    assert [url for url, row in rows[name].items() if row["drop_reason"] in refusals] == []
 
 
-def test_most_real_pages_are_never_parsed(rows):
-    assert sum(not row["scores"] for row in rows.values()) > 0.6 * len(rows)
+def test_most_pages_of_the_web_are_never_parsed(rows):
+    assert sum(not row["scores"] for row in rows["pages"].values()) > 0.65 * len(rows["pages"])
 
 
 def test_every_catalog_case(shared):

@@ -141,4 +141,44 @@ THEMES = {
         _ALSO_VIEWED,
         "/w/mugs-nik1zy7ok",
     ),
+    "odoo": Platform(
+        """<td class="oe_product"><div class="o_wsale_product_grid_wrapper"><form action="/shop/cart/update"
+        class="oe_product_cart"><div class="oe_product_image"><a href="/shop/mug-@"><span>
+        <img src="/web/image/product.template/@/image_512/photo-@?unique=a1" alt="Mug @"></span></a></div>
+        <h6 class="o_wsale_products_item_title"><a href="/shop/mug-@">Mug @</a></h6>
+        <div class="product_price"><span>$&nbsp;<span class="oe_currency_value">2@.00</span></span>
+        <span itemprop="price" style="display:none;">2@.0</span></div></form></div></td>""",
+        '<div id="products_grid"><table><tr>CARDS</tr></table></div>',
+        "<div><h3>Similar products</h3><table><tr>CARDS</tr></table></div>",
+        "/shop/category/mugs-3",
+        "/shop/tall-mug-7",
+    ),
+    "webflow": Platform(
+        """<div role="listitem" class="w-dyn-item"><a href="/product/mug-@" class="w-inline-block">
+        <div style="background-image:url(&quot;https://cdn.example/5f/photo-@.jpg&quot;)" class="image-3">
+        </div><div class="text-block-4">Mug @</div><div class="text-block-5">$&nbsp;2@.00&nbsp;USD</div></a></div>""",
+        '<div class="w-dyn-list"><div role="list" class="w-dyn-items">CARDS</div></div>',
+        '<div><h2>You might also like</h2><div class="w-dyn-items">CARDS</div></div>',
+        "/category/mugs",
+        "/product/tall-mug",
+    ),
+    "hand-made without links": Platform(
+        """<div class="col-md-4"><div class="card"><img src="img/photo-@.jpg" class="card-img-top" alt="...">
+        <div class="card-body"><h5 class="card-title">Mug @</h5><p class="card-text">Holds a lot of tea.</p>
+        <p>Price: 2@0/-</p><a href="#" class="btn">Buy now</a></div></div></div>""",
+        '<div class="container"><div class="row">CARDS</div></div>',
+        '<div><h2>Related products</h2><div class="row">CARDS</div></div>',
+        "/mugs.html",
+    ),
+    "zen cart": Platform(
+        """<tr class="productListing-odd"><td><a href="index.php?main_page=product_info&products_id=@">
+        <img src="images/photo-@.jpg" alt="Mug @" width="100" height="80"></a></td><td><h3 class="itemTitle">
+        <a href="index.php?main_page=product_info&products_id=@">Mug @</a></h3></td><td>
+        <span class="normalprice">$4@.00</span><span class="productSpecialPrice">$2@.00</span>
+        <span class="productPriceDiscount">Save:&nbsp;$20.00 off</span></td></tr>""",
+        '<div id="productListing"><table>CARDS</table></div>',
+        "<div><h2>Customers who bought this also purchased</h2><table>CARDS</table></div>",
+        "/index.php?main_page=index&cPath=3",
+        "/index.php?main_page=product_info&products_id=77",
+    ),
 }
