@@ -79,7 +79,9 @@ def remove_quoted_names(draft: Draft) -> None:
             continue
         if any(word.key in _INSCRIPTIONS for word in lead_in) and not match["cue"]:
             continue
-        describes = all(word.why is None and word.sense in DESCRIBING for word in quoted)
+        describes = all(
+            w.why is None and w.sense in DESCRIBING and "-" not in w.key for w in quoted
+        )
         is_goods = describes and (quoted[-1].sense is Sense.GOODS or _is_attributes(quoted))
         if not is_goods and (match["cue"] or quoted[0].text[0].isupper()):
             remove(words, Why.NAME)

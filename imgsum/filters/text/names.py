@@ -23,7 +23,7 @@ from imgsum.filters.text.lexicon import (
     is_noun,
     names_goods,
 )
-from imgsum.filters.text.site import remove_site, spelling
+from imgsum.filters.text.site import is_written_as_words, remove_site, spelling
 from imgsum.filters.text.tags import Tags
 from imgsum.filters.text.tokens import is_plural, key_of, lower_case_stems, stem
 from imgsum.filters.text.word_names import Signs, judge
@@ -69,7 +69,8 @@ def remove_names(
     brands = _brands(evidence)
     for segment in draft.segments():
         for run in spelling(segment, brands):
-            _remove_brand(run, segment)
+            if not (is_product_name and is_written_as_words(run, segment)):
+                _remove_brand(run, segment)
         _remove_people(segment, signs)
         for place, word in enumerate(segment):
             if word.why is None:

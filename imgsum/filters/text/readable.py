@@ -104,6 +104,9 @@ def _holes(words: Words) -> int:
 
 def _has_broken_grammar(words: Words) -> bool:
     joints = ((a, b) for a, b in pairwise(words) if a.sense is Sense.LINK and a.text.islower())
+    is_bare_amount = words[0].sense is Sense.NUMBER and [w.key for w in words[1:2]] == ["in"]
+    if is_bare_amount and not words[0].key.isdigit():  # "5mg in a pen", unlike "12 in ruler"
+        return True
     return words[-1].key in _STRANDED or any(
         b.sense is Sense.LINK and (a.key == b.key or (a.key in ARTICLES and b.key in CONJUNCTIONS))
         for a, b in joints

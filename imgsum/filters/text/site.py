@@ -90,7 +90,7 @@ def _remove_within(run: Words, segment: Words, is_product_name: bool) -> None:
     elif all(word.sense in DESCRIBING for word in content(run)):
         if is_product_name and other_goods and _leads_as_a_name(run, segment):
             remove(run, Why.SITE)
-    elif is_product_name and _is_written_as_words(run, segment):
+    elif is_product_name and is_written_as_words(run, segment):
         return
     elif other_goods:
         remove(run, Why.SITE)
@@ -98,7 +98,7 @@ def _remove_within(run: Words, segment: Words, is_product_name: bool) -> None:
         remove((word for word in run if word.sense is not Sense.GOODS), Why.SITE)
 
 
-def _is_written_as_words(run: Words, segment: Words) -> bool:
+def is_written_as_words(run: Words, segment: Words) -> bool:
     """As in "A stone oven pizza", at Stone Oven."""
     is_ordinary = all(word.text.islower() and word.sense in _ORDINARY for word in content(run))
     return is_ordinary and run[0] is not segment[0] and segment[0].text[0].isupper()
