@@ -94,7 +94,7 @@ class _Block:
 
     def __call__(self, x: Tensor, shapes: list[tuple[int, int]]) -> Tensor:
         # An int8 layer overwrites its input, hence the clones.
-        runs = self._project(x.clone()).split([count * length for count, length in shapes])
+        runs = torch.split(self._project(x.clone()), [count * length for count, length in shapes])
         attended = [self._attend(run, shape) for run, shape in zip(runs, shapes, strict=True)]
         x = self._mixed_norm(self._mix(torch.cat(attended)).add_(x))
         return self._norm(self._narrow(torch.ops.aten.gelu_(self._widen(x.clone()))).add_(x))

@@ -6,6 +6,7 @@ from itertools import pairwise, takewhile
 from imgsum.filters.text.boilerplate import remove_slogans
 from imgsum.filters.text.draft import (
     DESCRIBING,
+    GLUE,
     NAMES,
     Draft,
     Why,
@@ -17,8 +18,8 @@ from imgsum.filters.text.draft import (
     remove,
     spelt,
 )
-from imgsum.filters.text.lexicon import Sense
-from imgsum.filters.text.tokens import stem
+from imgsum.filters.text.lexicon import ARTICLES, Sense, names_a_use
+from imgsum.filters.text.tokens import is_plural, stem
 from imgsum.schemas.text import Evidence
 
 _POSITION = re.compile(
@@ -47,6 +48,7 @@ _HEADLINE = re.compile(
     re.IGNORECASE,
 )
 _READER = frozenset({"you", "your", "yours", "youll", "youre", "yourself", "our", "we"})
+_SERIES = frozenset({"Series", "Collection", "Edition", "SERIES", "COLLECTION"})
 _LONGEST_LEAD = 4
 _LONGEST_LINE_NAME = 2
 _INSCRIPTIONS = frozenset({"text", "word", "words", "phrase", "reading", "reads", "says", "saying"})
@@ -124,6 +126,25 @@ def remove_rest_of_name(draft: Draft) -> None:
         remove(name, Why.NAME)
 
 
+def remove_line_names(draft: Draft) -> None:
+    """By their form: "Harbor Series", a bare model number, and a phrase that stands before the
+    attributes and describes nothing, as in "Charming Presence Blue Dress"."""
+    words = draft.words
+    for word, following in pairwise(words):
+        if following.text in _SERIES and word.sense not in GLUE:
+            is_name = word.sense is not Sense.GOODS and word.text[0].isupper()
+            remove([word, following] if is_name else [following], Why.NAME)
+        is_model = word.key.isdigit() and len(word.key) > 2 and not is_plural(following.text)
+        if is_model and following.sense is Sense.GOODS and following.key != "thread":
+            remove([word], Why.CODE)
+    lead = list(takewhile(_describes_nothing, words))
+    rest = words[len(lead) :]
+    is_phrase = len(content(kept(lead))) > 1 or any(word.key in ARTICLES for word in lead[1:-1])
+    if is_phrase and has(rest[:1], Sense.ATTRIBUTE) and has(rest, Sense.GOODS):
+        is_adjective = lead[-1].sense in GLUE or lead[-1].key.endswith(("ed", "ble", "ing"))
+        remove(lead if rest[0].text[0].isupper() and not is_adjective else [], Why.NAME)
+
+
 def remove_index(draft: Draft) -> None:
     """The number that tells products or their photos apart: "Midi Dress 2"."""
     *_, before, last = [None, None, *kept(draft.words)]
@@ -140,6 +161,12 @@ def _remove_repeated(parts: list[list[Word]], evidence: Evidence) -> None:
         is_added = spelt(part) in evidence.repeated and not _is_attributes(content(part))
         if is_added and (not _names_goods(part) or any(map(_names_goods, parts[:place]))):
             remove(part, Why.SITE)
+
+
+def _describes_nothing(word: Word) -> bool:
+    if word.why or word.sense in (Sense.LINK, Sense.PROSE):
+        return True
+    return word.sense is Sense.PLAIN and word.text[0].isupper() and not names_a_use(word.key)
 
 
 def _may_be_in_a_name(word: Word) -> bool:

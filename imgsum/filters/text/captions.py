@@ -8,6 +8,7 @@ from imgsum.filters.text.caption_parts import (
     remove_extra_parts,
     remove_furniture,
     remove_index,
+    remove_line_names,
     remove_quoted_names,
     remove_rest_of_name,
 )
@@ -72,6 +73,7 @@ def clean_caption(
     tags = Tags(facts.entities, summary_settings.min_entity_score)
     draft = _without_names(alt, evidence, tags, summary_settings)
     remove_rest_of_name(draft)
+    remove_line_names(draft)
     remove_extra_parts(draft, evidence)
     remove_dangling(draft)
     remove_index(draft)

@@ -67,7 +67,7 @@ _UNITS = (
     "|v|m?ah?|[kmg]?hz|[kmgt]b|mp|hp|ms|cc|psi|iu|mcg|k|kt|p|x|d|s|t|[2-9]?x[ls]|ply|row|way|day|cup|pin"
 )
 _NUMBER = re.compile(
-    rf"^(?:[\d.,/x-]{{0,30}}\d(?:[.-]?(?:{_UNITS}|[a-z]{{4,}}))?"
+    rf"^(?!\d+-\d+-\d)(?:[\d.,/x-]{{0,30}}\d(?:[.-]?(?:{_UNITS}|[a-z]{{4,}}))?"
     r"|\d+-in-\d|[\d.,/]+[a-z]{0,4}(?:-[a-z]+)+)"
 )
 _KIND_OF_GOODS = re.compile(r"^(.{3,})(?:wear|wares?|care)")

@@ -34,7 +34,7 @@ _BRAND_CRUMB = re.compile(r"\b(?:brands?|designers|manufacturers?)$", re.IGNOREC
 _DECLARED = re.compile(
     r"""\b[\w.']{1,40}\ ?[Bb]rand\ ?[-–—:]\ ?[\w.']{1,40}
     | \b[A-Z][\w.']{0,40}\ (?:Brand|Exclusive)\b
-    | \b[\w'-]{1,40}\ ?[®™] | \b(?:Mrs?|Dr|St)\.\ ?[A-Z][\w'’]+ | ^3M(?=\ [A-Z])""",
+    | \b[\w'-]{1,40}\ ?[®™] | \b(?:Mrs?|Dr|St)\.\ ?[A-Z][\w'’]+ | ^3M\b""",
     re.VERBOSE,
 )
 _CAPITAL_IN_PROSE = re.compile(r"(?<=[a-z,] )([A-Z][\w'’-]+)(?= ([a-z]+))")

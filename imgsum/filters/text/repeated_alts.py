@@ -45,9 +45,9 @@ def placements(page: Page) -> list[Placement]:
 def unrepeated(pairs: Iterable[tuple[Placement, Sample]], max_repeats: int) -> Iterator[Outcome]:
     """Of one site's pairs with one alt text, which are walked twice: none if they show more than
     `max_repeats` products, and else at most that many photos, each once."""
-    best: dict[str, tuple[Placement, tuple[str, str, str]]] = {}
+    best: dict[str, tuple[Placement, str, str]] = {}
     for placement, pair in pairs:
-        rank = placement, pair.precedence
+        rank = placement, pair.page_url, pair.id
         best[_photo(pair)] = min(rank, best.get(_photo(pair), rank))
         if len(best) > max(_MOST_PHOTOS, max_repeats):
             break
@@ -57,10 +57,10 @@ def unrepeated(pairs: Iterable[tuple[Placement, Sample]], max_repeats: int) -> I
     for placement, pair in pairs:
         if _photo(pair) not in chosen:
             yield from pair.drop(Drop.CAPTION_REPEATED, pair.source)
-        elif (winner := best[_photo(pair)]) == (placement, pair.precedence):
+        elif (winner := best[_photo(pair)]) == (placement, pair.page_url, pair.id):
             yield pair
         else:
-            yield from pair.drop(Drop.DUPLICATE, f"of {winner[1][0]}")
+            yield from pair.drop(Drop.DUPLICATE, f"of {winner[1]}")
 
 
 def _photo(pair: Sample) -> str:

@@ -121,7 +121,7 @@ def _leads_like_a_brand(word: Word, after: Words, signs: Signs) -> bool:
     if not after[0].text[0].isupper() or stem(word.key) in signs.common:
         return False
     if _is_before_name(after):
-        return not names_a_plant(word.key)
+        return not names_a_plant(word.key) and not is_acronym(after[0])
     return after[0].sense is Sense.ATTRIBUTE and bool(signs.entity_of(word))
 
 
@@ -141,6 +141,8 @@ def _unknown_is_name(word: Word, before: Words, after: Words, signs: Signs) -> b
         return False
     if not _is_head(word, after) and (signs.uncased or _stands_where_names_do(before)):
         return True
+    if signs.is_product_name and not _is_head(word, after) and not _ADJECTIVE.search(word.key):
+        return True
     return bool(signs.entity_of(word))
 
 
@@ -151,16 +153,19 @@ def _is_listed_with_goods(before: Words, after: Words) -> bool:
     return has(after, Sense.GOODS) and after[0].key in CONJUNCTIONS
 
 
+def is_acronym(word: Word) -> bool:
+    return word.text.isupper() and len(word.text) <= _LONGEST_ACRONYM
+
+
 def _is_term(word: Word, before: Words, after: Words) -> bool:
     """A trade's own word, by its place after words that describe."""
     if not before or before[-1].why is not None or before[-1].sense not in DESCRIBING:
         return False
     if before[-1].key in _OWNERS and _qualifies(after):
         return False
-    is_acronym = word.text.isupper() and len(word.text) <= _LONGEST_ACRONYM
     is_species = names_a_plant(before[-1].key) and bool(_LATIN.search(word.key))
     is_only_noun = not has([*before, *after], Sense.GOODS) and not has(_phrase(after), *UNLISTED)
-    return is_acronym or is_species or is_only_noun or is_misspelt(word.key)
+    return is_acronym(word) or is_species or is_only_noun or is_misspelt(word.key)
 
 
 def _plain_is_name(word: Word, before: Words, after: Words, signs: Signs) -> bool:
@@ -247,7 +252,7 @@ def _is_version(word: Word, before: Words, after: Words) -> bool:
         return has(_phrase(after), Sense.GOODS)
     if word.key in _DEVICE_VERSIONS:  # "MacBook Air", unlike "Ninja Air Fryers"
         return bool(_DEVICE.search(before[-1].text))
-    is_amount = bool(after) and (after[0].text in '%"”' or _is_unit(after[0]))
+    is_amount = bool(after) and (after[0].text in "%\"”'" or _is_unit(after[0]))
     return word.key in _VERSIONS or (bool(_VERSION.fullmatch(word.key)) and not is_amount)
 
 
