@@ -28,6 +28,8 @@ class Evidence(Record):
     """Stems of the page's words that the site writes in lower case, where it uses capitals too."""
     product_heads: list[str] | None = None
     """Stems of the title's words that several products' names end in. None without such names."""
+    names_lead: bool = False
+    """Whether most of the site's products start with a maker's or a line's name."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,12 +26,13 @@ _POSITION = re.compile(
     r"""^(?:shop|view|order|explore|discover|browse)\ (?!lights?|vacs?|of\b)
     | \b(?:image|photo|picture|view|slide)\ \#?\d+(?:\ of\ \d+)?(?:\ of|\ showing)?\b
     | \b(?:sku|item|model|art|ref|part|code)(?:\ no)?[\ :#.]{1,3}\d\S{0,30}
-    | (?<!\S)\#[a-z]\S{0,60}""",
+    | (?<!\S)\#[a-z]\S{0,60} | \[[^\[\]]{1,40}\] | \bnew\s{0,9}$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _TRADE = re.compile(
     r"\b[a-z]{1,20} (?:shops?|stores?|delivery|suppliers?|manufacturers?|dealers?)\b", re.IGNORECASE
 )
+_OTHER_SCRIPT = re.compile(r"[^\W\x00-\u03ff\u1e00-\u2bff\uff00-\uff5e]")
 _CUT_SHORT = re.compile(r"(?<![^\W_])[^\W_]{0,30}(?:\.\.\.|…)\s{0,9}$")
 _QUOTED = re.compile(
     r"""(?P<cue>\b(?:label+ed|branded|named|called|titled|marked)\ (?:as\ )?)?
@@ -56,7 +57,7 @@ _BEFORE_AMOUNTS = frozenset({"of", "x", "size", "pack", "set", "no", "number", "
 
 
 def remove_furniture(draft: Draft) -> None:
-    """Positions in a gallery, stock numbers, the shop's trade, and a last word cut short."""
+    """Positions in a gallery, stock numbers, the shop's trade, other scripts, a cut word."""
     for words in draft.matches(_POSITION):
         remove(words, Why.COUNT)
     for words in draft.matches(_CUT_SHORT):
@@ -66,7 +67,14 @@ def remove_furniture(draft: Draft) -> None:
         is_last = not has(draft.between(words[-1].end, words[-1].end + 2), *DESCRIBING)
         if is_last and has((word for word in draft.words if word not in words), Sense.GOODS):
             remove(words if not words[0].is_plural_goods else words[1:], Why.BOILERPLATE)
-    remove((word for word in draft.words if word.key.isdigit() and len(word.key) > 4), Why.CODE)
+    for place, word in enumerate(draft.words):
+        after = draft.words[place + 1 : place + 2]
+        is_amount = any(
+            w.text in "%+" or (w.sense is Sense.NUMBER and w.key.isalpha()) for w in after
+        )
+        if word.key.isdigit() and len(word.key) > (4 if place else 2) and not is_amount:
+            remove([word], Why.CODE)
+    remove((word for word in draft.words if _OTHER_SCRIPT.search(word.text)), Why.EXTRA)
 
 
 def remove_quoted_names(draft: Draft) -> None:

@@ -15,10 +15,10 @@ from imgsum.filters.text.caption_parts import (
 from imgsum.filters.text.damage import is_damaged
 from imgsum.filters.text.dangling import remove_dangling
 from imgsum.filters.text.draft import Draft, Why, content, kept, remove
+from imgsum.filters.text.hyphens import parting_hyphens
 from imgsum.filters.text.names import remove_names
 from imgsum.filters.text.profanity import is_profane
 from imgsum.filters.text.readable import is_garbled, names_a_thing
-from imgsum.filters.text.site import site_suffix
 from imgsum.filters.text.summary import finish, remove_entities, unusable
 from imgsum.filters.text.tags import Tags
 from imgsum.filters.text.wordlists import word_list
@@ -34,7 +34,7 @@ _FILE_NAME = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _WORD = re.compile(r"(?<!\w)[^\W\d_]{2,}+(?!\w)")
-_SYMBOL = re.compile(r"\b(?:logos?|icons?)\W*$", re.IGNORECASE)
+_SYMBOL = re.compile(r"\b(?:logos?|icons?)\W*$|^(?:an? )?(?:logo|icon) of\b", re.IGNORECASE)
 _MOST_WORDS_OF_A_SYMBOL = 5
 _FEWEST_HYPHENS_OF_A_SLUG = 3
 
@@ -104,7 +104,7 @@ def clean_product_name(name: str | None, evidence: Evidence, settings: Settings)
 
 
 def _without_names(alt: str, evidence: Evidence, tags: Tags, settings: SummarySettings) -> Draft:
-    draft = Draft(alt, "caption_noise", len(alt), site_suffix(alt, evidence))
+    draft = Draft(alt, "caption_noise", len(alt), parting_hyphens(alt, evidence))
     remove_furniture(draft)
     remove_boilerplate(draft)
     remove_quoted_names(draft)

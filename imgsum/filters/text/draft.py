@@ -102,10 +102,11 @@ def parts_of(text: str) -> list[str]:
 
 
 class Draft:
-    def __init__(self, text: str, noise: str, limit: int, dash: int | None = None) -> None:
-        """`dash` is the offset of a hyphen that parts words, though it has no spaces."""
-        self.text = text
-        parted = text if dash is None else f"{text[:dash]}–{text[dash + 1 :]}"
+    def __init__(self, text: str, noise: str, limit: int, dashes: Sequence[int] = ()) -> None:
+        """`dashes` are the offsets of hyphens that part words, though they have no spaces."""
+        self.text = parted = text
+        for dash in dashes:
+            parted = f"{parted[:dash]}–{parted[dash + 1 :]}"
         spans = [span for span in word_spans(parted[: limit + 1]) if span[1] <= limit]
         texts = [text[start:end] for start, end in spans]
         self.words = [

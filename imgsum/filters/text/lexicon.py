@@ -64,14 +64,14 @@ _PROSE = frozenset(
 
 _UNITS = (
     "st|nd|rd|th|[cmk]?m|in|ft|yd|[mk]?g|lbs?|oz|[mcd]?l|lt|ltr|qt|gal|pcs?|pk|ct|cttw|gsm|[mk]?w"
-    "|v|m?ah?|[kmg]?hz|[kmgt]b|mp|hp|ms|cc|psi|iu|mcg|k|kt|p|x|d|s|t|[2-9]?x[ls]|ply|row|way|day|cup|pin"
+    "|v|m?ah?|[kmg]?hz|[kmgt]b|mp|hp|ms|gm|dpi|rpm|cc|psi|iu|mcg|k|kt|p|x|d|s|t|[2-9]?x[ls]|ply|row|way|day|cup|pin"
 )
 _NUMBER = re.compile(
-    rf"^(?!\d+-\d+-\d)(?:[\d.,/x-]{{0,30}}\d(?:[.-]?(?:{_UNITS}|[a-z]{{4,}}))?"
+    rf"^(?!\d+-\d+-\d|\d+-\d{{5}})(?:[\d.,/x-]{{0,30}}\d(?:[.-]?(?:{_UNITS}|[a-z]{{4,}}))?"
     r"|\d+-in-\d|[\d.,/]+[a-z]{0,4}(?:-[a-z]+)+)"
 )
 _KIND_OF_GOODS = re.compile(r"^(.{3,})(?:wear|wares?|care)")
-_INSTRUMENT = re.compile(r"(?<=....)(?:[oi]meter|oscope|ograph|i[sz]er|[lrt]ator)s?$")
+_INSTRUMENT = re.compile(r"(?<=....)(?:[oi]meter|oscope|ograph|...izer|[lrt]ator)s?$")
 _SUBSTANCE = re.compile(
     r"(?<=...)(?:amine|amide|oxide|[lr]ide|[hnrl]ate|azole|mycin|cillin|ethyl|ylene|peptide|aceae)s?$"
 )
@@ -201,7 +201,7 @@ def _unlisted(key: str) -> Sense:
         key.removesuffix("s"),
         *(key.replace(*change) for change in _BRITISH if len(key) > 5),
     }
-    if any(map(_in_dictionary, spellings)) or names_a_use(key) or key.endswith(_TREATMENTS):
+    if any(map(_in_dictionary, spellings)) or names_a_use(key) or _is_formed_as_english(key):
         return Sense.PLAIN
     if is_also_a_name(key):
         return Sense.NAME
@@ -212,6 +212,11 @@ def _unlisted(key: str) -> Sense:
     if _is_compound_of_goods(key) or _INSTRUMENT.search(key):
         return Sense.GOODS
     return Sense.NOUN if _SUBSTANCE.search(key) else Sense.UNKNOWN
+
+
+def _is_formed_as_english(key: str) -> bool:
+    is_participle = len(key) > _SHORTEST_MISSPELT + 1 and key.endswith(("ing", "ised", "ized"))
+    return (is_participle and not is_also_a_name(key)) or key.endswith(_TREATMENTS)
 
 
 def _less_a_letter(key: str) -> set[str]:
@@ -232,7 +237,7 @@ def _is_compound_of_goods(key: str) -> bool:
     return any(
         known.get(first) is Sense.ATTRIBUTE or names_goods(first) or first in _stems("nouns")
         for first, second in halves
-        if second in goods or f"{second}s" in goods
+        if (second in goods or f"{second}s" in goods) and second != "pack"
     )
 
 

@@ -65,6 +65,7 @@ def remove_names(
         not any(word.text[0].isupper() for word in kept(draft.words)),
         _is_prose(draft.words),
         is_product_name,
+        evidence.names_lead,
     )
     brands = _brands(evidence)
     for segment in draft.segments():

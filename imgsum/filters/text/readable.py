@@ -7,6 +7,7 @@ from imgsum.filters.text.draft import (
     DESCRIBING,
     NAMES,
     Draft,
+    Why,
     Word,
     Words,
     content,
@@ -58,7 +59,7 @@ def is_garbled(draft: Draft) -> bool:
     words = kept(draft.words)
     return (
         _MISDECODED.search(draft.text) is not None
-        or _is_foreign(content(draft.words))
+        or _is_foreign([word for word in content(draft.words) if word.why is not Why.EXTRA])
         or _is_mostly_figures(content(words))
         or _lost_its_subject(draft.words)
         or _holes(draft.words) > _MOST_HOLES

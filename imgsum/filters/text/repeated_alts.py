@@ -51,7 +51,7 @@ def unrepeated(pairs: Iterable[tuple[Placement, Sample]], max_repeats: int) -> I
         best[_photo(pair)] = min(rank, best.get(_photo(pair), rank))
         if len(best) > max(_MOST_PHOTOS, max_repeats):
             break
-    products = {placement.product for placement, _ in best.values()}
+    products = {placement.product for placement, *_ in best.values()}
     is_generic = len(products) > max_repeats or len(best) > max(_MOST_PHOTOS, max_repeats)
     chosen = () if is_generic else set(sorted(best, key=best.__getitem__)[:max_repeats])
     for placement, pair in pairs:

@@ -35,13 +35,6 @@ _LONGEST_NAME = 7
 _LONGEST_STATED_NAME = 4
 
 
-def site_suffix(text: str, evidence: Evidence) -> int | None:
-    """Where a hyphen without spaces joins the shop's name on: "Blue Mug-Pike Supply"."""
-    dash = text.rfind("-")
-    is_tight = dash > 0 and text[dash - 1].isalnum() and text[dash + 1 : dash + 2].isupper()
-    return dash if is_tight and squash(text[dash:]) in _site_names(evidence) else None
-
-
 def remove_repeated(draft: Draft, evidence: Evidence) -> None:
     """What the site puts in most of its titles is no page's subject, unless that page says so."""
     if not evidence.repeated:
@@ -54,7 +47,7 @@ def remove_repeated(draft: Draft, evidence: Evidence) -> None:
 
 
 def remove_site(draft: Draft, evidence: Evidence, is_product_name: bool) -> None:
-    names = _site_names(evidence)
+    names = site_names(evidence)
     remove((word for word in draft.words if _is_domain(word.key)), Why.SITE)
     segments = draft.segments()
     whole = [segment for segment in segments if _is_site(segment, names)]
@@ -67,7 +60,7 @@ def remove_site(draft: Draft, evidence: Evidence, is_product_name: bool) -> None
     for segment in segments:
         for run in spelling(segment, names):
             if segment is not spared:
-                _remove_within(run, segment, is_product_name)
+                _remove_within(run, segment, draft.words if is_product_name else None)
 
 
 def spelling(words: Words, names: set[str]) -> Iterator[Words]:
@@ -82,10 +75,11 @@ def spelling(words: Words, names: set[str]) -> Iterator[Words]:
                     yield words[start:end]
 
 
-def _remove_within(run: Words, segment: Words, is_product_name: bool) -> None:
+def _remove_within(run: Words, segment: Words, product_name: Words | None) -> None:
     """In "Pike Coffee Mugs" the name is "Pike Coffee", but in "Pike Coffee Blends" only "Pike"."""
-    other_goods = any(word.sense is Sense.GOODS for word in segment if word not in run)
-    if _is_set_apart(run, segment):
+    is_product_name = product_name is not None
+    other_goods = any(w.sense is Sense.GOODS for w in product_name or segment if w not in run)
+    if _is_set_apart(run, segment) or run[0].text.count("-") > 1:
         remove(run, Why.SITE)
     elif all(word.sense in DESCRIBING for word in content(run)):
         if is_product_name and other_goods and _leads_as_a_name(run, segment):
@@ -129,7 +123,7 @@ def _goods_in_the_shops_name(
     return None
 
 
-def _site_names(evidence: Evidence) -> set[str]:
+def site_names(evidence: Evidence) -> set[str]:
     stated = (_SEGMENT.split(name)[0] for name in (*evidence.site_names, *evidence.logos))
     domain = squash(site_of(f"http://{evidence.host}/").partition(".")[0])
     names = {domain} | {

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from imgsum.filters.text.draft import parts_of, squash
+from imgsum.filters.text.lexicon import Sense, senses
 from imgsum.filters.text.tokens import key_of, lower_case_stems, stem, stems_in
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.text import MAX_TEXT_CHARS
@@ -37,6 +38,7 @@ class _Repeats:
     common_words: set[str]
     site_names: list[str]
     brands: dict[str, str]
+    names_lead: bool
 
 
 class SiteRepeats:
@@ -84,6 +86,7 @@ class SiteRepeats:
             brands=list(dict.fromkeys([*own.brands, *brands])),
             repeated=sorted(part for part in site.parts if part in spelt),
             common_words=sorted(site.common_words & in_doubt),
+            names_lead=site.names_lead,
             product_heads=_product_heads(texts[0], page),
         )
 
@@ -118,7 +121,15 @@ def _repeats(pages: list[_Sampled]) -> _Repeats:
         {word for text in prose for word in lower_case_stems(text)},
         sorted(name for name, count in site_names.items() if 2 * count > len(pages)),
         {key: brand for brand in brands if (key := squash(brand))},
+        _names_lead(texts),
     )
+
+
+def _names_lead(texts: Iterable[str]) -> bool:
+    """Judged by the different first words, so that the shop's own name counts once."""
+    firsts = {word for text in texts for word in text.split()[:1] if word.isalpha()}
+    named = [senses([word], "caption_noise")[0] in (Sense.NAME, Sense.UNKNOWN) for word in firsts]
+    return sum(named) >= max(_FEWEST_TEXTS, len(named) / 2)
 
 
 def _title_parts(titles: list[str]) -> set[str]:

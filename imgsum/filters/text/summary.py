@@ -19,9 +19,10 @@ from imgsum.filters.text.draft import (
     spelt,
     squash,
 )
+from imgsum.filters.text.hyphens import parting_hyphens
 from imgsum.filters.text.lexicon import ARTICLES, VAGUE_HEADS, Sense, is_noun
 from imgsum.filters.text.names import remove_names
-from imgsum.filters.text.site import remove_repeated, site_suffix
+from imgsum.filters.text.site import remove_repeated
 from imgsum.filters.text.tags import Tags
 from imgsum.filters.text.tokens import is_plural, stem
 from imgsum.schemas.drops import Drop
@@ -100,7 +101,7 @@ def finish(draft: Draft, if_empty: Drop, mend: bool = False) -> Cleaned:
 
 def _without_names(title: str, evidence: Evidence, tags: Tags, settings: SummarySettings) -> Draft:
     limit = settings.max_title_chars
-    draft = Draft(title, "boilerplate", limit, site_suffix(title[:limit], evidence))
+    draft = Draft(title, "boilerplate", limit, parting_hyphens(title[:limit], evidence))
     remove_boilerplate(draft)
     remove_filters(draft)
     remove_repeated(draft, evidence)
@@ -132,6 +133,8 @@ def _fit(segment: Words, evidence: Evidence) -> _Fit:
         return _Fit.GOODS
     nouns = [word for word in words if word.sense in _MAYBE_GOODS]
     if not nouns or len(words) > _MOST_WORDS_WITHOUT_GOODS:
+        return _Fit.NONE
+    if len(content(segment)) > 3 * _MOST_WORDS_WITHOUT_GOODS:  # scraps of a sentence
         return _Fit.NONE
     head = words[-1]
     if head.key in VAGUE_HEADS or stem(head.key) in (evidence.product_heads or ()):

@@ -10,7 +10,8 @@ from imgsum.filters.text.wordlists import word_list
 # A hyphen between a plural and a capital is a separator typed without spaces: "Dresses-Lulus".
 _LETTERS = r"[^\W_](?:[^\W_]|[\u0300-\u036f])*"
 _JOINT = (
-    r"(?:(?!(?<=[a-z]{2}[^\Wsu]s)-(?!Free)[A-Z\d])[-‑]|['’‘`´]|\.(?![A-Z][a-z])|(?<=\d)[,/](?=\d))"
+    r"(?:(?!(?<=[A-Za-z][a-z][^\Wsu]s)-(?!Free)[A-Z\d])[-‑]"
+    r"|['’‘`´]|\.(?![A-Z][a-z])|(?<=\d)[,/](?=\d))"
 )
 _PIECE = re.compile(rf"\b[wW]/|{_LETTERS}(?:{_JOINT}{_LETTERS})*|\S")
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u00ad\u200b-\u200f\u202a-\u202e\ufeff\ud800-\udfff]")

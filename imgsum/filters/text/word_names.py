@@ -64,6 +64,8 @@ class Signs:
     uncased: bool
     is_prose: bool
     is_product_name: bool
+    names_lead: bool
+    """Whether most of the site's products start with a maker's or a line's name."""
 
     def entity_of(self, word: Word) -> Words:
         return self.tags.entity_of(word, self.draft)
@@ -82,6 +84,8 @@ def _is_name(word: Word, before: Words, after: Words, signs: Signs) -> bool:
         return not _is_written_as_a_word(word, signs)
     if _is_version(word, before, after) or _starts_a_firm(word, before, after):
         return True
+    if _is_someones(word) or (not before and _leads_where_names_do(word, after, signs)):
+        return True
     if word.sense not in UNLISTED:
         leads = signs.is_product_name and not before
         return _is_coined(word, after) or (leads and _leads_like_a_brand(word, after, signs))
@@ -93,6 +97,25 @@ def _is_name(word: Word, before: Words, after: Words, signs: Signs) -> bool:
         return True
     is_name = _unknown_is_name if word.sense is Sense.UNKNOWN else _plain_is_name
     return is_name(word, before, after, signs)
+
+
+def _is_someones(word: Word) -> bool:
+    """As "Walker's" is, and "Men's" and "Gardener's" are not."""
+    is_possessive = word.text.endswith(("'s", "’s")) and word.text[0].isupper()
+    return is_possessive and word.sense is not Sense.ATTRIBUTE and is_also_a_name(word.key[:-1])
+
+
+def _leads_where_names_do(word: Word, after: Words, signs: Signs) -> bool:
+    """Among "Zorblat Tea" and "Acme Rice", "Daisy Peanut Butter" starts with a name too."""
+    if not (signs.is_product_name and signs.names_lead) or stem(word.key) in signs.common:
+        return False
+    rest = list(takewhile(lambda other: other.sense not in GLUE, after))
+    if not has(rest, Sense.GOODS) or not (word.text[0].isupper() and rest[0].text[0].isupper()):
+        return False
+    if word.sense is Sense.PLAIN:
+        return not names_a_use(word.key) and not _ADJECTIVE.search(word.key)
+    may_be_name = word.sense in (Sense.GOODS, Sense.NOUN) and is_also_a_name(word.key)
+    return may_be_name and has(rest[1:], Sense.GOODS)
 
 
 def _stands_out_in_prose(word: Word, before: Words, after: Words, signs: Signs) -> bool:
@@ -181,6 +204,9 @@ def _plain_is_name(word: Word, before: Words, after: Words, signs: Signs) -> boo
         return True
     if not any(other.sense is Sense.NAME for other in (*before[-2:], *after[:2])):
         return False
+    is_beside_name = Sense.NAME in [other.sense for other in (*before[-1:], *after[:1])]
+    if signs.is_product_name and is_beside_name and is_also_a_name(word.key):
+        return True  # "Lake Tahoe"
     entity = signs.entity_of(word)
     is_with_name = any(other.sense is Sense.NAME for other in entity)
     return is_with_name and (_is_exact(entity) or is_also_a_name(word.key))

@@ -52,6 +52,10 @@ CAPTIONS = {
     'A jar labeled "night bloom" with a cork lid': "a jar with a cork lid",
     'A bottle labeled "Olive Oil" on a shelf': "a bottle labeled olive oil on a shelf",
     "Blue Enamel Mug-Pike Supply": "blue enamel mug",
+    "Miller's Oat Biscuits [Case Stock]": "oat biscuits",
+    "777 Jasmine Rice 5kg 茉莉香米": "jasmine rice 5kg",
+    "Zorblat Degreasing Spray (910-004411)": "degreasing spray",
+    "Mint Tea-50g-New": "mint tea-50g",
     # No rubble is left.
     "A Zorblat umbrella by the door": "an umbrella by the door",
     "An Acme mug on a desk": "a mug on a desk",

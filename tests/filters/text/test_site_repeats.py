@@ -73,10 +73,20 @@ def test_what_a_site_adds_to_many_products_names_goes():
     assert clean_product_name(name, site([listing]).evidence_for(listing), SETTINGS) == "blue mugs"
 
 
+def test_where_most_products_start_with_a_name_an_ordinary_first_word_is_one_too():
+    makers = ["Zorblat", "Quixo", "Vindra", "Blorp", "Nestle", "Kroma"]
+    listing = page("/a", "All", ["Merry Honey", *(f"{maker} Tea" for maker in makers)])
+    assert clean_product_name("Merry Honey", listing.evidence, SETTINGS) == "merry honey"
+    evidence = site([listing]).evidence_for(listing)
+    names = ["Merry Honey", "Peanut Butter", "Roasted Almonds"]
+    found = [clean_product_name(name, evidence, SETTINGS) for name in names]
+    assert found == ["honey", "peanut butter", "roasted almonds"]
+
+
 def test_a_large_site_gives_the_same_in_any_order_from_a_bounded_sample():
     rng = random.Random(0)
     words = ["".join(rng.choices("bcdfghklm", k=6)) for _ in range(2000)]
-    pages = [page(f"/{w}", f"{w} | Fine Pottery", description=f"A {w} pot") for w in words]
+    pages = [page(f"/{w}", f"{w.title()} | Fine Pottery", description=f"A {w} pot") for w in words]
     first, second = site(pages), site(rng.sample(pages, len(pages)))
     found = [first.evidence_for(one) for one in pages[:100]]
     assert found == [second.evidence_for(one) for one in pages[:100]]
