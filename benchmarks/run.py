@@ -1,6 +1,6 @@
 """Runs imgsum beside its peers, and prints the figures of docs/speed.md.
 
-python -m benchmarks.run DATA [scan] [vision] [grounding] [fetch] [index] [workers] [release] [tenfold]
+python -m benchmarks.run DATA [BENCHMARK...]
 """
 
 import argparse

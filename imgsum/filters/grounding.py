@@ -131,7 +131,9 @@ class _Trial:
             # A text costs as much as a photo, so the label that was matched stands in for it.
             (photo,) = claim.photos
             score = photo.label_scores[self._label_of(self.result.word or "", photo) or 0]
-            self.result = replace(self.result, fits=self._ranking.fits(np.float32([score])))
+            self.result = replace(
+                self.result, fits=self._ranking.fits(np.array([score], np.float32))
+            )
         else:
             self.wanted = self._few([claim.text])
 
@@ -198,7 +200,7 @@ class _Trial:
         """For each photo, whether the word, scored as one more label, is among its best."""
         top = self._settings.top_labels
         lowest = [min(photo.label_scores[:top], default=math.inf) for photo in self._claim.photos]
-        return cosines(self._photos, word) >= np.float32(lowest)
+        return cosines(self._photos, word) >= np.array(lowest, np.float32)
 
     def _best(self, named: dict[str, NDArray[np.bool_]], method: str) -> Grounding:
         counts = ((word, int(photos.sum())) for word, photos in named.items())

@@ -89,7 +89,7 @@ def _claim(sample: Sample, root: str, with_embeddings: bool) -> Claim:
 
 def with_grounding(sample: Sample, grounding: Grounding) -> Sample:
     """The labels' scores have served, and would only weigh on the shuffles to come."""
-    fits = grounding.fits or [None] * len(sample.photos)
+    fits: Sequence[float | None] = grounding.fits or [None for _ in sample.photos]
     photos = [
         replace(photo, labels=photo.labels[:LABELS_KEPT], label_scores=[], fit=fit)
         for photo, fit in zip(sample.photos, fits, strict=True)
