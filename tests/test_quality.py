@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import imgsum
+from benchmarks import shop_quality
 from tests.support.crawls import rows
 
 
@@ -59,3 +60,23 @@ def test_real_pages(shared, tmp_path):
     assert pages["name_leak"] <= 0.03
     groups = score(shared, "groups", tmp_path, "pages/expected.jsonl")
     assert not below(groups, {"good_kept": 0.92, "ungrounded_dropped": 0.92})
+
+
+@pytest.mark.catalog
+def test_real_shops(shared, tmp_path):
+    imgsum.build(shared / "data/shops", tmp_path, {"images": {"convert": True}})
+    floors = {
+        **{"group_recall": 0.95, "group_precision": 0.92, "photos_kept": 0.97},
+        **{"pair_recall": 0.85, "pair_precision": 0.88},
+        **{"listing_recall": 0.98, "listing_precision": 0.98, "summary_exact": 0.94},
+        **{"photo_precision": 0.99, "photo_recall": 0.99},
+        **{"names_right": 0.99, "prices_right": 0.99},
+    }
+    assert not below(shop_quality.figures(shared, tmp_path), floors)
+    assert "unsafe" not in {row["reason"] for row in rows(tmp_path, "audit")}
+
+
+@pytest.mark.catalog
+def test_ordinary_input(shared, tmp_path):
+    imgsum.build(shared / "data/cases/*.warc.gz", tmp_path)
+    assert score(shared, "cases", tmp_path, "cases/expected.jsonl") == {"wrong_cases": 0}
