@@ -20,7 +20,9 @@ def figures(shared: Path, built: Path, only_held_out: bool = False) -> dict[str,
     for kind, name in ANSWERS.items():
         labels = load_lines(shared / f"data/shops/{name}.jsonl")
         if only_held_out:
-            labels = [row for row in labels if is_held_out(row.get("url") or f"http://{row['site']}")]
+            labels = [
+                row for row in labels if is_held_out(row.get("url") or f"http://{row['site']}")
+            ]
         with redirect_stderr(io.StringIO()):  # where the scorer lists each miss
             found |= getattr(scorer, f"score_{kind}")(built, labels)
     return found

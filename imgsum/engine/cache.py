@@ -8,9 +8,9 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.transforms.window import GlobalWindows
 
-from imgsum.engine.joins import Gather, Keyed, Shuffle, Side, Tagged, least
+from imgsum.engine.joins import Gather, Keyed, Shuffle, Side, least
 from imgsum.engine.tables import Generate
-from imgsum.engine.transform import Rows, Spread, ThreadedDoFn, Transform
+from imgsum.engine.transform import Rows, Spread, ThreadedDoFn, Transform, Unfuse
 from imgsum.schemas.ids import digest
 from imgsum.storage import files
 from imgsum.storage.packs import PackWriter
@@ -19,6 +19,7 @@ from imgsum.storage.units import MARKER, Table, UnitWriter, finished, once
 CACHES = "work/cache"
 # The most that a kill loses for each worker. Fewer would leave a cluster with millions of files.
 _REQUESTS_A_UNIT = 256
+_ROWS_HELD = 5000
 
 
 class Cache(ABC):
@@ -41,8 +42,11 @@ class Cache(ABC):
         unit = finished(self.root, f"{self.folder}/{files.name_of(path).removesuffix(MARKER)}")
         return unit.rows(self.root, self.table) if unit else ()
 
+    def is_current(self, annotation: Any) -> bool:
+        return True
+
     def refreshed(self, annotation: Any) -> Any:
-        """A stored annotation, as it is to be used."""
+        """Brings one that is not current up to date, for less than making it again costs."""
         return annotation
 
     def annotated(self) -> "Annotated":
@@ -106,37 +110,59 @@ class Annotated(Transform):
         return self.joined(rows, self.cache, rows.pipeline)
 
     def joined(self, rows: Keyed, cache: Cache, start: Any) -> Any:
-        annotate = beam.ParDo(_AnnotateMissing(cache))
-        return (rows, start | "Stored" >> ReadCache(cache)) | Shuffle() | "Annotate" >> annotate
+        def look_up(key: str, same: Side, stored: Side) -> Iterator[Any]:
+            found = cache.settled(stored)
+            if found and cache.is_current(found):
+                return ((row, found) for row, _ in same)
+            return (beam.pvalue.TaggedOutput("missing", (key, (*row, found))) for row in same)
+
+        sides = beam.FlatMapTuple(lambda key, both: look_up(key, Side(both, 0), Side(both, 1)))
+        looked_up = (
+            (rows, start | "Stored" >> ReadCache(cache))
+            | Shuffle()
+            | "LookUp" >> sides.with_outputs("missing", main="found")
+        )
+        made = (
+            looked_up.missing
+            | "Before" >> Unfuse(by_key=True)
+            | "Annotate" >> beam.ParDo(_AnnotateMissing(cache))
+            | "After" >> Unfuse()
+        )
+        return (looked_up.found, made) | beam.Flatten()
 
 
 class _AnnotateMissing(ThreadedDoFn):
+    """The rows of one key arrive one after another."""
+
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
 
     def start_bundle(self) -> None:
-        self._waiting: dict[str, tuple[Any, Side]] = {}
+        self._requests: dict[str, Any] = {}
+        self._rows: list[tuple[str, Any]] = []
+        self._recent: dict[str, Any] = {}
 
-    def process(self, same: tuple[str, Tagged]) -> Iterator[Any]:
-        key, rows = same[0], Side(same[1], 0)
-        if (first := next(iter(rows), None)) is None:
+    def process(self, missing: tuple[str, tuple[Any, Any, Any]]) -> Iterator[Any]:
+        key, (row, request, outdated) = missing
+        if outdated and key not in self._recent:
+            self._recent = {key: self._cache.refreshed(outdated)}
+        if key in self._recent:
+            yield row, self._recent[key]
             return
-        if stored := self._cache.settled(Side(same[1], 1)):
-            annotation = self._cache.refreshed(stored)
-            yield from ((row, annotation) for row, _ in rows)
-            return
-        self._waiting[key] = first[1], rows
-        if len(self._waiting) >= _REQUESTS_A_UNIT:
+        self._requests[key] = request
+        self._rows.append((key, row))
+        if len(self._requests) >= _REQUESTS_A_UNIT or len(self._rows) >= _ROWS_HELD:
             yield from self._annotated()
 
     def finish_bundle(self) -> Iterator[Any]:
-        if self._waiting:
+        if self._rows:
             yield from map(GlobalWindows.windowed_value, self._annotated())
 
-    def _annotated(self) -> Iterator[Any]:
-        waiting, self._waiting = self._waiting, {}
-        for annotation in self._cache.add([waiting[key][0] for key in sorted(waiting)]):
-            yield from ((row, annotation) for row, _ in waiting[annotation.key][1])
+    def _annotated(self) -> list[Any]:
+        made = self._cache.add([self._requests[key] for key in sorted(self._requests)])
+        self._recent = {annotation.key: annotation for annotation in made}
+        rows, self._requests, self._rows = self._rows, {}, []
+        return [(row, self._recent[key]) for key, row in rows]
 
 
 class AnnotatedOnce(Transform):

@@ -13,18 +13,19 @@ from uuid import uuid4
 import apache_beam as beam
 from apache_beam.pvalue import TaggedOutput
 
-from imgsum.engine.transform import Spread, ThreadedDoFn
+from imgsum.engine.transform import Spread, ThreadedDoFn, Unfuse
 
 _PARTITIONS = 256
 _BUFFER_BYTES = 4 * 2**20
 _KINDS = {
     Spread: "spread",
+    Unfuse: "held",
     beam.Impulse: "impulse",
     beam.GroupByKey: "group",
     beam.Flatten: "flatten",
     beam.ParDo: "pardo",
 }
-_SOURCES = ("impulse", "group", "spread", "held")
+_SOURCES = ("impulse", "group", "spread", "held", "keyed")
 
 Push = Callable[[Any], None]
 # A file, and the start and length of a pickled list of (key, pickled value) in it.
@@ -33,7 +34,7 @@ Chunk = tuple[str, int, int]
 
 class Node(NamedTuple):
     kind: str
-    """One of `_KINDS`, or "side" for a side input, or "held" for the rows that wait for one."""
+    """One of `_KINDS`, "side" for a side input, or "keyed" for rows that are held by their key."""
     do_fn: Any
     readers: dict[str | None, list[int]]
     """The nodes that read each of its outputs."""
@@ -60,7 +61,9 @@ class Graph:
             readers[id(rows)].append(len(self.nodes))
         outputs = {tag: readers.setdefault(id(rows), []) for tag, rows in applied.outputs.items()}
         do_fn = applied.transform.fn if kind == "pardo" else None
-        self.nodes.append(Node("held" if applied.side_inputs else kind, do_fn, outputs))
+        if applied.side_inputs or kind == "held":
+            kind = "keyed" if getattr(applied.transform, "by_key", False) else "held"
+        self.nodes.append(Node(kind, do_fn, outputs))
 
     def fused(self, source: int) -> list[int]:
         """The nodes that a source's rows pass through or end in, in order."""
@@ -125,9 +128,9 @@ def run_bundle(bundle: Bundle, check: Callable[[], None] = lambda: None) -> Outp
         node, is_source = nodes[number], number == bundle.source
         if node.kind in ("spread", "side") and not is_source:
             pushes[number] = outputs.elements.setdefault(number, []).append
-        elif node.kind in ("group", "held") and not is_source:
+        elif node.kind in _SOURCES and not is_source:
             spill = _Spill(bundle.spill_folder, outputs.chunks.setdefault(number, {}))
-            pushes[number] = spill.add if node.kind == "group" else spill.hold
+            pushes[number] = spill.hold if node.kind == "held" else spill.add
             endings.append(spill.flush)
         else:
             readers = {tag: [pushes[n] for n in some] for tag, some in node.readers.items()}
@@ -204,7 +207,10 @@ def _elements(kind: str, shares: list[Any]) -> Iterator[Any]:
         return
     for chunks in shares:
         for key, values in _grouped(chunks):
-            yield from [(key, values)] if kind == "group" else values
+            if kind == "group":
+                yield key, values
+            else:
+                yield from values if kind == "held" else ((key, value) for value in values)
 
 
 def _grouped(chunks: Iterable[Chunk]) -> Iterator[tuple[str, Iterable[Any]]]:

@@ -53,6 +53,18 @@ class Spread(Transform):
         return rows | beam.Reshuffle()
 
 
+class Unfuse(Transform):
+    """Ends a local run's stage, so that what is on either side of a `ThreadedDoFn` can run in
+    processes. `by_key` keeps (key, value) rows of one key together. A cluster ignores it."""
+
+    def __init__(self, by_key: bool = False) -> None:
+        super().__init__()
+        self.by_key = by_key
+
+    def expand(self, rows: Rows[Any]) -> Any:
+        return rows | beam.Map(lambda row: row)
+
+
 class MapUnits(Transform):
     """Spreads the elements, and maps them. A local run uses processes, unless given `threads`."""
 

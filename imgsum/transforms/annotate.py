@@ -65,11 +65,12 @@ class BackendCache(Cache):
         embedding = None if facts.embedding is None else pack.add_vector(facts.embedding)
         return self._labelled(PhotoAnnotation(key, embedding, error=facts.error), facts)
 
+    def is_current(self, annotation: Any) -> bool:
+        labelling = self.backend.labelling
+        return not labelling or not annotation.embedding or annotation.labelling == labelling
+
     def refreshed(self, annotation: Any) -> Any:
         """Labels follow from the embedding, so a new vocabulary embeds no photo again."""
-        labelling = self.backend.labelling
-        if not labelling or not annotation.embedding or annotation.labelling == labelling:
-            return annotation
         stored = PhotoFacts(read_vector(self.root, annotation.embedding), unsafe=annotation.unsafe)
         return self._labelled(annotation, self.backend.open().relabel(stored))
 
