@@ -43,7 +43,7 @@ class SearchSettings(Section):
     max_sentences: Annotated[int, Field(ge=1, le=2000)] = 200
     """Sentences read from the start of each document."""
     wikipedia_api: str = "https://{language}.wikipedia.org/w/api.php"
-    """The MediaWiki API that `--wikipedia` asks."""
+    """The MediaWiki API that `--wikipedia` queries."""
 
 
 class SummarySettings(Section):

@@ -33,7 +33,7 @@ class Advice(NamedTuple):
 
 def advice_on(manifest: Manifest) -> list[Advice]:
     """The most groups first. An export has none: what it leaves out, it was told to."""
-    if manifest.command != "build" or Kind.PAGE not in manifest.counts:
+    if manifest.command != "build" or manifest.is_export:
         return []
     groups = manifest.counts[Kind.GROUP]
 

@@ -34,7 +34,7 @@ def rank(features: list[Feature], camera: Camera, view: ViewSettings) -> list[Ca
     ]
     best: list[Candidate] = []
     for nearness, fame, feature, plan in sorted(landmarks, key=lambda row: -row[0] * row[1]):
-        # Sight lines are dear, and can only lower a score.
+        # Sight lines are expensive, and can only lower a score.
         if len(best) == view.candidates and nearness * fame < best[-1].score:
             break
         if candidate := scene.judge(feature, plan, nearness, fame):

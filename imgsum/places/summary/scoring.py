@@ -37,7 +37,7 @@ def score_sentences(
     vectors = [[space.vector(text) for text in document.sentences] for document in documents]
     # A long document gets no more say than a short one.
     centre = centroid(centroid(document) for document in vectors)
-    asked = space.vector(query if settings.mode == "query" else "")
+    query_vector = space.vector(query if settings.mode == "query" else "")
     names = Names(place.names if place else [])
     scored: list[Scored] = []
     for document, own in zip(documents, vectors, strict=True):
@@ -48,7 +48,7 @@ def score_sentences(
                 "centroid": cosine(vector, centre),
                 "position": 1 / (1 + position),
                 "lead": cosine(vector, lead),
-                "query": cosine(vector, asked),
+                "query": cosine(vector, query_vector),
             }
             ngrams = grams(text, len(settings.repeat_weights))
             sentences.append(Scored(text, document.url, vector, ngrams, features))
