@@ -66,11 +66,18 @@ def test_real_pages(shared, tmp_path):
 def test_real_shops(shared, tmp_path):
     imgsum.build(shared / "data/shops", tmp_path, {"images": {"convert": True}})
     floors = {
-        "group_recall": 0.95, "group_precision": 0.92, "photos_kept": 0.97,
-        "pair_recall": 0.85, "pair_precision": 0.88,
-        "listing_recall": 0.98, "listing_precision": 0.98, "summary_exact": 0.94,
-        "photo_precision": 0.99, "photo_recall": 0.99,
-        "names_right": 0.99, "prices_right": 0.99,
+        "group_recall": 0.95,
+        "group_precision": 0.92,
+        "photos_kept": 0.97,
+        "pair_recall": 0.85,
+        "pair_precision": 0.88,
+        "listing_recall": 0.98,
+        "listing_precision": 0.98,
+        "summary_exact": 0.94,
+        "photo_precision": 0.99,
+        "photo_recall": 0.99,
+        "names_right": 0.99,
+        "prices_right": 0.99,
     }
     assert not below(shop_quality.figures(shared, tmp_path), floors)
     assert "unsafe" not in {row["reason"] for row in rows(tmp_path, "audit")}

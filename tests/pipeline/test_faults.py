@@ -44,7 +44,7 @@ def test_a_kill_in_every_stage_changes_nothing_and_wastes_only_the_units_in_flig
     settings = scripted.settings(fetch=FETCH)
     with Server(photos) as host:
         with Crawl(tmp_path / "crawl/c.warc") as crawl:
-            crawl.page("https://damson.example/rugs", listing("rugs", list(map(host.url, photos))))
+            crawl.page(host.url("/rugs"), listing("rugs", list(map(host.url, photos))))
             crawl.shop("https://alder.example/boots", "boots")
         imgsum.build(crawl.path, tmp_path / "unbroken", settings, workers=1)
         questions = Counter(asked())
