@@ -227,7 +227,7 @@ def test_each_setting_that_cost_photos_brings_them_when_it_changes(tmp_path):
         assert found == {"fetch_address_refused": 5, "not_jpeg": 1}
         found, manifest = reasons({"max_bytes": 90_000})
         assert found == {"fetch_too_large": 1, "not_jpeg": 1, "group_dropped": 4}
-        assert "/a.png" not in shop.paths and manifest.recoverable["convert"] == 1
+        assert "/a.png" not in shop.paths and manifest.recoverable["convert/groups"] == 1
         assert {r["detail"] for r in rows(tmp_path / "out", "audit") if r["url"] == urls[-1]} == {
             "PNG"
         }
