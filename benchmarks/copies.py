@@ -72,12 +72,16 @@ def main() -> None:
         print(f"| {name} | {share:.1%} |")
     filled = buckets(photos)
     strangers = {
-        (a.data, b.data) for bucket in filled for a in bucket for b in bucket if a.site < b.site
+        (a.product, b.product)
+        for bucket in filled
+        for a in bucket
+        for b in bucket
+        if a.site < b.site
     }
     print("\nProducts joined with another:", joined_products(photos))
     print("The same, if each photo were on a site of its own:", joined_products(photos, False))
     print(f"Buckets for each photo: {sum(map(len, filled)) / len(photos):.1f}")
-    print("Pairs of photos from different sites that share a bucket:", len(strangers))
+    print("Pairs of products from different sites that share a bucket:", len(strangers))
 
 
 if __name__ == "__main__":

@@ -28,10 +28,9 @@ _MAX_DETAIL_NOISE, _NOISY_SIDE = 7, 256
 
 _MAX_PROBED = 3
 _PROBED_MARGIN = 0.1
-# In a bucket larger than this, each photo is compared with only so many of its nearest in order.
-_WINDOW = 200
-_MAX_COMPARISONS = 500_000
-_MIN_WINDOW = 8
+# In a bucket larger than this, a photo is compared only with its neighbours in a few orders.
+_MAX_ALL_PAIRS = 200
+_ORDERS, _BITS, _NEIGHBOURS = 6, 16, 4
 
 
 def bucket_keys(fingerprint: bytes) -> list[str]:
@@ -98,13 +97,18 @@ def copies_among(
 
 def _candidates(records: Records) -> Iterator[tuple[Indexes, Indexes]]:
     count = len(records)
-    if count <= _WINDOW:
+    if count <= _MAX_ALL_PAIRS:
         ones, others = np.triu_indices(count, 1)
         yield ones, others
         return
-    order = np.argsort(records["coarse"][:, 1:COARSE_BRIGHTNESS].sum(axis=1), kind="stable")
-    for gap in range(1, 1 + min(max(_MAX_COMPARISONS // count, _MIN_WINDOW), _WINDOW)):
-        yield order[:-gap], order[gap:]
+    # Each order sorts by which side of the median the photo is on, for some of the coefficients
+    # that vary most in this bucket. Copies seldom fall on two sides in every order.
+    fine = records["fine"]
+    sides = (fine > np.median(fine, axis=0))[:, np.argsort(-fine.std(axis=0), kind="stable")]
+    for first in range(_ORDERS):
+        order = np.lexsort(sides[:, first::_ORDERS][:, :_BITS].T[::-1])
+        for gap in range(1, _NEIGHBOURS + 1):
+            yield order[:-gap], order[gap:]
 
 
 def _near(records: Records, ones: Indexes, others: Indexes) -> tuple[NDArray[Any], ...]:

@@ -60,6 +60,15 @@ def test_a_hot_bucket_gives_whole_sets():
     assert found == [list(range(0, 3_000, 2)), list(range(1, 3_000, 2))]
 
 
+def test_copies_are_found_in_a_hot_bucket_of_photos_that_look_alike():
+    rng = np.random.default_rng(0)
+    records = np.frombuffer(of(on_white("silver")), FINGERPRINT)[np.zeros(10_000, int)]
+    records["fine"] = rng.normal(0, 12, records["fine"].shape).round()
+    records["fine"][1:400:2] = records["fine"][:400:2] + rng.integers(-1, 2, (200, 116))
+    found = copies_among([record.tobytes() for record in records])
+    assert len(found) >= 196 and all(one + 1 == other < 400 for one, other in found)
+
+
 @pytest.mark.parametrize("count", [0, 1])
 def test_no_pair_has_no_copies(count):
     assert copies_among([of(picture())] * count, ["a"] * count) == []

@@ -8,7 +8,7 @@ from imgsum.schemas.settings.section import MB, Seconds, Section
 
 
 class RecordLimits(Section):
-    max_memory_bytes: Annotated[int, Field(ge=64 * MB)] = 1536 * MB
+    max_memory_bytes: Annotated[int, Field(ge=64 * MB)] = 1280 * MB
     """The memory that reading one page or image may take, beyond what its process already holds."""
     max_cpu_seconds: Seconds = 20.0
     """The CPU time that it may take. Waiting for a busy machine or the network does not count."""
