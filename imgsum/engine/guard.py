@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import psutil
 
@@ -73,7 +73,7 @@ def guarded(work: Callable[..., T], *args: Any, limits: RecordLimits, owner: Has
     while True:
         with _borrowed(owner) as child, _Meter(child, limits) as meter:
             try:
-                return child.call(_attempt, work, args, refusals)
+                return cast(T, child.call(_attempt, work, args, refusals))
             except ChildDied as error:
                 if child not in _busy:
                     raise ImgsumError("the job was stopped") from None
