@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Callable
 
 from PIL import AvifImagePlugin, ExifTags, Image, ImageCms, PngImagePlugin, WebPImagePlugin
 
@@ -9,7 +10,7 @@ from PIL import AvifImagePlugin, ExifTags, Image, ImageCms, PngImagePlugin, WebP
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 # Not Image.open: its own pixel cap would override the setting, with a warning.
-FORMATS = {
+FORMATS: dict[str, Callable[[io.BytesIO], Image.Image]] = {
     "PNG": PngImagePlugin.PngImageFile,
     "WebP": WebPImagePlugin.WebPImageFile,
     "AVIF": AvifImagePlugin.AvifImageFile,

@@ -48,4 +48,4 @@ def fingerprint(file: Jpeg) -> bytes:
 
 
 def _whole(values: NDArray[np.floating]) -> NDArray[np.int64]:
-    return np.rint(values).astype(np.int64)
+    return np.asarray(np.rint(values), np.int64)

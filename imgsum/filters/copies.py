@@ -134,13 +134,13 @@ def _have_one_make(records: Records, ones: Indexes, others: Indexes) -> NDArray[
     """Whether they have one encoder and, but for rounding, one size."""
     sizes, encoders = records["size"].astype(np.int32), records["encoder"]
     one_size = abs(sizes[ones] - sizes[others]).max(axis=1) <= 1
-    return np.logical_and(one_size, encoders[ones] == encoders[others])
+    return np.asarray(one_size & (encoders[ones] == encoders[others]))
 
 
 def _details_differ(records: Records, ones: Indexes, others: Indexes) -> NDArray[np.bool_]:
     differences = records["details"][ones] - records["details"][others]
     noise = _MAX_DETAIL_NOISE * np.minimum(_NOISY_SIDE / records["size"][ones].min(axis=1), 1)
-    return np.greater(np.square(differences, dtype=np.int16).mean(axis=1), noise**2)
+    return np.asarray(np.square(differences, dtype=np.int16).mean(axis=1) > noise**2)
 
 
 class _Sets:

@@ -52,7 +52,7 @@ def _shaded_share(levels: Levels) -> float:
     Light makes the plainest object run through many levels. A graphic has only a few.
     """
     spread = _around(levels, np.maximum) - _around(levels, np.minimum)
-    is_smooth = _around(spread, np.maximum) <= min(24, np.ptp(levels) // 6)
+    is_smooth = _around(spread, np.maximum) <= min(24, int(np.ptp(levels)) // 6)
     is_ink = _inks(_histogram(levels[spread <= 2]), _histogram(levels[is_smooth]))[levels]
     is_beside_ink = _around(_around(is_ink.view(np.uint8), np.maximum), np.maximum).view(bool)
     is_subject = abs(levels.astype(np.int16) - _histogram(levels).argmax()) > _NOISE
