@@ -1,31 +1,31 @@
 """Removes the parts of an alt text that do not describe its photo."""
 
 import re
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 from imgsum.filters.text.boilerplate import remove_slogans
 from imgsum.filters.text.draft import (
     DESCRIBING,
-    GLUE,
     NAMES,
     Draft,
     Why,
     Word,
     Words,
+    are_attributes,
     content,
     has,
     kept,
     remove,
     spelt,
 )
-from imgsum.filters.text.lexicon import ARTICLES, Sense, names_a_use
-from imgsum.filters.text.tokens import is_plural, stem
+from imgsum.filters.text.lexicon import Sense
+from imgsum.filters.text.tokens import stem
 from imgsum.schemas.text import Evidence
 
 _POSITION = re.compile(
     r"""^(?:shop|view|order|explore|discover|browse)\ (?!lights?|vacs?|of\b)
     | \b(?:image|photo|picture|view|slide)\ \#?\d+(?:\ of\ \d+)?(?:\ of|\ showing)?\b
-    | \b(?:sku|item|model|art|ref|part|code)(?:\ no)?[\ :#.]{1,3}\d\S{0,30}
+    | \b(?:sku|item|model|ref)(?:\ no)?[\ :#.]{1,3}\d\S{0,30}
     | (?<!\S)\#[a-z]\S{0,60} | \[[^\[\]]{1,40}\] | \bnew\s{0,9}$""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -34,11 +34,6 @@ _TRADE = re.compile(
 )
 _OTHER_SCRIPT = re.compile(r"[^\W\x00-\u03ff\u1e00-\u2bff\uff00-\uff5e]")
 _CUT_SHORT = re.compile(r"(?<![^\W_])[^\W_]{0,30}(?:\.\.\.|…)\s{0,9}$")
-_QUOTED = re.compile(
-    r"""(?P<cue>\b(?:label+ed|branded|named|called|titled|marked)\ (?:as\ )?)?
-    (?<![^\s(])(?:["“](?=\w)[^"”]{1,120}+(?:["”]|$) | ['‘](?=[A-Z])[^'’]{2,40}+['’](?!\w))""",
-    re.VERBOSE,
-)
 _PITCH = re.compile(
     r"\b(?:(?:ideal|perfect|great|excellent)(?: gift| choice)? for|(?:a|the) (?:perfect|ideal))\b",
     re.IGNORECASE,
@@ -49,14 +44,11 @@ _HEADLINE = re.compile(
     re.IGNORECASE,
 )
 _READER = frozenset({"you", "your", "yours", "youll", "youre", "yourself", "our", "we"})
-_SERIES = frozenset({"Series", "Collection", "Edition", "SERIES", "COLLECTION"})
-_LONGEST_LEAD = 4
 _LONGEST_LINE_NAME = 2
-_INSCRIPTIONS = frozenset({"text", "word", "words", "phrase", "reading", "reads", "says", "saying"})
-_BEFORE_AMOUNTS = frozenset({"of", "x", "size", "pack", "set", "no", "number", "age", "ages", "to"})
+_BEFORE_AMOUNTS = frozenset({"of", "to", "x", "no", "number", "size", "pack", "set", "age", "type"})
 
 
-def remove_furniture(draft: Draft) -> None:
+def remove_page_noise(draft: Draft) -> None:
     """Positions in a gallery, stock numbers, the shop's trade, other scripts, a cut word."""
     for words in draft.matches(_POSITION):
         remove(words, Why.COUNT)
@@ -75,26 +67,6 @@ def remove_furniture(draft: Draft) -> None:
         if word.key.isdigit() and len(word.key) > (4 if place else 2) and not is_amount:
             remove([word], Why.CODE)
     remove((word for word in draft.words if _OTHER_SCRIPT.search(word.text)), Why.EXTRA)
-
-
-def remove_quoted_names(draft: Draft) -> None:
-    """As in `a vial labeled "Vilon"`. What a label says of the goods stays, as does an
-    inscription."""
-    for match in _QUOTED.finditer(draft.text):
-        words = draft.between(*match.span())
-        quoted = content(draft.between(max(match.start(), match.end("cue")), match.end()))
-        others = [word for word in draft.words if word not in words]
-        lead_in = draft.between(0, match.start())[-2:]
-        if not quoted or not has(others, Sense.GOODS):
-            continue
-        if any(word.key in _INSCRIPTIONS for word in lead_in) and not match["cue"]:
-            continue
-        describes = all(
-            w.why is None and w.sense in DESCRIBING and "-" not in w.key for w in quoted
-        )
-        is_goods = describes and (quoted[-1].sense is Sense.GOODS or _is_attributes(quoted))
-        if not is_goods and (match["cue"] or quoted[0].text[0].isupper()):
-            remove(words, Why.NAME)
 
 
 def remove_extra_parts(draft: Draft, evidence: Evidence) -> None:
@@ -116,41 +88,11 @@ def remove_extra_parts(draft: Draft, evidence: Evidence) -> None:
     for part in (part for part in parts if part is not main and content(kept(part))):
         words = content(kept(part))
         lost_a_name = any(word.why in NAMES for word in part)
-        if lost_a_name and len(words) == 1 and not _is_attributes(words):
+        if lost_a_name and len(words) == 1 and not are_attributes(words):
             remove(part, Why.NAME)
         elif why := _why_extra(words, said, leads=part[0].start < main[0].start):
             remove(part, why)
         said.update(stem(word.key) for word in kept(part))
-
-
-def remove_rest_of_name(draft: Draft) -> None:
-    """A product's name starts with its line's, so the words before a name are part of it: "The
-    Olivia Dress", "Ribbon Of Hope Jacket"."""
-    start = list(takewhile(_may_be_in_a_name, draft.words[:_LONGEST_LEAD]))
-    end = max((place + 1 for place, word in enumerate(start) if word.why is Why.NAME), default=0)
-    name, rest = draft.words[:end], draft.words[end:]
-    is_goods = any(a.sense is Sense.GOODS and b.key != "of" for a, b in pairwise(name))
-    if not is_goods and has(rest, Sense.GOODS) and rest[0].text[0].isupper():
-        remove(name, Why.NAME)
-
-
-def remove_line_names(draft: Draft) -> None:
-    """By their form: "Harbor Series", a bare model number, and a phrase that stands before the
-    attributes and describes nothing, as in "Charming Presence Blue Dress"."""
-    words = draft.words
-    for word, following in pairwise(words):
-        if following.text in _SERIES and word.sense not in GLUE:
-            is_name = word.sense is not Sense.GOODS and word.text[0].isupper()
-            remove([word, following] if is_name else [following], Why.NAME)
-        is_model = word.key.isdigit() and len(word.key) > 2 and not is_plural(following.text)
-        if is_model and following.sense is Sense.GOODS and following.key != "thread":
-            remove([word], Why.CODE)
-    lead = list(takewhile(_describes_nothing, words))
-    rest = words[len(lead) :]
-    is_phrase = len(content(kept(lead))) > 1 or any(word.key in ARTICLES for word in lead[1:-1])
-    if is_phrase and has(rest[:1], Sense.ATTRIBUTE) and has(rest, Sense.GOODS):
-        is_adjective = lead[-1].sense in GLUE or lead[-1].key.endswith(("ed", "ble", "ing"))
-        remove(lead if rest[0].text[0].isupper() and not is_adjective else [], Why.NAME)
 
 
 def remove_index(draft: Draft) -> None:
@@ -159,27 +101,16 @@ def remove_index(draft: Draft) -> None:
     if not (before and last and last.key.isdigit() and len(last.key) < 5):
         return
     is_amount = before.key in _BEFORE_AMOUNTS or before.sense is Sense.NUMBER
-    if not is_amount and before.end < last.start and before.sense is not Sense.ATTRIBUTE:
+    if not is_amount and before.end < last.start:
         last.why = Why.COUNT
 
 
 def _remove_repeated(parts: list[list[Word]], evidence: Evidence) -> None:
     """What the site adds to many products' texts, unless it is the first to name the goods."""
     for place, part in enumerate(parts):
-        is_added = spelt(part) in evidence.repeated and not _is_attributes(content(part))
+        is_added = spelt(part) in evidence.repeated and not are_attributes(content(part))
         if is_added and (not _names_goods(part) or any(map(_names_goods, parts[:place]))):
             remove(part, Why.SITE)
-
-
-def _describes_nothing(word: Word) -> bool:
-    if word.why or word.sense in (Sense.LINK, Sense.PROSE):
-        return True
-    return word.sense is Sense.PLAIN and word.text[0].isupper() and not names_a_use(word.key)
-
-
-def _may_be_in_a_name(word: Word) -> bool:
-    is_quality = word.why is None and word.sense in (Sense.ATTRIBUTE, Sense.TOPIC)
-    return not is_quality and (word.text[0].isupper() or word.key == "of")
 
 
 def _why_extra(words: Words, said: set[str], leads: bool) -> Why | None:
@@ -205,10 +136,6 @@ def _names_goods(part: Words) -> bool:
         word.sense is Sense.GOODS and not _is_count(words[place + 1 :])
         for place, word in enumerate(words)
     )
-
-
-def _is_attributes(words: Words) -> bool:
-    return all(word.sense in (Sense.ATTRIBUTE, Sense.NUMBER) for word in words)
 
 
 def _is_count(words: Words) -> bool:

@@ -4,14 +4,8 @@ import re
 from functools import cache
 
 from imgsum.filters.text.boilerplate import remove_boilerplate
-from imgsum.filters.text.caption_parts import (
-    remove_extra_parts,
-    remove_furniture,
-    remove_index,
-    remove_line_names,
-    remove_quoted_names,
-    remove_rest_of_name,
-)
+from imgsum.filters.text.caption_names import remove_quoted_names, remove_whole_names
+from imgsum.filters.text.caption_parts import remove_extra_parts, remove_index, remove_page_noise
 from imgsum.filters.text.damage import is_damaged
 from imgsum.filters.text.dangling import remove_dangling
 from imgsum.filters.text.draft import Draft, Why, content, kept, remove
@@ -72,8 +66,7 @@ def clean_caption(
         return finish(draft, Drop.NO_CAPTION)
     tags = Tags(facts.entities, summary_settings.min_entity_score)
     draft = _without_names(alt, evidence, tags, summary_settings)
-    remove_rest_of_name(draft)
-    remove_line_names(draft)
+    remove_whole_names(draft)
     remove_extra_parts(draft, evidence)
     remove_dangling(draft)
     remove_index(draft)
@@ -105,7 +98,7 @@ def clean_product_name(name: str | None, evidence: Evidence, settings: Settings)
 
 def _without_names(alt: str, evidence: Evidence, tags: Tags, settings: SummarySettings) -> Draft:
     draft = Draft(alt, "caption_noise", len(alt), parting_hyphens(alt, evidence))
-    remove_furniture(draft)
+    remove_page_noise(draft)
     remove_boilerplate(draft)
     remove_quoted_names(draft)
     remove_names(draft, evidence, tags, settings, is_product_name=True)

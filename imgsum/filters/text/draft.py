@@ -71,6 +71,10 @@ def has(words: Iterable[Word], *wanted: Sense) -> bool:
     return any(word.why is None and word.sense in wanted for word in words)
 
 
+def are_attributes(words: Iterable[Word]) -> bool:
+    return all(word.sense in _QUALITIES for word in words)
+
+
 def remove(words: Iterable[Word], why: Why) -> None:
     """A word keeps the first reason that it was given."""
     for word in kept(words):

@@ -138,6 +138,10 @@ def names_a_line(key: str) -> bool:
     return stem(key) in _stems("lines") and not is_plural(key)
 
 
+def is_new_compound(key: str) -> bool:
+    return not names_goods(key) and not is_dictionary_word(key) and _is_compound_of_goods(key)
+
+
 def is_dictionary_word(key: str) -> bool:
     return _unlisted(key) is Sense.PLAIN
 

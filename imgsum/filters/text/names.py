@@ -11,6 +11,7 @@ from imgsum.filters.text.draft import (
     UNLISTED,
     Draft,
     Why,
+    Word,
     Words,
     content,
     has,
@@ -34,7 +35,8 @@ _BRAND_CRUMB = re.compile(r"\b(?:brands?|designers|manufacturers?)$", re.IGNOREC
 _DECLARED = re.compile(
     r"""\b[\w.']{1,40}\ ?[Bb]rand\ ?[-–—:]\ ?[\w.']{1,40}
     | \b[A-Z][\w.']{0,40}\ (?:Brand|Exclusive)\b
-    | \b[\w'-]{1,40}\ ?[®™] | \b(?:Mrs?|Dr|St)\.\ ?[A-Z][\w'’]+ | ^3M\b""",
+    | \b[\w'-]{1,40}\ ?[®™] | \b(?:Mrs?|Dr|St)\.\ ?[A-Z][\w'’]+
+    | \b(?:Lake|Saint)\ [A-Z][a-z]+ | ^3M\b""",
     re.VERBOSE,
 )
 _CAPITAL_IN_PROSE = re.compile(r"(?<=[a-z,] )([A-Z][\w'’-]+)(?= ([a-z]+))")
@@ -51,7 +53,7 @@ def remove_names(
     *,
     is_product_name: bool = False,
 ) -> None:
-    _follow_settings(draft, settings)
+    users_goods = _follow_settings(draft, settings)
     remove_site(draft, evidence, is_product_name)
     for declared in draft.matches(_DECLARED):
         if any(word.sense not in DESCRIBING for word in content(declared)):
@@ -74,19 +76,21 @@ def remove_names(
                 _remove_brand(run, segment)
         _remove_people(segment, signs)
         for place, word in enumerate(segment):
-            if word.why is None:
+            if word.why is None and word not in users_goods:
                 word.why = judge(word, segment[:place], segment[place + 1 :], signs)
     named = {word.key for word in draft.words if word.why is Why.NAME}
     remove((w for w in draft.words if w.key in named and w.sense in UNLISTED), Why.NAME)
 
 
-def _follow_settings(draft: Draft, settings: SummarySettings) -> None:
-    goods = {stem(key_of(word)) for word in settings.keep_words}
-    for word in draft.words:
-        if stem(word.key) in goods:
-            word.sense, word.why = Sense.GOODS, None
+def _follow_settings(draft: Draft, settings: SummarySettings) -> list[Word]:
+    """Gives the words that the user named as goods."""
+    stems = {stem(key_of(word)) for word in settings.keep_words}
+    goods = [word for word in draft.words if stem(word.key) in stems]
+    for word in goods:
+        word.sense, word.why = Sense.GOODS, None
     for run in spelling(draft.words, set(map(squash, settings.remove_names))):
         remove(run, Why.NAME)
+    return goods
 
 
 def _brands(evidence: Evidence) -> set[str]:

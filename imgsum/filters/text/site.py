@@ -53,7 +53,10 @@ def remove_site(draft: Draft, evidence: Evidence, is_product_name: bool) -> None
     whole = [segment for segment in segments if _is_site(segment, names)]
     if not whole and len(segments) > 1 and _starts_with_name(segments[-1], names):
         whole = segments[-1:]  # a longer form: "Pike Coffee Roasters" at pikecoffee.com
-    if spared := _goods_in_the_shops_name(whole, segments, evidence):
+    spared = _goods_in_the_shops_name(whole, segments, evidence)
+    if spared and is_product_name and len(segments) > len(whole):
+        spared = None
+    if spared:
         whole = [segment for segment in whole if segment is not spared]
     for segment in whole:
         remove(segment, Why.SITE)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from imgsum.filters.text.draft import parts_of, squash
+from imgsum.filters.text.draft import DESCRIBING, parts_of, squash
 from imgsum.filters.text.lexicon import Sense, senses
 from imgsum.filters.text.tokens import key_of, lower_case_stems, stem, stems_in
 from imgsum.schemas.pages import Page
@@ -115,7 +115,7 @@ def _repeats(pages: list[_Sampled]) -> _Repeats:
     texts = {text for page in pages for text in page.texts}
     prose = texts | {page.description for page in pages}
     site_names = Counter(name for page in pages for name in set(page.site_names))
-    brands = sorted({brand for page in pages for brand in page.brands})
+    brands = sorted({brand for page in pages for brand in page.brands if _is_no_description(brand)})
     return _Repeats(
         _title_parts([page.title for page in pages]) | _text_parts(texts),
         {word for text in prose for word in lower_case_stems(text)},
@@ -123,6 +123,11 @@ def _repeats(pages: list[_Sampled]) -> _Repeats:
         {key: brand for brand in brands if (key := squash(brand))},
         _names_lead(texts),
     )
+
+
+def _is_no_description(brand: str) -> bool:
+    """Some shops file "Cotton" or "Kids" as a brand, which must not spread to all their pages."""
+    return not DESCRIBING.issuperset(senses(brand.split(), "caption_noise"))
 
 
 def _names_lead(texts: Iterable[str]) -> bool:

@@ -27,6 +27,7 @@ from imgsum.filters.text.lexicon import (
     is_also_a_name,
     is_dictionary_word,
     is_misspelt,
+    is_new_compound,
     is_noun,
     names_a_line,
     names_a_plant,
@@ -88,7 +89,7 @@ def _is_name(word: Word, before: Words, after: Words, signs: Signs) -> bool:
         return True
     if word.sense not in UNLISTED:
         leads = signs.is_product_name and not before
-        return _is_coined(word, after) or (leads and _leads_like_a_brand(word, after, signs))
+        return _is_coined(word, after, leads) or (leads and _leads_like_a_brand(word, after, signs))
     if stem(word.key) in signs.common and not _INNER_CAPITAL.search(word.text):
         return False
     if stem(word.key) in signs.heads and not _qualifies(after):
@@ -129,10 +130,11 @@ def _is_written_as_a_word(word: Word, signs: Signs) -> bool:
     return word.text.islower() and not signs.uncased and is_dictionary_word(word.key)
 
 
-def _is_coined(word: Word, after: Words) -> bool:
-    """As "JamStands" is, though it is made of words for goods."""
+def _is_coined(word: Word, after: Words, leads: bool) -> bool:
+    """As "JamStands" and a leading "Wavebreaker" are, though they are made of words for goods."""
     is_joined = word.sense in (Sense.GOODS, Sense.NOUN) and _JOINED_WORDS.search(word.text)
-    return bool(is_joined) and has(after, Sense.GOODS)
+    is_compound = word.sense is Sense.GOODS and word.text.istitle() and is_new_compound(word.key)
+    return bool(is_joined or (is_compound and leads)) and has(after, Sense.GOODS)
 
 
 def _leads_like_a_brand(word: Word, after: Words, signs: Signs) -> bool:
@@ -195,6 +197,8 @@ def _plain_is_name(word: Word, before: Words, after: Words, signs: Signs) -> boo
     """A dictionary word is a name only with a capital and a second sign."""
     if not word.text[0].isupper() or _ADJECTIVE.search(word.key):
         return False
+    if before and before[-1].key == "by" and _qualifies(after) and _is_before_name(after):
+        return True  # "by Chef Alan"
     if signs.is_product_name and _is_product_line(word, before, after):
         return True
     if names_a_use(word.key):
@@ -206,7 +210,7 @@ def _plain_is_name(word: Word, before: Words, after: Words, signs: Signs) -> boo
         return False
     is_beside_name = Sense.NAME in [other.sense for other in (*before[-1:], *after[:1])]
     if signs.is_product_name and is_beside_name and is_also_a_name(word.key):
-        return True  # "Lake Tahoe"
+        return True  # "Joe Browns"
     entity = signs.entity_of(word)
     is_with_name = any(other.sense is Sense.NAME for other in entity)
     return is_with_name and (_is_exact(entity) or is_also_a_name(word.key))

@@ -56,6 +56,8 @@ CAPTIONS = {
     "777 Jasmine Rice 5kg 茉莉香米": "jasmine rice 5kg",
     "Zorblat Degreasing Spray (910-004411)": "degreasing spray",
     "Mint Tea-50g-New": "mint tea-50g",
+    "Summer Rain by Zorblat Body Lotion": "body lotion",
+    "Letter to Santa Stocking": "stocking",
     # No rubble is left.
     "A Zorblat umbrella by the door": "an umbrella by the door",
     "An Acme mug on a desk": "a mug on a desk",
