@@ -120,7 +120,7 @@ class Cluster(ExitStack):
             "taskmanager.numberOfTaskSlots": self._slots,
             "taskmanager.cpu.cores": self._slots,
             # A busy machine is no failure. A dead process is still noticed by its closed port.
-            "pekko.ask.timeout": "5 min",
+            **{f"pekko.{name}timeout": "5 min" for name in ("ask.", "lookup.", "tcp.", "startup-")},
             "heartbeat.timeout": 300_000,
             "heartbeat.interval": 1000,
             "cluster.registration.max-timeout": 2000,

@@ -23,6 +23,8 @@ class Dataflow(Server):
             "Handler", (self.RequestHandlerClass,), {"do_POST": self.RequestHandlerClass.do_GET}
         )
         self.jobs, self.error, self.refusal = [], None, None
+        self.name_taken = 0
+        """How many of the next jobs meet an active one of their name."""
         self.flags = [
             "--runner=DataflowRunner",
             f"--dataflow_endpoint=http://localhost:{self.port}",
@@ -38,6 +40,9 @@ class Dataflow(Server):
         body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
         if self.refusal:
             status, job = 403, {"error": {"code": 403, "message": self.refusal}}
+        elif handler.command == "POST" and self.name_taken:
+            self.name_taken -= 1
+            job = {"id": "earlier", "clientRequestId": "of the earlier run"}
         elif handler.command == "POST":
             job["currentState"] = self._run(body)
         elif "/messages" in handler.path:

@@ -1,6 +1,9 @@
+import apache_beam as beam
 import pytest
 
 import imgsum
+from imgsum.engine import cluster_jobs
+from imgsum.engine.runners import choose_runner
 from imgsum.schemas.errors import ImgsumError, UsageError
 from tests.cloud import stores
 from tests.cloud.dataflow import Dataflow
@@ -52,6 +55,22 @@ def test_a_failed_job_is_one_line(gcs, crawl, dataflow):
         ImgsumError, match=r"^the runner's job ended as FAILED \(Zero.*a bug\); .*\Z"
     ):
         imgsum.scan(crawl, f"{gcs.url}/failed", settings, beam_options=dataflow.flags)
+
+
+def test_a_job_waits_for_its_name(gcs, dataflow, monkeypatch, capsys):
+    monkeypatch.setattr(cluster_jobs, "_NAME_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(cluster_jobs, "_NAME_ATTEMPTS", 1)
+    runner = choose_runner(dataflow.flags, None)
+
+    def run(times_taken):
+        dataflow.name_taken = times_taken
+        runner.run((runner.pipeline("pages", gcs.url) | beam.Impulse()).pipeline)
+
+    run(times_taken=1)
+    assert len(dataflow.jobs) == 1
+    assert "waiting for Dataflow's earlier job imgsum-pages" in capsys.readouterr().err
+    with pytest.raises(ImgsumError, match=r"^Dataflow's job imgsum-pages\w+ is still active"):
+        run(times_taken=2)
 
 
 def test_a_refused_job_is_one_line(reference, gcs, crawl, dataflow):

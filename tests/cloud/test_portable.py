@@ -1,10 +1,14 @@
+import time
 from collections import Counter
 
+import apache_beam as beam
 import pytest
 from apache_beam.runners.portability.portable_runner import JobServiceHandle
 
 import imgsum
-from imgsum.schemas.errors import ImgsumError
+from imgsum.engine.failures import one_line_errors
+from imgsum.engine.runners import Runner
+from imgsum.schemas.errors import DamagedWorkError, ImgsumError
 from tests.cloud.services import portable_cluster
 from tests.support import scripted
 from tests.support.crawls import by_url, contents, rows
@@ -66,6 +70,18 @@ def test_a_remote_workers_error_is_one_line(reference, cluster, tmp_path):
     settings = scripted.settings(language={"backend": "tests.cloud.test_portable:Broken"})
     with pytest.raises(ImgsumError, match=r"^the model is out of order\Z"):
         imgsum.scan(reference.crawl, tmp_path, settings, beam_options=cluster)
+
+
+def test_a_job_outlasts_the_job_servers_timeout_and_its_error_keeps_its_kind(cluster, caplog):
+    def slow(_):
+        time.sleep(2)
+        raise DamagedWorkError("a pack is damaged")
+
+    runner = Runner((*cluster, "--job_server_timeout=1"), "portable")
+    job = runner.pipeline("slow", "out") | beam.Impulse() | beam.Map(slow)
+    with pytest.raises(DamagedWorkError, match=r"^a pack is damaged\Z"), one_line_errors():
+        runner.run(job.pipeline)
+    assert "Traceback" not in caplog.text
 
 
 def test_retried_bundles_double_nothing(reference, tmp_path, monkeypatch):

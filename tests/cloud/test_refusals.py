@@ -1,11 +1,13 @@
 """What is wrong with a cluster job shows in one line, before any work."""
 
+import signal
 import sys
 
 import pytest
+from apache_beam.options.pipeline_options import PipelineOptions
 
 from imgsum.cli.main import main
-from imgsum.engine.runners import choose_runner
+from imgsum.engine.cluster_jobs import run_on_cluster
 from tests.cloud.seal import NO_CREDENTIALS
 from tests.support.crawls import Crawl
 
@@ -69,20 +71,23 @@ def test_missing_credentials_for_dataflow(refusal, monkeypatch, nowhere):
     assert (code, line.partition(":")[0]) == (1, "no Google credentials for Dataflow")
 
 
-def test_an_interrupt_cancels_the_clusters_job():
-    class Running:
-        cancelled = False
+@pytest.mark.parametrize("during", ["run", "wait_until_finish"])
+def test_a_signal_cancels_the_job_even_while_it_is_submitted(during):
+    class Job:
+        options, cancelled = PipelineOptions([]), False
 
-        def run(self):
+        def run(self, step="run"):
+            if step == during:
+                signal.raise_signal(signal.SIGTERM)
             return self
 
         def wait_until_finish(self):
-            raise KeyboardInterrupt
+            self.run("wait_until_finish")
 
         def cancel(self):
             self.cancelled = True
 
-    job = Running()
     with pytest.raises(KeyboardInterrupt):
-        choose_runner([], 1).run(job)
+        run_on_cluster(job := Job())
     assert job.cancelled
+    assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL

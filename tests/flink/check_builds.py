@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import shutil
 import signal
 import time
 
@@ -28,6 +29,17 @@ def finish(launcher):
     return said
 
 
+def unfinished(reference, folder, *undone):
+    """The reference build's folder without some of its work, so that only later jobs run."""
+    out = folder / "out"
+    for kept in ("work", "fetched"):
+        shutil.copytree(reference.out / kept, out / kept)
+    for pattern in undone:
+        (work,) = (out / "work").glob(pattern)
+        shutil.rmtree(work)
+    return out
+
+
 def jobs(cluster):
     return cluster.get("jobs/overview")["jobs"]
 
@@ -47,36 +59,40 @@ def listeners(cluster):
 def test_a_build_gives_the_local_rows_and_both_task_managers_share_it(
     cluster, reference, witness, launched, tmp_path
 ):
+    witness.hold("scan")
     with launched(out := tmp_path / "out") as launcher:
-        with witness.holding("scan"):
-            until(lambda: witness.notes(out, "scan"), launcher)
-            addresses = [ipaddress.ip_address(host) for host, _ in listeners(cluster)]
+        until(lambda: witness.notes(out, "scan"), launcher)
+        addresses = [ipaddress.ip_address(host) for host, _ in listeners(cluster)]
+        witness.release()
         assert "Traceback" not in finish(launcher)
     assert contents(out) == reference.contents
     assert len(addresses) > 10
     assert all((getattr(a, "ipv4_mapped", None) or a).is_loopback for a in addresses)
     for step in ("scan", "language", "fetched", "probe", "vision"):
         shares = witness.shares(out, step)
-        print(step, shares)
         assert len(shares) == 2 and min(shares.values()) >= shares.total() / 4, (step, shares)
 
 
 def test_a_killed_python_worker_changes_no_row(cluster, reference, witness, launched, tmp_path):
-    with launched(out := tmp_path / "out") as launcher:
-        with witness.holding("vision"):
-            held = until(lambda: witness.notes(out, "vision"), launcher)[0]
-            os.kill(held["worker"], signal.SIGKILL)
+    out = unfinished(reference, tmp_path, "stages/annotate-*", "cache/vision-*", "cache/ground*")
+    witness.hold("vision")
+    with launched(out) as launcher:
+        held = until(lambda: witness.notes(out, "vision"), launcher)[0]
+        os.kill(held["worker"], signal.SIGKILL)
+        witness.release()
         finish(launcher)
     assert contents(out) == reference.contents
     assert failures(cluster, "annotate")
 
 
 def test_a_killed_task_manager_changes_no_row(cluster, reference, witness, launched, tmp_path):
-    with launched(out := tmp_path / "out") as launcher:
-        with witness.holding("probe"):
-            held = until(lambda: witness.notes(out, "probe"), launcher)[0]
-            cluster.processes[held["manager"]].kill()
-            cluster.add_task_manager()
+    out = unfinished(reference, tmp_path, "probe", "stages/photos-*", "stages/annotate-*")
+    witness.hold("probe")
+    with launched(out) as launcher:
+        held = until(lambda: witness.notes(out, "probe"), launcher)[0]
+        cluster.processes[held["manager"]].kill()
+        cluster.add_task_manager()
+        witness.release()
         finish(launcher)
     assert contents(out) == reference.contents
     assert failures(cluster, "photos")
@@ -84,7 +100,8 @@ def test_a_killed_task_manager_changes_no_row(cluster, reference, witness, launc
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_launcher_leaves_no_job(cluster, witness, launched, tmp_path, stop):
-    with witness.holding("scan"), launched(out := tmp_path / "out") as launcher:
+    witness.hold("scan")
+    with launched(out := tmp_path / "out") as launcher:
         held = until(lambda: witness.notes(out, "scan"), launcher)[0]
         (running,) = (job["jid"] for job in jobs(cluster) if job["state"] == "RUNNING")
         launcher.send_signal(stop)

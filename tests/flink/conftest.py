@@ -57,7 +57,7 @@ def reference(witness, tmp_path_factory):
 
 
 @pytest.fixture
-def launched(cluster, reference, tmp_path):
+def launched(cluster, reference, witness, tmp_path):
     """Starts the reference build on the cluster, as a process that can be sent signals."""
 
     @contextmanager
@@ -71,6 +71,7 @@ def launched(cluster, reference, tmp_path):
                 yield process
             finally:
                 process.kill()
+                witness.release()
 
     return launch
 

@@ -6,7 +6,6 @@ import re
 import sys
 import time
 from collections import Counter
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -63,10 +62,9 @@ class Witness:
             )
         return shares
 
-    @contextmanager
-    def holding(self, step):
-        (hold := self.folder / f"hold-{step}").touch()
-        try:
-            yield
-        finally:
+    def hold(self, step):
+        (self.folder / f"hold-{step}").touch()
+
+    def release(self):
+        for hold in self.folder.glob("hold-*"):
             hold.unlink()
