@@ -21,7 +21,7 @@ x-flink: &flink
       restart-strategy.type: exponential-delay
       restart-strategy.exponential-delay.initial-backoff: 2 s
       restart-strategy.exponential-delay.backoff-multiplier: 2
-      restart-strategy.exponential-delay.attempts-before-reset-backoff: 3
+      restart-strategy.exponential-delay.attempts-before-reset-backoff: 4
       restart-strategy.exponential-delay.reset-backoff-threshold: 10 min
       jobmanager.execution.failover-strategy: full
       classloader.resolve-order: parent-first

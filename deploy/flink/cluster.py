@@ -1,6 +1,7 @@
 """A JobManager, TaskManagers, Beam's job server and a pool of Python workers, each a process."""
 
 import os
+import random
 import socket
 import subprocess
 import sys
@@ -161,9 +162,13 @@ class Cluster(ExitStack):
 
 
 def _free_ports(count: int) -> list[int]:
-    with ExitStack() as held:
-        sockets = [held.enter_context(socket.create_server((_HOST, 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in sockets]
+    """Below those that the system hands out, which a starting process might take first."""
+    free: set[int] = set()
+    while len(free) < count:
+        port = random.SystemRandom().randrange(20_000, 32_000)
+        with suppress(OSError), socket.create_server((_HOST, port)):
+            free.add(port)
+    return list(free)
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

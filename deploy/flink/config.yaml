@@ -4,7 +4,7 @@
 restart-strategy.type: exponential-delay
 restart-strategy.exponential-delay.initial-backoff: 2 s
 restart-strategy.exponential-delay.backoff-multiplier: 2
-restart-strategy.exponential-delay.attempts-before-reset-backoff: 3
+restart-strategy.exponential-delay.attempts-before-reset-backoff: 4
 restart-strategy.exponential-delay.reset-backoff-threshold: 10 min
 # A dead Python worker is replaced only once all the tasks that shared it have stopped.
 jobmanager.execution.failover-strategy: full

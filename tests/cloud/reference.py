@@ -69,7 +69,7 @@ def _write_crawl(folder, images):
         images.routes.update(photos)
         fetched = [images.url(path) for path in (*photos, "/gone.jpg")]
         moved, unchanged = f"{train}/moved.jpg", f"{train}/unchanged.jpg"
-        crawl.page(f"{train}/gloves", listing("gloves", [moved, unchanged, *fetched]))
+        crawl.page(images.url("/gloves"), listing("gloves", [moved, unchanged, *fetched]))
         crawl.redirect(moved, f"{train}/new.jpg")
         crawl.response(f"{train}/new.jpg", photo("gloves", "new"))
         crawl.revisit(unchanged, original, f"{train}/old.jpg")

@@ -52,7 +52,7 @@ def reference(witness, tmp_path_factory):
             with Crawl(folder / f"crawl/{goods}.warc") as crawl:
                 crawl.shop(f"https://{goods}.example/near", goods)
                 sources = [host.url(f"/{n}.jpg") for n in range(6)]
-                crawl.page(f"https://{goods}.example/far", listing(goods, sources))
+                crawl.page(host.url("/far"), listing(goods, sources))
         yield Reference(folder, servers.enter_context(Server()))
 
 
