@@ -16,7 +16,7 @@ from imgsum.extract.products import products_of
 from imgsum.extract.signs import address_signs, declared_signs
 from imgsum.extract.sniff import signs_in_bytes
 from imgsum.extract.structured import Scripts
-from imgsum.extract.text import as_utf8
+from imgsum.extract.text import as_utf8, without_scripts
 from imgsum.extract.title import title_of
 from imgsum.extract.tree import TooComplexError, parse
 from imgsum.filters.listing_signs import (
@@ -40,20 +40,23 @@ def read_page(
     title = title_of(markup, settings.max_title_chars)
     if directive := page_opted_out(headers):
         return Page(url, title, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
-    signs = signs_in_bytes(markup, address_signs(url, title or ""), settings)
+    seen = without_scripts(markup)
+    signs = signs_in_bytes(markup, seen, address_signs(url, title or ""), settings)
     if signs is None:
         detail = "too few signs of a shop to parse it"
         return Page(url, title, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
     try:
-        return _read_tree(Page(url, title), markup, signs, settings)
+        tree = parse(markup, settings, seen)
+        return _read_tree(Page(url, title), tree, markup, signs, settings)
     except TooComplexError as error:
         return Page(url, title, drop_reason=Drop.PAGE_TOO_COMPLEX, drop_detail=str(error))
     except SelectolaxError as error:
         return Page(url, title, drop_reason=Drop.PAGE_UNREADABLE, drop_detail=str(error))
 
 
-def _read_tree(page: Page, markup: bytes, signs: set[Sign], settings: PageSettings) -> Page:
-    tree = parse(markup, settings)
+def _read_tree(
+    page: Page, tree: LexborHTMLParser, markup: bytes, signs: set[Sign], settings: PageSettings
+) -> Page:
     meta = _meta_tags(tree)
     if directive := page_opted_out([], meta):
         return replace(page, drop_reason=Drop.OPTED_OUT, drop_detail=directive)

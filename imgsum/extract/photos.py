@@ -56,12 +56,7 @@ class Photos:
     def urls(self, image: Branch) -> list[str]:
         """Every URL of the photo, with those of its twins: in noscript, or for another screen."""
         if image not in self._known_urls:
-            sources = list(self._sources(image))
-            if twins := [other for other in _neighbours(image) if self._sources(other)]:
-                identity = photo_identity(self._first_url(image))
-                for twin in twins:
-                    if photo_identity(self._first_url(twin)) == identity:
-                        sources += self._sources(twin)
+            sources = [s for same in (image, *self._twins(image)) for s in self._sources(same)]
             self._known_urls[image] = best_first(sources, self._base, self.max_urls)
         return self._known_urls[image]
 
@@ -77,14 +72,30 @@ class Photos:
         for image in self._images:
             if len(found) >= limit:
                 break
-            alt = (image.attributes.get("alt") or "")[:_MAX_ALT_CHARS]
-            if not alt.strip() or (image in in_cards and image not in of_products):
+            if image in in_cards and image not in of_products:
                 continue
-            if image in in_cards or self._is_content(image):
+            alt = _alt_of(image)
+            if not alt and image in in_cards:  # Lazy loaders may leave it to their noscript.
+                alt = next(filter(None, map(_alt_of, self._twins(image))), "")
+            if alt and (image in in_cards or self._is_content(image)):
                 identity = photo_identity(self._first_url(image))
                 if identity and identity not in found and (urls := self.urls(image)):
                     found[identity] = AltImage(urls, alt)
         return list(found.values())
+
+    def _twins(self, image: Branch) -> list[Branch]:
+        """The neighbours that show the same photo."""
+        others = [other for other in _neighbours(image) if self._sources(other)]
+        if not others:
+            return []
+        identity = photo_identity(self._first_url(image))
+        urls = {source.url for source in self._sources(image)}
+        return [
+            other
+            for other in others
+            if photo_identity(self._first_url(other)) == identity
+            or self._sources(other)[-1].url in urls
+        ]
 
     def _least_doubted(self, images: dict[Branch, int], cards_with: Counter[str]) -> Branch | None:
         doubts = {}
@@ -113,7 +124,7 @@ class Photos:
         if image not in self._known_sources:
             picked, plain, loose = sources_of(image.attributes)
             picked += _picture_sources(image)
-            if plain and self._stands_in(plain[0], picked or loose):
+            if plain and self._stands_in(image, plain[0], picked or loose):
                 plain = []
             sources = picked + plain
             if loose:
@@ -122,13 +133,15 @@ class Photos:
             self._known_sources[image] = sources
         return self._known_sources[image]
 
-    def _stands_in(self, plain: Source, picked: list[Source]) -> bool:
+    def _stands_in(self, image: Branch, plain: Source, picked: list[Source]) -> bool:
         """A placeholder says so by its name, or stands in for several photos."""
         if picked and "_1x1." in plain.url and "_1x1." not in picked[0].url:
             return True  # Shopify's photo at one pixel.
-        if picked and self._uses_of_src[plain.url] > 1:
-            identity = photo_identity(plain.url)
-            if all(photo_identity(source.url) != identity for source in picked):
+        if picked and (uses := self._uses_of_src[plain.url]) > 1:
+            # The same photo may come again: in noscript, or in a second grid.
+            beside = sum(other.attributes.get("src") == plain.url for other in _neighbours(image))
+            name = _file_name(plain.url)
+            if uses > 1 + beside and name not in (_file_name(source.url) for source in picked):
                 return True
         return is_placeholder(plain.url)
 
@@ -150,6 +163,15 @@ def _contenders(card: Branch) -> dict[Branch, int]:
         )
     worst = min(doubts.values()) + _STRONG_DOUBT
     return dict([pair for pair in doubts.items() if pair[1] <= worst][:_IMAGES_PER_CARD])
+
+
+def _alt_of(image: Branch) -> str:
+    alt = (image.attributes.get("alt") or "")[:_MAX_ALT_CHARS]
+    return alt if alt.strip() else ""
+
+
+def _file_name(url: str) -> str:
+    return photo_identity(url).rpartition("/")[2]
 
 
 def _names_ornament(url: str) -> bool:

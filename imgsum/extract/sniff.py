@@ -1,7 +1,6 @@
 """The signs of a shop and of a listing that show in a page's bytes, before any tree is built."""
 
 from imgsum.extract.patterns import PatternSet
-from imgsum.extract.text import without_scripts
 from imgsum.extract.wording import BUY, ORDER, PRICE_IN_MARKUP
 from imgsum.filters.listing_signs import Sign, may_reach_shopping
 from imgsum.schemas.settings.pages import PageSettings
@@ -54,9 +53,13 @@ _COMMON = PatternSet(
 )
 
 
-def signs_in_bytes(markup: bytes, known: set[Sign], settings: PageSettings) -> set[Sign] | None:
-    """With those `known` already. None where no cards could make the page a shop's."""
-    seen = without_scripts(markup)  # They are shared by all of a site's pages, so say anything.
+def signs_in_bytes(
+    markup: bytes, seen: bytes, known: set[Sign], settings: PageSettings
+) -> set[Sign] | None:
+    """With those `known` already. None where no cards could make the page a shop's.
+
+    `seen` is the markup less its scripts, which all of a site's pages share.
+    """
     signs, data = _SHOP.found_in(seen), _DATA.found_in(markup)
     if "product" in data:
         signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}

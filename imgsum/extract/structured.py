@@ -50,7 +50,7 @@ class Scripts:
         self.others: list[str] = []
         self._known_lists: dict[str, list[list[Item]]] = {}
         for script in tree.tags("script"):
-            is_linked = "ld+json" in (script.attrs.get("type") or "").lower()
+            is_linked = "ld+json" in (script.attributes.get("type") or "").lower()
             (self.linked if is_linked else self.others).append(script.text())
 
     def declared_types(self) -> list[str]:

@@ -34,20 +34,21 @@ class TooComplexError(Exception):
     """The markup is past a limit, which the message names."""
 
 
-def parse(markup: bytes, limits: PageSettings) -> LexborHTMLParser:
-    """The tree of UTF-8 markup."""
-    tags = markup.count(b"<")
+def parse(markup: bytes, limits: PageSettings, seen: bytes | None = None) -> LexborHTMLParser:
+    """The tree of UTF-8 markup. `seen` is `without_scripts(markup)`, if that is at hand."""
+    seen = seen or without_scripts(markup)
+    tags = seen.count(b"<")
     if tags > limits.max_tags:
         raise TooComplexError(f"over {limits.max_tags} tags")
-    _refuse_many_attributes(markup)
-    openers = set(_OPENER.findall(markup))
+    _refuse_many_attributes(seen)
+    openers = set(_OPENER.findall(seen))
     if _ALIKE_REOPENED * sum(_size(rest) for _, rest in openers) * tags > _MAX_REOPENED:
-        _refuse_reopened_formatting(without_scripts(markup))
+        _refuse_reopened_formatting(seen)
     roots = (rest for name, rest in openers if name.lower() in (b"body", b"html"))
     if len(_attribute_names(b" ".join(roots))) > _MAX_ATTRIBUTES:  # The parser merges them.
         raise TooComplexError(f"a tag with over {_MAX_ATTRIBUTES} attributes")
     if tags > _UNCHECKED_TAGS:
-        _refuse_deep_nesting(markup, limits.max_depth)
+        _refuse_deep_nesting(seen, limits.max_depth)
     return _parse(markup)
 
 
@@ -60,7 +61,7 @@ def _refuse_many_attributes(markup: bytes) -> None:
     for stretch in _long_stretches(markup):
         tag = _TAG.match(markup, stretch)
         names = _attribute_names(tag[0]) if tag else ()
-        if len(names) > _MAX_ATTRIBUTES and not _in_script(markup, stretch):
+        if len(names) > _MAX_ATTRIBUTES:
             raise TooComplexError(f"a tag with over {_MAX_ATTRIBUTES} attributes")
 
 
@@ -107,10 +108,6 @@ def _size(attributes: bytes) -> int:
 
 def _attribute_names(tag: bytes) -> set[bytes]:
     return set(_QUOTED.sub(b" ", tag).replace(b"/", b" ").split())
-
-
-def _in_script(markup: bytes, position: int) -> bool:
-    return markup.rfind(b"<script", 0, position) > markup.rfind(b"</script", 0, position)
 
 
 def _refuse_deep_nesting(markup: bytes, max_depth: int) -> None:

@@ -114,6 +114,14 @@ def test_the_one_url_outside_a_srcset_outlasts_its_many_sizes(attribute):
     assert (len(urls), urls[0], urls[-1]) == (24, f"{SHOP}/0.jpg?w=400", f"{SHOP}/0.jpg?w=4000")
 
 
+def test_a_src_that_noscript_repeats_is_no_placeholder_and_shares_its_alt_text():
+    image = '<img src="/master/@.jpg" srcset="/%s/small-@.jpg 400w" alt="%s">'
+    result = cards_with(image % ("a", "") + f"<noscript>{image % ('b', 'Mug @')}</noscript>")
+    paths = ["/a/small-0.jpg", "/b/small-0.jpg", "/master/0.jpg"]
+    assert result.products[0] == result.alt_images[0].urls == [SHOP + path for path in paths]
+    assert result.alt_images[0].alt == "Mug 0"
+
+
 def test_base_href_applies():
     result = cards_with('<img src="i/@.jpg">', head='<base href="//cdn.example/shop/">')
     assert result.products[0] == ["https://cdn.example/shop/i/0.jpg"]
