@@ -118,7 +118,7 @@ def test_converted_photos_are_published_as_jpeg_with_both_hashes(out):
 def test_without_conversion_the_audit_names_formats_and_the_gain_is_counted(crawl, tmp_path):
     settings = scripted.settings(vision={"backend": "tests.pipeline.test_photos:SeesBoots"})
     manifest = imgsum.build(crawl, tmp_path, settings, workers=1)
-    assert manifest.recoverable["convert"] == 1
+    assert manifest.recoverable["convert/groups"] == 1
     formats = {row["detail"] for row in rows(tmp_path, "audit") if row["reason"] == "not_jpeg"}
     assert formats == {"PNG", "WebP", "AVIF", "GIF"}
 
