@@ -48,13 +48,13 @@ def _check_lines(check: "Check") -> Iterator[str]:
 
 def _copy_lines(copies: "Copies") -> Iterator[str]:
     if not copies.compared:
-        yield "copies  not sought: no held-out photo's embedding was read"
+        yield "copies  not sought: no held-out photo was read"
         return
     which = f"a random {copies.compared:,}" if copies.is_sample else f"the {copies.compared:,}"
-    how = "have a resized copy in training (found by embedding, confirmed by pixels)"
+    how = "have a resized copy in training"
     if not copies.by_pixels:
         how = "may have a resized copy in training (by embedding alone, which misses most)"
     yield f"copies  {copies.found:,} of {which} held-out photos {how}"
     for copy in copies.closest:
-        for mark, shot in (("-", copy.held_out), (" ", copy.training)):
-            yield f"        {mark} {shot.split:10} {shot.width}x{shot.height} {shot.url}"
+        for mark, photo in (("-", copy.held_out), (" ", copy.training)):
+            yield f"        {mark} {photo.split:10} {photo.width}x{photo.height} {photo.url}"

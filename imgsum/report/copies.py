@@ -22,7 +22,7 @@ _LISTED = 10
 _BATCH = 256
 
 
-class Shot(NamedTuple):
+class StoredPhoto(NamedTuple):
     split: str
     url: str
     sha256: str
@@ -33,8 +33,8 @@ class Shot(NamedTuple):
 
 
 class Copy(NamedTuple):
-    held_out: Shot
-    training: Shot
+    held_out: StoredPhoto
+    training: StoredPhoto
 
 
 class Copies:
@@ -44,9 +44,9 @@ class Copies:
         self.by_pixels = by_pixels
         self.is_sample = False
         self._most = most
-        self._held: dict[str, tuple[Shot, bytes]] = {}
+        self._held: dict[str, tuple[StoredPhoto, bytes]] = {}
         self._hashes: list[str] = []
-        self._waiting: list[Shot] = []
+        self._waiting: list[StoredPhoto] = []
         self._index: _ByPixels | _ByEmbedding | None = None
         self._found: dict[str, Copy] = {}
 
@@ -67,7 +67,7 @@ class Copies:
     def wants(self, split: str) -> bool:
         return bool(self._held) if split == Split.TRAIN else self._most > 0
 
-    def see(self, photos: list[Shot]) -> None:
+    def see(self, photos: list[StoredPhoto]) -> None:
         for photo in photos:
             evidence = photo.jpeg if self.by_pixels else photo.embedding
             if evidence is None or not len(evidence) or not self.wants(photo.split):
@@ -89,7 +89,7 @@ class Copies:
             light = photo._replace(embedding=None, jpeg=None)
             self._found.setdefault(held_out.sha256, Copy(held_out, light))
 
-    def _hold(self, photo: Shot) -> None:
+    def _hold(self, photo: StoredPhoto) -> None:
         """Keeps the photos with the largest hashes, which are a fair sample."""
         if len(self._held) >= self._most:
             self.is_sample = True
@@ -104,13 +104,13 @@ class Copies:
 
 
 class _ByPixels:
-    def __init__(self, held: list[tuple[Shot, bytes]]) -> None:
+    def __init__(self, held: list[tuple[StoredPhoto, bytes]]) -> None:
         self._buckets = defaultdict(list)
         for photo, fingerprint in held:
             for key in bucket_keys(fingerprint):
                 self._buckets[key].append((photo, fingerprint))
 
-    def copies_among(self, training: list[Shot]) -> Iterator[Copy]:
+    def copies_among(self, training: list[StoredPhoto]) -> Iterator[Copy]:
         for photo in training:
             fingerprint = fingerprint_of(photo.jpeg or b"")
             for key in bucket_keys(fingerprint):
@@ -120,12 +120,12 @@ class _ByPixels:
 
 
 class _ByEmbedding:
-    def __init__(self, held: list[tuple[Shot, bytes]]) -> None:
+    def __init__(self, held: list[tuple[StoredPhoto, bytes]]) -> None:
         self._photos = [photo for photo, _ in held]
         self._embeddings = np.array([photo.embedding for photo in self._photos])
         self._aspects = np.log([photo.width / photo.height for photo in self._photos])
 
-    def copies_among(self, training: list[Shot]) -> Iterator[Copy]:
+    def copies_among(self, training: list[StoredPhoto]) -> Iterator[Copy]:
         every = np.array([photo.embedding for photo in training]) @ self._embeddings.T
         for photo, cosines in zip(training, every, strict=True):
             skews = np.abs(self._aspects - np.log(photo.width / photo.height))

@@ -10,7 +10,7 @@ from itertools import repeat
 
 import pyarrow as pa
 
-from imgsum.report.copies import Copies, Shot
+from imgsum.report.copies import Copies, StoredPhoto
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.manifest import Manifest, Shard
@@ -47,12 +47,12 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
     # Training comes last, so that only what is held out need be remembered.
     for shard in sorted(present, key=lambda shard: shard.split == "train"):
         for row in _counted_rows(root, shard, copies, shards, counts):
-            shots = _shots(shard, row)
-            _check_photos(shard, shots, shards)
-            leaks.see(shard, row["site"], shots)
+            stored = _photos_of(shard, row)
+            _check_photos(shard, stored, shards)
+            leaks.see(shard, row["site"], stored)
             # A changed shard may hold anything in place of sizes and embeddings.
-            copies.see(shots if present[shard] else [])
-            photos += len(shots) if shard.table == "groups" else 0
+            copies.see(stored if present[shard] else [])
+            photos += len(stored) if shard.table == "groups" else 0
     copies.finish()
     _check_tallies(manifest, None if shards.problems else photos, counts)
     _check_tables(root, manifest, shards, counts)
@@ -108,15 +108,15 @@ def _counted_rows(
             counts.fail(f"{shard.path} has {rows:,} rows, and the manifest says {shard.rows:,}")
 
 
-def _shots(shard: Shard, row: Row) -> list[Shot]:
+def _photos_of(shard: Shard, row: Row) -> list[StoredPhoto]:
     names = ("image_url", "image_sha256", "width", "height", "embedding", "image")
     if shard.table == "alt_text":
         row = {f"{name}s": [row[name]] for name in names if name in row}
     columns = (row.get(f"{name}s", repeat(None)) for name in names)
-    return [Shot(shard.split, *photo) for photo in zip(*columns, strict=False)]
+    return [StoredPhoto(shard.split, *photo) for photo in zip(*columns, strict=False)]
 
 
-def _check_photos(shard: Shard, photos: list[Shot], check: Check) -> None:
+def _check_photos(shard: Shard, photos: list[StoredPhoto], check: Check) -> None:
     for photo in photos:
         if photo.jpeg is not None and hashlib.sha256(photo.jpeg).hexdigest() != photo.sha256:
             check.fail(f"{shard.path}: the photo {photo.url} does not match its hash")
@@ -130,18 +130,18 @@ class _Leaks:
         self._leaked_sites: set[str] = set()
         self._photos: set[int] = set()
 
-    def see(self, shard: Shard, site: str, shots: list[Shot]) -> None:
+    def see(self, shard: Shard, site: str, stored: list[StoredPhoto]) -> None:
         is_training = shard.split == "train"
         if not is_training:
             self._sites.setdefault(site, shard.split)
         if self._sites.get(site, shard.split) != shard.split and site not in self._leaked_sites:
             self._leaked_sites.add(site)
             self._check.fail(f"the site {site} is in {self._sites[site]} and in {shard.split}")
-        for shot in shots:
+        for photo in stored:
             if not is_training and (shard.table == "groups" or self._pairs_count):
-                self._photos.add(hash(shot.sha256))
-            elif is_training and hash(shot.sha256) in self._photos:
-                self._check.fail(f"{shard.path} holds {shot.url}, a photo of a held-out row")
+                self._photos.add(hash(photo.sha256))
+            elif is_training and hash(photo.sha256) in self._photos:
+                self._check.fail(f"{shard.path} holds {photo.url}, a photo of a held-out row")
 
 
 def _check_tallies(manifest: Manifest, photos: int | None, check: Check) -> None:

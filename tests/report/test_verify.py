@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from imgsum.report.copies import Copies, Shot
+from imgsum.report.copies import Copies, StoredPhoto
 from imgsum.storage import files
 from tests.cloud import stores
 from tests.cloud.seal import sealed
@@ -125,14 +125,14 @@ def test_a_wrong_call(command, parquet, flags):
 
 
 def test_copies_need_the_same_shape_and_are_found_in_any_batch():
-    def shot(split, name, width=200):
-        return Shot(split, f"{split}/{name}", name, width, 100, vector(name), None)
+    def stored(split, name, width=200):
+        return StoredPhoto(split, f"{split}/{name}", name, width, 100, vector(name), None)
 
     copies = Copies(most=2, by_pixels=False)
-    copies.see([shot("test", "a"), shot("test", "b"), shot("validation", "c")])
-    copies.see([shot("train", "b", width=100), shot("train", "a")])
+    copies.see([stored("test", "a"), stored("test", "b"), stored("validation", "c")])
+    copies.see([stored("train", "b", width=100), stored("train", "a")])
     for number in range(600):
-        copies.see([shot("train", "c" if number == 300 else str(number))])
+        copies.see([stored("train", "c" if number == 300 else str(number))])
     copies.finish()
     assert (copies.compared, copies.is_sample) == (2, True)
     ((held_out, training),) = copies.closest
@@ -140,15 +140,15 @@ def test_copies_need_the_same_shape_and_are_found_in_any_batch():
 
 
 def test_pixels_tell_a_copy_from_goods_that_only_look_alike():
-    def shot(split, name, seed, size):
+    def stored(split, name, seed, size):
         embedding = vector("mugs") + 0.5 * vector(name)
         jpeg = photo("mugs", seed, size) if seed else b"damaged"
-        return Shot(split, name, name, *size, embedding / np.linalg.norm(embedding), jpeg)
+        return StoredPhoto(split, name, name, *size, embedding / np.linalg.norm(embedding), jpeg)
 
     copies = Copies(most=10, by_pixels=True)
-    copies.see([shot("test", "a", 1, (400, 300)), shot("test", "b", 2, (400, 300))])
-    alike = shot("train", "b", 3, (400, 300))
-    copies.see([shot("train", "small", 1, (160, 120)), alike, shot("train", "c", 0, (40, 30))])
+    copies.see([stored("test", "a", 1, (400, 300)), stored("test", "b", 2, (400, 300))])
+    alike = stored("train", "b", 3, (400, 300))
+    copies.see([stored("train", "small", 1, (160, 120)), alike, stored("train", "c", 0, (40, 30))])
     copies.finish()
     assert [(copy.held_out.url, copy.training.url) for copy in copies.closest] == [("a", "small")]
 
