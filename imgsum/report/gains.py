@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from imgsum.report.changes import Change
 from imgsum.schemas.drops import Drop, Dropped
+from imgsum.schemas.settings import Settings
 
 GAINS = "recoverable/"
 """Starts the sums that the manifest keeps, each as CHANGE/groups, /photos or /pairs."""
@@ -42,19 +43,24 @@ class Losses:
         return loss
 
 
-def count_gains(loss: Loss, changes: Sequence[Change], min_images: int, sums: Counter[str]) -> None:
-    group = loss.group
+def count_gains(
+    loss: Loss, changes: Sequence[Change], settings: Settings, sums: Counter[str]
+) -> None:
+    group, usable, failed = loss.group, loss.usable, loss.failed.copy()
+    min_images = settings.groups.min_images
+    if settings.fetch.enabled:  # these were left unfetched only because their group was too small
+        usable += failed.pop(Drop.NOT_IN_CRAWL, 0)
     if group and group.reason is Drop.TOO_FEW_IMAGES:
-        cause = min(loss.failed, key=lambda reason: (-loss.failed[reason], reason), default="")
-        sums[SHORT_BY + (cause if loss.usable + loss.failed.total() >= min_images else "")] += 1
+        cause = min(failed, key=lambda reason: (-failed[reason], reason), default="")
+        sums[SHORT_BY + (cause if usable + failed.total() >= min_images else "")] += 1
     for change in changes:
         regained = loss.regained[change.name]
         photos = min(regained, change.most_photos or regained)
         if group:
-            if not _returns(group, loss.usable, photos, change, min_images):
+            if not _returns(group, usable, photos, change, min_images):
                 continue
             sums[f"{GAINS}{change.name}/groups"] += 1
-            photos += loss.usable
+            photos += usable
         if photos:
             sums[f"{GAINS}{change.name}/photos"] += photos
 

@@ -118,7 +118,7 @@ def _merge_partition(
             findings.sums[f"distinct/{tally}"] += len(counts)
             findings.rank_counts(tally, counts.items())
     for loss in losses.by_page.values():
-        count_gains(loss, changes, settings.groups.min_images, findings.sums)
+        count_gains(loss, changes, settings, findings.sums)
     yield findings
 
 

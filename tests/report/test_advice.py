@@ -2,6 +2,7 @@
 
 import shutil
 import tomllib
+from collections import Counter
 from types import SimpleNamespace
 
 import pytest
@@ -9,8 +10,11 @@ from selectolax.lexbor import LexborHTMLParser
 
 import imgsum
 from imgsum.report.advice import advice_on
+from imgsum.report.changes import changes_to
 from imgsum.report.funnel import funnel
-from imgsum.schemas.drops import Kind
+from imgsum.report.gains import Loss, count_gains
+from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.settings import Settings
 from tests.support import scripted
 from tests.support.crawls import Crawl, listing, photo
 from tests.support.pictures import picture, saved
@@ -66,9 +70,7 @@ def shops(tmp_path_factory):
             for number, (url, photos) in enumerate(listings.items()):
                 alts = [f"Red boots size {number}{n}" for n in range(len(photos))]
                 crawl.shop(f"https://{url}", photos=photos, alts=alts)
-            crawl.page(
-                "https://absent.example/boots", listing("boots", list(map(host.url, served)))
-            )
+            crawl.page(host.url("/boots"), listing("boots", list(map(host.url, served))))
 
         def build(out, settings, like=None, **options):
             if like:
@@ -138,6 +140,15 @@ def test_failed_downloads_come_back_with_a_retry(shops, monkeypatch):
     after = shops.build("retry", FLAGS["--fetch"], retry_failed=True)
     assert (advice.change.flag, advice[1:]) == ("--retry-failed", gained(failed, after))
     assert advice[1:] == (1, 7, 3)
+
+
+def test_photos_left_unfetched_count_towards_the_group_that_a_change_completes():
+    settings, sums = Settings(fetch={"enabled": True}), Counter()
+    group = Dropped(Kind.GROUP, "", Drop.TOO_FEW_IMAGES, value=0)
+    failed = Counter({Drop.NOT_IN_CRAWL: 4, Drop.NOT_JPEG: 2})
+    count_gains(Loss(group, 0, failed, Counter(convert=2)), changes_to(settings), settings, sums)
+    assert (sums["recoverable/convert/groups"], sums["recoverable/convert/photos"]) == (1, 6)
+    assert sums["short of photos/not_jpeg"] == 1 and "recoverable/fetch/groups" not in sums
 
 
 def test_the_report_opens_with_the_advice_that_ends_the_build(shops):
