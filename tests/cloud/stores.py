@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from http.server import HTTPServer
@@ -57,7 +57,8 @@ def s3():
         if bucket.slow_downs:
             bucket.slow_downs -= 1
             respond("503 Slow Down", [("Content-Type", "application/xml")])
-            return [b"<Error><Code>SlowDown</Code><Message>Reduce your rate</Message></Error>"]
+            error = b"<Error><Code>SlowDown</Code><Message>Reduce your rate</Message></Error>"
+            return [] if request["REQUEST_METHOD"] == "HEAD" else [error]
         return app(request, respond)
 
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
@@ -76,6 +77,10 @@ def gcs():
         def do_GET(self):  # noqa: N802
             bucket.reads.append((self.path, self.headers.get("Range")))
             super().do_GET()
+
+        def handle(self):
+            with suppress(ConnectionError):  # gcsfs races two requests, and drops the slower
+                super().handle()
 
         def log_message(self, *arguments):
             pass

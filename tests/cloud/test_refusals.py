@@ -87,7 +87,8 @@ def test_a_signal_cancels_the_job_even_while_it_is_submitted(during):
         def cancel(self):
             self.cancelled = True
 
+    before = signal.getsignal(signal.SIGTERM)
     with pytest.raises(KeyboardInterrupt):
         run_on_cluster(job := Job())
     assert job.cancelled
-    assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    assert signal.getsignal(signal.SIGTERM) is before
