@@ -18,14 +18,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    settings = settings_from(args, dataset_flags(args) | {"images.convert": args.convert_images})
+
     from imgsum.api import build
     from imgsum.report.funnel import funnel
 
-    flags = dataset_flags(args) | {"images.convert": args.convert_images}
     manifest = build(
         args.inputs,
         args.out,
-        settings_from(args, flags),
+        settings,
         workers=args.workers,
         beam_options=args.beam_options,
         retry_failed=args.retry_failed,

@@ -10,10 +10,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    settings = settings_from(args, {})
+
     from imgsum.api import scan
     from imgsum.report.funnel import funnel
 
-    settings = settings_from(args, {})
     manifest = scan(
         args.inputs, args.out, settings, workers=args.workers, beam_options=args.beam_options
     )

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from imgsum.filters.urls import host_of, parent_domains, url_key
+from imgsum.filters.urls import host_of, parent_domains, schemeless_key
 from imgsum.schemas.domains import domain_name
 from imgsum.schemas.errors import UsageError
 
@@ -21,7 +21,7 @@ class BlockList:
 
     def names_url(self, url: str) -> str | None:
         """The entry that blocks a page's or an image's URL."""
-        if (key := _any_scheme(url)) in self.urls:
+        if (key := schemeless_key(url)) in self.urls:
             return key
         return next((name for name in parent_domains(host_of(url)) if name in self.domains), None)
 
@@ -41,7 +41,7 @@ def parse_block_list(text: str, source: str) -> BlockList:
         elif domain := domain_name(entry):
             domains.add(domain)
         elif url := _url(entry):
-            urls.add(_any_scheme(url))
+            urls.add(schemeless_key(url))
         else:
             raise UsageError(
                 f"{source}, line {number}: {entry[:80]!r} is no domain, URL or SHA-256 "
@@ -55,7 +55,3 @@ def _url(entry: str) -> str | None:
     several = re.search(r"\t|[\s,;]https?://", url)
     whole = url.lower().startswith(("http://", "https://")) and domain_name(host_of(url))
     return url if whole and not several else None
-
-
-def _any_scheme(url: str) -> str:
-    return url_key(url).partition("://")[2]

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable
 
-from imgsum.filters.urls import url_key
+from imgsum.filters.urls import schemeless_key
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.pages import Page
 from imgsum.schemas.work import Failure, Visit
 
 _TO_THE_SECOND = len("2026-01-01T00:00:00")
 
 
-def page_key(url: str) -> str:
-    """A page is the same over http and https."""
-    return url_key(url).partition("://")[2]
+def is_capture(page: Page) -> bool:
+    """A page outside the chosen domains was not read, and says nothing."""
+    return page.drop_reason is not Drop.OTHER_DOMAIN
 
 
 def age_rank(visit: Visit) -> tuple[str, bool]:
@@ -33,13 +34,13 @@ class NewestCaptures:
     def __init__(self, of_interest: Iterable[Visit]) -> None:
         self._newest: dict[str, Visit] = {}
         for visit in of_interest:
-            key = page_key(visit.url)
+            key = schemeless_key(visit.url)
             self._newest[key] = max(self._newest.get(key, visit), visit, key=age_rank)
 
     def compare(self, others: Iterable[Visit]) -> None:
         for visit in others:
-            if (key := page_key(visit.url)) in self._newest:
+            if (key := schemeless_key(visit.url)) in self._newest:
                 self._newest[key] = max(self._newest[key], visit, key=age_rank)
 
     def refusal(self, url: str, date: str | None) -> Failure | None:
-        return refusal(date, self._newest[page_key(url)])
+        return refusal(date, self._newest[schemeless_key(url)])

@@ -9,6 +9,7 @@ import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, NamedTuple, get_args
 
 import cloudpickle
@@ -131,12 +132,15 @@ def _typed(column: AddedColumn, value: Any) -> Any:
 def checked_steps(given: Sequence[Any], taken: Sequence[AddedColumn] = ()) -> list[CheckedStep]:
     """Each is a step, its class, or the `package.module:name` of either."""
     steps = [_checked(_instance(step)) for step in given]
-    columns = [*taken, *(column for step in steps for column in step.columns)]
-    for place, column in enumerate(columns):
-        for other in columns[:place]:
-            if other.name == column.name and {other.of, column.of} != {"group", "pair"}:
-                raise UsageError(f"two steps add the column {column.name!r}")
+    if name := clashing([*taken, *(column for step in steps for column in step.columns)]):
+        raise UsageError(f"two steps add the column {name!r}")
     return steps
+
+
+def clashing(columns: Sequence[AddedColumn]) -> str | None:
+    """A name that two of them would have in one table."""
+    same_name = (pair for pair in combinations(columns, 2) if pair[0].name == pair[1].name)
+    return next((a.name for a, b in same_name if {a.of, b.of} != {"group", "pair"}), None)
 
 
 def _instance(given: Any) -> OwnStep:
@@ -157,6 +161,10 @@ def _checked(step: OwnStep) -> CheckedStep:
 
     if not isinstance(step.reasons, Mapping) or not isinstance(step.columns, Mapping):
         raise refuse("`reasons` and `columns` should be dicts, such as {'blurry': 'out of focus'}")
+    if not isinstance(step.version, int):
+        raise refuse(f"its version should be a whole number, not {step.version!r}")
+    if not all(isinstance(meaning, str) for meaning in step.reasons.values()):
+        raise refuse("each of its `reasons` needs a text that gives its meaning")
     for name in (*step.reasons, *step.columns):
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise refuse(f"{name!r} should be a name in lower case, such as too_dark")
@@ -174,9 +182,15 @@ def _checked(step: OwnStep) -> CheckedStep:
 def _column(
     step: OwnStep, name: str, declared: Any, refuse: Callable[[str], UsageError]
 ) -> AddedColumn:
-    kind, meaning = declared if isinstance(declared, tuple) else (declared, f"From {step.name}")
+    kind, meaning = (
+        declared
+        if isinstance(declared, tuple) and len(declared) == 2
+        else (declared, f"From {step.name}")
+    )
     is_list = getattr(kind, "__origin__", None) is list
     scalar: Any = get_args(kind)[0] if is_list else kind
+    if not isinstance(meaning, str):
+        raise refuse(f"the meaning of the column {name} should be a text")
     if scalar not in _SCALARS:
         raise refuse(f"the column {name} should be bool, int, float or str, or a list[] of one")
     return AddedColumn(

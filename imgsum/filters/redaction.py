@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 from imgsum.filters.block_list import BlockList
 from imgsum.schemas.drops import Drop, Dropped
 from imgsum.schemas.pages import Page
+from imgsum.schemas.settings import Settings
 
 # Not "photo@2x.jpg". The look-behind lets a long run of letters be tried only once.
 _EMAIL = re.compile(
@@ -15,6 +17,8 @@ _EMAIL = re.compile(
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 # "org/model" is a name on the hub, and a relative path that short tells nothing.
 _LOCAL_PATH = re.compile(r"^[/\\~.]|^[A-Za-z]:[/\\]|/.*/")
+_PRIVATE = "contact", "fetch.allow", "fetch.hosts", "_endpoint"
+_PATHS = ".block", ".model", ".vocabulary", ".classifier", ".commoncrawl_url"
 _NO_EMAIL = "[e-mail]"
 
 
@@ -31,8 +35,28 @@ def without_folder(name: str) -> str:
     return base_name(name) if _LOCAL_PATH.search(name) else name
 
 
-def is_private(setting: str) -> bool:
-    return setting.endswith(("contact", "fetch.allow", "_endpoint"))
+def redacted_settings(settings: dict[str, Any], block: BlockList) -> dict[str, Any]:
+    """With the defaults in place of contacts and private hosts, and without blocked sites."""
+
+    def shown(key: str, value: Any, default: Any) -> Any:
+        if key.endswith(_PRIVATE):
+            return default
+        if key.endswith(("_sites", "sites.domains")):
+            return [site for site in value if not block.names_url(f"https://{site}/")]
+        if isinstance(value, dict):
+            return {k: shown(f"{key}.{k}", v, (default or {}).get(k)) for k, v in value.items()}
+        return without_folder(value) if value and key.endswith(_PATHS) else value
+
+    return dict(shown("", settings, Settings().model_dump(mode="json")))
+
+
+def _redacted_detail(reason: Drop | None, detail: str, block: BlockList) -> str:
+    """Of a step's error only the type stays, since its message may hold a path."""
+    return (
+        ": ".join(detail.split(": ")[:2])
+        if reason is Drop.STEP_FAILED
+        else redacted_text(detail, block)
+    )
 
 
 def redacted_text(text: str, block: BlockList) -> str:
@@ -46,7 +70,7 @@ def redacted_drop(row: Dropped, block: BlockList) -> Dropped:
         row,
         url="" if is_blocked or block.names_url(row.url) else row.url,
         page_url=None if row.page_url and block.names_url(row.page_url) else row.page_url,
-        detail="" if is_blocked else redacted_text(row.detail, block),
+        detail="" if is_blocked else _redacted_detail(row.reason, row.detail, block),
     )
 
 
@@ -72,7 +96,7 @@ def redacted_page(page: Page, block: BlockList) -> Page | None:
         product_names=[text(page.product_names[n]) for n in kept if page.product_names],
         product_prices=[page.product_prices[n] for n in kept if page.product_prices],
         alt_images=[replace(i, alt=text(i.alt) or "") for i in page.alt_images if allowed(i.urls)],
-        drop_detail=text(page.drop_detail) or "",
+        drop_detail=_redacted_detail(page.drop_reason, page.drop_detail, block),
         file=base_name(page.file),
         evidence=None,
         text=None,

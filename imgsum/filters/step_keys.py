@@ -1,9 +1,14 @@
-"""A key for a user's step that changes when its code or its values do."""
+"""A key for a user's step that changes when its code, or a value that the code reads, does."""
 
+import dis
 import inspect
 import re
+from argparse import Namespace
 from contextlib import suppress
-from types import CodeType, FunctionType
+from dataclasses import is_dataclass
+from itertools import pairwise
+from pathlib import PurePath
+from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any
 
 import cloudpickle
@@ -11,69 +16,90 @@ import cloudpickle
 from imgsum.filters.own_steps import OwnStep
 from imgsum.schemas.ids import digest
 
-_CONSTANT = str, bytes, int, float, type(None), tuple, frozenset, re.Pattern, FunctionType
+_PLAIN = str, bytes, int, float, type(None), PurePath, re.Pattern
+_NAMESPACES = Namespace, SimpleNamespace
 
 
 def step_key(step: OwnStep) -> str:
-    classes = [kind for kind in type(step).__mro__[:-1] if kind.__module__ != OwnStep.__module__]
-    seen: set[object] = set()
-    described = [_class(kind, seen) for kind in classes]
-    return digest(step.of, step.name, step.version, described, _value(vars(step), seen))
+    modules = {kind.__module__ for kind in type(step).__mro__} - {OwnStep.__module__, "builtins"}
+    walk = _Walk(modules)
+    return digest(
+        step.of, step.name, step.version, walk.of(type(step)), walk.of(vars(step), is_state=True)
+    )
 
 
-def _class(kind: type, seen: set[object]) -> Any:
-    """A list in the class may be filled as the step runs, so its source stands for it if known."""
-    members = {
-        name: getattr(v, "__func__", v)
-        for name, v in vars(kind).items()
-        if name[:2] != "__" or name == "__init__"
-    }
-    with suppress(OSError, TypeError):
-        return inspect.getsource(kind), _constants(members, seen)
-    return _value(members, seen)
+class _Walk:
+    """Follows the code and the data of the step's own modules, and of no library."""
+
+    def __init__(self, modules: set[str]) -> None:
+        self._modules, self._within = modules, set[int]()
+
+    def of(self, value: Any, is_state: bool = False) -> Any:
+        if isinstance(value, _PLAIN):
+            return ascii(getattr(value, "pattern", value))
+        if id(value) in self._within:
+            return None
+        self._within.add(id(value))
+        try:
+            return digest(self._parts(value, is_state))
+        finally:
+            self._within.remove(id(value))
+
+    def _parts(self, value: Any, is_state: bool) -> Any:
+        if isinstance(value, dict):
+            return sorted(digest(self.of(k), self.of(v, is_state)) for k, v in value.items())
+        if isinstance(value, list | tuple | set | frozenset):
+            items = [self.of(item, is_state) for item in value]
+            return items if isinstance(value, list | tuple) else sorted(map(str, items))
+        if (code := self._code(value)) is not None:
+            return code
+        is_own = type(value).__module__ in self._modules or is_dataclass(value)
+        if (is_own or isinstance(value, _NAMESPACES)) and hasattr(value, "__dict__"):
+            return self.of(type(value)), self.of(vars(value), is_state)
+        # A library's object counts as an attribute of the step. Elsewhere it may be a logger.
+        with suppress(Exception):
+            return cloudpickle.dumps(value).hex() if is_state else type(value).__name__
+        return type(value).__name__
+
+    def _code(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            return value.co_code.hex(), value.co_names, self.of(value.co_consts)
+        if isinstance(value, type):
+            if value.__module__ not in self._modules:
+                return value.__qualname__
+            members = vars(value).items()
+            named = {n: v for n, v in members if n[:2] != "__" or isinstance(v, FunctionType)}
+            return self.of(value.__bases__), self.of(_less_logs(named, *named.values()))
+        function = value.fget if isinstance(value, property) else value
+        function = (
+            inspect.unwrap(function)
+            if callable(function) or isinstance(function, classmethod)
+            else None
+        )  # type: ignore[arg-type]
+        if not isinstance(function, FunctionType):
+            return None
+        if function.__module__ not in self._modules and "<" not in function.__qualname__:
+            return function.__module__, function.__qualname__
+        scope = function.__globals__
+        read = {name: scope[name] for name in _names(function.__code__) if name in scope}
+        read |= inspect.getclosurevars(function).nonlocals
+        defaults = function.__defaults__, function.__kwdefaults__
+        return self.of([function.__code__, defaults, _less_logs(read, function)])
 
 
-def _constants(values: dict[str, Any], seen: set[object]) -> Any:
-    return _value({name: v for name, v in values.items() if isinstance(v, _CONSTANT)}, seen)
-
-
-def _value(value: Any, seen: set[object]) -> Any:
-    if isinstance(value, FunctionType):
-        return _function(value, seen)
-    if isinstance(value, CodeType):
-        return value.co_code.hex(), value.co_names, _value(value.co_consts, seen)
-    if isinstance(value, dict):
-        return sorted((repr(key), digest(_value(item, seen))) for key, item in value.items())
-    if isinstance(value, list | tuple):
-        return [_value(item, seen) for item in value]
-    if isinstance(value, set | frozenset):
-        return sorted(map(repr, value))
-    if isinstance(value, str | bytes | int | float | None):
-        return ascii(value)
-    with suppress(Exception):  # what cannot be pickled is no value of the step's own
-        return digest(cloudpickle.dumps(value).hex())
-    return type(value).__name__
-
-
-def _function(function: FunctionType, seen: set[object]) -> Any:
-    """With the constants that it reads, and the functions of its own module that it calls."""
-    if function in seen:
-        return function.__qualname__
-    seen.add(function)
-    used = inspect.getclosurevars(function)
-    read = {
-        name: value
-        for name, value in {**_globals(function.__code__, function), **used.nonlocals}.items()
-        if not isinstance(value, FunctionType) or value.__module__ == function.__module__
-    }
-    return _value([function.__code__, function.__defaults__], seen), _constants(read, seen)
-
-
-def _globals(code: CodeType, function: FunctionType) -> dict[str, Any]:
+def _names(code: CodeType) -> list[str]:
     """Those of its comprehensions and inner functions too."""
-    found = {
-        name: function.__globals__[name] for name in code.co_names if name in function.__globals__
-    }
-    for inner in code.co_consts:
-        found |= _globals(inner, function) if isinstance(inner, CodeType) else {}
-    return found
+    inner = (_names(const) for const in code.co_consts if isinstance(const, CodeType))
+    return [*code.co_names, *(name for names in inner for name in names)]
+
+
+def _less_logs(values: dict[str, Any], *users: Any) -> dict[str, Any]:
+    """A list that the code appends to says what the step did, not what it should do."""
+    code = [
+        step.argval
+        for user in users
+        if isinstance(user, FunctionType)
+        for step in dis.get_instructions(user)
+    ]
+    logs = [name for name, following in pairwise(code) if following in ("append", "extend")]
+    return {name: value for name, value in values.items() if name not in logs}

@@ -19,6 +19,11 @@ def url_key(url: str) -> str:
     return quote(unquote_to_bytes(url.partition("#")[0]), safe="/:?&=,@+;")
 
 
+def schemeless_key(url: str) -> str:
+    """Also equal over http and https."""
+    return url_key(url).partition("://")[2]
+
+
 def host_of(url: str) -> str:
     """The host in lower-case ASCII, or "" when the URL has none."""
     try:

@@ -15,6 +15,7 @@ from imgsum.engine.progress import note
 from imgsum.pipeline.capacity import photos_found, warn_if_too_large
 from imgsum.pipeline.step import Build, Flow, Job, Step
 from imgsum.pipeline.steps.pages import backend_cache
+from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.ids import digest
 from imgsum.storage.work_tables import PENDING_PAGES
 from imgsum.transforms.paid import PaidAnnotated, check_cap, dollars
@@ -51,6 +52,12 @@ def execute(jobs: Sequence[Job], build: Build) -> None:
                 roles = dict.fromkeys(step.model for later in jobs[place:] for step in later.steps)
                 is_warm = _warm([build.backends[role] for role in roles if role])
             _run(job, checkpoint, build)
+        try:
+            for step in job.steps:
+                step.check(checkpoint)
+        except ImgsumError:
+            checkpoint.remove()
+            raise
         build.done.append(checkpoint)
         if not place:
             warn_if_too_large(build.runner, photos_found(checkpoint.counts))
@@ -70,12 +77,6 @@ def _run(job: Job, checkpoint: Checkpoint, build: Build) -> None:
         _price(job, build)
     gauge = next((step.gauge(build) for step in job.steps if step.gauge), None)
     run_job(build.runner, checkpoint, job.label, lay_out, gauge)
-    try:
-        for step in job.steps:
-            step.check(checkpoint)
-    except BaseException:
-        checkpoint.remove()
-        raise
 
 
 def _warm(backends: Iterable[Backend]) -> bool:

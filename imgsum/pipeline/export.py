@@ -7,10 +7,11 @@ from typing import Any
 from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
 from imgsum.fetch.store import FETCHED
+from imgsum.filters.block_list import parse_block_list
 from imgsum.filters.checked_steps import checked_steps
 from imgsum.pipeline import sources as datasets
 from imgsum.pipeline.execute import active
-from imgsum.pipeline.folder import WORK, is_whole
+from imgsum.pipeline.folder import WORK, claimed, has_work, is_whole
 from imgsum.pipeline.publishing import make_dataset
 from imgsum.pipeline.recipe import export_recipe
 from imgsum.pipeline.run import Call, started
@@ -56,9 +57,11 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
             _conditions(selection, build),
             stored,
             needs_pixels=settings.output.pixels or bool(selection.max_side),
+            # One file must not be a copy of another in one dataset and unknown in the next.
+            finds_copies=restores or all(source.has_pixels for source in sources),
         )
         read = list(datasets.source_files(sources))
-        may_be_edited = any(step.own == "photo" for s in sources for step in s.manifest.steps)
+        may_be_edited = any(source.manifest.photos_replaced for source in sources)
         resizes = restores or selection.max_side
         recipe = export_recipe(
             load.loader(read, loading),
@@ -70,8 +73,11 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
         versions = [(step.name, step.version) for job in jobs for step in job.steps]
         given_now = given, selection, build.block_text, [step.key for step in own]
         fingerprint = digest(given_now, versions, [(file.path, file.sha256) for file in read])
-        manifest = _up_to_date(build, sources, fingerprint) or make_dataset(
-            jobs, build, datasets.described(sources, settings), lambda: fingerprint
+        described = datasets.described(
+            sources, settings, parse_block_list(build.block_text or "", "")
+        )
+        manifest = _up_to_date(build, sources, described, fingerprint) or make_dataset(
+            jobs, build, described, lambda: fingerprint
         )
         _leave_only_the_release(build, manifest)
         return manifest
@@ -103,7 +109,7 @@ def _conditions(selection: Selection, build: Build) -> dict[str, str]:
 
 
 def _up_to_date(
-    build: Build, sources: Sequence[datasets.Source], fingerprint: str
+    build: Build, sources: Sequence[datasets.Source], described: Manifest, fingerprint: str
 ) -> Manifest | None:
     root, earlier = build.root, find_manifest(build.root)
     if any(source.folder == root for source in sources):
@@ -114,6 +120,11 @@ def _up_to_date(
         f"{CHECKPOINTS}/pages-" in path for path in files.listing(files.join(root, CHECKPOINTS))
     ):
         raise UsageError(f"{root} holds an unfinished build, which an export would replace")
+    if earlier and (lost := set(earlier.sources) - set(described.sources)):
+        raise UsageError(
+            f"{root} holds an export of other datasets ({min(lost)}), which this one would "
+            "replace: delete it, or choose another output folder"
+        )
     is_same = earlier and earlier.fingerprint == fingerprint and not build.retry_failed
     if earlier and is_same and is_whole(root, earlier):
         note(f"Nothing to do: {root} is up to date.")
@@ -130,5 +141,7 @@ def _leave_only_the_release(build: Build, manifest: Manifest) -> None:
             "--retry-failed. Delete them before you pass the dataset on."
         )
         return
-    for name in (FETCHED, WORK):
-        files.remove_folder(files.join(build.root, name))
+    if has_work(build.root):
+        with claimed(build.root, retry_failed=False):  # which refuses a folder that is in use
+            files.remove_folder(files.join(build.root, FETCHED))
+        files.remove_folder(files.join(build.root, WORK))

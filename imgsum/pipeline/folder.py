@@ -98,7 +98,8 @@ def is_whole(root: str, manifest: Manifest) -> bool:
             files.is_local(root) and checksum(path)[1] != file.sha256
         ):
             return False
-    described = DESCRIPTIONS if manifest.command == "build" and has_work(root) else ()
+    can_be_written = manifest.is_export or (manifest.command == "build" and has_work(root))
+    described = DESCRIPTIONS if can_be_written else ()
     return all(files.exists(files.join(root, name)) for name in described)
 
 

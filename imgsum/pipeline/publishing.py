@@ -70,6 +70,7 @@ def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
         "images_in_crawl": counts[CAPTURES.name],
         "recoverable": _under(counts, "recoverable/"),
         "steps": described.steps + [step.record for job in jobs for step in job.steps],
+        "photos_replaced": described.photos_replaced + counts["replaced"],
         "added_columns": build.added_columns,
     }
     listings: dict[str, Table[Any]] = {"shards": SHARDS, "files": TABLE_FILES}

@@ -108,8 +108,8 @@ def up_to_date(call: Call, root: str, fingerprint: str, inputs: Sequence[str]) -
             return earlier
     elif not has_work(root):
         raise UsageError(
-            f"{root} holds a dataset made from other inputs or settings, and no work folder "
-            "to make it again: choose another output folder"
+            f"{root} holds a dataset made from other inputs or settings, or by another release, "
+            "and no work folder to make it again: choose another output folder"
         )
     if earlier.command == "build" and (lost := set(earlier.inputs) - set(inputs)):
         note(

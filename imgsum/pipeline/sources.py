@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-from imgsum.filters.redaction import base_name, without_folder
+from imgsum.engine.progress import note
+from imgsum.filters.block_list import BlockList
+from imgsum.filters.checked_steps import clashing
+from imgsum.filters.redaction import base_name, redacted_settings, without_folder
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import AddedColumn, Manifest
 from imgsum.schemas.settings import Settings
@@ -18,7 +21,6 @@ from imgsum.tasks.load import SourceFile
 # These are each export's own. It takes the other settings from its first dataset.
 _NOT_INHERITED = ("block", "steps", "input", "fetch", "output")
 _APPLIED = (*_NOT_INHERITED, "split", "release", "records", "groups.min_images", "sites.max_groups")
-_MAY_BE_PATHS = ("vision.model", "vision.vocabulary", "language.model", "safety.classifier")
 
 
 @dataclass(frozen=True)
@@ -59,27 +61,28 @@ def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
         folder, sums = source.folder, {file.path: file.sha256 for file in source.manifest.files}
         for shard in source.manifest.shards:
             yield SourceFile(place, folder, shard.path, shard.sha256, shard, source.has_pixels)
-        # A release may leave pages/ out, but not a part of it.
         stored = files.listing(files.join(folder, "pages"), suffix=".parquet")
+        if not stored and len(sources) > 1:
+            note(f"Warning: {folder} has no pages/, so the pages that opted out in it are unknown.")
+        # A release may leave pages/ out, but not a part of it.
         listed = [path for path in sums if path.startswith("pages/")]
         for path in listed if listed and stored else (f"pages/{files.name_of(p)}" for p in stored):
             yield SourceFile(place, folder, path, sums.get(path))
 
 
 def added_columns(sources: Sequence[Source]) -> list[AddedColumn]:
-    columns: dict[tuple[str, str], AddedColumn] = {}
-    for column in (column for source in sources for column in source.manifest.added_columns):
-        for known in (c for c in columns.values() if c.name == column.name):
-            kinds = {(c.of, c.type, c.is_list) for c in (known, column)}
-            if len(kinds) > 1 and {known.of, column.of} != {"group", "pair"}:
-                raise UsageError(f"the datasets have different columns named {column.name!r}")
-        columns.setdefault((column.of, column.name), column)
-    return list(columns.values())
+    every = (column for source in sources for column in source.manifest.added_columns)
+    columns = list({(c.of, c.name, c.type, c.is_list): c for c in every}.values())
+    if name := clashing(columns):
+        raise UsageError(f"the datasets have different columns named {name!r}")
+    return columns
 
 
 def export_settings(sources: Sequence[Source], given: Mapping[str, Any]) -> Settings:
     every = [source.manifest.settings for source in sources]
     inherited = {key: value for key, value in every[0].items() if key not in _NOT_INHERITED}
+    if any(_terms(settings) != _terms(every[0]) for settings in every):
+        inherited.pop("release", None)
     joint: dict[str, Any] = {
         "groups": {
             "min_images": min(s["groups"]["min_images"] for s in every),
@@ -101,19 +104,20 @@ def export_settings(sources: Sequence[Source], given: Mapping[str, Any]) -> Sett
     return settings
 
 
+def _terms(settings: Mapping[str, Any]) -> list[Any]:
+    return [settings.get("release", {}).get(name) for name in ("license", "creator", "url")]
+
+
 def _keys(values: Mapping[str, Any]) -> Iterator[str]:
     for name, value in values.items():
         yield from (f"{name}.{key}" for key in value) if isinstance(value, Mapping) else [name]
 
 
-def described(sources: Sequence[Source], settings: Settings) -> Manifest:
+def described(sources: Sequence[Source], settings: Settings, block: BlockList) -> Manifest:
     """The manifest less its results, with no local path or contact."""
-    first, shown = sources[0].manifest, settings.model_dump(mode="json")
-    shown["block"] = settings.block and base_name(settings.block)
+    first = sources[0].manifest
+    shown = redacted_settings(settings.model_dump(mode="json"), block)
     shown["input"] = Settings().input.model_dump(mode="json")
-    shown["fetch"] |= {"contact": "", "allow": []}
-    for section, _, name in (key.partition(".") for key in _MAY_BE_PATHS):
-        shown[section][name] = shown[section][name] and without_folder(shown[section][name])
     own = {(step.name, step.own): step for s in sources for step in s.manifest.steps if step.own}
     return Manifest(
         settings=shown,
@@ -125,6 +129,7 @@ def described(sources: Sequence[Source], settings: Settings) -> Manifest:
         and replace(first.embedding, name=without_folder(first.embedding.name)),
         inputs=list(dict.fromkeys(base_name(i) for s in sources for i in s.manifest.inputs)),
         sources=[base_name(source.folder) for source in sources],
+        photos_replaced=sum(source.manifest.photos_replaced for source in sources),
         steps=list(own.values()),
         signals=[s for s in first.signals if all(s in other.manifest.signals for other in sources)],
     )

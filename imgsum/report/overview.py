@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from imgsum.filters.redaction import is_private, without_folder
+from imgsum.filters.block_list import BlockList
+from imgsum.filters.redaction import redacted_settings, without_folder
 from imgsum.report.findings import Findings
 from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.samples import Split
@@ -82,15 +83,9 @@ class Overview:
     def changed_settings(self) -> list[str]:
         """As lines of a TOML file."""
         defaults = dict(_flat(Settings().model_dump(mode="json")))
-        chosen = dict(_flat(self.manifest.settings))
-        if chosen["block"]:
-            chosen["block"] = files.name_of(chosen["block"])
+        chosen = dict(_flat(redacted_settings(self.manifest.settings, BlockList())))
         changed = {name: value for name, value in chosen.items() if value != defaults.get(name)}
-        return [
-            f"{name} = {json.dumps(without_folder(value) if isinstance(value, str) else value)}"
-            for name, value in changed.items()
-            if not is_private(name)
-        ]
+        return [f"{name} = {json.dumps(value)}" for name, value in changed.items()]
 
     @property
     def models(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Checks a published folder against its manifest, and its splits for leaks."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -63,6 +64,8 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
     counts.passed = f"{rows:,} rows, and found = kept + dropped; " + (
         "audit/ agrees" if audited else "there is no audit/ to compare"
     )
+    if not files.listing(files.join(root, "pages")):
+        counts.passed += "; there is no pages/ to check"
     splits.passed = "no site in two splits, and no photo of a held-out row in training"
     return [shards, counts, splits], copies
 
@@ -164,7 +167,8 @@ def _check_tables(root: str, manifest: Manifest, sums: Check, counts: Check) -> 
     for folder in ("pages", "audit"):
         stored = files.listing(files.join(root, folder), suffix=".parquet")
         listed = {files.join(root, f.path): f for f in manifest.files if f.path.startswith(folder)}
-        for path in sorted({*stored, *listed}) if stored and listed else ():
+        is_there = stored or os.path.isdir(files.join(root, folder))
+        for path in sorted({*stored, *listed}) if is_there and listed else ():
             if path not in listed or path not in stored:
                 sums.fail(f"{path} is {'missing' if path in listed else 'not in the manifest'}")
             elif checksum(path)[1] != listed[path].sha256:

@@ -92,6 +92,8 @@ class Manifest(BaseModel):
     shards: list[Shard] = []
     files: list[TableFile] = []
     steps: list[StepRecord] = []
+    photos_replaced: int = 0
+    """How often a user's step changed a photo."""
     signals: list[str] = []
     """The opt-outs that were checked for every row."""
     added_columns: list[AddedColumn] = []

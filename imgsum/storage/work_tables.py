@@ -36,6 +36,8 @@ VISITS = Table("visits", work.Visit)
 CAPTURES = Table("captures", work.Capture)
 ALIASES = Table("aliases", work.Alias)
 SITE_REFUSALS = Table("refusals", SiteRefusal)
+OTHER_SIZES = Table("sizes", work.Alias)
+"""In an export: the other URLs that a page gives for a photo whose URL is blocked."""
 PROBES = Table("probes", work.Probe)
 SAMPLES = Table("samples", Sample, kept)
 LOADED_SAMPLES = Table("loaded", Sample)

@@ -20,7 +20,7 @@ from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Photo, Sample, Span
 from imgsum.schemas.shards import PIXEL_COLUMNS, Row, shard_schema
 from imgsum.schemas.vision import Grounding
-from imgsum.schemas.work import Probe
+from imgsum.schemas.work import Alias, Probe
 from imgsum.storage import files
 from imgsum.storage.block_file import stored_block_list
 from imgsum.storage.packs import PackWriter
@@ -29,7 +29,7 @@ from imgsum.storage.shards.conditions import ids_where, unread_by
 from imgsum.storage.shards.rows import PHOTO_COLUMNS
 from imgsum.storage.tables import read_table
 from imgsum.storage.units import Unit, UnitWriter, once
-from imgsum.storage.work_tables import AUDIT, LOADED_SAMPLES, OTHER_PAGES, PROBES
+from imgsum.storage.work_tables import AUDIT, LOADED_SAMPLES, OTHER_PAGES, OTHER_SIZES, PROBES
 
 LOAD_VERSION = 1
 LOADED = "work/loaded"
@@ -56,6 +56,7 @@ class Loading:
     """By table."""
     added: Sequence[AddedColumn]
     needs_pixels: bool
+    finds_copies: bool
 
     @property
     def block_list(self) -> BlockList:
@@ -80,6 +81,10 @@ def load_file(loading: Loading, file: SourceFile) -> Unit:
 
 def _load_pages(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
     for page in read_table(files.join(file.folder, file.path), Page):
+        for urls in [*page.products, *(i.urls for i in page.alt_images)] if loading.block else ():
+            if blocked := next(filter(loading.block_list.names_url, urls), None):
+                for url in urls:
+                    unit.add(OTHER_SIZES, Alias(url_key(url), url_key(blocked)))
         if shown := redacted_page(page, loading.block_list):
             unit.add(OTHER_PAGES, replace(shown, id=f"{file.source}/{page.id.rpartition('/')[2]}"))
 
@@ -118,7 +123,7 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
         values = {n: row[n][place] if is_group and row[n] is not None else row[n] for n in names}
         fields = {field: values.get(name or "") for field, name in stored.items()}
         own = {name: values[name] for name in of_photos if values[name] is not None}
-        photo = _photo(fields, f"{file.folder}/{file.path}", loading.needs_pixels, pack)
+        photo = _photo(fields, f"{file.folder}/{file.path}", loading, pack)
         return replace(photo, step_columns=json.dumps(own) if own else None)
 
     photos = [photo_at(place) for place in range(len(row["image_urls"]) if is_group else 1)]
@@ -141,16 +146,16 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
     )
 
 
-def _photo(fields: dict[str, Any], path: str, needs_pixels: bool, pack: PackWriter | None) -> Photo:
+def _photo(fields: dict[str, Any], path: str, loading: Loading, pack: PackWriter | None) -> Photo:
     jpeg, embedding, original = fields.pop("jpeg"), fields.pop("embedding"), fields.pop("original")
     if jpeg and hashlib.sha256(jpeg).hexdigest() != fields["sha256"]:
         raise ImgsumError(f"{path} is damaged: the photo {fields['url']} does not match its hash")
     return Photo(
         **fields,
-        jpeg=pack.add(jpeg) if pack and jpeg and needs_pixels else _NO_PIXELS,
+        jpeg=pack.add(jpeg) if pack and jpeg and loading.needs_pixels else _NO_PIXELS,
         embedding=pack.add_vector(embedding) if pack and len(embedding) else None,
         original_sha256=original if original not in (None, fields["sha256"]) else "",
-        fingerprint=_fingerprint(jpeg) if jpeg else b"",
+        fingerprint=_fingerprint(jpeg) if jpeg and loading.finds_copies else b"",
     )
 
 

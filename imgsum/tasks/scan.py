@@ -10,6 +10,7 @@ from imgsum.engine.guard import Watch, guarded
 from imgsum.extract.noise import hush_libraries
 from imgsum.extract.page import read_page
 from imgsum.fetch.site_rules import is_rules_file, site_refusals
+from imgsum.filters.captures import is_capture
 from imgsum.filters.opt_out import image_opted_out
 from imgsum.filters.urls import host_of, parent_domains, url_key
 from imgsum.schemas.crawl import Content, Part, Response
@@ -117,7 +118,7 @@ def _store_page(page: Page, unit: UnitWriter, keep_others: bool) -> None:
         unit.counts["shown"] += max(len(page.products), len(page.alt_images))
         return
     opted_out = page.drop_reason is Drop.OPTED_OUT
-    if page.drop_reason is not Drop.OTHER_DOMAIN:
+    if is_capture(page):
         unit.add(VISITS, Visit(page.url, page.date, opted_out))
     # A later merge with an older dataset must see the opt-outs.
     if keep_others or opted_out:

@@ -11,14 +11,15 @@ from imgsum.engine.joins import Join, keyed
 from imgsum.engine.local_runner import raise_if_stopped
 from imgsum.engine.transform import Rows, Transform
 from imgsum.extract.image import scaled_down
-from imgsum.filters.captures import age_rank, page_key, refusal
+from imgsum.filters.captures import age_rank, is_capture, refusal
 from imgsum.filters.samples import enough_photos, largest_usable
+from imgsum.filters.urls import schemeless_key
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Outcome, Sample, Span
 from imgsum.schemas.settings.dataset import GroupSettings
-from imgsum.schemas.work import Failure, Probe, StepAnnotation, Visit
+from imgsum.schemas.work import Alias, Failure, Probe, StepAnnotation, Visit
 from imgsum.storage.packs import PackWriter, read_span
 from imgsum.storage.work_tables import STEP_ANNOTATIONS
 from imgsum.transforms.outcomes import ApplyRule, Outcomes
@@ -32,8 +33,9 @@ class KeepNewest(Transform):
 
     def expand(self, inputs: tuple[Rows[Sample], Rows[Page]]) -> Outcomes:
         samples, pages = inputs
-        captures = pages | beam.Map(lambda page: (page_key(page.url), _capture(page)))
-        by_page = keyed(samples, "ByPage", lambda sample: page_key(sample.page_url))
+        read = pages | beam.Filter(is_capture)
+        captures = read | beam.Map(lambda page: (schemeless_key(page.url), _capture(page)))
+        by_page = keyed(samples, "ByPage", lambda sample: schemeless_key(sample.page_url))
         return (by_page, captures) | Join(_newest_only) | ApplyRule()
 
 
@@ -63,6 +65,12 @@ def _date_of(sample: Sample, captures: Iterable[_Capture]) -> str | None:
         if source == sample.page_id and not visit.opted_out
     )
     return max(own, default=(False, None))[1]
+
+
+def under_blocked_url(_: str, probes: Iterable[Probe], sizes: Iterable[Alias]) -> list[Probe]:
+    """A published photo, under the blocked URL that its page gives for another size of it."""
+    blocked = min((size.target or "" for size in sizes), default="")
+    return [replace(probe, key=blocked) for probe in set(probes)] if blocked else []
 
 
 def restored(

@@ -11,7 +11,7 @@ from PIL import Image
 import imgsum
 from imgsum.cli.main import main
 from tests.support import scripted
-from tests.support.crawls import by_url, drops, photo, rows
+from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
 from tests.support.servers import reply
 from tools.freeze_formats import TINY_MODEL
 
@@ -222,3 +222,25 @@ def test_a_build_warns_before_it_replaces_other_inputs(months, tmp_path, capsys)
     out = shutil.copytree(months.may, tmp_path / "out")
     imgsum.build(months.folder / "june.warc", out, scripted.settings(), workers=1)
     assert "imgsum export" in capsys.readouterr().err.partition("Scanning")[0]
+
+
+def test_a_blocked_url_takes_the_other_sizes_of_its_photo(tmp_path):
+    urls = [f"https://ash.example/{n}.jpg" for n in range(6)]
+    with Crawl(tmp_path / "crawl.warc") as crawl:
+        markup = listing("boots", urls).replace('/0.jpg"', '/0.jpg" srcset="/small.jpg 0.5x"')
+        crawl.page("https://ash.example/boots", markup)
+        for url in urls:
+            crawl.response(url, photo("boots", url))
+    imgsum.build(crawl.path, tmp_path / "built", scripted.settings(), workers=1)
+    (tmp_path / "block.txt").write_text("https://ash.example/small.jpg")
+    out = export(tmp_path / "built", "--block", tmp_path / "block.txt", tmp_path / "out")
+    assert rows(out, "groups")[0]["image_urls"] == urls[1:]
+
+
+def test_a_page_that_the_newer_build_did_not_read_supersedes_nothing(months, tmp_path, capsys):
+    settings = scripted.settings(sites={"domains": ["127.0.0.3"]})
+    imgsum.build(months.folder / "june.warc", tmp_path / "june", settings, workers=1)
+    out = export(months.may, tmp_path / "june", tmp_path / "out")
+    assert summaries(out) == ["boots", "hats", "lamps", "mugs", "rugs"]
+    assert main(["export", str(months.may), "--out", str(out)]) == 2
+    assert "an export of other datasets" in capsys.readouterr().err

@@ -50,7 +50,7 @@ def test_datasets_reads_webdataset_groups_of_unequal_size(datasets, webdataset):
     groups = datasets.load_dataset(str(webdataset), "groups", split="train")
     sizes = [sum(isinstance(value, Image.Image) for value in row.values()) for row in groups]
     assert sizes == [len(row["npy"]) for row in groups]
-    assert sorted(sizes) == [5, 6, 7]
+    assert sorted(sizes) == [5, 5, 7]
     pair = datasets.load_dataset(str(webdataset), "alt_text", split="train")[0]
     assert (pair["jpg"].width, pair["txt"]) == (pair["json"]["width"], pair["json"]["caption"])
 

@@ -59,7 +59,7 @@ def test_datasets(run, parquet, datasets):
 def test_data_loader(run, parquet, datasets):
     names = run("A PyTorch DataLoader", parquet)
     assert names["embeddings"].shape == (3, 7, 768)
-    assert names["mask"].sum(1)[names["summaries"].index("hats")] == 6
+    assert names["mask"].sum(1)[names["summaries"].index("hats")] == 5
 
 
 def test_mlcroissant(run, parquet, capsys):

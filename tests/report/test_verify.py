@@ -115,7 +115,7 @@ def test_a_site_in_two_splits(problems, published):
 def test_a_held_out_photo_among_the_training_pairs(problems, published):
     leak = {"image_sha256": hashlib.sha256(shops.SHARED).hexdigest()}
     rewrite(published, "alt_text/train-00000.parquet", lambda rows: [rows[0] | leak, *rows[1:]])
-    assert "a photo of a held-out group" in problems()
+    assert "a photo of a held-out row" in problems()
 
 
 @pytest.mark.parametrize("flags", [["--copy-sample", "-1"], ["--fast"]])

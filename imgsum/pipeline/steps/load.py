@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from imgsum.engine.cache import AnnotatedEach
+from imgsum.engine.joins import Join, keyed
 from imgsum.engine.progress import Gauge
 from imgsum.engine.tables import ReadUnits
 from imgsum.engine.transform import MapUnits
@@ -13,12 +14,18 @@ from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest
 from imgsum.storage import files
 from imgsum.storage.units import MARKER, Table
-from imgsum.storage.work_tables import LOADED_SAMPLES, OTHER_PAGES, SAMPLES
+from imgsum.storage.work_tables import LOADED_SAMPLES, OTHER_PAGES, OTHER_SIZES, PROBES, SAMPLES
 from imgsum.tasks.load import LOAD_VERSION, LOADED, Loading, SourceFile, load_file
 from imgsum.tasks.probe import PROBE_SETTINGS, PROBE_VERSION
 from imgsum.transforms.outcomes import ApplyRule
 from imgsum.transforms.own_steps import photos_after
-from imgsum.transforms.restore import KeepNewest, ResizeCache, resize_requests, restored
+from imgsum.transforms.restore import (
+    KeepNewest,
+    ResizeCache,
+    resize_requests,
+    restored,
+    under_blocked_url,
+)
 
 _SOURCE_FILES = Table("sources", SourceFile)
 
@@ -40,6 +47,11 @@ def loader(sources: Sequence[SourceFile], loading: Loading) -> Step:
         )
         flow.rows, flow.table = units | ReadUnits(root, LOADED_SAMPLES), SAMPLES
         flow.apply("Newest", KeepNewest(), units | ReadUnits(root, OTHER_PAGES))
+        if loading.block:
+            known = (
+                keyed(units | ReadUnits(root, t), f"Key({t.name})") for t in (PROBES, OTHER_SIZES)
+            )
+            flow.plan.write(PROBES, tuple(known) | "BlockedSizes" >> Join(under_blocked_url))
 
     return load
 

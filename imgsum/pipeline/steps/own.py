@@ -1,7 +1,7 @@
 """A user's step, as a step of the recipe."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from imgsum.filters.samples import gives_samples
 from imgsum.pipeline.step import Flow, Step
 from imgsum.schemas.drops import Drop, Dropped
 from imgsum.schemas.errors import ImgsumError
-from imgsum.schemas.pages import Page
+from imgsum.schemas.work import StepAnnotation
 from imgsum.storage.work_tables import AUDIT
 from imgsum.transforms.annotate import photo_questions
 from imgsum.transforms.outcomes import ApplyRule
@@ -45,24 +45,31 @@ def _lay_out(checked: CheckedStep, label: str, flow: Flow) -> None:
         count = gives_samples(row) if kind == "page" else row.kind == kind
         return [(f"seen/{label}", len(row.photos) if kind == "photo" else count)]
 
-    def failed(row: Page | Dropped) -> Iterator[tuple[str, int]]:
-        row = row.audit_row() if isinstance(row, Page) and row.drop_reason else row
-        if isinstance(row, Dropped) and _is_failure(row, checked.step.name):
-            yield f"failed/{label}", 1
-
     flow.plan.count(f"Seen({label})", rows, seen)
     if kind == "page":
-        audited = flow.rows = rows | label >> beam.Map(lambda page: page_after(checked, page))
+        judged = rows | label >> beam.Map(
+            lambda page: (page.drop_reason, page_after(checked, page))
+        )
+        flow.rows = judged | f"Pages({label})" >> beam.Values()
+        reasons = judged | f"New({label})" >> beam.FlatMapTuple(
+            lambda before, page: [page.drop_reason] * (page.drop_reason is not before)
+        )
     else:
         rule = ApplyRule(lambda sample: sample_after(checked, sample, root, added))
         if kind == "photo":
-            rows |= f"Photos({label})" >> AnnotatedEach(
-                PhotoStepCache(root, checked), photo_questions
-            )
+            cache = PhotoStepCache(root, checked)
+            rows |= f"Photos({label})" >> AnnotatedEach(cache, photo_questions)
+            flow.plan.count(f"Replaced({label})", rows, _replaced)
             rule = ApplyRule(lambda joined: photos_after(joined[0], joined[1], limits))
         flow.take(outcomes := rows | label >> rule)
-        audited = outcomes["dropped"]
-    flow.plan.count(f"Failed({label})", audited, failed)
+        reasons = outcomes["dropped"] | f"New({label})" >> beam.Map(lambda row: row.reason)
+    flow.plan.count(
+        f"Failed({label})", reasons, lambda r: [(f"failed/{label}", r is Drop.STEP_FAILED)]
+    )
+
+
+def _replaced(joined: tuple[Any, Mapping[str, StepAnnotation]]) -> list[tuple[str, int]]:
+    return [("replaced", sum(bool(found.replacement) for found in joined[1].values()))]
 
 
 def _is_failure(row: Dropped, name: str) -> bool:
