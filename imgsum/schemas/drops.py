@@ -101,7 +101,7 @@ class Drop(StrEnum):
     CAPTION_FILE_NAME = "caption_file_name", "the alt text is a file name, URL or code"
     CAPTION_BOILERPLATE = "caption_boilerplate", "the alt text says nothing about the photo"
     CAPTION_TOO_LONG = "caption_too_long", "the alt text is past the length limit"
-    CAPTION_REPEATED = "caption_repeated", "the site gives many photos this alt text"
+    CAPTION_REPEATED = "caption_repeated", "too many products or photos share this alt text"
     CAPTION_GARBLED = "caption_garbled", "what is left of the alt text does not read as English"
     NO_CAPTION = "no_caption", "nothing is left of the alt text without names and boilerplate"
 

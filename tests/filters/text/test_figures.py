@@ -86,7 +86,7 @@ def test_real_listings(shared, language, words):
                 leaks += any(name in f" {summary} " for name in names)
             figures[method, held_out] = exact, leaks, len(part)
     print("(method, held out): exact, leaks, listings", figures)
-    for held_out, least_exact, most_leaks in ((False, 51, 1), (True, 11, 0)):
+    for held_out, least_exact, most_leaks in ((False, 51, 1), (True, 12, 0)):
         exact, leaks, _ = figures["evidence", held_out]
         assert exact >= least_exact
         assert leaks <= most_leaks
