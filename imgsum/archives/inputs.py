@@ -11,7 +11,7 @@ from imgsum.archives.archive import open_input
 from imgsum.archives.formats import ARCHIVES, Format, format_by_bytes, format_by_name
 from imgsum.archives.path_lists import NO_PAGES, read_path_list
 from imgsum.archives.remote import before_work, is_http
-from imgsum.archives.stamps import File, listed, local_file, served_file
+from imgsum.archives.stamps import File, listed, local_file, served_file, with_ends
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.input import InputSettings
@@ -175,7 +175,9 @@ def _from_list(path: str, list_path: str) -> File:
 
 def _parts(file: File, settings: InputSettings) -> list[Part]:
     spans: list[tuple[int, int | None]] = [(0, None)]
-    large = file.size > settings.part_bytes and "://" not in file.path
+    if local := "://" not in file.path:
+        file = with_ends(file)
+    large = local and file.size > settings.part_bytes
     kind = _local_format(file.path) if large else Format.SEALED
     if kind is Format.BY_RECORD:
         spans = cuts.even_spans(file.size, settings.part_bytes)

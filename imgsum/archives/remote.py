@@ -23,6 +23,7 @@ _MOST_DOUBLINGS = 6
 _LONGEST_RETRY_AFTER = 600.0
 _RETRIES_BEFORE_WORK = 5
 _NOTICEABLE_WAIT = 30.0
+_START_BYTES = 512
 
 _log = logging.getLogger(__name__)
 
@@ -117,6 +118,8 @@ class HttpFile(io.RawIOBase):
         self.size: int | None = None
         self.stamp: str | None = None
         """Known, like the size, once something has been read."""
+        self.start = b""
+        """The first bytes, once they have been read."""
 
     def readable(self) -> bool:
         return True
@@ -166,6 +169,10 @@ class HttpFile(io.RawIOBase):
         data: bytes = response.raw.read1(count, decode_content=False)
         if not data and self.size is not None and self._position < self.size:
             raise ConnectionError("the body ended early")
+        if not self._position:
+            if (short := min(count, _START_BYTES) - len(data)) > 0:
+                data += response.raw.read(short, decode_content=False)
+            self.start = data[:_START_BYTES]
         return data
 
     def _connect(self) -> requests.Response:

@@ -1,18 +1,25 @@
-"""Telling one version of an input file from the next."""
+"""Telling one version of an input file from the next.
 
+A stamp holds a file's size and its time or ETag, which tell a rerun to read it anew. A hash of a
+few bytes follows, so that a run goes on with a file that was only touched or appended to.
+"""
+
+import hashlib
 import io
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, TypeVar
 
-from imgsum.archives.remote import HttpFile
+from imgsum.archives.remote import HttpFile, is_http
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.storage import files
 
 T = TypeVar("T")
+
+_END_BYTES = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +34,16 @@ def local_file(path: str, status: os.stat_result) -> File:
     return File(path, f"{status.st_size}-{status.st_mtime_ns}", status.st_size)
 
 
+def with_ends(file: File) -> File:
+    """Completes the stamp of a local file that is going to be read."""
+    return replace(file, stamp=file.stamp + _ends(file.path, file.size))
+
+
 def served_file(path: str, file: IO[bytes]) -> File | None:
     """For an http(s) file from which something has been read."""
     if isinstance(file, io.BufferedReader) and isinstance(file.raw, HttpFile):
-        return File(path, f"{file.raw.size}-{file.raw.stamp}", file.raw.size or 0)
+        size = file.raw.size or 0
+        return File(path, f"{size}-{file.raw.stamp}{_mark(file.raw.start)}", size)
     return None
 
 
@@ -44,27 +57,55 @@ def listed(pattern: str) -> list[File]:
 
 
 def while_unchanged(items: Iterable[T], part: Part, file: IO[bytes]) -> Iterator[T]:
-    """What is read from a part's open file, as long as that is the file that the run found."""
-    local = "://" not in part.path
-    _check(part, file)
-    for item in items:
-        if local:  # it can be overwritten while it is open, and looking costs nothing
-            _check(part, file)
+    """What is read from a part's open file, as long as that still holds what the run found."""
+    if "://" in part.path:
+        _check_remote(part, file)
+        yield from items
+        if not is_http(part.path):  # an HttpFile checks itself whenever it reconnects
+            _check_remote(part, file)
+        return
+    sound = _check_local(part, file, part.stamp.rpartition("#")[0])
+    for item in items:  # it can be overwritten while it is open, and looking costs nothing
+        sound = _check_local(part, file, sound)
         yield item
-    _check(part, file)
+    _check_local(part, file, sound)
 
 
-def _check(part: Part, file: IO[bytes]) -> None:
-    if part.stamp and part.stamp != _stamp_now(part.path, file):
-        raise ImgsumError(
-            f"{part.path} changed during the run: the same command reads the new file"
-        )
+def _check_local(part: Part, file: IO[bytes], sound: str) -> str:
+    """`sound` is the size and time that were last found right. Gives the present ones."""
+    now = local_file(part.path, os.fstat(file.fileno())).stamp
+    if sound not in ("", now) and not part.stamp.endswith(_ends(part.path, _size_in(part.stamp))):
+        raise _changed(part)
+    return sound and now
 
 
-def _stamp_now(path: str, file: IO[bytes]) -> str | None:
-    if "://" not in path:
-        return local_file(path, os.fstat(file.fileno())).stamp
-    if served := served_file(path, file):
-        return served.stamp
-    matches = listed(re.sub(r"[*?\[]", "?", path))
-    return next((match.stamp for match in matches if match.path == path), None)
+def _check_remote(part: Part, file: IO[bytes]) -> None:
+    if not part.stamp:
+        return
+    if served := served_file(part.path, file):
+        same_start = served.stamp.rpartition("#")[2] == part.stamp.rpartition("#")[2]
+        same = same_start and served.size >= _size_in(part.stamp)
+    else:  # a bucket's file can only be replaced
+        matches = listed(re.sub(r"[*?\[]", "?", part.path))
+        same = any((match.path, match.stamp) == (part.path, part.stamp) for match in matches)
+    if not same:
+        raise _changed(part)
+
+
+def _changed(part: Part) -> ImgsumError:
+    return ImgsumError(f"{part.path} changed during the run: the same command reads the new file")
+
+
+def _size_in(stamp: str) -> int:
+    return int(stamp.partition("-")[0])
+
+
+def _ends(path: str, size: int) -> str:
+    with open(path, "rb") as file:
+        start = file.read(min(size, _END_BYTES))
+        file.seek(size - len(start))
+        return _mark(start + file.read(len(start)))
+
+
+def _mark(data: bytes) -> str:
+    return f"#{hashlib.sha256(data).hexdigest()[:16]}"

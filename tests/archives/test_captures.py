@@ -97,3 +97,38 @@ def test_a_remote_file_that_is_replaced():
         server.routes["/a"] = file(PACKERS["gzip"](pages(3, "shoe.test")))
         with pytest.raises(ImgsumError, match=CHANGED):
             next(read_part(part, settings, bool))
+
+
+@pytest.mark.parametrize("packing", ["plain", "gzip"])
+def test_a_file_that_is_touched_or_appended_to_is_read_on(tmp_path, packing):
+    path, settings = tmp_path / "a.warc", InputSettings()
+    path.write_bytes(first := PACKERS[packing](pages(30)))
+    (part,) = find_parts([str(path)], settings)
+    started = read_part(part, settings, bool)
+    urls = [next(started).url]
+    os.utime(path, (1, 1))
+    urls += [item.url for item in started]
+    with path.open("ab") as end:
+        end.write(PACKERS[packing](pages(1, "shoe.test")))
+    assert len(urls) == 30
+    assert [item.url for item in read_part(part, settings, bool)][:30] == urls
+    path.write_bytes(first[:-1])
+    with pytest.raises(ImgsumError, match=CHANGED):
+        next(read_part(part, settings, bool))
+
+
+def test_a_served_file_that_is_appended_to_is_read_on():
+    settings, first = InputSettings(), PACKERS["gzip"](pages(30))
+    with Server({"/a": file(first)}) as server:
+        (part,) = find_parts([server.url("/a")], settings)
+        server.routes["/a"] = file(first + PACKERS["gzip"](pages(1, "shoe.test")))
+        assert len(list(read_part(part, settings, bool))) == 31
+
+
+def test_a_new_file_with_the_old_size_and_time_gets_a_new_stamp(tmp_path):
+    path, stamps = tmp_path / "a.warc", set()
+    for host in ("shop.test", "shoe.test"):
+        path.write_bytes(b"".join(pages(3, host)))
+        os.utime(path, (1, 1))
+        stamps.add(find_parts([str(path)], InputSettings())[0].stamp)
+    assert len(stamps) == 2
