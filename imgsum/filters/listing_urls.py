@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 from imgsum.filters.url_signs import SELLING, Sign, UrlSigns, signs_of, split_url
 
-RULES_VERSION = 1
+# Raise it with any change to what is chosen, the word lists included. The index is then read anew.
+RULES_VERSION = 2
 
 _ENOUGH = 3
 _TELLING_URLS = 20  # so many show what kind of site it is

@@ -38,11 +38,12 @@ _CHECKOUT_SEGMENTS = _any_of(
 )
 _OTHER_SEGMENTS = _CHECKOUT_SEGMENTS | _any_of(
     """blog blogs news article articles post posts story stories magazine press forum forums thread
-    threads topic topics discussion discussions questions wiki docs documentation help support faq
-    faqs guide guides learn resources recipe recipes review reviews event events jobs careers
+    threads topic topics discussion discussions questions wiki doc docs documentation help support
+    faq faqs guide guides learn resources recipe recipes review reviews event events jobs careers
     courses services solutions author authors user users account myaccount customer login signin
     register about aboutus contact contactus privacy privacypolicy terms policies pages feed
-    sitemap gallery portfolio videos podcast glossary locations storelocator compare"""
+    sitemap gallery portfolio videos podcast glossary locations storelocator compare
+    logon logonform member members chapter"""
 )
 # Names of articles and of a shop's other pages hold these; names of categories do not.
 _PROSE = _any_of(
@@ -56,7 +57,11 @@ _WEB_WORDS = _any_of("tags posts threads files cookies carts maps mobiles hubs s
 _SHOPPERS = _any_of("men mens women womens ladies kids boys girls baby unisex")
 
 _LISTING_NUMBER = re.compile(r"(?:^|[-_/])(?:c|cat|cid|category)[-_]?\d+(?:[-_/]|$)|-s/\d+$")
-_NUMBER_FIRST = re.compile(r"\d{1,4}(?:-[a-z]+){1,3}")
+# Endeca's navigation state, which many large shops put in their listings' paths.
+_NAVIGATION_STATE = re.compile(r"/[-_]/n-\w")
+# PrestaShop's categories. With a final slash, it is an article that counts things.
+_NUMBER_FIRST = re.compile(r"/\d{1,4}(?:-[a-z]+){1,3}$")
+_SERIAL_NUMBER = re.compile(r"[a-z]-\d{6,}$")
 _PRODUCT_NUMBER = re.compile(r"(?:^|[-_])(?:p|prod|pid)[-_]?\d{3,}(?:[-_]|$)")
 _COLLECTION = re.compile(r"(?:[^/]*/)?collections/(?!(?:[^/]*/)?products/).")
 _BLOG_PATH = re.compile(r"(?:^|/)20\d\d/|[-_](?:blog|news)(?:/|$)")
@@ -131,10 +136,13 @@ def _name_points(path: list[str]) -> int:
     words = names[-1]
     if len(words) > 6 or not _PROSE.isdisjoint(words):
         return -1
-    if len(words) > 4:
+    if len(words) > 4 or (len(words) > 2 and _SERIAL_NUMBER.search(path[-1])):
         return 0
     if words[-1] in _goods() or words[-1] in _SHOPPERS:
-        return 3
+        # A pair of boots is sold under such a name too, with a word more for its make.
+        return 2 if len(words) > 2 and not _PRODUCT_SEGMENTS.isdisjoint(path[-2:-1]) else 3
+    if any(word in _goods() and word.endswith("s") for word in words[1:]):
+        return 2
     plural = words[-1].endswith("s") and not words[-1].endswith(("ss", "us"))
     goods = any(_is_goods(word) or word in _SHOPPERS for name in names for word in name)
     return (goods and (plural or len(words) <= 2)) + (plural and (goods or len(words) > 1))
@@ -174,7 +182,7 @@ def signs_of(url: str) -> UrlSigns:
     if path[-1:] in (["index"], ["default"]):
         path.pop()
     pages = [parameter for parameter in query if _PAGE_QUERY.match(parameter)]
-    sign, words = _sign(path, query), _WORD.findall("/".join(path[-2:]))
+    sign, words = _sign(raw_path, path, query), _WORD.findall("/".join(path[-2:]))
     # A script's parameters say which page it is; those of a named path only change the view.
     if _SCRIPT.search(raw_path) or not path or path[-1] in _GENERIC_NAMES:
         naming = [p for p in query if not _VIEW_QUERY.match(p)]
@@ -195,7 +203,7 @@ def signs_of(url: str) -> UrlSigns:
     )
 
 
-def _sign(path: list[str], query: list[str]) -> Sign:
+def _sign(raw_path: str, path: list[str], query: list[str]) -> Sign:
     names = [segment.translate(_SEPARATORS) for segment in path]
     if _COLLECTION.match("/".join(names)) and names[0] not in _OTHER_SEGMENTS:
         return Sign.LISTING
@@ -209,10 +217,13 @@ def _sign(path: list[str], query: list[str]) -> Sign:
         return Sign.PRODUCT
     if any(map(_LISTING_QUERY.match, query)) or not _LISTING_SEGMENTS.isdisjoint(names):
         return Sign.LISTING
-    return _path_sign(path, names, any(map(_CATEGORY_QUERY.match, query)))
+    if _NAVIGATION_STATE.search(raw_path) and _PRODUCT_SEGMENTS.isdisjoint(names[:1]):
+        return Sign.LISTING
+    category_form = any(map(_CATEGORY_QUERY.match, query)) or _NUMBER_FIRST.search(raw_path)
+    return _path_sign(path, names, bool(category_form))
 
 
-def _path_sign(path: list[str], names: list[str], category_query: bool) -> Sign:
+def _path_sign(path: list[str], names: list[str], category_form: bool) -> Sign:
     *folders, last = names or [""]
     category = not _CATEGORY_SEGMENTS.isdisjoint(folders) or any(
         name.endswith("category") for name in folders
@@ -228,12 +239,7 @@ def _path_sign(path: list[str], names: list[str], category_query: bool) -> Sign:
     numbered = _LISTING_NUMBER.search("/".join(path[-2:]))
     if numbered or last == "products" or not _DEPARTMENT_SEGMENTS.isdisjoint(folders):
         return Sign.DEPARTMENT
-    if (
-        category
-        or category_query
-        or last == "search"
-        or any(map(_NUMBER_FIRST.fullmatch, path[-1:]))
-    ):
+    if category or category_form or last == "search":
         return Sign.CATEGORY
     if last in _CATEGORY_SEGMENTS:
         return Sign.OTHER  # a list of categories

@@ -22,6 +22,8 @@ def chosen(*paths, host="www.alder.example"):
         "/c/kitchen/kettles",
         "/kettles-c-12.html",
         "/14-electric-kettles",
+        "/harbour/_/N-1z0xcmq",
+        "/products/electric-kettles",
         "/kitchen/electric-kettles.html",
     ],
 )
@@ -43,6 +45,10 @@ def test_a_url_that_shows_a_listing_by_itself(path):
         "/blog/category/kettles",
         "/2024/05/kettles/",
         "/best-electric-kettles",
+        "/12-easy-picnic-lunches/",
+        "/quiet-electric-kettles-4170233",
+        "/products/alder-trail-boots",
+        "/p/tall-kettle/_/N-1z0xcmq",
         "/category/opinion/",
         "/cart",
     ],
@@ -58,6 +64,8 @@ def test_the_sites_other_urls_decide_a_doubtful_one():
     assert chosen("/category/harbour", *products) == ["/category/harbour"]
     assert chosen("/category/harbour", *products, *marked) == marked
     assert chosen("/harbour", "/cart") == []
+    assert chosen("/copper-kettles-large") == []
+    assert chosen("/copper-kettles-large", "/cart") == ["/copper-kettles-large"]
     assert chosen("/harbour", "/harbour/the-tall-one", "/cart") == ["/harbour"]
     assert chosen("/kettles", *(f"/essay-{n}" for n in range(30))) == []
     assert chosen("/collections/maps", host="library.state.edu") == []
