@@ -142,6 +142,15 @@ def test_domains_read_only_their_row_groups(tmp_path, statistics):
             parts(mirror.base, tmp_path, domains=["absent.com"])
 
 
+def test_a_sample_reaches_each_named_site_in_an_index_without_statistics(tmp_path, monkeypatch):
+    monkeypatch.setattr(slices, "SLICE_ROWS", 100)
+    for name in ("FIRST_ROWS", "_FIRST_ROWS_OF_DOMAINS", "ROWS_PER_PAGE"):
+        monkeypatch.setattr(sample, name, 1)
+    crawl = write_crawl(tmp_path / "cc", captures(), write_statistics=False)
+    named = ["maker01.com", "maker09.com", "maker17.com"]
+    assert list(map(site_of, urls(crawl, tmp_path, domains=named, max_pages=3))) == named
+
+
 def test_an_old_index_names_no_languages(tmp_path):
     pages = [capture("https://a.com/collections/a"), capture("https://a.com/about")]
     crawl = write_crawl(tmp_path / "cc", pages, without=["content_languages"], index_files=3)

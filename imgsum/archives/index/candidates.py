@@ -104,7 +104,7 @@ def _english_pages(batch: pa.RecordBatch) -> pa.RecordBatch:
 def _candidates(pages: pa.Table, domains: frozenset[str], seed: int) -> pa.Table:
     by_site: dict[str, list[tuple[float, int]]] = defaultdict(list)
     for host, rows, urls in _by_host(pages["url"].cast(pa.string()).combine_chunks()):
-        if not domains or _is_on(host, domains) or _is_on(f"www.{host}", domains):
+        if not domains or _is_on(host, domains):
             for place in likely_listings(urls):
                 by_site[site_of(urls[0])].append((fraction(f"{seed}/{urls[place]}"), rows[place]))
     ranked = sorted(

@@ -7,6 +7,7 @@ them, and takes one page of each site in the open slices before a second of any.
 
 import heapq
 import json
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,7 +27,8 @@ from imgsum.storage import files
 # Reading 1,000 rows of the index moves about as many bytes as reading one page.
 ROWS_PER_PAGE = 1000
 FIRST_ROWS = 4_000_000
-_FIRST_ROWS_OF_DOMAINS = 100_000_000  # the sample should reach all the sites that a user names
+_FEW_DOMAINS = 100
+_FIRST_ROWS_OF_DOMAINS = 100_000_000
 _PART_PAGES = 250
 
 
@@ -53,7 +55,7 @@ def choose_pages(
 ) -> PageSample:
     """`store_all` may run `store_candidates` on workers. What it leaves is read here."""
     settings, wanted = index.settings, index.settings.input.max_pages
-    first_rows = _FIRST_ROWS_OF_DOMAINS if settings.sites.domains else FIRST_ROWS
+    first_rows = _first_rows(len(set(settings.sites.domains)))
     with RangeReader(settings.input) as reader:
         slices = index.slices(reader)
         needed = _covering(slices, _rows_for(wanted - 1, first_rows)) if wanted else list(slices)
@@ -69,6 +71,13 @@ def choose_pages(
     return PageSample(
         _parts(opened, files.join(index.folder, "parts-1.json")), opened, index.rows()
     )
+
+
+def _first_rows(domains: int) -> int:
+    """A sample reaches each of a few named sites, even where footers do not say where they are."""
+    if not domains:
+        return FIRST_ROWS
+    return sys.maxsize if domains <= _FEW_DOMAINS else _FIRST_ROWS_OF_DOMAINS
 
 
 def _rows_for(pages_before: int, first_rows: int) -> int:

@@ -23,7 +23,6 @@ from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.ids import bucket, digest, fraction
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.input import InputSettings
-from imgsum.schemas.version import VERSION
 from imgsum.storage import files
 
 LOCATION_COLUMNS = ("url", "warc_filename", "warc_record_offset", "warc_record_length")
@@ -81,7 +80,7 @@ class Index:
         seed, domains = self.settings.input.seed, sorted(set(self.settings.sites.domains))
         slices = []
         for groups in _runs(metadata, self._prefixes):
-            key = digest(VERSION, RULES_VERSION, name, groups, seed, domains)
+            key = digest(RULES_VERSION, name, groups, seed, domains)
             rows = sum(metadata.row_group(group).num_rows for group in groups)
             size = sum(end - start for start, end in parquet.spans_of(metadata, groups, COLUMNS))
             table = files.join(self.folder, "candidates", f"{key}.parquet")
