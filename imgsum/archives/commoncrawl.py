@@ -14,6 +14,11 @@ def is_crawl(name: str) -> bool:
     return name.lower().startswith(_PREFIX)
 
 
+def plain_name(name: str) -> str:
+    """However it was typed."""
+    return _PREFIX + name[len(_PREFIX) :].strip(" /").upper()
+
+
 def base_of(settings: InputSettings) -> str:
     """What the paths in Common Crawl's lists and index are relative to."""
     base = settings.commoncrawl_url.removeprefix("file://")
@@ -22,7 +27,7 @@ def base_of(settings: InputSettings) -> str:
 
 def folder_of(name: str, settings: InputSettings) -> str:
     """The folder of a crawl's lists."""
-    crawl = name[len(_PREFIX) :].strip(" /").upper()
+    crawl = plain_name(name).removeprefix(_PREFIX)
     if crawl.startswith("CC-NEWS"):
         if settings.index:
             raise UsageError("CC-NEWS has no URL index: leave --index out")

@@ -17,13 +17,16 @@ BASE_BYTES = 3 * 10**9
 BYTES_A_WORKER = 3 * 10**8
 BYTES_A_PHOTO = 4000
 _PHOTOS_A_GIGABYTE = 1100
+_PHOTOS_A_LISTING = 11
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def photos_expected(parts: Sequence[Part]) -> int:
-    """A guess from the input's size. A file known only by name is taken for Common Crawl's 1 GB."""
-    gigabytes = sum(part.size / 1e9 if part.stamp else 1 for part in parts)
-    return round(gigabytes * _PHOTOS_A_GIGABYTE)
+    """A guess from the input's size. A file known only by name is taken for Common Crawl's 1 GB,
+    and a page that the index chose for a listing."""
+    gigabytes = sum(part.size / 1e9 if part.stamp else 1 for part in parts if not part.table)
+    listings = sum((part.end or 0) - part.start for part in parts if part.table)
+    return round(gigabytes * _PHOTOS_A_GIGABYTE) + listings * _PHOTOS_A_LISTING
 
 
 def photos_found(counts: Counter[str]) -> int:
@@ -36,8 +39,8 @@ def warn_if_too_large(runner: Runner, photos: int) -> None:
     if runner.is_local and needed > memory:
         note(
             f"Warning: a build of some {photos:,} photos may need {needed / 1e9:.0f} GB of memory, "
-            f"and this machine has {memory / 1e9:.0f} GB. Use --max-files or fewer --workers, or "
-            "run on a cluster."
+            f"and this machine has {memory / 1e9:.0f} GB. Use --max-files, --max-pages or fewer "
+            "--workers, or run on a cluster."
         )
 
 

@@ -81,6 +81,8 @@ def estimate(build: Build, manifest: Manifest) -> Estimate | None:
         if given:
             by_photos = totals[name] * (1 / given.total())
             totals[name] = by_photos * manifest.counts[kind].kept
+        if kind is not Kind.PAIR:  # a page gives one at most
+            totals[name].high = max(totals[name].likely, min(totals[name].high, pages.high))
     fetched, root = _bytes_in(build.root, FETCHED), build.root
     index_bytes, index_ms = _index_costs(sample) if sample else (_NOTHING, _NOTHING)
     photos = sum(shard.bytes for shard in manifest.shards) + fetched

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
-from imgsum.archives.commoncrawl import is_crawl
+from imgsum.archives.commoncrawl import is_crawl, plain_name
 from imgsum.archives.index.candidates import store_candidates
 from imgsum.archives.index.sample import PageSample, choose_pages
 from imgsum.archives.index.slices import Index, Slice
@@ -42,6 +42,12 @@ def input_parts(inputs: Sequence[str], build: Build) -> list[Part]:
         parts += build.index_sample.parts
     # An input folder may hold the output folder, and so its downloads.
     return [p for p in parts if not p.path.startswith(files.join(build.root, FETCHED, ""))] or parts
+
+
+def input_names(inputs: Sequence[str], build: Build) -> list[str]:
+    """For the manifest: each crawl that is read by its index, and each file that is read whole."""
+    crawls = [plain_name(name) for name in inputs if build.index_sample and is_crawl(name)]
+    return list(dict.fromkeys([*crawls, *(part.path for part in build.parts if not part.table)]))
 
 
 def _choose_pages(crawls: list[str], build: Build) -> PageSample:

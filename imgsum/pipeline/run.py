@@ -14,7 +14,7 @@ from imgsum.filters.checked_steps import CheckedStep, checked_steps
 from imgsum.pipeline.capacity import photos_expected, warn_if_too_large
 from imgsum.pipeline.execute import active
 from imgsum.pipeline.folder import has_work, is_whole, output_root
-from imgsum.pipeline.inputs import input_parts
+from imgsum.pipeline.inputs import input_names, input_parts
 from imgsum.pipeline.publishing import make_dataset
 from imgsum.pipeline.recipe import recipe
 from imgsum.pipeline.step import Build, Job
@@ -63,7 +63,7 @@ def run(call: Call) -> Manifest:
         build.block_text = read_block_text(settings.block) if settings.block and is_build else None
         build.backends = choose_backends(settings, is_build)
         jobs = active(recipe([own_step(step, n) for n, step in enumerate(own)], is_build), build)
-        inputs = list(dict.fromkeys(part.path for part in build.parts))
+        inputs = input_names(call.inputs, build)
 
         def fingerprint() -> str:
             given = settings, build.parts, build.block_text, fetch_state(build)

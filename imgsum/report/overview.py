@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from imgsum.archives.commoncrawl import is_crawl
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.redaction import redacted_settings, without_folder
 from imgsum.report.findings import Findings
@@ -75,9 +76,18 @@ class Overview:
         return f"{table}/{split}-*{FORMATS[self.manifest.format][0]}"
 
     @property
+    def indexed_crawls(self) -> list[str]:
+        """Those of which only the pages that their URL index chose were read."""
+        return [name.partition(":")[2] for name in self.manifest.inputs if is_crawl(name)]
+
+    @property
+    def input_files(self) -> list[str]:
+        return [path for path in self.manifest.inputs if not is_crawl(path)]
+
+    @property
     def input_names(self) -> list[str]:
         """Of the first few, without their folders, which are the builder's own business."""
-        return [files.name_of(path) for path in self.manifest.inputs[:_INPUTS_NAMED]]
+        return [files.name_of(path) for path in self.input_files[:_INPUTS_NAMED]]
 
     @property
     def changed_settings(self) -> list[str]:

@@ -49,6 +49,11 @@ def test_a_listed_remote_file_counts_as_one_of_common_crawl(small):
     assert capacity.photos_expected([local, *listed]) == 11_000
 
 
+def test_a_page_that_the_index_chose_counts_as_a_listing():
+    parts = [Part("index.parquet", "a", 10**7, n, n + 250, "table") for n in (0, 250)]
+    assert capacity.photos_expected(parts) == 5500
+
+
 def test_a_build_warns_before_its_scan_and_again_with_the_photos_found(
     small, tmp_path, with_memory, capsys
 ):

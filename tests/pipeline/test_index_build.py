@@ -56,6 +56,10 @@ def test_a_sample_grows_to_the_whole_that_it_foretold(mirror, crawl, tmp_path):
     assert first.counts["page"].found == len(mirror.replies(".warc.gz")) == 20
     assert (first.estimate.sampled, first.estimate.of) == (20, 48)
     assert "20 of some 48 likely listings" in funnel(first)
+    assert first.inputs == [NAME, str(crawl / "photos.warc.gz")]
+    card = (tmp_path / "a/README.md").read_text().replace("\\", "")
+    assert f"URL index, from: {CRAWL}.\nCrawl files read: 1 (photos.warc.gz)." in card
+    assert f"{CRAWL}, by its URL index" in (tmp_path / "a/report.html").read_text()
 
     out = shutil.move(tmp_path / "a", tmp_path / "b")
     whole = imgsum.build(inputs, out, settings(mirror), workers=2)
@@ -65,7 +69,7 @@ def test_a_sample_grows_to_the_whole_that_it_foretold(mirror, crawl, tmp_path):
     downloaded = sum(mirror.replies(".warc.gz")) + sum(mirror.replies(".parquet"))
     assert holds(first.estimate, pages=48, listings=36, groups=36, pairs=whole.counts["pair"].kept)
     assert first.estimate.totals["pages"].high == 48
-    assert first.estimate.totals["groups"].high < 2 * 36
+    assert first.estimate.totals["groups"].high <= 48
     assert 0.6 < first.estimate.totals["bytes_downloaded"].likely / downloaded < 1.2
     assert first.estimate.totals["core_hours"].likely > 0
     assert all("/warc/CC-MAIN-" in page["file"] for page in rows(out, "pages"))
