@@ -1,6 +1,7 @@
 """Parses the command line and turns errors into one line and an exit code."""
 
 import argparse
+import atexit
 import gc
 import logging
 import os
@@ -38,8 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Beam logs each error with its traceback, and then raises it.
     logging.getLogger("apache_beam.runners.common").setLevel(logging.CRITICAL)
     hush_libraries()
-    # A full collection walks all of Beam's and torch's objects: a twelfth of a build's joins.
-    gc.set_threshold(*gc.get_threshold()[:2], 200)
+    # Collections walk Beam's and torch's many objects: while they load, in joins, and at exit.
+    gc.set_threshold(20_000, 20, 100)
+    atexit.register(gc.freeze)
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

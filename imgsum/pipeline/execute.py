@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -15,10 +15,13 @@ from imgsum.engine.progress import note
 from imgsum.pipeline.capacity import photos_found, warn_if_too_large
 from imgsum.pipeline.step import Build, Flow, Job, Step
 from imgsum.pipeline.steps.pages import backend_cache
+from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.ids import digest
 from imgsum.storage.work_tables import PENDING_PAGES
 from imgsum.transforms.paid import PaidAnnotated, check_cap, dollars
+
+_SMALL_CRAWL_BYTES = 4 * 2**20
 
 
 def active(recipe: Sequence[Job], build: Build) -> list[Job]:
@@ -50,7 +53,8 @@ def execute(jobs: Sequence[Job], build: Build) -> None:
         if not checkpoint.is_done:
             if build.runner.local and not is_warm:
                 roles = dict.fromkeys(step.model for later in jobs[place:] for step in later.steps)
-                is_warm = _warm([build.backends[role] for role in roles if role])
+                _warm([build.backends[role] for role in roles if role], build.parts)
+                is_warm = True
             _run(job, checkpoint, build)
         try:
             for step in job.steps:
@@ -79,17 +83,17 @@ def _run(job: Job, checkpoint: Checkpoint, build: Build) -> None:
     run_job(build.runner, checkpoint, job.label, lay_out, gauge)
 
 
-def _warm(backends: Iterable[Backend]) -> bool:
+def _warm(backends: Sequence[Backend], parts: Sequence[Part]) -> None:
     """Loads the built-in models while other work runs. An error shows when one is needed."""
+    # Few texts need a model, so a small crawl may well need only the one for photos.
+    for_texts = sum(part.size or _SMALL_CRAWL_BYTES for part in parts) >= _SMALL_CRAWL_BYTES
 
     def load() -> None:
-        for backend in backends:
+        for backend in (backend for backend in backends if backend.is_built_in):
             with suppress(Exception):
-                if backend.is_built_in:
-                    getattr(backend.open(), "warm", lambda: None)()
+                backend.open().warm(for_texts)
 
     threading.Thread(target=load).start()
-    return True
 
 
 def _price(job: Job, build: Build) -> None:

@@ -39,9 +39,10 @@ class Siglip:
         self.logit_scale = math.exp(weights["logit_scale"].item())
         self.logit_bias = float(weights["logit_bias"].item())
 
-    def warm(self) -> None:
+    def warm(self, for_texts: bool) -> None:
         self._images()
-        self._texts()
+        if for_texts:
+            self._texts()
 
     def embed_pixels(self, pixels: NDArray[np.uint8]) -> Vector:
         return self._images()(pixels)
