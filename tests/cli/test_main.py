@@ -71,6 +71,8 @@ def test_scan_prints_its_funnel_and_keeps_progress_apart(here, capsys):
 def test_every_real_archive_gives_its_pages_and_damage_is_named(shared, here, capsys):
     folder = shared / "data/archives"
     expected = json.loads((folder / "expected.json").read_text())
+    # The list counts only response records. This file holds a page as a resource record.
+    expected["webrecorder-resource.warc.gz"] |= {"html_pages": 1, "titles": ["Example Domain"]}
     assert main(["scan", str(folder), "--out", "out", "--config", "scripted.toml"]) == 0
     pages = rows("out", "pages")
     found = Counter(page["file"].rpartition("/")[2] for page in pages)
