@@ -21,7 +21,6 @@ class CheckedPhoto:
     width: int
     height: int
     """The size as loaders show it, after EXIF rotation."""
-    source_format: str
     fingerprint: bytes
 
 
@@ -32,16 +31,14 @@ def read_photo(data: bytes, limits: ImageLimits) -> CheckedPhoto | Failure:
     `limits.convert` would have taken the photo.
     """
     name = format_of(data)
-    if name == "JPEG":
-        return _read_jpeg(data, limits, name)
-    if name not in convert.FORMATS:
-        return Failure(Drop.NOT_JPEG, name)
-    image = _read_other(data, limits, name)
-    if not limits.convert:
-        return Failure(Drop.NOT_JPEG, name, None if isinstance(image, Failure) else 1.0)
-    if isinstance(image, Failure):
-        return image
-    return _read_jpeg(convert.encoded(image), limits, name)
+    try:
+        return _read(data, limits, name)
+    except MemoryError:
+        raise
+    except jpeg.BrokenImageError as error:
+        return Failure(Drop.IMAGE_BROKEN, str(error))
+    except Exception as error:  # noqa: BLE001 - one image in billions must not end the job
+        return Failure(Drop.IMAGE_BROKEN, f"{name}: {error}")
 
 
 def fingerprint_of(photo: bytes) -> bytes:
@@ -63,14 +60,23 @@ def scaled_down(photo: bytes, max_side: int) -> tuple[bytes, int, int]:
     return file.resized(size), *size
 
 
-def _read_jpeg(data: bytes, limits: ImageLimits, source_format: str) -> CheckedPhoto | Failure:
-    try:
-        file = jpeg.Jpeg(data)
-        if failure := size_failure(*file.shown_size, limits):
-            return failure
-        return CheckedPhoto(file.data, *file.shown_size, source_format, fingerprint(file))
-    except jpeg.BrokenImageError as error:
-        return Failure(Drop.IMAGE_BROKEN, str(error))
+def _read(data: bytes, limits: ImageLimits, name: str) -> CheckedPhoto | Failure:
+    if name == "JPEG":
+        return _read_jpeg(data, limits)
+    if name not in convert.FORMATS:
+        return Failure(Drop.NOT_JPEG, name)
+    image = _read_other(data, limits, name)
+    if not limits.convert:
+        return Failure(Drop.NOT_JPEG, name, None if isinstance(image, Failure) else 1.0)
+    if isinstance(image, Failure):
+        return image
+    return _read_jpeg(convert.encoded(image), limits)
+
+
+def _read_jpeg(data: bytes, limits: ImageLimits) -> CheckedPhoto | Failure:
+    file = jpeg.Jpeg(data)
+    failure = size_failure(*file.shown_size, limits)
+    return failure or CheckedPhoto(file.data, *file.shown_size, fingerprint(file))
 
 
 def _read_other(data: bytes, limits: ImageLimits, name: str) -> Image.Image | Failure:

@@ -21,8 +21,10 @@ MAX_SEGMENTS = 10_000
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")
+_RESTART = re.compile(rb"\xff[\xd0-\xd7]")
 _SEQUENTIAL, _PROGRESSIVE = (0xC0, 0xC1), 0xC2
 _SCAN, _TABLES, _APP0, _APP1, _ADOBE, _COMMENT = 0xDA, 0xDB, 0xE0, 0xE1, 0xEE, 0xFE
+_RESTART_INTERVAL = 0xDD
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _EVERY_COEFFICIENT = bytes([0, 63, 0])
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0xd9")
@@ -89,6 +91,7 @@ class Jpeg:
         shrink = next((n for n in (8, 4, 2) if min(self._size) >= n * side), 1)
         width, height = (length / shrink for length in self._size)
         image = self._decoded(shrink)
+        self._check_restarts()
         square = image.resize((side, side), Image.Resampling.BILINEAR, (0, 0, width, height))
         return convert.upright(square, self._orientation)
 
@@ -139,6 +142,29 @@ class Jpeg:
                 missing -= {(c, n) for c in scan[1:-3:2] for n in range(scan[-3], scan[-2] + 1)}
         if missing:
             raise BrokenImageError("its last scans are missing")
+
+    def _check_restarts(self) -> None:
+        """Zeros in place of lost data look like padding to a decoder that seeks a restart marker.
+
+        For a file that has decoded, whose headers are therefore sound.
+        """
+        interval = 0
+        for segment in self._segments:
+            if segment.marker == _RESTART_INTERVAL:
+                interval = int.from_bytes(segment.body)
+            elif segment.marker == _SCAN and interval:
+                intervals = len(_RESTART.findall(segment.coded)) + 1
+                if intervals * interval < self._units_in(segment):
+                    raise BrokenImageError("its last restart intervals are missing")
+
+    def _units_in(self, scan: _Segment) -> int:
+        """Its minimum coded units: blocks of 8 by 8, or in a scan of several components, sets."""
+        body = self._frame.body
+        sampling = [divmod(factors, 16) for factors in body[7::3]]
+        finest = map(max, zip(*sampling, strict=True))
+        own = sampling[body[6::3].index(scan.body[1])] if scan.body[0] == 1 else (1, 1)
+        axes = zip(self._size, own, finest, strict=True)
+        return math.prod(math.ceil(length * factor / (8 * most)) for length, factor, most in axes)
 
     def _plain(self) -> Iterator[_Segment]:
         """Without harmless oddities: the decoder tells only its first warning."""

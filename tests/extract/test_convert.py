@@ -21,7 +21,7 @@ def converted(image, format="PNG", **options):
 @every_format
 def test_a_photo_is_stored_as_a_jpeg_that_depends_on_its_pixels_alone(format):
     photo = converted(picture(), format)
-    assert (photo.source_format, photo.width, photo.height) == (format, 200, 150)
+    assert (photo.width, photo.height) == (200, 150)
     assert photo.jpeg.startswith(b"\xff\xd8") and difference(photo.jpeg, picture()) < 4
     assert photo.fingerprint == fingerprint_of(photo.jpeg)
     text = PngImagePlugin.PngInfo()
@@ -106,6 +106,13 @@ def test_a_cut_or_huge_file_is_refused(format):
     data = saved(picture(), format)
     assert read_photo(data[: len(data) // 2], ImageLimits(convert=True)).reason == "image_broken"
     assert read_photo(data, ImageLimits(convert=True, max_pixels=999)).reason == "image_too_large"
+
+
+def test_a_photo_too_long_for_a_jpeg_is_a_reason_and_no_exception(monkeypatch):
+    monkeypatch.setattr("imgsum.extract.image.placeholder_failure", lambda image: None)
+    data = saved(Image.new("L", (66_000, 2)), "PNG")
+    limits = ImageLimits(convert=True, min_side=0, max_aspect=10**5)
+    assert read_photo(data, limits).reason == "image_broken"
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 from pathlib import Path
 
@@ -77,13 +78,28 @@ def test_a_claimed_size_is_refused_before_decoding():
 def test_every_kind_of_jpeg_passes_whole_and_fails_with_a_part_missing(mode, options):
     data = saved(picture().convert(mode), **options)
     photo = read(data)
-    assert (photo.jpeg, photo.width, photo.height, photo.source_format) == (data, 200, 150, "JPEG")
+    assert (photo.jpeg, photo.width, photo.height) == (data, 200, 150)
     assert same_photo(photo.fingerprint, fingerprint_of(saved(loaded(data).convert("RGB"))))
     for cut in range(len(data) // 10, len(data) - 100, len(data) // 10):
         for damaged in data[:cut], data[:cut] + END, data[:cut].ljust(4 * len(data), b"\0") + END:
             assert reason(damaged) == "image_broken"
     middle = len(data) // 2
     assert reason(data[:middle] + data[middle + 300 :]) == "image_broken"
+
+
+@pytest.mark.parametrize("size", [(200, 150), (129, 161), (128, 128)])
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize(("mode", "subsampling"), [("L", 2), ("RGB", 1), ("RGB", 2), ("CMYK", 0)])
+def test_zeros_for_lost_restart_intervals_are_no_padding(mode, subsampling, progressive, size):
+    image = picture(size=size).convert(mode)
+    for blocks in 1, 7:
+        data = saved(
+            image, subsampling=subsampling, progressive=progressive, restart_marker_blocks=blocks
+        )
+        assert reason(data) is reason(data[:-2] + bytes(500) + END) is None
+        restarts = [found.start() for found in re.finditer(rb"\xff[\xd0-\xd7]", data)]
+        for cut in restarts[len(restarts) // 2], restarts[-3], restarts[-1]:
+            assert reason(data[:cut] + bytes(500)) == "image_broken"
 
 
 def test_rare_sampling_factors_pass_whole_and_fail_cut():
