@@ -125,7 +125,7 @@ class _Trial:
             self.wanted = [] if self.result.holds else self._few(self._words)
             return
         self._ranking = Ranking(self._photos, rivals)
-        if not claim.is_caption or settings.whole_captions:
+        if not claim.is_caption or (settings.whole_captions and self.result.holds):
             self.wanted = [claim.text]
         elif self.result.holds:
             # A text costs as much as a photo, so the label that was matched stands in for it.
@@ -157,7 +157,9 @@ class _Trial:
         labelled = self._best(self._labelled, "label")
         if self._claim.is_caption and labelled.holds:
             return replace(labelled, fits=fits)
-        if not (ends_in_goods(text) or rivals.reads_as_goods(vector)):
+        # The labels may be a user's own, for goods that no built-in list knows.
+        is_label = labelled.holds and form(labelled.word or "") in heads(text)
+        if not (is_label or ends_in_goods(text) or rivals.reads_as_goods(vector)):
             return Grounding(None, 0, needed, NO_GOODS, fits)
         slack = self._slack(text, scores, labelled.holds, rivals)
         named = self._ranking.ranks(scores) < slack * self._settings.top_labels

@@ -1,5 +1,6 @@
 """Whole texts against drawn photos, through the real model."""
 
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -66,6 +67,13 @@ def test_a_name_or_an_ailment_grounds_nothing_though_the_products_bear_it(text, 
     assert not pair.holds
 
 
+def test_a_label_of_the_users_own_vocabulary_is_goods():
+    own = [replace(photo, labels=["daps", *photo.labels[1:]]) for photo in photos("sneaker")]
+    built_in, by_own = ground(Claim("daps", photos("sneaker")), Claim("daps", own))
+    assert built_in.method == NO_GOODS
+    assert by_own.method != NO_GOODS
+
+
 def test_the_products_names_bear_out_goods_that_their_packets_hide():
     def holds(summary, names):
         return ground(Claim(summary, photos("mug"), names=names))[0].holds
@@ -106,6 +114,7 @@ def test_the_settings_tighten_the_rule():
     embedded = []
     unmatched = caption("navy rucksack", "backpack")
     assert not ground(unmatched, embedded=embedded, caption_words=0)[0].holds
+    assert not ground(unmatched, embedded=embedded, caption_words=0, whole_captions=True)[0].holds
     assert embedded == []
 
 
