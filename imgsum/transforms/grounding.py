@@ -71,7 +71,7 @@ def ground(
         return ground_all(claims, None, settings.grounding)
     vision = embedder.open()
     rivals = vision.rivals if embedder.is_built_in else None
-    return ground_all(claims, vision.embed_texts, settings.grounding, rivals)
+    return ground_all(claims, getattr(vision, "embed_texts", None), settings.grounding, rivals)
 
 
 def _claim(sample: Sample, root: str, with_embeddings: bool) -> Claim:

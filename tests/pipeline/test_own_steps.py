@@ -190,7 +190,8 @@ class SeesBoots:
     def __init__(self, settings): ...
 
     def annotate(self, photos):
-        return [imgsum.PhotoFacts(labels=["boots"], label_scores=[1.0]) for _ in photos]
+        """With embeddings, though it cannot embed a text."""
+        return [imgsum.PhotoFacts(scripted.vector("boots"), ["boots"], [1.0]) for _ in photos]
 
 
 @pytest.mark.parametrize(
