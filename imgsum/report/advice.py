@@ -8,6 +8,7 @@ from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.settings import Settings
 
 _PAGE_REASONS = {Drop.NOT_SHOPPING, Drop.NOT_ENGLISH, Drop.NOT_MULTI_PRODUCT}
+_STRAY_IMAGES = 0.01  # even a crawl of pages alone holds a few
 
 
 class Advice(NamedTuple):
@@ -48,4 +49,12 @@ def advice_on(manifest: Manifest) -> list[Advice]:
         return Advice(change, *(manifest.recoverable.get(key, 0) for key in keys))
 
     every = map(counted, changes_to(Settings.model_validate(manifest.settings)))
-    return sorted((advice for advice in every if advice.gains), key=expected, reverse=True)
+    ranked = sorted((advice for advice in every if advice.gains), key=expected, reverse=True)
+    fetch = [advice for advice in ranked if advice.change.name == "fetch"]
+    return fetch if fetch and _lacks_photos(manifest) else ranked
+
+
+def _lacks_photos(manifest: Manifest) -> bool:
+    """Then a small listing or a page that came back would only be dropped for its photos."""
+    missing = sum(tally.dropped.get(Drop.NOT_IN_CRAWL, 0) for tally in manifest.counts.values())
+    return manifest.images_in_crawl < _STRAY_IMAGES * missing

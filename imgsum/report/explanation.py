@@ -5,7 +5,7 @@ from typing import Any
 
 from imgsum.filters.listing_signs import LISTING_POINTS, SHOPPING_POINTS, Sign
 from imgsum.filters.urls import url_key
-from imgsum.report.thresholds import MIN_CARDS, THRESHOLDS, Threshold
+from imgsum.report.thresholds import THRESHOLDS, Threshold, page_threshold
 from imgsum.report.trace import Trace, candidates_on, page_url_of
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.errors import harmless
@@ -162,13 +162,15 @@ def _kept_group(trace: Trace, shard: Shard, row: Row) -> str:
 def _verdict(trace: Trace, page: Page) -> str:
     if not page.drop_reason:
         return "kept"
-    few_cards = page.scores.get("cards", 0) < MIN_CARDS.value_in(trace.manifest.settings)
-    by_cards = page.drop_reason is Drop.NOT_MULTI_PRODUCT and few_cards
-    return _dropped(trace, page.audit_row(), MIN_CARDS if by_cards else None)
+    threshold = page_threshold(page.drop_reason, page.scores, trace.manifest.settings["pages"])
+    return _dropped_by(trace, page.audit_row(), threshold)
 
 
-def _dropped(trace: Trace, row: Dropped, threshold: Threshold | None = None) -> str:
-    threshold = threshold or THRESHOLDS.get(row.reason)
+def _dropped(trace: Trace, row: Dropped) -> str:
+    return _dropped_by(trace, row, THRESHOLDS.get(row.reason))
+
+
+def _dropped_by(trace: Trace, row: Dropped, threshold: Threshold | None) -> str:
     values = [row.detail, threshold.stated(trace.manifest.settings) if threshold else ""]
     behind = "; ".join(filter(None, values))
     return f"dropped, {row.reason}: {trace.manifest.meaning(row.reason)}" + (

@@ -14,7 +14,8 @@ from imgsum.schemas.vision import Grounding
 # A list's name is one of these, or one followed by /KIND/REASON. The page shows those that fit.
 MOST_EXAMPLES = {"groups": 60, "alt_text": 48, "near": 4, "rejects": 50}
 PHOTOS_SHOWN = 64
-FEW_CARDS = "pages with few cards"
+PAGES_UNDER = "pages under/"
+"""Starts the sums of the pages that one setting alone dropped, by that setting."""
 COMMONEST_SHOWN = 12
 
 Rank = tuple[float, str]

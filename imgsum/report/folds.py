@@ -2,23 +2,25 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from imgsum.filters.block_list import BlockList
-from imgsum.filters.redaction import base_name
+from imgsum.filters.copies import bucket_keys
+from imgsum.filters.redaction import base_name, without_emails
 from imgsum.filters.urls import url_key
 from imgsum.report.changes import changes_to
-from imgsum.report.findings import FEW_CARDS, PHOTOS_SHOWN, Example, Findings, random_key
+from imgsum.report.findings import PAGES_UNDER, PHOTOS_SHOWN, Example, Findings, random_key
 from imgsum.report.gains import GAINS, Losses
 from imgsum.report.statistics import counted_values, measure
-from imgsum.report.thresholds import THRESHOLDS
+from imgsum.report.thresholds import MIN_CATEGORY, THRESHOLDS, page_threshold
 from imgsum.schemas.drops import Drop, Dropped, Kind
-from imgsum.schemas.samples import Sample
+from imgsum.schemas.samples import Photo, Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.shards import TABLES
 from imgsum.schemas.text import Removal
+from imgsum.schemas.work import Probe
 from imgsum.storage.units import Unit
 from imgsum.storage.work_tables import AUDIT, JUDGED_PAGES, OTHER_PAGES, PROBES, UNGROUNDED
 from imgsum.transforms.grounding import if_grounded
@@ -28,6 +30,10 @@ _PAGE_COLUMNS = ["url", "title", "drop_reason", "drop_detail", "scores", "remove
 _LABELS_SHOWN = 3
 # A dropped group is shown whole instead, and a blocked thing is not shown.
 UNSAMPLED = (Drop.GROUP_DROPPED, Drop.BLOCKED)
+# Their details quote an error of the builder's own machine.
+_ERRORS = (Drop.STEP_FAILED, Drop.IMAGE_UNCHECKED, Drop.TEXT_UNCHECKED)
+# From the start of an absolute path to its last slash. It may hold spaces.
+_FOLDERS = re.compile(r"""(?<![^\s'"(\[=])(?:~|[A-Za-z]:|(?:file|gs|s3):)?[/\\]\S[^'"]*[/\\]""")
 
 
 def urls_in(example: Example) -> list[str]:
@@ -39,10 +45,11 @@ class Fold:
     def __init__(self, root: str, block: BlockList | None, settings: Settings) -> None:
         self.findings = Findings()
         self.counts: Counter[tuple[str, str]] = Counter()
-        self.withheld: set[str] = set()
-        """URL keys and hashes of photos that no example, from whatever unit, may show."""
+        self.withheld: set[tuple[str, bytes]] = set()
+        """What no example, from whatever unit, may show: a URL key or a hash with no fingerprint,
+        or a bucket key with the fingerprint of a blocked photo."""
         self.losses = Losses()
-        self._root, self._block, self._settings = root, block, settings
+        self._root, self._block, self._page_limits = root, block, settings.pages.model_dump()
         self._changes = defaultdict(list)
         for change in changes_to(settings):
             for reason in change.reasons:
@@ -62,10 +69,11 @@ class Fold:
         for sample in unit.rows(self._root, UNGROUNDED):
             row = if_grounded(sample)[0]
             assert isinstance(row, Dropped)
-            self._withhold_blocked((p.url, p.sha256, p.original) for p in sample.photos)
+            for photo in sample.photos:
+                self._withhold_if_blocked(photo.url, photo)
             self._reject(row, replace(_showing(sample)(), detail=row.detail))
-        probes = unit.rows(self._root, PROBES) if self._block else ()
-        self._withhold_blocked((p.key, p.sha256, p.original_sha256 or p.sha256) for p in probes)
+        for probe in unit.rows(self._root, PROBES) if self._block else ():
+            self._withhold_if_blocked(probe.key, probe)
 
     def _audit(self, unit: Unit) -> None:
         """Pages and ungrounded samples are left to the tables that know more of them."""
@@ -74,7 +82,7 @@ class Fold:
         for row in unit.rows(self._root, AUDIT):
             self._count_loss(row)
             if row.reason is Drop.GROUP_DROPPED and row.detail == Drop.UNSAFE:
-                self.withheld.add(url_key(row.url))
+                self.withheld.add((url_key(row.url), b""))
             if row.kind is not Kind.PAGE and row.reason not in (*UNSAMPLED, Drop.UNGROUNDED):
                 self._reject(row, _audited(row))
 
@@ -93,24 +101,22 @@ class Fold:
                 loss.failed[row.reason] += 1
                 loss.regained.update(keeping)
 
-    def _withhold_blocked(self, photos: Iterable[tuple[str, str, str]]) -> None:
-        """A photo that is blocked by its URL is so under any other, and the reverse."""
-        for url, sha256, original in photos:
-            if self._block and self._block.names_photo(url, sha256, original):
-                self.withheld.update((original, url_key(url)))
+    def _withhold_if_blocked(self, url: str, photo: Photo | Probe) -> None:
+        """A blocked photo is so under any URL and at any size."""
+        original = photo.original_sha256 or photo.sha256
+        if self._block and self._block.names_photo(url, photo.sha256, original):
+            self.withheld.update((key, b"") for key in (original, url_key(url)))
+            self.withheld.update((key, photo.fingerprint) for key in bucket_keys(photo.fingerprint))
 
     def _page(self, page: dict[str, Any]) -> None:
         reason, detail, title = Drop(page["drop_reason"]), page["drop_detail"], page["title"] or ""
-        threshold, scores, sums = THRESHOLDS.get(reason), dict(page["scores"]), self.findings.sums
+        scores, sums = dict(page["scores"]), self.findings.sums
+        threshold = page_threshold(reason, scores, self._page_limits)
         value = scores.get(threshold.score) if threshold else None
-        if (
-            reason is Drop.NOT_MULTI_PRODUCT
-            and scores.get("cards", 0) < self._settings.pages.min_cards
-        ):
-            sums[FEW_CARDS] += 1
-            value = None  # its points were not what failed
-        keeping = (change for change in self._changes.get(reason, ()) if change.keeps_page(scores))
-        sums.update(f"{GAINS}{change.name}/groups" for change in keeping)
+        if threshold:
+            sums[PAGES_UNDER + threshold.setting] += 1
+        changes = () if threshold is MIN_CATEGORY else self._changes.get(reason, ())
+        sums.update(f"{GAINS}{c.name}/groups" for c in changes if c.keeps_page(scores))
         example = Example(
             page["url"],
             source=title,
@@ -122,6 +128,8 @@ class Fold:
     def _reject(self, row: Dropped, example: Example) -> None:
         if self._block and any(map(self._block.names_url, [row.url, *urls_in(example)])):
             return
+        if row.kind is Kind.RECORD or row.reason in _ERRORS or row.reason.is_users:
+            example = replace(example, detail=without_emails(_FOLDERS.sub("", example.detail)))
         hashes = (photo.sha256 for photo in example.photos)
         drawn = random_key(row.url, row.page_url or "", example.source, example.detail, *hashes)
         name, threshold = f"{row.kind}/{row.reason}", THRESHOLDS.get(row.reason)
@@ -159,7 +167,7 @@ def _showing(sample: Sample) -> Callable[[], Example]:
             grounding=sample.grounding,
             photo_count=len(sample.photos),
             photos=[
-                replace(photo, labels=photo.labels[:2], label_scores=[], fingerprint=b"")
+                replace(photo, labels=photo.labels[:2], label_scores=[])
                 for photo in sample.photos[:PHOTOS_SHOWN]
             ],
             labels=[label for label, _ in labels.most_common(_LABELS_SHOWN)],

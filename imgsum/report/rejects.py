@@ -1,15 +1,17 @@
 """What the report says of each drop reason."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from imgsum.report.advice import Advice
-from imgsum.report.findings import FEW_CARDS, Example, Findings
+from imgsum.report.findings import PAGES_UNDER, Example, Findings
 from imgsum.report.gains import SHORT_BY
-from imgsum.report.thresholds import MIN_CARDS, THRESHOLDS
+from imgsum.report.thresholds import MIN_CARDS, MIN_CATEGORY, THRESHOLDS
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import Manifest
+from imgsum.schemas.vision import LABELS_PER_PHOTO
 
+_SEVERAL_CAUSES = (Drop.TOO_FEW_IMAGES, Drop.NOT_MULTI_PRODUCT, Drop.NOT_SHOPPING)
 _HINTS = {
     Drop.FETCH_ADDRESS_REFUSED: "If these hosts are your own, admit them with --fetch-allow CIDR.",
     Drop.BLOCKED: "What the block list names is never shown.",
@@ -39,35 +41,60 @@ def rejects_of(
             if reason in one.change.reasons
             or (one.groups and not causes.keys().isdisjoint(one.change.reasons))
         ]
-        notes = list(_notes(reason, count, manifest, findings, has_advice=bool(helping)))
+        notes = [
+            *_notes_by_cause(reason, count, manifest.settings, findings),
+            *_hints(reason, manifest.settings, has_advice=bool(helping)),
+            *(
+                f"Dropped by your step {s.name}."
+                for s in manifest.steps
+                if s.own and reason in s.reasons
+            ),
+        ]
         yield Rejects(reason, count, notes, helping, near, others)
 
 
-def _notes(
-    reason: Drop, count: int, manifest: Manifest, findings: Findings, has_advice: bool
+def _notes_by_cause(
+    reason: Drop, count: int, settings: Mapping[str, Any], findings: Findings
 ) -> Iterator[str]:
-    settings, threshold = manifest.settings, THRESHOLDS.get(reason)
+    """For the reasons that have several causes, each with its own remedy."""
     if reason is Drop.TOO_FEW_IMAGES:
         causes = [
-            f"{groups:,} lost most photos as {cause}" if cause else f"{groups:,} list too few goods"
+            f"{groups:,} lost photos mostly as {cause}"
+            if cause
+            else f"{groups:,} had too few goods"
             for cause, groups in _causes_of_short_groups(findings).items()
         ]
         needed = f"A group needs {settings['groups']['min_images']} photos."
-        yield f"{needed} Of these, {'; '.join(causes)}." if causes else needed
-    elif reason is Drop.NOT_MULTI_PRODUCT and threshold:
-        if few := findings.sums[FEW_CARDS]:
-            yield f"Fewer product cards than {MIN_CARDS.stated(settings)}: {few:,}."
-        if few < count:
-            yield f"Too few signs of a listing: {count - few:,}. {threshold.hint(settings)}"
-    elif reason is Drop.UNSAFE and threshold:
+        yield f"{needed} Of these groups, {'; '.join(causes)}." if causes else needed
+    elif reason is Drop.NOT_MULTI_PRODUCT:
+        limit = THRESHOLDS[reason]
+        if cards := findings.sums[PAGES_UNDER + MIN_CARDS.setting]:
+            yield f"Fewer product cards than {MIN_CARDS.stated(settings)}: {cards:,}."
+        if signs := findings.sums[PAGES_UNDER + limit.setting]:
+            yield f"Too few signs of a listing: {signs:,}. {limit.hint(settings)}"
+        if neither := count - cards - signs:
+            yield f"Neither the cards nor the signs of a listing: {neither:,}."
+    elif reason is Drop.NOT_SHOPPING:
+        if classified := findings.sums[PAGES_UNDER + MIN_CATEGORY.setting]:
+            yield f"In none of google.categories: {classified:,}. {MIN_CATEGORY.hint(settings)}"
+        if signs := count - classified:
+            yield f"Too few signs of a shop: {signs:,}. {THRESHOLDS[reason].hint(settings)}"
+
+
+def _hints(reason: Drop, settings: Mapping[str, Any], has_advice: bool) -> Iterator[str]:
+    threshold = None if reason in _SEVERAL_CAUSES else THRESHOLDS.get(reason)
+    if reason is Drop.UNSAFE and threshold:
         yield f"The limit is {threshold.stated(settings)}."
+        if settings["vision"]["backend"] == "google":
+            yield f"For Google's SafeSearch it is google.adult = {settings['google']['adult']}."
+    elif reason is Drop.UNGROUNDED and settings["grounding"]["top_labels"] == LABELS_PER_PHOTO:
+        yield "grounding.top_labels is at its highest."
+    elif reason is Drop.NOT_IN_CRAWL and settings["fetch"]["enabled"]:
+        yield "--fetch requests no photo that is blocked, or that its group could not use."
     elif threshold and not has_advice:
         yield threshold.hint(settings)
     elif reason in _HINTS:
         yield _HINTS[reason]
-    for step in manifest.steps:
-        if step.own and reason in step.reasons:
-            yield f"Dropped by your step {step.name}."
 
 
 def _causes_of_short_groups(findings: Findings) -> dict[str, int]:

@@ -7,6 +7,7 @@ The partitions' findings then merge into one.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -17,6 +18,7 @@ from pydantic import TypeAdapter
 
 from imgsum.engine.joins import Collect, Join
 from imgsum.engine.transform import DoFn, Rows, Spread, Transform
+from imgsum.filters.copies import bucket_keys, same_photo
 from imgsum.filters.urls import url_key
 from imgsum.report.changes import changes_to
 from imgsum.report.findings import Example, Findings
@@ -34,7 +36,7 @@ _PARTITIONS = 64
 _COUNTS_HELD = 100_000
 
 Counts = dict[tuple[str, str], int]
-Withheld = list[str]
+Withheld = list[tuple[str, bytes]]
 
 
 class Survey(Transform):
@@ -128,16 +130,35 @@ def _finish(root: str, folder: str, parts: Iterable[Findings | Withheld]) -> lis
     for part in parts:
         if isinstance(part, Findings):
             findings.merge(part)
-    shown = {key for entries in findings.examples.values() for _, e in entries for key in _keys(e)}
-    withheld = {key for part in parts if isinstance(part, list) for key in part if key in shown}
-    for entries in findings.examples.values():
-        entries[:] = [entry for entry in entries if withheld.isdisjoint(_keys(entry[1]))]
+    _withhold(findings, (entry for part in parts if isinstance(part, list) for entry in part))
     with UnitWriter(root, f"{folder}/report") as writer:
         writer.add(FINDINGS, Blob(TypeAdapter(Findings).dump_json(findings)))
         writer.counts.update({key: n for key, n in findings.sums.items() if key.startswith(GAINS)})
     return [writer.unit]
 
 
-def _keys(example: Example) -> list[str]:
-    urls = [*urls_in(example), *(photo.url for photo in example.photos)]
-    return [*map(url_key, urls), *(photo.original for photo in example.photos)]
+def _withhold(findings: Findings, withheld: Iterable[tuple[str, bytes]]) -> None:
+    shown = defaultdict(list)
+    for name, entries in findings.examples.items():
+        for rank, example in entries:
+            for key, fingerprint in _keys(example):
+                shown[key].append(((name, rank), fingerprint))
+    hidden = {
+        place
+        for key, blocked in withheld
+        for place, fingerprint in shown.get(key, ())
+        if fingerprint == blocked or same_photo(fingerprint, blocked)
+    }
+    for name, entries in findings.examples.items():
+        entries[:] = [
+            (rank, replace(example, photos=[replace(p, fingerprint=b"") for p in example.photos]))
+            for rank, example in entries
+            if (name, rank) not in hidden
+        ]
+
+
+def _keys(example: Example) -> Iterator[tuple[str, bytes]]:
+    yield from ((url_key(url), b"") for url in urls_in(example))
+    for photo in example.photos:
+        yield from ((key, b"") for key in (url_key(photo.url), photo.original))
+        yield from ((key, photo.fingerprint) for key in bucket_keys(photo.fingerprint))

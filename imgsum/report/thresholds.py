@@ -26,6 +26,7 @@ class Threshold(NamedTuple):
 
 
 MIN_CARDS = Threshold("pages.min_cards")
+MIN_CATEGORY = Threshold("google.min_category")
 THRESHOLDS = {
     Drop.NOT_SHOPPING: Threshold("pages.min_shopping", True, "shopping"),
     Drop.NOT_ENGLISH: Threshold("pages.min_english", True, "english"),
@@ -45,3 +46,18 @@ THRESHOLDS = {
     Drop.CAPTION_TOO_LONG: Threshold("alt_text.max_chars"),
     Drop.CAPTION_REPEATED: Threshold("alt_text.max_repeats"),
 }
+
+
+def page_threshold(
+    reason: Drop, scores: Mapping[str, float], limits: Mapping[str, Any]
+) -> Threshold | None:
+    """The one setting that dropped a page, by the `limits` in [pages]. None where several did."""
+
+    def reaches(score: str) -> bool:
+        return score in scores and scores[score] >= limits[f"min_{score}"]
+
+    if reason is Drop.NOT_SHOPPING and reaches("shopping"):
+        return MIN_CATEGORY
+    if reason is Drop.NOT_MULTI_PRODUCT and not reaches("cards"):
+        return MIN_CARDS if reaches("listing") else None
+    return THRESHOLDS.get(reason)

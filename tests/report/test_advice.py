@@ -11,9 +11,12 @@ from selectolax.lexbor import LexborHTMLParser
 import imgsum
 from imgsum.report.advice import advice_on
 from imgsum.report.changes import changes_to
+from imgsum.report.folds import Fold
 from imgsum.report.funnel import funnel
 from imgsum.report.gains import Loss, count_gains
+from imgsum.report.rejects import rejects_of
 from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.manifest import Manifest, Tally
 from imgsum.schemas.settings import Settings
 from tests.support import scripted
 from tests.support.crawls import Crawl, listing, photo
@@ -130,6 +133,36 @@ def test_the_setting_that_dropped_the_pages_is_the_one_named(shops, command):
     assert (advice.groups, gained(shops.tight, after)[0]) == (4, 1)
     _, out, _ = command("explain", shops.folder / "tight", "https://png.example/boots")
     assert "min_cards = 7)" in next(line for line in out.splitlines() if "dropped," in line)
+
+
+@pytest.mark.parametrize(
+    ("reason", "scores", "note"),
+    [
+        ("not_multi_product", {"cards": 1, "listing": 5}, "than pages.min_cards = 2: 1."),
+        ("not_multi_product", {"cards": 9, "listing": 3}, "lower pages.min_listing"),
+        ("not_multi_product", {"cards": 0, "listing": -5}, "Neither the cards nor the signs"),
+        ("not_shopping", {}, "lower pages.min_shopping"),
+        ("not_shopping", {"shopping": 5, "cards": 9, "listing": 7}, "lower google.min_category"),
+    ],
+)
+def test_a_page_is_blamed_on_a_setting_only_if_that_alone_dropped_it(reason, scores, note):
+    settings = Settings(pages={"min_shopping": 3})
+    fold = Fold("", None, settings)
+    page = {"url": "https://a.example/", "title": "", "drop_detail": "", "removed": []}
+    fold._page(page | {"drop_reason": reason, "scores": scores})
+    counts = {Kind.PAGE: Tally(found=1, dropped={reason: 1})}
+    manifest = Manifest(settings=settings.model_dump(mode="json"), counts=counts)
+    ((only,),) = (one.notes for one in rejects_of(Kind.PAGE, manifest, fold.findings, []))
+    assert note in only
+    assert not any(key.startswith("recoverable/") for key in fold.findings.sums)
+
+
+def test_a_crawl_without_photos_is_told_only_to_fetch(tmp_path):
+    with Crawl(tmp_path / "pages.warc") as crawl:
+        for site, products in (("a", 4), ("b", 4), ("c", 6)):
+            crawl.shop(f"https://{site}.example/boots", photos=[None] * products)
+    manifest = imgsum.build(crawl.path, tmp_path / "out", scripted.settings(), workers=1)
+    assert [advice.change.flag for advice in advice_on(manifest)] == ["--fetch"]
 
 
 def test_failed_downloads_come_back_with_a_retry(shops, monkeypatch):

@@ -1,10 +1,12 @@
 import base64
+import hashlib
 import io
 import itertools
 import json
 import random
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -13,16 +15,18 @@ from selectolax.lexbor import LexborHTMLParser
 import imgsum
 from imgsum.report import findings, thumbnails
 from imgsum.report.findings import Example, Findings
+from imgsum.report.folds import Fold
 from imgsum.report.overview import Overview
 from imgsum.report.page import report_page
 from imgsum.report.thumbnails import thumbnail
-from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.manifest import Tally
 from imgsum.schemas.samples import Photo, Span
+from imgsum.schemas.settings import Settings
 from imgsum.storage.manifest import read_manifest
 from tests.report import shops
 from tests.support import scripted
-from tests.support.crawls import Crawl, rows
+from tests.support.crawls import Crawl, photo, rows
 
 
 def markup(folder):
@@ -87,8 +91,8 @@ def test_near_misses_come_nearest_first(parquet):
 
 def test_no_photo_is_shown_that_is_unsafe_unchecked_or_of_an_unsafe_group(parquet):
     assert shops.DRESSES in {row["page_url"] for row in rows(parquet, "alt_text")}
-    for photo in (*shops.PHOTOS[shops.DRESSES], shops.UNCHECKED):
-        assert not pictures(parquet, photo)
+    for jpeg in (*shops.PHOTOS[shops.DRESSES], shops.UNCHECKED):
+        assert not pictures(parquet, jpeg)
     assert f"{shops.DRESSES}/6.jpg" not in markup(parquet)
     assert texts(parquet, "#group-unsafe .url") == [shops.DRESSES]
 
@@ -120,6 +124,45 @@ def test_nothing_of_the_builders_own_is_shown(tmp_path):
         assert "secret" not in (tmp_path / "out" / name).read_text()
 
 
+class Careless(imgsum.GroupStep):
+    def process(self, group):
+        if group.summary == "mugs":
+            Path("/home/secret folder/models/weights.bin").read_bytes()
+
+
+def test_neither_a_copy_of_a_blocked_photo_nor_the_folder_in_an_error_is_shown(tmp_path):
+    large, copy = (photo("kettles", "wanted", size) for size in ((320, 240), (160, 120)))
+    with Crawl(tmp_path / "crawl.warc.gz") as crawl:
+        crawl.shop(shops.BOOTS, "kettles", [large, *shops.photos("kettles", "kept")])
+        crawl.shop(shops.SOFAS, "sofas", [copy, *shops.photos("kettles", "other")])
+        crawl.shop(shops.MUGS, "mugs")
+        crawl.shop(shops.RUGS, "rugs", shops.PHOTOS[shops.RUGS])
+    (block := tmp_path / "block.txt").write_text(hashlib.sha256(large).hexdigest())
+    out = tmp_path / "out"
+    imgsum.build(
+        crawl.path, out, scripted.settings(block=str(block)), steps=[Careless()], workers=1
+    )
+    assert not pictures(out, large) and not pictures(out, copy)
+    assert texts(out, "#group-ungrounded .card h3") == ["rugs"]
+    assert texts(out, "#group-step_failed .detail")[0].endswith("directory: 'weights.bin'")
+    assert "secret" not in markup(out)
+
+
+@pytest.mark.parametrize(
+    ("detail", "shown"),
+    [
+        ("/data/my crawl/a.warc.gz has no record", "a.warc.gz has no record"),
+        ("in gs://bucket/crawl/a.warc", "in a.warc"),
+        ("cannot load 'C:\\Users\\me\\a.bin' or '~/me/b.bin'", "cannot load 'a.bin' or 'b.bin'"),
+        ("1/2 of https://shop.example/a/b and/or 3 / 4 or 5/6",) * 2,
+    ],
+)
+def test_an_errors_paths_lose_their_folders(detail, shown):
+    fold = Fold("", None, Settings())
+    fold._reject(Dropped(Kind.RECORD, "", Drop.RECORD_UNREADABLE), Example("", detail=detail))
+    assert fold.findings.listed("rejects/record/record_unreadable")[0].detail == shown
+
+
 def test_a_release_without_pixels_has_no_pictures(no_pixels):
     assert "data:image" not in markup(no_pixels)
     assert "leather boots" in texts(no_pixels, "#groups h3")
@@ -139,7 +182,8 @@ def test_a_build_that_kept_nothing_says_what_to_do(nothing_kept):
     for part in ("#advice", "#image-not_in_crawl", "#group-too_few_images"):
         assert texts(nothing_kept, f"{part} pre") == ["--fetch"]
     assert (
-        "1 lost most photos as not_in_crawl" in texts(nothing_kept, "#group-too_few_images .why")[0]
+        "1 lost photos mostly as not_in_crawl"
+        in texts(nothing_kept, "#group-too_few_images .why")[0]
     )
     assert len(texts(nothing_kept, "#image-not_in_crawl .reject")) == 6
 
