@@ -19,7 +19,7 @@ from imgsum.model.trained import TrainedModel
 from imgsum.model.trainer import Phase, Trainer
 from imgsum.model.training_record import make_record, save_record
 from imgsum.model.vocabulary import UNKNOWN, Vocabulary, learn_vocabulary
-from imgsum.schemas.errors import UsageError
+from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.storage.settings_file import checked
 
 Say = Callable[[str], None]
@@ -55,9 +55,11 @@ def train(
     started = folder.has(CARD)
     vocabulary = None if started else _vocabulary(phases, chosen)
     folder.check(card)
-    if folder.has(WEIGHTS):
+    if was_trained := folder.has(WEIGHTS):
         say(f"{folder.path} is already trained")
-    if not (folder.has(WEIGHTS) and folder.has(RECORD)):
+    if was_trained and folder.has(RECORD):
+        return Summarizer(folder.path)
+    try:
         with folder.claimed(card), _own_torch_state(chosen.training):
             if not folder.has(WEIGHTS):
                 _fit(card, phases, vocabulary, folder, say, progress)
@@ -65,6 +67,10 @@ def train(
             model = TrainedModel(folder)
             say("calibrating its confidence")
             save_record(folder, make_record(dataset, model.network, model.vocabulary))
+    except ImgsumError as error:
+        if not was_trained:
+            raise
+        say(f"it stays without confidences: {error}")  # such as in a read-only folder
     return Summarizer(folder.path)
 
 

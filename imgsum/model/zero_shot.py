@@ -9,6 +9,7 @@ from imgsum.model.taxonomy import taxonomy
 from imgsum.schemas.vision import Vector
 
 ASSORTED = "assorted products"
+UNSURE = "the name is more likely wrong than right"
 
 _LOGIT_SCALE = 117  # SigLIP's own
 # A photo fits a name that is at most this many times less likely than all other goods together:
@@ -57,11 +58,11 @@ class ZeroShotNamer:
             kind = self._variety(kinds[0], share)
             attribute = None if kind in self._no_attribute else self._attribute(photos)
             text = f"{attribute} {kind}" if attribute and attribute not in kind else kind
-            return Summary(text, _confidence(share[row[kind]]), len(photos))
+            return _summary(text, share[row[kind]], len(photos))
         if len(kinds := self._narrowest(share >= _MIN_SHARE_IN_PAIR, share)[:2]) == 2:
             either = shares[:, [row[kind] for kind in kinds]].sum(axis=1).clip(max=1)
             if _fit(either) >= _MIN_FIT:
-                return Summary(" and ".join(kinds), _confidence(either.mean()), len(photos))
+                return _summary(" and ".join(kinds), either.mean(), len(photos))
         return Summary(ASSORTED, 0.0, len(photos), "the photos show no one kind of goods")
 
     def _shares(self, photos: Vector) -> Vector:
@@ -108,6 +109,7 @@ def _fit(shares: Vector) -> Vector:
     return fit
 
 
-def _confidence(share: float) -> float:
+def _summary(text: str, share: float, photos: int) -> Summary:
     share = min(float(share), 0.999)
-    return float(1 / (1 + np.exp(-_INTERCEPT) * ((1 - share) / share) ** _SLOPE))
+    confidence = float(1 / (1 + np.exp(-_INTERCEPT) * ((1 - share) / share) ** _SLOPE))
+    return Summary(text, confidence, photos, UNSURE if confidence < 0.5 else None)

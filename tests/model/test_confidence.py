@@ -66,6 +66,16 @@ def test_a_model_without_a_record_gains_one_and_keeps_its_weights(released, buil
     assert after.confidence > 0.8 and (released / "model.safetensors").read_bytes() == weights
 
 
+def test_a_finished_model_in_a_read_only_folder_still_loads(released, build, monkeypatch, capsys):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("imgsum.model.folder.locked", refuse)
+    group = photos_of("boots", 5, np.random.default_rng(0))
+    assert train(build, released, settings=tiny()).summarize_embeddings([group]) == ["boots"]
+    assert "without confidences: cannot write to" in capsys.readouterr().err
+
+
 def resplit(build, folder, seen=5):
     """Test groups of which the first were training groups, now with other ids and fewer photos."""
     dataset = Dataset(build)

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from benchmarks.summarizer_data import read_index
 from imgsum.cli.main import main
@@ -50,6 +51,12 @@ def test_real_photos_get_their_kind_colour_or_broader_word(summarizer, shared):
     assert summarizer.summarize(some("bracelets", 6, "silver")) == "silver bracelets"
     shoes = [*some("boots", 3), *some("sneakers", 3), *some("sandals", 3)]
     assert summarizer.summarize(shoes) == "shoes"
+
+
+def test_a_doubtful_name_gets_a_note(summarizer, tmp_path):
+    Image.new("RGB", (300, 300), "white").save(tmp_path / "blank.png")
+    summary = summarizer.describe(tmp_path)
+    assert summary.confidence < 0.5 and summary.note
 
 
 def test_the_command_needs_no_model(shared, capsys):
