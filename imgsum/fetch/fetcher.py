@@ -45,7 +45,7 @@ class _RulesFile(Generic[R]):
     path: str
     parse: Callable[[bytes], R]
     optional: bool = False
-    """If it cannot be read a second time, the site counts as not having it."""
+    """If it fails for good, or a second time, the site counts as not having it."""
     rules: R | FetchError | None = None
     expires: float = 0.0
     failures: int = 0
@@ -231,7 +231,8 @@ class Fetcher:
             file.rules, file.failures = file.parse(journey.reply.body), 0
         except FetchError as error:
             file.failures += 1
-            if error.reason in _NO_RULES or (file.optional and file.failures > 1):
+            is_final = file.failures > 1 or error.reason not in TRANSIENT
+            if error.reason in _NO_RULES or (file.optional and is_final):
                 file.rules = file.parse(b"")
             else:
                 file.rules = self._unreadable(file, error)

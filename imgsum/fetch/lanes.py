@@ -54,12 +54,13 @@ class _Run:
         return works
 
     def _read_rules(self, pages: list[str]) -> Iterator[Step]:
-        for may_return in (True, False):
+        for returns in range(_RETURNS + 1):
             later = []
             for page in pages:
-                objection = self._objections[page] = yield from self._fetcher.objection(page)
-                if may_return and objection and objection.retry_at:
-                    later.append((objection.retry_at, page))
+                found = self._objections[page] = yield from self._fetcher.objection(page)
+                # Old crawls are full of shops that are gone, and their photos wait meanwhile.
+                if found and found.retry_at and returns < (1 if found.no_server else _RETURNS):
+                    later.append((found.retry_at, page))
                 else:
                     self._undecided.discard(page)
             pages = [page for _, page in later]

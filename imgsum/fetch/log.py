@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
 import certifi
@@ -43,8 +44,20 @@ def key_of(outcome: FetchOutcome) -> str:
     return page_key(outcome.url) if outcome.is_page else url_key(outcome.url)
 
 
-def newest_first(outcome: FetchOutcome) -> tuple[bool, float, bool, bool, str]:
-    """Of a URL's rows, the least is the one that holds. Format 1 has no times."""
+def latest(key: str, outcomes: Iterable[FetchOutcome]) -> Iterator[tuple[str, FetchOutcome]]:
+    """Of a URL's rows, the one that holds for it as a photo, and the one as a page. A download of
+    format 1 gets the time at which its host's rules were read for it."""
+    rows = sorted(outcomes, key=_newest_first)
+    verdict = next((row for row in rows if row.is_page), None)
+    if verdict:
+        yield key_of(verdict), verdict
+    if photo := next((row for row in rows if not row.is_page), None):
+        is_of_format_1 = not photo.failure and not photo.time
+        yield key, replace(photo, time=verdict.time) if verdict and is_of_format_1 else photo
+
+
+def _newest_first(outcome: FetchOutcome) -> tuple[bool, float, bool, bool, str]:
+    """Format 1 has no times."""
     failure = outcome.failure
     is_capped = failure is Drop.FETCH_HOST_CAP
     return (

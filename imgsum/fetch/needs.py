@@ -31,7 +31,7 @@ class NeededPhoto(Record):
     is_stored: bool = False
     sha256: str | None = None
     of_format_1: str | None = None
-    """Its URL, if it was stored before its host's signals on training were read."""
+    """Its URL, if it is stored and its host's signals on training have not been read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +84,8 @@ def needs_of(
     is_lost = held + hoped < least or bool(verdict and verdict.failure)
     for host, photos in by_host.items():
         # What a lost sample has used of a host's cap still counts.
-        photos = [replace(p, urls=[]) for p in photos if p.was_requested] if is_lost else photos
+        used = (replace(p, urls=[], of_format_1=None) for p in photos if p.was_requested)
+        photos = list(used) if is_lost else photos
         if photos:
             answered = is_lost or verdict is not None
             yield Need(host, sample.page_url, sample.kind is Kind.PAIR, photos, answered)
@@ -93,12 +94,18 @@ def needs_of(
 def _worth_trying(
     urls: list[str], known: Mapping[str, Capture | FetchOutcome], settings: Settings
 ) -> list[str]:
-    """A candidate that is stored, or that its owner refused, stands for all."""
-    for url in urls:
-        last = known.get(url_key(url))
-        is_settled = isinstance(last, FetchOutcome) and not is_open(last, settings, False)
-        if last and is_settled and last.failure in (None, *REFUSALS):
-            return [url]
+    """A candidate that is stored, or that its owner refused, stands for all. Where later ones
+    were tried too, it was of no usable size, and they stay."""
+    rows = {url: row for url in urls if isinstance(row := known.get(url_key(url)), FetchOutcome)}
+    settled = [
+        url
+        for url, row in rows.items()
+        if row.failure in (None, *REFUSALS) and not is_open(row, settings, False)
+    ]
+    if settled:
+        url = settled[0]
+        later = [other for other in urls[urls.index(url) + 1 :] if other in rows]
+        return [url] if settled[1:] or rows[url].failure else [url, *later]
     worth = (url for url in urls if not not_worth_requesting(url, settings.images))
     return list(islice(worth, MOST_CANDIDATES))
 

@@ -57,8 +57,8 @@ def plan_host(
                 yield FetchRequest(
                     photo.urls[:1], None, "", failure=Drop.FETCH_HOST_CAP, detail=host
                 )
-        if not need.shop_answered:
-            requests += _rules_to_read(need, with_shop=len(requests) == before)
+        with_shop = not need.shop_answered and len(requests) == before
+        requests += _rules_to_read(need, with_shop)
     pairs = sum(count for (is_pair, _), count in capped.items() if is_pair)
     shops = len({shop for _, shop in capped})
     if requests or capped:

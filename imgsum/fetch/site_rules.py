@@ -23,7 +23,10 @@ TDMREP_PATH = "/.well-known/tdmrep.json"
 _PATHS = (ROBOTS_PATH, TDMREP_PATH)
 _MOST_RULES = 1000
 _AGENT_NAME = re.compile(r"[\w-]+|\*")
-_AGENT_LINE = re.compile(r"^[ \t]*user-agent[ \t]*:[ \t]*([\w-]+)[^\r\n]*", re.I | re.M)
+_AGENT_FIELD = re.compile("user[- ]?agent")  # as Protego reads it
+_AGENT_LINE = re.compile(
+    rf"(?<![^\r\n])[ \t]*{_AGENT_FIELD.pattern}[ \t]*:[ \t]*([\w-]+)[^\r\n]*", re.IGNORECASE
+)
 
 
 class Robots:
@@ -101,14 +104,16 @@ def _usage_rules(text: str) -> list[UseRule]:
     for line in text.splitlines():
         name, _, value = line.partition("#")[0].partition(":")
         name, value = name.strip().lower(), value.strip()
-        if name == "user-agent":
+        if name in ("", "sitemap", "host"):  # they belong to no group, and end none
+            continue
+        if names_agent := bool(_AGENT_FIELD.fullmatch(name)):
             agents = set() if in_rules else agents
             agents |= stated.keys() & _AGENT_NAME.findall(value.lower())[:1]
         elif name in USAGE_FIELDS and (preference := training_preference(value)):
             path = value.split()[0] if value.startswith(("/", "*")) else "/"
             for agent in agents:
                 stated[agent].add((path, preference[0], f"{name}: {preference[1]}"))
-        in_rules = name != "user-agent" if name else in_rules
+        in_rules = not names_agent
     # Past the limit, it is the permissions that go.
     rules = sorted(stated[AGENT] or stated["*"], key=lambda rule: (not rule[1], len(rule[0]), rule))
     return [

@@ -10,11 +10,14 @@ from contextvars import copy_context
 from itertools import chain, islice
 from uuid import uuid4
 
+import pyarrow as pa
+
 from imgsum.fetch.lanes import fetch_lanes
 from imgsum.fetch.log import stamped
 from imgsum.fetch.politeness import host_limits
 from imgsum.fetch.warc_writer import write_download, write_header
 from imgsum.filters.urls import url_key
+from imgsum.schemas.errors import UsageError
 from imgsum.schemas.fetch import Fetched, FetchOutcome, FetchRequest, Lane, PhotoTask
 from imgsum.schemas.ids import digest
 from imgsum.schemas.settings import Settings
@@ -96,6 +99,32 @@ def logged_photos(root: str) -> int:
     logs = files.listing(files.join(root, FETCHED), suffix=LOG)
     counts = (log.removesuffix(LOG).rpartition("-")[2] for log in logs)
     return sum(int(count) for count in counts if count.isdecimal())
+
+
+def logs_beside(inputs: Iterable[str]) -> dict[str, int]:
+    """The size of each log, by path, in the fetched/ folders that these input files are from."""
+    ours = (path for path in inputs if is_ours(files.name_of(path)))
+    listable = (path for path in ours if files.scheme_of(path) not in ("http", "https"))
+    folders = {path.removesuffix(files.name_of(path)) for path in listable}
+    found = (file for folder in folders for file in files.walk(folder))
+    return {path: size for path, size in sorted(found) if path.endswith(LOG)}
+
+
+def refusals_in(log: str) -> list[FetchOutcome]:
+    """For another build's log, which is not ours to repair."""
+    try:
+        return [row for row in read_table(log, FetchOutcome) if row.is_page and row.failure]
+    except UsageError:
+        raise
+    except (pa.ArrowException, OSError, ValueError):
+        files.read(log)  # raises if the fault is the storage's, and not the file's
+        raise UsageError(f"{log} is damaged: run the build that made it again to mend it") from None
+
+
+def is_of_format_1(root: str) -> bool:
+    """Whether all of the log is: its rows have no times."""
+    logs = files.listing(files.join(root, FETCHED), suffix=LOG)
+    return not any(row.time for log in logs for row in islice(read_table(log, FetchOutcome), 1))
 
 
 def is_ours(name: str) -> bool:

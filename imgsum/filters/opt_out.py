@@ -47,8 +47,9 @@ def training_preference(value: str) -> tuple[bool, str] | None:
     return None
 
 
-def signals_checked(settings: Settings, fetched: bool) -> list[str]:
-    """For the dataset card. `fetched` says whether the build downloaded any of its photos."""
+def signals_checked(settings: Settings, fetched: bool, of_format_1: bool = False) -> list[str]:
+    """For the dataset card. `fetched` says whether any photos were downloaded, and `of_format_1`
+    that only an earlier release, which read less, has asked their hosts."""
     usage = "Content-Signal (ai-train=no) and Content-Usage (train-ai=n)"
     signals = [
         "noai, noimageai and noimageindex, in a page's X-Robots-Tag header or robots meta tag",
@@ -57,7 +58,9 @@ def signals_checked(settings: Settings, fetched: bool) -> list[str]:
         f"{usage}, in a page's or a photo's headers",
         f"{usage} in robots.txt, and tdmrep.json, only where the crawl holds these files",
     ]
-    if fetched:
+    if fetched and of_format_1:
+        signals.append("Disallow in robots.txt, and tdmrep.json, of each downloaded photo's host")
+    elif fetched:
         signals += [
             f"robots.txt of each downloaded photo's host and of its shop: Disallow, {usage}",
             "/.well-known/tdmrep.json of each downloaded photo's host and of its shop",

@@ -7,7 +7,7 @@ from typing import Any
 from imgsum.engine.failures import one_line_errors
 from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
-from imgsum.fetch.store import fetched_files
+from imgsum.fetch.store import fetched_files, is_of_format_1
 from imgsum.filters.opt_out import signals_checked
 from imgsum.pipeline.estimate import estimate
 from imgsum.pipeline.execute import execute
@@ -78,7 +78,8 @@ def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
         rows = (row for unit in last.units() for row in unit.rows(root, table))
         results[name] = sorted(rows, key=lambda row: row.path)
     if not described.is_export:
-        results["signals"] = signals_checked(build.settings, bool(fetched_files(root)))
+        fetched = bool(fetched_files(root)), is_of_format_1(root)
+        results["signals"] = signals_checked(build.settings, *fetched)
     manifest = described.model_copy(update=results)
     manifest = manifest.model_copy(update={"estimate": estimate(build, manifest)})
     if manifest.command == "build":

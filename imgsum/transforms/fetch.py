@@ -8,9 +8,10 @@ from apache_beam.transforms.window import GlobalWindows
 
 from imgsum.engine.joins import Join, LookupEach, keyed
 from imgsum.engine.transform import DoFn, Rows, Transform
-from imgsum.fetch.log import key_of, newest_first, page_key
+from imgsum.fetch.log import latest, page_key
 from imgsum.fetch.needs import Need, needs_of
 from imgsum.fetch.plan import LOOKUPS_AT_ONCE, HostPlan, plan_host, with_servers
+from imgsum.filters.urls import url_key
 from imgsum.schemas.fetch import FetchOutcome, FetchRequest, HostLoad
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
@@ -42,7 +43,8 @@ class PlanFetch(Transform):
             blocked = stored_block_list(block) if block else None
             return needs_of(sample, known, settings, retry_failed, blocked)
 
-        known = (keyed(captures, "Captures"), keyed(log, "Log", key_of)) | "Known" >> beam.Flatten()
+        logged = (keyed(log, "Log", lambda row: url_key(row.url)),) | "Latest" >> Join(latest)
+        known = (keyed(captures, "Captures"), logged) | "Known" >> beam.Flatten()
         needed = (
             (samples, known)
             | LookupEach(wanted_and_page_keys, _crawl_then_log)
@@ -62,7 +64,7 @@ def _only(kind: type, rows: Rows[Any], label: str) -> Any:
 
 
 def _crawl_then_log(row: Capture | FetchOutcome) -> tuple[Any, ...]:
-    return (0, capture_rank(row)) if isinstance(row, Capture) else (1, newest_first(row))
+    return (0, capture_rank(row)) if isinstance(row, Capture) else (1,)
 
 
 class _FindServers(DoFn):

@@ -154,7 +154,7 @@ def test_a_host_that_keeps_refusing_is_left_alone_and_loses_no_url_for_good(rout
         lanes = [lane(host, count), lane(host, count, name="b")]
         downloads = list(downloads_of(lanes, quick()))
     assert [download.failure for download in downloads] == [Drop.FETCH_THROTTLED] * 2 * count
-    assert len(host.paths) <= 12
+    assert len(host.paths) <= 2 * 10 + 1  # two lanes' refusals that overlap count as one
 
 
 def test_a_platform_that_refuses_under_every_name_is_left_alone(names):

@@ -12,7 +12,7 @@ from imgsum.schemas.drops import Drop
 from imgsum.schemas.fetch import Lane, PhotoTask
 from tests.support.crawls import photo
 from tests.support.fetching import quick
-from tests.support.servers import RULES_PATHS, Server, busy, in_turn, reply
+from tests.support.servers import RULES_PATHS, Server, busy, in_turn, redirect, reply
 
 PHOTO = reply(photo())
 SHOPIFY = "/cdn/shop/files/a.jpg"
@@ -100,6 +100,8 @@ RESERVED = reply(b'[{"location": "/boots", "tdm-reservation": 1}]')
         ({RULES_PATHS[1]: RESERVED}, Drop.OPTED_OUT),
         ({"/robots.txt": reply(b"User-agent: *\nDisallow: /cart\nCrawl-delay: 999")}, None),
         ({RULES_PATHS[1]: busy(500)}, None),
+        ({"/robots.txt": in_turn(busy(500), busy(404)), RULES_PATHS[1]: busy(500)}, None),
+        ({"/robots.txt": in_turn(busy(500), busy(500), NO_TRAINING)}, Drop.OPTED_OUT),
     ],
 )
 def test_a_shops_rules_bind_its_photos_on_another_host(routes, verdict):
@@ -107,6 +109,13 @@ def test_a_shops_rules_bind_its_photos_on_another_host(routes, verdict):
         result = fetch(cdn, "/a", pages=[shop.url("/boots")])
     assert [(row.url, row.failure) for row in result.pages] == [(shop.url("/boots"), verdict)]
     assert (shop.paths, cdn.paths) == ([], [] if verdict else ["/a"])
+
+
+def test_a_tdmrep_json_that_fails_for_good_costs_no_photo():
+    with Server(host="127.0.0.2") as barred, Server(fallback=PHOTO) as server:
+        server.routes[RULES_PATHS[1]] = redirect(barred.url("/"))
+        (download,) = fetch(server, "/a", allow=["127.0.0.1"]).downloads
+    assert (download.body, barred.requests) == (photo(), [])
 
 
 def test_a_shop_that_fails_keeps_its_photos_for_later_and_one_that_is_gone_has_no_rules():

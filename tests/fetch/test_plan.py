@@ -92,6 +92,7 @@ def test_what_the_format_rule_drops_is_logged_and_not_requested_until_it_is_conv
 
 
 A, B, C, D, BLURRED = (f"{CDN}/{name}" for name in ["a", "b", "c", "d", "e?blur=9"])
+PERMITTED = FetchOutcome("https://a.test/x", is_page=True)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,8 @@ A, B, C, D, BLURRED = (f"{CDN}/{name}" for name in ["a", "b", "c", "d", "e?blur=
         ([FetchOutcome(A, Drop.FETCH_REFUSED)], [], [[B, C]]),
         ([FetchOutcome(A, Drop.OPTED_OUT)], [], []),
         ([FetchOutcome("https://a.test/x", Drop.OPTED_OUT, is_page=True)], [], []),
-        ([FetchOutcome(B), FetchOutcome("https://a.test/x", is_page=True)], [], []),
+        ([FetchOutcome(B, time=1), PERMITTED], [], []),
+        ([FetchOutcome(B), PERMITTED], [], [[]]),  # of format 1: its host is yet to be heard
         ([FetchOutcome(B, time=1)], [], [[]]),  # stored for another page: this shop is still asked
         ([FetchOutcome(B)], [], [[], []]),  # of format 1: and so is the photo's host
     ],
@@ -111,6 +113,25 @@ A, B, C, D, BLURRED = (f"{CDN}/{name}" for name in ["a", "b", "c", "d", "e?blur=
 def test_which_candidates_are_left_to_try(log, captures, urls):
     pair = group("a", "x", kind=Kind.PAIR, wanted=[[BLURRED, A, B, C, D]])
     assert [request.urls for request in planned([pair], quick(), log, captures)[0]] == urls
+
+
+@pytest.mark.parametrize(
+    ("later", "change", "retry", "urls"),
+    [
+        ([Drop.FETCH_SERVER_ERROR], {}, False, []),
+        ([Drop.FETCH_SERVER_ERROR], {}, True, [[B]]),
+        ([Drop.FETCH_TOO_LARGE, Drop.FETCH_REFUSED], {"max_bytes": 10**8}, False, [[B]]),
+        ([Drop.FETCH_SERVER_ERROR, None], {}, True, []),
+        ([Drop.FETCH_SERVER_ERROR, Drop.OPTED_OUT], {}, True, []),
+    ],
+)
+def test_a_stored_thumbnail_does_not_keep_the_next_candidate_from_a_retry(
+    later, change, retry, urls
+):
+    pair = group("a", "x", kind=Kind.PAIR, wanted=[[A, B, C]])
+    log = [stamped(row, quick()) for row in map(FetchOutcome, [A, B, C], [None, *later])]
+    requests, _, _ = planned([pair], quick(**change), [*log, PERMITTED], retry=retry)
+    assert [request.urls for request in requests] == urls
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,8 @@ PATHS = ["/a.jpg", "/free/a.jpg", "/free/paid/a.jpg"]
         ("User-agent: ImgSum/1||User-agent: other|Content-Usage: train-ai=n", PATHS),
         ("User-agent: *|Content-Usage: train-ai=n|User-agent: imgsum|Crawl-delay: 1", PATHS),
         ("Content-Usage: train-ai=n|User-agent: imgsum|Content-Usage: train-ai=y", []),
+        ("User-agent: *|Sitemap: /s.xml|User-agent: other|Content-Usage: train-ai=n", PATHS),
+        ("User-agent: other|Disallow: /|User agent: *|Content-Signal: ai-train=no", PATHS),
         ("User-agent: *|Content-Signal: /free/ ai-train=no", PATHS[1:]),
         ("User-agent: *|Content-Usage: /*/paid/*.jpg$\ttrain-ai=n", PATHS[2:]),
         ("User-agent: *|Content-Usage: train-ai=n|Content-Usage: /free/ train-ai=y", PATHS[:1]),
@@ -30,6 +32,14 @@ def test_what_robots_txt_keeps_out_of_training(lines, refused, line_end):
     rules = Robots(body).use_rules
     assert [path for path in PATHS if refusal(rules, f"http://a.test{path}")] == refused
     assert bool(site_refusals("http://a.test/robots.txt", body)) == bool(refused)
+
+
+@pytest.mark.parametrize("field", ["User-agent", "useragent", "User Agent"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("agent", "allowed"), [("imgsum/1.0", False), ("img", True)])
+def test_our_group_is_known_by_its_whole_name(field, line_end, agent, allowed):
+    body = line_end.join(["# rules", f"{field}: {agent}", "Disallow: /"]).encode()
+    assert Robots(body).allows("http://a.test/a.jpg") is allowed
 
 
 WORDS = ["\nUser-agent: other", "\nContent-Usage:", " /b/", " train-ai=y", "=", "#", "\n", " ", "$"]

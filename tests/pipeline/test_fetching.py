@@ -12,6 +12,7 @@ import pytest
 import imgsum
 from imgsum.fetch.store import fetch_into
 from imgsum.report.funnel import funnel
+from imgsum.schemas.errors import UsageError
 from imgsum.schemas.fetch import FetchRequest
 from tests.support import scripted, servers
 from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
@@ -187,6 +188,14 @@ def test_a_shops_own_rules_bind_its_pages_wherever_their_photos_are(tmp_path):
         shops["hats"].url("/all"): "tdmrep.json",
         shops["rugs"].url("/all"): "Disallow",
     }
+    inputs, again = [crawl.path, out / "fetched"], tmp_path / "again"
+    imgsum.build(inputs, again, scripted.settings(), workers=1)
+    assert {row["page_url"] for row in rows(again, "audit") if row["reason"] == "opted_out"} == {
+        page for page, detail in audit.items() if detail != "Disallow"
+    }
+    min(out.glob("fetched/*.parquet")).write_bytes(b"PAR1")
+    with pytest.raises(UsageError, match=r"log\.parquet is damaged"):
+        imgsum.build(inputs, again, scripted.settings(), workers=1)
 
 
 def test_rules_in_the_crawl_bind_its_pages_and_photos_without_fetch(tmp_path):
@@ -248,7 +257,14 @@ def test_downloads_of_format_1_are_held_to_their_hosts_signals(tmp_path):
         fetch_into(str(tmp_path / "out"), "old", requests, quick())
         (log,) = tmp_path.glob("out/fetched/*.parquet")
         pq.write_table(pq.read_table(log).select(["url", "failure", "detail"]), log)
-        cdn.routes["/robots.txt"] = reply(b"Content-Usage: /boots/0 train-ai=n")
+        assert "its shop" not in str(build(tmp_path, {"enabled": False}).signals)
+        cdn.routes["/robots.txt"] = reply(status=503)
         build(tmp_path)
-    assert drops(tmp_path / "out", "image") == {urls[0]: "opted_out"}
-    assert len(cdn.paths) == 6 and shop.requests
+        assert shop.requests and not drops(tmp_path / "out", "image")
+        cdn.routes["/robots.txt"] = reply(b"Content-Usage: /boots/0 train-ai=n")
+        assert "its shop" in str(build(tmp_path, {"retries": 1}).signals)
+        assert drops(tmp_path / "out", "image") == {urls[0]: "opted_out"}
+        assert len(cdn.paths) == 6
+        cdn.requests.clear()
+        build(tmp_path, {"retries": 2})
+        assert not cdn.requests

@@ -17,7 +17,16 @@ from imgsum.engine.transform import MapUnits, Spread
 from imgsum.fetch.forecast import forecast
 from imgsum.fetch.log import trusted_certificates
 from imgsum.fetch.repair import remember_sizes, repair
-from imgsum.fetch.store import FETCHED, LOG, WARC, fetch_into, fetched_files, logged_photos
+from imgsum.fetch.store import (
+    FETCHED,
+    LOG,
+    WARC,
+    fetch_into,
+    fetched_files,
+    logged_photos,
+    logs_beside,
+    refusals_in,
+)
 from imgsum.pipeline.step import Build, Flow, step
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.drops import Drop
@@ -45,7 +54,15 @@ _WHOLE_FILES = InputSettings(part_bytes=2**40)
 
 def fetch_state(build: Build) -> object:
     """What decides a build's downloads, besides its inputs and settings."""
-    return fetched_files(build.root), build.settings.fetch.enabled and trusted_certificates()
+    return _stored(build), build.settings.fetch.enabled and trusted_certificates()
+
+
+def _stored(build: Build) -> dict[str, int]:
+    return fetched_files(build.root) | _input_logs(build)
+
+
+def _input_logs(build: Build) -> dict[str, int]:
+    return logs_beside(part.path for part in build.parts)
 
 
 def fetched_parts(build: Build) -> list[Part]:
@@ -65,6 +82,17 @@ def fetch_log(flow: Flow) -> Any:
     )
 
 
+def logged(flow: Flow) -> list[Any]:
+    """This folder's log, and the refusals in any fetched/ folder among the inputs."""
+    found = [fetch_log(flow)] if fetched_files(flow.root) else []
+    if logs := list(_input_logs(flow.build)):
+        paths = flow.plan.pipeline | "InputLogs" >> Generate(lambda: logs)
+        found.append(
+            paths | "SpreadInputLogs" >> Spread() | "Refusals" >> beam.FlatMap(refusals_in)
+        )
+    return found
+
+
 def located(flow: Flow, fetched: list[Any]) -> Any:
     """The best capture of each URL that the flow's samples want, among the inputs' and these."""
     every = [flow.read(CAPTURES), *fetched] | "AllCaptures" >> beam.Flatten()
@@ -82,7 +110,7 @@ def _download(build: Build) -> object:
         remedy = "is fetched again" if settings.fetch.enabled else "can be had again with --fetch"
         note(f"Damaged or missing: {damaged[0]}{others}. What was lost {remedy}.")
     if not (settings.fetch.enabled or (build.retry_failed and fetched_files(root))):
-        return fetched_files(root)
+        return _stored(build)
 
     def record() -> Checkpoint:
         block = build.block and files.name_of(build.block)
@@ -103,7 +131,7 @@ def _download(build: Build) -> object:
             remember_sizes(root)
         record().finish([])
     build.kept_work.append(record())
-    return fetched_files(root)
+    return _stored(build)
 
 
 @step(

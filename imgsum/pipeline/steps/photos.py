@@ -12,10 +12,9 @@ from imgsum.engine.progress import Gauge
 from imgsum.engine.tables import ReadUnits
 from imgsum.fetch.captures import captures_of, with_redirects
 from imgsum.fetch.log import is_page_key
-from imgsum.fetch.store import fetched_files
 from imgsum.filters import samples
 from imgsum.pipeline.step import Build, Flow, step
-from imgsum.pipeline.steps.fetch import fetch_log, fetched_parts, located
+from imgsum.pipeline.steps.fetch import fetched_parts, located, logged
 from imgsum.pipeline.steps.pages import backend_cache
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.work import Capture
@@ -38,8 +37,10 @@ def with_probes(flow: Flow) -> Any:
     """Each sample, with what the inputs and fetched/ hold under each URL that it wants."""
     root, settings, fetched = flow.root, flow.settings, fetched_parts(flow.build)
     captures, refused = [], []
-    if fetched_files(root):
-        captures.append(fetch_log(flow) | "Failures" >> beam.FlatMap(captures_of))
+    if logs := logged(flow):
+        captures.append(
+            logs | "EveryLog" >> beam.Flatten() | "Failures" >> beam.FlatMap(captures_of)
+        )
         refused.append(captures[0] | "OfPages" >> beam.Filter(lambda row: is_page_key(row.key)))
     if fetched:
         units = flow.parts("fetched", fetched) | ScanParts(root, settings)
