@@ -17,7 +17,7 @@ from summarizer_data import Photo, halves, read_index, write_build
 
 import imgsum
 from imgsum.model import zero_shot
-from imgsum.model.photos import default_embedding
+from imgsum.model.photo_folders import default_embedding
 from imgsum.model.summary import Summary
 from imgsum.model.taxonomy import taxonomy
 from imgsum.schemas.vision import Vector

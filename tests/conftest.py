@@ -33,7 +33,7 @@ def catalog_build(shared, tmp_path_factory):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a dear fixture run in one process: those of a folder, or on the catalog."""
+    """Tests that share an expensive fixture run in one process: by folder, or on real data."""
     for item in items:
         group = "catalog" if item.get_closest_marker("catalog") else item.path.parent.name
         item.add_marker(pytest.mark.xdist_group(group))

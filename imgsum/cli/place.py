@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from imgsum.places.photos import find_photos
+    from imgsum.places.exif import find_photos
 
     if (args.lat is None) != (args.lon is None):
         raise UsageError("give both --lat and --lon")

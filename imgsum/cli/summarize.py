@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from imgsum.model.photos import NoPhotosError
+    from imgsum.model.photo_folders import NoPhotosError
     from imgsum.model.summarizer import Summarizer
 
     summarizer = Summarizer(args.model)

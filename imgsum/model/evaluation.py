@@ -12,7 +12,7 @@ from imgsum.model.dataset import Dataset
 from imgsum.model.folder import describe
 from imgsum.model.metrics import Scores, score
 from imgsum.model.overlap import TrainedOn
-from imgsum.model.photos import Embedder
+from imgsum.model.photo_folders import Embedder
 from imgsum.model.summarizer import Summarizer
 from imgsum.model.zero_shot import ZeroShotNamer
 from imgsum.schemas.errors import ImgsumError, UsageError

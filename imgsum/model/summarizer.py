@@ -8,7 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from imgsum.model.folder import ModelFolder
-from imgsum.model.photos import Embedder, NoPhotosError, Photo, chosen_photos, default_embedding
+from imgsum.model.photo_folders import (
+    Embedder,
+    NoPhotosError,
+    Photo,
+    chosen_photos,
+    default_embedding,
+)
 from imgsum.model.settings import FeatureSettings
 from imgsum.model.summary import Summary
 from imgsum.model.trained import TrainedModel

@@ -1,1 +1,1 @@
-"""The stages of a build: their order, runner, resume and manifest."""
+"""The recipe: its steps, its jobs, and the folder that they fill."""

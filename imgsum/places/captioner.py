@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Self
 
+from imgsum.places.exif import read_camera
 from imgsum.places.kinds import kind_of_name
 from imgsum.places.maps.extract import Extract
 from imgsum.places.maps.features import Map
@@ -13,7 +14,6 @@ from imgsum.places.maps.landmarks import place_of
 from imgsum.places.maps.locality import locate
 from imgsum.places.maps.overpass import Overpass
 from imgsum.places.maps.ranking import rank
-from imgsum.places.photos import read_camera
 from imgsum.places.records import Camera, Candidate, Place, PlaceCaption
 from imgsum.places.settings import PlaceSettings, ViewSettings
 from imgsum.places.sources.crawl import Crawl

@@ -44,7 +44,7 @@ class Entity(Record):
 
 @dataclass(frozen=True, slots=True)
 class TextFacts(Record):
-    """A Language back end's answer about one text."""
+    """A Language back end's annotation of one text."""
 
     entities: list[Entity] = field(default_factory=list)
     profane: bool = False

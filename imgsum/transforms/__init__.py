@@ -15,10 +15,10 @@ from imgsum.storage.work_tables import (
 from imgsum.transforms.annotate import Annotate, photo_questions
 from imgsum.transforms.block import RemoveBlocked
 from imgsum.transforms.captures import ScanParts
+from imgsum.transforms.choose_photos import ChoosePhotos, ProbeImages
 from imgsum.transforms.duplicates import CapSites, Deduplicate, SplitBySite
 from imgsum.transforms.grounding import KeepGrounded, KeepSafe
 from imgsum.transforms.locate import LocateImages
-from imgsum.transforms.photos import ChoosePhotos, ProbeImages
 from imgsum.transforms.propose import ProposeSamples
 from imgsum.transforms.shards import WriteShards
 from imgsum.transforms.texts import (

@@ -13,7 +13,7 @@ from imgsum.annotators.local_vision import embedding_model
 from imgsum.cli.main import main
 from imgsum.model.dataset import Dataset
 from imgsum.model.evaluation import evaluate
-from imgsum.model.photos import Embedder, chosen_photos
+from imgsum.model.photo_folders import Embedder, chosen_photos
 from imgsum.model.summarizer import Summarizer
 from imgsum.model.training import train
 from imgsum.schemas.errors import UsageError

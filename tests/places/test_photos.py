@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 from PIL.TiffImagePlugin import IFDRational
 
 from examples.place import write_photo
-from imgsum.places.photos import find_photos, read_camera
+from imgsum.places.exif import find_photos, read_camera
 from imgsum.places.records import Camera
 from imgsum.schemas.errors import ImgsumError, UsageError
 

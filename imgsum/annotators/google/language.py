@@ -22,9 +22,9 @@ class _NaturalLanguage(Service):
         self.check_with(self.client.classify_text, api.ClassifyTextRequest())
 
     def annotate(self, texts: Sequence[str]) -> list[TextFacts]:
-        return [self._answer(text) for text in texts]
+        return [self._annotation(text) for text in texts]
 
-    def _answer(self, text: str) -> TextFacts:
+    def _annotation(self, text: str) -> TextFacts:
         # A lone surrogate becomes one "?", so offsets hold.
         content = text.encode(errors="replace")
         if len(content) > _MAX_BYTES:

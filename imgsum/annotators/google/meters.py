@@ -16,7 +16,7 @@ PHOTOS_A_REQUEST = 16
 class Meter:
     service: str
     at_once: int
-    """The most questions in one request."""
+    """The most texts or photos in one call."""
     per_minute: float
     price: Callable[[AnnotationRequest], int]
     """In millionths of a dollar, so that sums do not depend on their order."""
@@ -49,17 +49,17 @@ def vision_meter(settings: GoogleSettings) -> Meter:
     return Meter("Vision", PHOTOS_A_REQUEST, settings.photos_a_minute, price)
 
 
-def _text_price(prices: GooglePrices, question: AnnotationRequest) -> int:
-    return _billed(question, 1000, prices.entities) + _billed(question, 100, prices.moderation)
+def _text_price(prices: GooglePrices, request: AnnotationRequest) -> int:
+    return _billed(request, 1000, prices.entities) + _billed(request, 100, prices.moderation)
 
 
-def _page_price(prices: GooglePrices, question: AnnotationRequest) -> int:
-    return _billed(question, 1000, prices.categories)
+def _page_price(prices: GooglePrices, request: AnnotationRequest) -> int:
+    return _billed(request, 1000, prices.categories)
 
 
-def _photo_price(prices: GooglePrices, question: AnnotationRequest) -> int:
+def _photo_price(prices: GooglePrices, request: AnnotationRequest) -> int:
     return round(prices.labels * 1000)
 
 
-def _billed(question: AnnotationRequest, unit_chars: int, a_thousand_units: float) -> int:
-    return round(math.ceil(len(question.text or "") / unit_chars) * a_thousand_units * 1000)
+def _billed(request: AnnotationRequest, unit_chars: int, a_thousand_units: float) -> int:
+    return round(math.ceil(len(request.text or "") / unit_chars) * a_thousand_units * 1000)

@@ -39,17 +39,17 @@ class GoogleVision(Service):
             except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
                 facts[at] = PhotoFacts(error=f"unreadable: {type(error).__name__}")
         for batch in _batches(small):
-            facts |= self._answers(batch)
+            facts |= self._annotations(batch)
         return [facts[at] for at in range(len(photos))]
 
-    def _answers(self, batch: dict[int, bytes]) -> dict[int, PhotoFacts]:
+    def _annotations(self, batch: dict[int, bytes]) -> dict[int, PhotoFacts]:
         """Errors come photo by photo inside a good reply, and only those photos are sent again."""
         facts: dict[int, PhotoFacts] = {}
         for attempt in self.attempts():
             try:
                 replies = self._send(batch)
             except (UnansweredError, ImgsumError) as failure:
-                # After a first reply, even a refusal must not lose the answers paid for.
+                # After a first reply, even a refusal must not lose the annotations paid for.
                 if isinstance(failure, ImgsumError) and not attempt:
                     raise
                 return facts | dict.fromkeys(batch, PhotoFacts(error=str(failure)))

@@ -23,8 +23,8 @@ from imgsum.storage.units import MARKER, Unit
 from imgsum.storage.work_tables import ALIASES, CAPTURES, PROBES
 from imgsum.tasks.probe import PROBE_FOLDER, PROBE_SETTINGS, PROBE_VERSION
 from imgsum.transforms.captures import ScanParts
+from imgsum.transforms.choose_photos import ProbeImages, WithProbes
 from imgsum.transforms.outcomes import ApplyRule
-from imgsum.transforms.photos import ProbeImages, WithProbes
 from imgsum.transforms.texts import caption_requests, captioned
 
 

@@ -79,7 +79,7 @@ class GoogleSettings(Section):
     photo_side: Annotated[int, Field(ge=64, le=1600)] = 640
     """Photos are scaled down to this many pixels on their long side before they are sent."""
     max_dollars: NonNegativeFloat | None = None
-    """A stage whose estimate would take a run's spending past this is refused."""
+    """A step whose estimate would take a run's spending past this is refused."""
     prices: GooglePrices = GooglePrices()
     texts_a_minute: PerMinute = 540.0
     """The most Natural Language requests a minute, from all workers together."""
@@ -88,7 +88,7 @@ class GoogleSettings(Section):
     lanes: Annotated[int, Field(ge=1, le=1024)] = 8
     """The most requests in flight, from all workers together. Each lane gets an equal rate."""
     retries: Annotated[int, Field(ge=0, le=20)] = 7
-    """Further attempts after a passing error."""
+    """Further attempts after a transient error."""
     backoff: Annotated[float, Field(ge=0, le=3600)] = 1.0
     """Seconds before the first of them. The wait doubles, up to 64 times this."""
     timeout: Annotated[float, Field(gt=0, le=3600)] = 60.0
