@@ -44,7 +44,7 @@ def freeze(folder: Path) -> None:
         with Crawl(folder / "crawl.warc.gz") as crawl:
             crawl.shop("https://alder.example/boots", "boots")
             urls = [*map(host.url, hats), host.url("/gone.jpg")]
-            crawl.page("https://birch.example/hats", listing("hats", urls))
+            crawl.page(host.url("/hats"), listing("hats", urls))
             crawl.page("https://birch.example/essay", "<title>On walking</title><p>We walked.")
         imgsum.build(crawl.path, folder / "dataset", folder / "settings.toml", workers=1)
     imgsum.train(folder / "dataset", folder / "model", settings=TINY_MODEL)

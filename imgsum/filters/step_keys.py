@@ -70,12 +70,9 @@ class _Walk:
             members = vars(value).items()
             named = {n: v for n, v in members if n[:2] != "__" or isinstance(v, FunctionType)}
             return self.of(value.__bases__), self.of(_less_logs(named, *named.values()))
-        function = value.fget if isinstance(value, property) else value
-        function = (
-            inspect.unwrap(function)
-            if callable(function) or isinstance(function, classmethod)
-            else None
-        )  # type: ignore[arg-type]
+        function: Any = value.fget if isinstance(value, property) else value
+        if callable(function) or hasattr(type(function), "__func__"):
+            function = inspect.unwrap(function)
         if not isinstance(function, FunctionType):
             return None
         if function.__module__ not in self._modules and "<" not in function.__qualname__:

@@ -8,6 +8,7 @@ import pytest
 import imgsum
 from imgsum.cli.main import main
 from tests.support.crawls import drops, rows
+from tests.support.names import names  # noqa: F401 - no name leaves loopback
 from tests.support.names import names  # noqa: F401
 
 
@@ -20,7 +21,8 @@ def stored(request, tmp_path):
 
 def test_the_dataset_verifies_and_explains(stored, capsys):
     assert main(["verify", str(stored / "dataset")]) == 0
-    assert main(["explain", str(stored / "dataset"), "https://birch.example/hats"]) == 0
+    (hats,) = (g["url"] for g in rows(stored / "dataset", "groups") if g["summary"] == "hats")
+    assert main(["explain", str(stored / "dataset"), hats]) == 0
     assert "fetch_refused" in capsys.readouterr().out
 
 
