@@ -26,6 +26,8 @@ _PRODUCT_CLASS = re.compile(
 )
 _OVERLAY = re.compile(r"modal|lightbox|mfp-hide|quick[_-]?(?:view|shop|buy)", re.IGNORECASE)
 _CATEGORY_LINK = re.compile(r"categor|collection|[?&]c(?:at\w{0,4}|id|path)=")
+# A small shop's buy button opens a message.
+_NO_PAGES = ("#", "javascript:", "mailto:", "tel:", "https://wa.me/", "https://api.whatsapp.com/")
 _AMOUNT = re.compile(r"\d[.,]?\d")
 PRICE_SLOT = '[class*="price" i], [itemprop="price"], [data-price]'
 
@@ -195,7 +197,7 @@ def _links_of(card: Branch) -> list[str]:
     links: dict[str, None] = {}
     for anchor in card.node.css("a")[:_LINKS_PER_CARD]:
         link = anchor.attrs.get("href") or anchor.attrs.get(":href")
-        if link and not link.startswith(("#", "javascript:")):
+        if link and not link.startswith(_NO_PAGES):
             links[link[:500].partition("#")[0].strip()] = None
     if len(links) < 2:
         return list(links)

@@ -37,7 +37,7 @@ def _table(spellings: str) -> dict[str, list[str]]:
 
 DOUBTFUL_CODES_OF = _table(_DOUBTFUL)
 CODES_OF = {code.lower(): [code] for code in _CODES.split()} | _table(_SPELLINGS)
-SIGNS = [spelling for spelling in CODES_OF if len(spelling) == 1 and spelling != "đ"]
+SIGNS = {spelling for spelling in CODES_OF if len(spelling) == 1 and spelling != "đ"}
 WITH_THOUSANDTHS = frozenset({"KWD", "BHD", "OMR", "JOD", "TND"})
 
 _DECLARED = re.compile(
@@ -48,11 +48,25 @@ _DECLARED = re.compile(
 def codes_of(word: str, surely_price: bool = True) -> list[str]:
     """The currencies that a word beside a number may stand for."""
     word = word.strip("()[]*:\u200e\u200f").rstrip(".")
-    return (
-        CODES_OF.get(word.lower())
-        or (surely_price and DOUBTFUL_CODES_OF.get(word))
-        or next((CODES_OF[end] for end in (word[-1:], word[:1]) if end in SIGNS), [])
-    )
+    return CODES_OF.get(word.lower()) or (surely_price and DOUBTFUL_CODES_OF.get(word)) or []
+
+
+def codes_before(text: str, surely_price: bool = True) -> list[str]:
+    """The same for the text that leads up to a number."""
+    rest, _, word = text.rstrip(" .:").rpartition(" ")
+    if word[-1:] not in SIGNS:
+        return codes_of(word.rpartition(":")[2], surely_price)
+    codes = codes_of(word) or CODES_OF[word[-1]]
+    country = (word[:-1] or rest).rpartition(" ")[2]  # "AUD $" and "NZ $"
+    return [code for code in codes if country in (code, code[:2])] or codes
+
+
+def codes_after(text: str, surely_price: bool = True) -> list[str]:
+    """The same for the text that follows a number. In "4.5 $20" the sign is the next number's."""
+    word = text.partition(" ")[0]
+    if word[:1] in SIGNS and not word[1:2].isdigit():
+        return CODES_OF[word[0]]
+    return codes_of(word, surely_price)
 
 
 def currency_of(shown: list[list[str]], markup: bytes, host: str) -> str | None:

@@ -23,6 +23,7 @@ _ENOUGH_POINTS = 0.5
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NO_NAMES = frozenset({"option", "button", "label", "del", "s"})
+_ASIDES = ".sr-only, .visually-hidden, .screen-reader-text, .badge"
 _NAME_CLASS = re.compile(r"title|name|heading")
 _OTHER_CLASS = re.compile(
     r"vendor|brand|manufacturer|categor|price|badge|swatch|option|variant|rating|review|sku|excerpt"
@@ -100,9 +101,12 @@ def _text_holders(card: Card) -> Iterator[LexborNode]:
 
 
 def _text_of(node: LexborNode) -> str:
-    """Less a price or a stock notice that follows within the element."""
+    """Less a badge, a note for screen readers, and a price or a stock notice that follows."""
     text = node.text(separator="\ufdd1", skip_empty=True)[: 4 * MAX_NAME_CHARS]
     pieces = text.split("\ufdd1")[:_MOST_ALIKE]
+    if len(pieces) > 1:
+        asides = {aside.text(strip=True) for aside in node.css(_ASIDES)[:_MOST_ALIKE]}
+        pieces = [piece for piece in pieces if piece.strip() not in asides] or pieces
     while len(pieces) > 1 and offer_words(squeeze(" ".join(pieces[1:]))):
         pieces.pop()
     if len(pieces) > 1 and codes_of(pieces[-1].strip(), surely_price=False):

@@ -6,13 +6,18 @@ from functools import lru_cache, partial
 
 from selectolax.lexbor import LexborNode
 
+from imgsum.extract.patterns import PatternSet
 from imgsum.extract.tree import TooComplexError
 from imgsum.extract.zones import Zone, zone_of
 from imgsum.schemas.settings.pages import PageSettings
 
-_IMAGES = (
-    'img, amp-img, [style*="url("], [data-src], [data-bg], [data-bgset],'
-    " [data-background-image], [data-original]"
+# Each selector costs a walk of the tree, so only those whose words are in the markup are used.
+_OTHER_IMAGES = PatternSet(
+    {"amp-img": "<amp-img", '[style*="url("]': r"url(\(|&)"}
+    | {
+        f"[{name}]": name
+        for name in ("data-src", "data-bg", "data-bgset", "data-background-image", "data-original")
+    }
 )
 _NO_IMAGES = frozenset({"source", "iframe", "video", "audio", "input", "option", "button"})
 _MAIN = "main, [role=main], #maincontent, #MainContent, #main-content"
@@ -76,13 +81,15 @@ def landmarks_of(body: LexborNode) -> Landmarks:
     return Landmarks(body, main, None)
 
 
-def outline_of(page: Landmarks, limits: PageSettings) -> Outline:
+def outline_of(page: Landmarks, markup: bytes, limits: PageSettings) -> Outline:
     """Every branch and every image, in page order. Each element is visited once."""
     images = len(page.body.css("img"))
     if images > limits.max_images:
         raise TooComplexError(f"over {limits.max_images} images")
     top = _searched_part(page, images)
-    nodes = top.css(_IMAGES)[: limits.max_images]
+    nodes = top.css(", ".join(["img", *sorted(_OTHER_IMAGES.found_in(markup))]))[
+        : limits.max_images
+    ]
     frame = ancestors(page.heading) | ancestors(page.main) | ancestors(_sort_control(top))
     outside = Zone.OUTSIDE_MAIN if page.main and top is page.body else 0
     root = Branch(top, None, "", 0, 0, outside, "", 0, 0, [])

@@ -36,7 +36,7 @@ def read_page(
     url: str, body: bytes, headers: list[tuple[str, str]], settings: PageSettings
 ) -> Page:
     """Judges a page and finds its products. Bad markup gives a drop reason, never an error."""
-    markup = as_utf8(url, body, headers)
+    markup = as_utf8(body, headers)
     title = title_of(markup, settings.max_title_chars)
     if directive := page_opted_out(headers):
         return Page(url, title, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
@@ -47,7 +47,7 @@ def read_page(
         return Page(url, title, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
     try:
         tree = parse(markup, settings, seen)
-        return _read_tree(Page(url, title), tree, markup, signs, settings)
+        return _read_tree(Page(url, title), tree, markup, seen, signs, settings)
     except TooComplexError as error:
         return Page(url, title, drop_reason=Drop.PAGE_TOO_COMPLEX, drop_detail=str(error))
     except SelectolaxError as error:
@@ -55,7 +55,12 @@ def read_page(
 
 
 def _read_tree(
-    page: Page, tree: LexborHTMLParser, markup: bytes, signs: set[Sign], settings: PageSettings
+    page: Page,
+    tree: LexborHTMLParser,
+    markup: bytes,
+    seen: bytes,
+    signs: set[Sign],
+    settings: PageSettings,
 ) -> Page:
     meta = _meta_tags(tree)
     if directive := page_opted_out([], meta):
@@ -71,7 +76,7 @@ def _read_tree(
         return verdict(replace(page, scores=scores_of(signs)), settings)
     tree.body.strip_tags(["script", "style", "svg"])
     landmarks = landmarks_of(tree.body)
-    with closing(outline_of(landmarks, settings)) as outline:
+    with closing(outline_of(landmarks, seen, settings)) as outline:
         if is_surely_no_listing(signs, settings):
             listing = Listing([], [], signs)
         else:

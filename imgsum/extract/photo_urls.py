@@ -35,7 +35,10 @@ _SRCSET_ENTRY = re.compile(
 )
 _CSS_URL = re.compile(r"url\(\s*+(?:\"([^\"]*+)\"|'([^']*+)'|([^()]*+)\))")
 _QUOTED_URL = re.compile(r"[\"']((?:https?:)?/[^\"'\s]++)[\"']", re.ASCII)
-_LOOKS_LIKE_URL = re.compile(r"(?:https?:)?/|[^\s{}]*\.(?:jpe?g|png|webp|avif)\b", re.IGNORECASE)
+_LOOKS_LIKE_URL = re.compile(
+    r"(?:https?:)?[/\\]|(?:[^\s{}/]*+/[^{}]*|[^\s{}]*)\.(?:(?:jpe?g|png|webp|avif)\b|(?:php|as[ph]x)\?)",
+    re.IGNORECASE,
+)
 _TEMPLATE = re.compile(r"\{(?:width|w|size|:size)\}|%7B(?:width|size)%7D", re.IGNORECASE)
 _WIDTH = re.compile(r"(?:[?&,/](?:width|wid|sw|w|imwidth|resize|fit)[=_]|[_/-](?=\d+x))(\d{2,4})")
 _NOT_JPEG = re.compile(r"[.=_](?:webp|avif|png)")

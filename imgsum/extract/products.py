@@ -62,12 +62,16 @@ def _fill_photos(products: list[Product], photos: Photos, scripts: Scripts) -> N
 def _rest_of_grid(products: list[Product], scripts: Scripts) -> list[Item]:
     """Large shops send the first rows as HTML, and the whole list as JSON."""
     shown = {key for product in products for key in _keys(product)}
+    rest: list[Item] = []
     for items in scripts.item_lists(at_least=len(products) * 3 // 2 + 1):
         # Another list may hold these products too, but it will not start with them.
         first = items[: len(products)]
         if 2 * sum(not shown.isdisjoint(_keys(item)) for item in first) > len(first):
-            return [item for item in items if shown.isdisjoint(_keys(item))]
-    return []
+            others = [item for item in items if shown.isdisjoint(_keys(item))]
+            if any(item.price for item in others):
+                return others
+            rest = rest or others  # JSON-LD may leave out the prices that a script has.
+    return rest
 
 
 def _keys(product: Item | Product) -> list[str]:

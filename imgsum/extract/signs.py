@@ -140,7 +140,7 @@ def item_signs(items: list[Item]) -> set[Sign]:
 
 
 def _leads_to_category(card: Card, page_url: str) -> bool:
-    path = _path_and_query(card.link)[0]
+    path = "/" + _path_and_query(card.link)[0].lstrip("/")  # The link may be relative.
     if _COLLECTION_PATH.search(path):
         return True
     if card.weight >= PRODUCT_LIKE:

@@ -27,7 +27,8 @@ _SHOP = PatternSet(
         r"|class=\"product[\" ]",
         Sign.PRODUCT_LINKS: r"([\"'/](products?|product-page|product-details?|shop/p)/[\w%]"
         r"|product([_-]?(details?|info))?\.(php|aspx?)\?)"
-        r"[^<>]*>\s*(<(div|span|figure)[^<>]*>\s*){0,3}<img",
+        r"[^<>]*>\s*(<(div|span|figure)[^<>]*>\s*){0,3}<(img|picture)"
+        r"|<h[2-6][^<>]*>\s*<a [^<>]*[\"'/]products?/[\w%]",
         Sign.SHOP_PLATFORM: r"cdn\.shopify\.com|/cdn/shop/|bigcommerce\.com/s-"
         r"|woocommerce-(page|loop|price-)|type-product"
         r"|magento_|/skin/frontend/|product-miniature|catalog/view/theme|demandware\.st|oe_product"
@@ -36,7 +37,7 @@ _SHOP = PatternSet(
         r"|sort by price|>\s*price\s*</option",
     }
 )
-# Pages of every kind show these, so they count only beside one of the signs above.
+# Pages of every kind show these, so they count only beside a sign above or a listing's address.
 _COMMON = PatternSet(
     {
         Sign.PRICE: PRICE_IN_MARKUP,
@@ -63,7 +64,7 @@ def signs_in_bytes(
     signs, data = _SHOP.found_in(seen), _DATA.found_in(markup)
     if "product" in data:
         signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}
-    if signs:
+    if signs or Sign.LISTING_URL in known:
         signs |= _COMMON.found_in(seen)
     if "price" in data and len(data) > 1 and not may_reach_shopping(signs, settings):
         signs |= {Sign.PRICE, Sign.PRODUCT_MARKUP}  # A shell that scripts will fill.

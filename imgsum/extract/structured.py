@@ -15,17 +15,24 @@ from imgsum.extract.photo_urls import MAX_URL_CHARS, is_placeholder
 from imgsum.extract.prices import Price, price_in
 from imgsum.extract.text import squeeze
 
-_NAME_KEYS = ("name", "title", "productName", "displayName", "product_name", "productTitle")
+_NAME_KEYS = (
+    *("name", "title", "productName", "displayName", "product_name", "productTitle"),
+    *("Name", "Title", "ProductName"),
+)
 _LINK_KEYS = ("url", "canonicalUrl", "pdpUrl", "productUrl", "link", "href", "handle", "slug")
 _LINK_KEYS_OF_LAST_RESORT = ("url_key", "urlPart", "permalink", "@id")
 _WRAPPERS = ("item", "node", "product")
 _IMAGE_KEY = re.compile(r"image|img|thumbnail|photo|picture|media")
 _NOT_THE_PHOTO_KEY = re.compile(r"swatch|badge|logo|icon|hover|alt|brand")
 _PRICE_KEY = re.compile(r"price|pricing|offers")
-_CURRENT_KEY = re.compile(r"sale|current|final|special|selling|now|min|low|amount|value|^price$")
+_SALE_KEY = re.compile(r"sale|current|final|special|selling|now|discounted")
+_AMOUNT_KEY = re.compile(r"min|low|amount|value|^price$")
 _NOT_THE_PRICE_KEY = re.compile(
-    r"was|old|compare|list|orig|msrp|rrp|max|high|unit|sav|discount|ship|currency|valid|count|id$"
+    r"was|old|compare|list|orig|msrp|rrp|max|high|unit|sav|ship|currency|valid|count(?!ed)|id$"
+    r"|wholesale|percent|date"
 )
+_CENTS_KEY = re.compile(r"centamount|cents$")
+_RELATIVE_PHOTO = re.compile(r"[\w.-]++/[^?]*\.(?:jpe?g|png|webp|avif)\b")
 _SIDE_KEY = re.compile(
     r"recommend|related|similar|upsell|(?<!product)variant|menu|nav|cart|recent|addon|gift"
 )
@@ -149,12 +156,13 @@ def _first_price(value: Any, depth: int) -> Price | None:
     if type(value) is list:
         return _first_price(value[0], depth - 1) if value else None
     keys = [key[:_MAX_KEY_CHARS] for key in value if len(key) <= _MAX_KEY_CHARS]
-    for pattern in (_CURRENT_KEY, _PRICE_KEY):
+    for pattern in (_SALE_KEY, _AMOUNT_KEY, _PRICE_KEY):
         for key in keys:
             if _matches(pattern, _NOT_THE_PRICE_KEY, key) and (
                 price := _first_price(value[key], depth - 1)
             ):
-                return price._replace(amount=price.amount / 100) if key == "centAmount" else price
+                in_cents = _matches(_CENTS_KEY, None, key) or value.get("currency_minor_unit") == 2
+                return price._replace(amount=price.amount / 100) if in_cents else price
     return None
 
 
@@ -167,8 +175,8 @@ def _first_text(value: dict[str, Any], keys: tuple[str, ...]) -> str:
 
 def _first_url(value: Any, depth: int) -> str:
     if isinstance(value, str):
-        usable = len(value) <= MAX_URL_CHARS and value.startswith(("http", "/"))
-        return value if usable and not is_placeholder(value) else ""
+        is_url = value.startswith(("http", "/")) or _RELATIVE_PHOTO.match(value[:MAX_URL_CHARS])
+        return value if is_url and len(value) <= MAX_URL_CHARS and not is_placeholder(value) else ""
     if depth == 0 or not isinstance(value, dict | list):
         return ""
     if isinstance(value, dict):

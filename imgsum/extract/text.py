@@ -10,16 +10,19 @@ _UNSEEN = re.compile(
     rb"<(?=[!sS])(?:!--(?:[^-]++|-(?!->))*+"
     rb"|(?i:script[\s>](?:[^<]++|<(?!/script))*+|style[\s>](?:[^<]++|<(?!/style))*+))"
 )
+# Where a page declares nothing, the guess leans on this domain's country. Only English is kept, and
+# under .com the "£" of an English page passes for a Polish "Ł".
+_ENGLISH_SITE = "https://example.co.uk/"
 
 
 def decode(body: bytes, headers: Iterable[tuple[str, str]]) -> str:
     """The page as a browser decodes it."""
-    return html_to_unicode(dict(headers).get("content-type"), body)[1]
+    return html_to_unicode(dict(headers).get("content-type"), body, url=_ENGLISH_SITE)[1]
 
 
-def as_utf8(url: str, body: bytes, headers: Iterable[tuple[str, str]]) -> bytes:
+def as_utf8(body: bytes, headers: Iterable[tuple[str, str]]) -> bytes:
     """The same for the parser. UTF-8 is not copied: the parser reads a stray byte as U+FFFD."""
-    encoding = html_encoding(dict(headers).get("content-type"), body, url=url)
+    encoding = html_encoding(dict(headers).get("content-type"), body, url=_ENGLISH_SITE)
     markup = body if encoding == "utf-8" else to_unicode(body, encoding).encode()
     return markup.removeprefix(BOM_UTF8)
 

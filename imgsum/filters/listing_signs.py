@@ -19,6 +19,7 @@ class Sign(StrEnum):
     PRODUCT_LINKS = auto()
     SHOP_PLATFORM = auto()
     PRICE = auto()
+    SHOP_ADDRESS = auto()
 
     PRODUCT_CARDS = auto()
     PRICED_CARDS = auto()
@@ -58,8 +59,9 @@ SHOPPING_POINTS = {
     Sign.PRODUCT_DATA: 0.5,
     Sign.PRODUCT_LINKS: 0.5,
     Sign.SHOP_PLATFORM: 0.5,
-    # The one sign for a shop that needs the tree, which lets the prefilter be exact.
+    # Only these two signs for a shop need the tree, which lets the prefilter be exact.
     Sign.PRODUCT_CARDS: 1.0,
+    Sign.SHOP_ADDRESS: 0.5,
     Sign.PROSE_CARDS: -0.5,
     Sign.LINKS_ELSEWHERE: -0.5,
     Sign.RANKING_TITLE: -1.0,
@@ -105,9 +107,16 @@ def points(signs: Set[Sign], table: Mapping[Sign, float]) -> float:
     return sum((value for sign, value in table.items() if sign in signs), 0.0)
 
 
+def _with_shop_address(signs: Set[Sign]) -> Set[Sign]:
+    """Blogs have a listing's addresses too, so one speaks for a shop only beside product cards."""
+    has_address = not signs.isdisjoint({Sign.LISTING_URL, Sign.PRODUCT_URL})
+    return {*signs, Sign.SHOP_ADDRESS} if has_address and Sign.PRODUCT_CARDS in signs else signs
+
+
 def may_reach_shopping(signs: Set[Sign], settings: PageSettings) -> bool:
     """Whether the page would count as shopping if it turned out to have product cards."""
-    return points({Sign.PRODUCT_CARDS, *signs}, SHOPPING_POINTS) >= settings.min_shopping
+    with_cards = _with_shop_address({Sign.PRODUCT_CARDS, *signs})
+    return points(with_cards, SHOPPING_POINTS) >= settings.min_shopping
 
 
 def is_surely_no_listing(signs: Set[Sign], settings: PageSettings) -> bool:
@@ -122,6 +131,7 @@ def is_surely_no_listing(signs: Set[Sign], settings: PageSettings) -> bool:
 
 def scores_of(signs: Set[Sign], **measured: float) -> dict[str, float]:
     """The points, what else was measured, and 1 for each sign that the page shows."""
+    signs = _with_shop_address(signs)
     totals = {"shopping": points(signs, SHOPPING_POINTS), "listing": points(signs, LISTING_POINTS)}
     return totals | measured | {sign.value: 1.0 for sign in Sign if sign in signs}
 

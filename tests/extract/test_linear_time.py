@@ -17,7 +17,12 @@ SHORT, LONG = 500, 8000
 MOST_GROWTH, NOISE_SECONDS = 64, 0.01
 ALWAYS_TRIED = [" ", "-", "1", "a", ",", "<", '"', "/", "1,", "a ", "é"]
 # These are only tried at the start of a text.
-ANCHORED = {"signs._HOME_PATH", "photo_urls._LOOKS_LIKE_URL", "photos._PIXELS"}
+ANCHORED = {
+    "signs._HOME_PATH",
+    "photo_urls._LOOKS_LIKE_URL",
+    "photos._PIXELS",
+    "structured._RELATIVE_PHOTO",
+}
 NO_WEB_TEXT = {"jpeg"}  # It reads the decoder's own messages.
 
 

@@ -147,6 +147,32 @@ def test_a_catalogue_needs_no_cart_and_no_prices(path, card):
     assert (photo_numbers(result), result.product_prices) == (list(range(6)), [None] * 6)
 
 
+@pytest.mark.parametrize(
+    ("path", "card"),
+    [
+        ("/products", '<a href="/products/mug-@"><img src="/photo-@.jpg">Mug @</a>'),
+        ("/c/mugs", '<a href="/product/@"><picture><img src="/photo-@.jpg"></picture>Mug @</a>'),
+        ("/category/mugs", '<img src="/photo-@.jpg"><h3><a href="/product/mug-@">Mug @</a></h3>'),
+        ("/shop/mugs", '<a href="mug-@.html"><img src="/photo-@.jpg">Mug @</a><p>£1@.00</p>'),
+        ("/shop", '<img src="/photo-@.jpg">Mug @ ₦900<a href="https://wa.me/1">Order now</a>'),
+    ],
+)
+def test_a_hand_made_catalogue_at_a_listings_address(path, card):
+    markup = page(f"<h1>Mugs</h1><ul>{repeat(f'<li>{card}</li>', 6)}</ul>").replace(HEADER, "")
+    assert photo_numbers(read(markup, SHOP + path)) == list(range(6))
+
+
+def test_an_article_at_a_listings_address_is_no_shop():
+    story = "<h1>Glazes</h1><p>A tub of glaze costs $9, and it lasts for about a year.</p>"
+    markup = page(story).replace(HEADER, '<a href="/cart">Cart</a>')
+    assert read(markup, f"{SHOP}/category/glazes").shopping is False
+
+
+def test_relative_links_lead_to_categories_too():
+    tiles = repeat('<li><a href="collections/kind-@"><img src="/@.jpg">Kind @</a></li>', 8)
+    assert "category_cards" in read(listing(tiles), f"{SHOP}/collections").scores
+
+
 def test_a_class_for_the_front_page_on_every_page_means_nothing():
     markup = page(f"<ul>{repeat(PLAIN_CARD, 6)}</ul>", body_class="home")
     assert read(markup, f"{SHOP}/category/mugs").multi_product

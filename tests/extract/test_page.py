@@ -100,11 +100,15 @@ SIGNS_OF_SHOPS = [
     st.sampled_from(["", "$9", "<i>K</i><i>Sh</i> 900", "Sold out", '<b class="price">90</b>']),
     st.sampled_from(["/products/", "/"]),
     st.sampled_from([1.0, 2.0, 3.0]),
+    st.sampled_from(["/mugs", "/shop/mugs", "/products"]),
 )
-def test_the_prefilter_changes_no_verdict(signs, offer, path, min_shopping):
+def test_the_prefilter_changes_no_verdict(signs, offer, path, min_shopping, address):
     cards = repeat(f'<li><a href="{path}mug-@"><img src="/@.jpg">Mug @</a>{offer}</li>', 6)
     markup = f"<title>Mugs for the kitchen</title>{''.join(sorted(signs))}<ul>{cards}</ul>"
-    quick, full = (read(markup, prefilter=on, min_shopping=min_shopping) for on in (True, False))
+    url = f"https://kiln.example{address}"
+    quick, full = (
+        read(markup, url, prefilter=on, min_shopping=min_shopping) for on in (True, False)
+    )
     assert quick == full if full.shopping else quick.drop_reason is Drop.NOT_SHOPPING
 
 
@@ -181,6 +185,18 @@ def test_a_page_is_decoded_as_by_a_browser(body, headers):
     result = read(body, headers=headers)
     assert result.title == "Crème Mugs | Kiln"
     assert result.alt_images[0].alt == result.product_names[0] == ALT
+
+
+@pytest.mark.parametrize("title", ["Mugs £5", "Men’s Mugs £5", "Piñata Mugs", "12” Mugs, ½ pint"])
+def test_undeclared_windows_1252_with_few_marks(title):
+    body = listing(CARDS.replace("$", "£"), title=title).encode("cp1252")
+    result = read(body, "https://kiln.example.com/mugs", headers=[])
+    assert (result.title, result.currency) == (title, "GBP")
+
+
+def test_an_undeclared_page_in_another_script_is_still_told():
+    title = "Мы отправляем каждый заказ в течение двух дней, и вы можете бесплатно вернуть его"
+    assert read(f"<title>{title}</title><p>{title * 4}".encode("cp1251"), headers=[]).title == title
 
 
 @pytest.mark.parametrize(("damage", "shown"), [(b"\xe9", "\ufffd"), (b"\x07", "\x07")])

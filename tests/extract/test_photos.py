@@ -20,6 +20,8 @@ def cards_with(images, **options):
     [
         (f'<img src="{BLANK}" data-src="/@.jpg">', ["/0.jpg"]),
         ('<img src="/i/8f3a.jpg" data-original="/@.jpg">', ["/0.jpg"]),
+        (f'<img src="{BLANK}" data-original="i/big mug @.jpg">', ["/i/big%20mug%200.jpg"]),
+        (f'<img src="{BLANK}" data-original="thumb.php?id=@">', ["/thumb.php?id=0"]),
         ('<img src="/skin/loader.gif" data-echo="/@.jpg">', ["/0.jpg"]),
         (f'<img src="{BLANK}" rel="/@.jpg">', ["/0.jpg"]),
         ('<img src="/@.jpg" data-hover-src="/back-@.jpg" data-image="/side-@.jpg">', ["/0.jpg"]),

@@ -47,6 +47,7 @@ def test_every_platform_gives_names_and_prices(shop):
         '<a href="/x/@">Mug @<span><i>$</i>9</span></a><a href="/x/@">Quick view</a>',
         '<div class="title"><span>Mug @</span><span>Sold out</span></div><b>$9</b>',
         '<h3><a href="/x/@" title="Mug @">Mu...</a></h3><b>$9</b>',
+        '<h3><span class="sr-only">Product:</span> Mug @ <span class="badge">New</span></h3>$9',
         '<h3 class="price-title">$1@</h3><h3>Mug\n  @</h3>',
         '<h3 class="a:b 1/2 [x]">Mug @</h3><x:y>$9</x:y>',
         '<a href="/x/@" title="Mug @"></a><b>$1@</b><button>Add to cart</button>',
@@ -103,6 +104,33 @@ def test_a_card_without_a_name_or_a_price_has_none():
         ("<select><option>Small - $5</option></select><b>$25</b>", 25, "USD"),
         ("<p>4200K, DT 770</p><b>$25</b>", 25, "USD"),
         ("<b>$0.00</b>", None, None),
+        ("<b>$49.99</b><span>3.4</span><span>7 reviews</span>", 49.99, "USD"),
+        ("<b>£6.00</b><span>2 for £10</span>", 6, "GBP"),
+        ("$20 100% cotton", 20, "USD"),
+        ("CHF 1’299.00", 1299, "CHF"),
+        ("$0.125", 0.125, "USD"),
+        ("Price:Rs.1299", 1299, "INR"),
+        ("AUD $20", 20, "AUD"),
+        ("NZ $20", 20, "NZD"),
+        ('<span class="price">99p</span>', 0.99, "GBP"),
+        ("$12<small>99</small>", 12.99, "USD"),
+        ('<p class="price"><i>$</i><i>1,299</i><i>99</i></p>', 1299.99, "USD"),
+        ("<sup>®</sup><span>$13</span><span>98</span> reviews", 13, "USD"),
+        ("<i>$40 - $60</i><b>$30 - $45</b>", 30, "USD"),
+        ("<b>₹1,299</b><p>Get it for ₹1,099 with coupon</p>", 1299, "INR"),
+        ("<b>Rs 3,000</b><p>3 installments of Rs 1,000</p>", 3000, "INR"),
+        ("<p>$150 gift voucher included</p><b>$999</b>", 999, "USD"),
+        ("<b>$669</b><p>More options from $660</p>", 669, "USD"),
+        ("<b>$25</b><p>$5.00 shipping</p>", 25, "USD"),
+        ("<b>£12.00 inc VAT</b><p>£10.00 ex VAT</p>", 12, "GBP"),
+        ("<b>£12.00</b><p>Ex Tax:£10.00</p>", 12, "GBP"),
+        ("<b>$12.00</b><p>$3.00/lb</p>", 12, "USD"),
+        ("<b>$3.00/lb</b>", 3, "USD"),
+        ("<b>$679</b><p>15% off, save $120</p>", 679, "USD"),
+        ("<p>$5 Savings</p><b>$18</b>", 18, "USD"),
+        ("<p>Free Delivery</p><b>₹499</b><i>₹999</i>", 499, "INR"),
+        ("<p>20% Discount</p><b>$24</b><i>$30</i>", 24, "USD"),
+        ("<p>Sign in to see the price</p><p>$500 off</p>", None, None),
     ],
 )
 def test_the_current_price(markup, amount, currency):
@@ -112,6 +140,10 @@ def test_the_current_price(markup, amount, currency):
 
 def test_an_amount_in_the_name_is_not_the_price():
     assert cards_with("<h3>$1@ gift card</h3><b>$25</b>").product_prices == [25] * 6
+
+
+def test_a_price_that_ends_the_only_text():
+    assert cards_with("<h3>Blue stoneware mug @ - $9.50</h3>").product_prices == [9.5] * 6
 
 
 @pytest.mark.parametrize(
@@ -187,6 +219,18 @@ def test_json_fills_cards_that_are_only_a_name():
     assert (photo_numbers(result), result.product_prices[-1]) == (list(range(20)), 9.5)
 
 
+def test_the_rest_of_a_grid_comes_from_the_list_with_prices():
+    bare = json.dumps({"itemListElement": products(range(20), price=None)})
+    head = f'<script type="application/ld+json">{bare}</script><script>{STATE}</script>'
+    assert read(listing(repeat(PLAIN_CARD, 4), head=head)).product_prices[4:] == [9.5] * 16
+
+
+def test_json_with_capitals_and_relative_photos():
+    items = [{"Name": f"Mug {n}", "ImageUrl": f"j/photo-{n}.jpg", "Price": 9} for n in range(6)]
+    result = read(listing("", head=f"<script>a = {json.dumps(items)}</script>"))
+    assert photo_numbers(result) == list(range(6))
+
+
 def test_the_whole_catalogue_in_json_is_not_this_listing():
     script = f"<script>search = {json.dumps(products(range(40)))}</script>"
     assert photo_numbers(read(listing(repeat(PLAIN_CARD, 5, 20), head=script))) == [*range(20, 25)]
@@ -199,6 +243,10 @@ def test_the_whole_catalogue_in_json_is_not_this_listing():
         ("$1,299", 1299),
         ({"list": 30, "sale": {"amount": "25.0"}}, 25),
         ({"value": {"centAmount": 2599}}, 25.99),
+        ({"price": 30, "salePrice": 25}, 25),
+        ({"price": 30, "discountedPrice": 25}, 25),
+        ({"priceInCents": 2599}, 25.99),
+        ({"price": "2599", "currency_minor_unit": 2}, 25.99),
     ],
 )
 def test_prices_in_json(price, amount):
