@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import GoogleCloudOptions
 
 from imgsum.engine.flink import FlinkJob, flink_job, was_not_retried
+from imgsum.engine.progress import note
 from imgsum.schemas.errors import ImgsumError
 
 _ATTEMPTS = 3
@@ -34,7 +34,7 @@ def run_on_cluster(pipeline: beam.Pipeline) -> None:
             if type(error).__name__ == "DataflowJobAlreadyExistsError":
                 _wait_for_name(name, waits := waits + 1)
             elif was_not_retried(job.result, error) and (failures := failures + 1) < _ATTEMPTS:
-                _say(f"{name} failed, and the cluster has no restart strategy: running it again")
+                note(f"{name} failed, and the cluster has no restart strategy: running it again.")
             else:
                 raise
 
@@ -69,7 +69,7 @@ class _Job:
         try:
             (self._flink or self.result).cancel()
         except Exception as error:  # noqa: BLE001 - each runner has errors of its own
-            _say(f"cancel the job {self._name} by hand: {' '.join(str(error).split())[:200]}")
+            note(f"Cancel the job {self._name} by hand: {' '.join(str(error).split())[:200]}")
 
 
 def _wait_for_name(name: str, waits: int) -> None:
@@ -78,7 +78,7 @@ def _wait_for_name(name: str, waits: int) -> None:
             f"Dataflow's job {name} is still active: cancel it, or let it end, and run again"
         )
     if waits == 1:
-        _say(f"waiting for Dataflow's earlier job {name} to end")
+        note(f"Waiting for Dataflow's earlier job {name} to end.")
     time.sleep(_NAME_PAUSE_SECONDS)
 
 
@@ -90,7 +90,7 @@ def _stop_postponed() -> Iterator[None]:
         if stopped.is_set():
             raise KeyboardInterrupt
         stopped.set()
-        _say("stopping once the job is submitted; a second Ctrl-C may leave it running")
+        note("Stopping once the job is submitted; a second Ctrl-C may leave it running.")
 
     try:
         with _on_stop(postpone):
@@ -120,7 +120,3 @@ def _on_stop(handler: Callable[..., Any]) -> Iterator[None]:
 def _is_not_raised_too(record: logging.LogRecord) -> bool:
     """Beam logs a failed job's whole traceback before it raises the same."""
     return record.module != "portable_runner" or record.levelno < logging.ERROR
-
-
-def _say(line: str) -> None:
-    print(f"imgsum: {line}", file=sys.stderr)

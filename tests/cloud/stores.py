@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from http.server import HTTPServer
@@ -78,15 +78,15 @@ def gcs():
             bucket.reads.append((self.path, self.headers.get("Range")))
             super().do_GET()
 
-        def handle(self):
-            with suppress(ConnectionError):  # gcsfs races two requests, and drops the slower
-                super().handle()
-
         def log_message(self, *arguments):
             pass
 
+    class Quiet(HTTPServer):
+        def handle_error(self, request, client):
+            """gcsfs races two requests, and hangs up on the slower."""
+
     with (
-        _serving(HTTPServer(("127.0.0.1", 0), partial(Noting, storage))) as address,
+        _serving(Quiet(("127.0.0.1", 0), partial(Noting, storage))) as address,
         mock.patch.dict(os.environ, STORAGE_EMULATOR_HOST=address),
     ):
         yield bucket

@@ -8,7 +8,7 @@ import pytest
 
 import imgsum
 from imgsum.schemas.errors import ImgsumError, UsageError
-from imgsum.storage import files
+from imgsum.storage import files, lock
 from imgsum.storage.lock import locked
 from imgsum.storage.options import StorageOptions
 from imgsum.storage.packs import PackWriter, read_span
@@ -148,3 +148,13 @@ def test_two_builds_keep_their_own_options(buckets):
             thread.submit(read_from_other).result()
             files.read(f"{s3.url}/own/a")
     assert (s3.reads, other.reads) == ([("/shops/own/a", None)], [("/shops/own/a", "bytes=0-0")])
+
+
+def test_a_lease_is_renewed_with_its_own_builds_options(buckets, monkeypatch):
+    monkeypatch.setattr(lock, "_RENEW_SECONDS", 0.01)
+    work = f"{buckets['s3'].use().url}/renewed/work"
+    with stores.s3() as own, StorageOptions.from_flags(own.flags).applied(), locked(work):
+        first, deadline = files.read(f"{work}/lease.json"), time.monotonic() + 120
+        while files.read(f"{work}/lease.json") == first:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

@@ -68,7 +68,7 @@ def test_a_job_waits_for_its_name(gcs, dataflow, monkeypatch, capsys):
 
     run(times_taken=1)
     assert len(dataflow.jobs) == 1
-    assert "waiting for Dataflow's earlier job imgsum-pages" in capsys.readouterr().err
+    assert "Waiting for Dataflow's earlier job imgsum-pages" in capsys.readouterr().err
     with pytest.raises(ImgsumError, match=r"^Dataflow's job imgsum-pages\w+ is still active"):
         run(times_taken=2)
 
