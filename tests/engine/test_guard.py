@@ -157,7 +157,7 @@ def test_work_can_run_in_place():
 
 # It has no __main__ guard, as users' scripts often do not.
 SCRIPT = """
-import os, re, sys, time
+import os, re, signal, sys, time
 from imgsum.engine.guard import guarded
 from imgsum.schemas.settings.records import RecordLimits
 
@@ -166,6 +166,7 @@ def work(watch):
     re.match("(a+)+$", TEXT)
 
 TEXT = sys.argv[1]
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a test run in the background ignores it
 try:
     guarded(work, limits=RecordLimits())
 except KeyboardInterrupt:
