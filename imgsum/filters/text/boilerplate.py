@@ -19,7 +19,8 @@ _COUNTS = re.compile(
 )
 _PRICES = re.compile(
     r"""(?:\b(?:under|over|from|below|only|starting\ at|up\ to|orders)\ ){0,2}
-    (?:(?:[$£€₹¥]|\brs\.?)\ ?\d[\d,.]{0,15}\+? | \b\d[\d,.]{0,15}\ ?[£€]
+    (?:(?:[$£€₹¥]|\brs\.?)\ ?\d[\d,.]{0,15}\+?
+    | \b\d[\d,.]{0,15}\ ?(?:[£€]|/[=-](?!\w))
     | \b\d+\ ?%\ ?(?:off|financ\w+)\b)
     | \bup\ to\ \d+\ ?%""",
     re.IGNORECASE | re.VERBOSE,

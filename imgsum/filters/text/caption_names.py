@@ -1,7 +1,7 @@
 """Removes the names of several words that products are given, by their form."""
 
 import re
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from imgsum.filters.text.draft import (
     DESCRIBING,
@@ -16,18 +16,38 @@ from imgsum.filters.text.draft import (
     kept,
     remove,
 )
-from imgsum.filters.text.lexicon import ARTICLES, Sense, names_a_use
-from imgsum.filters.text.tokens import is_plural
+from imgsum.filters.text.lexicon import (
+    ARTICLES,
+    Sense,
+    is_adjective,
+    names_a_kind,
+    names_a_line,
+    names_a_use,
+)
+from imgsum.filters.text.names import common_words
+from imgsum.filters.text.tokens import is_plural, stem
+from imgsum.schemas.text import Evidence
 
 _QUOTED = re.compile(
     r"""(?P<cue>\b(?:label+ed|branded|named|called|titled|marked)\ (?:as\ )?)?
     (?<![^\s(])(?:["“](?=\w)[^"”]{1,120}+(?:["”]|$) | ['‘](?=[A-Z])[^'’]{2,40}+['’](?!\w))""",
     re.VERBOSE,
 )
+_WORD = re.compile("[a-z]{3,30}")
 _INSCRIPTIONS = frozenset({"text", "word", "words", "phrase", "reading", "reads", "says", "saying"})
 _TITLE_LINKS = frozenset({"a", "by", "in", "of", "the", "to"})
 _SERIES = frozenset({"Series", "Collection", "Edition", "SERIES", "COLLECTION"})
+_GIVEN_NAMES = frozenset(
+    """aspen clementine dahlia daisy fern hazel holly iris ivy jasmine jasper juniper laurel lily
+    magnolia marigold myrtle poppy primrose robin rosemary willow wren""".split()  # noqa: SIM905
+)
+_NAMED_GOODS = frozenset(
+    """armchair bag bed bikini blazer blouse boot bra cardigan chair coat dress gown heel jacket
+    jean jumper jumpsuit pant romper sandal shirt short skirt sofa sweater swimsuit top tote
+    trouser""".split()  # noqa: SIM905
+)
 _LONGEST_LEAD = 4
+_LONGEST_LINE = 3
 
 
 def remove_quoted_names(draft: Draft) -> None:
@@ -50,11 +70,62 @@ def remove_quoted_names(draft: Draft) -> None:
             remove(words, Why.NAME)
 
 
-def remove_whole_names(draft: Draft) -> None:
-    """Once single words have gone as names: what belongs with them."""
-    _remove_rest_of_name(draft)
+def remove_whole_names(draft: Draft, evidence: Evidence) -> None:
+    """Once single words have gone as names: what belongs with them, and what describes nothing."""
     _remove_titles(draft)
     _remove_line_names(draft)
+    _remove_makers(draft)
+    _remove_given_name(draft)
+    _remove_undescriptive(draft, common_words(draft, evidence))
+    _remove_rest_of_name(draft)
+
+
+def _remove_given_name(draft: Draft) -> None:
+    """Clothes and seats get names that are also plants: "Willow Dress", unlike "Willow Basket".
+    After "The", any noun is such a name: "The Otter Wool Blanket"."""
+    phrase = list(takewhile(lambda word: word.text.istitle() or word.why, draft.words))
+    article = [word for word in phrase[:1] if word.text == "The"]
+    words = kept(phrase[len(article) :])
+    if not has(words[1:], Sense.GOODS):
+        return
+    first, *rest = words
+    is_given = first.key in _GIVEN_NAMES and any(stem(word.key) in _NAMED_GOODS for word in rest)
+    is_called = article and first is phrase[1] and first.sense in (Sense.NOUN, Sense.PLAIN)
+    if is_given or (is_called and not names_a_kind(first.key) and not is_adjective(first.key)):
+        remove([*article, first], Why.NAME)
+
+
+def _remove_makers(draft: Draft) -> None:
+    """The rest of a title's phrase after the goods and "by": "Fig Candle by Modern Farmhouse"."""
+    for part in draft.segments():
+        for place, word in enumerate(part[:-1]):
+            maker = list(takewhile(lambda other: other.text[0].isupper(), part[place + 1 :]))
+            follows_goods = word.text == "by" and has(part[:place], Sense.GOODS)
+            if follows_goods and word.sense is Sense.LINK and not has(maker, Sense.GOODS):
+                remove(maker, Why.NAME)
+
+
+def _remove_undescriptive(draft: Draft, common: set[str]) -> None:
+    """Words that describe goods can be listed, and names cannot. So near the start, where names
+    stand, a capitalised word that no list vouches for goes, unless it is right beside the goods."""
+    phrases = (list(run) for _, run in groupby(draft.words, lambda word: word.sense in GLUE))
+    phrase = next((phrase for phrase in phrases if has(phrase, Sense.GOODS)), [])
+    goods = [place for place, word in enumerate(phrase) if has([word], Sense.GOODS)]
+    if not goods or not phrase[goods[-1]].text[0].isupper():
+        return
+    for place, word in enumerate(phrase[: goods[-1]]):
+        if len(kept(phrase[:place])) >= _LONGEST_LINE or not word.text[0].isupper():
+            return
+        continues = any(w.why is Why.NAME and w.sense is Sense.PLAIN for w in phrase[:place][-1:])
+        says_kind = (place + 1 in goods or place - 1 in goods) and not continues
+        if word.sense is Sense.PROSE or (_is_unvouched(word, common) and not says_kind):
+            remove([word], Why.NAME)
+
+
+def _is_unvouched(word: Word, common: set[str]) -> bool:
+    if word.sense is not Sense.PLAIN or is_adjective(word.key) or not _WORD.fullmatch(word.key):
+        return False
+    return not names_a_kind(word.key) and stem(word.key) not in common
 
 
 def _remove_rest_of_name(draft: Draft) -> None:
@@ -64,6 +135,8 @@ def _remove_rest_of_name(draft: Draft) -> None:
     end = max((place + 1 for place, word in enumerate(start) if word.why is Why.NAME), default=0)
     name, rest = draft.words[:end], draft.words[end:]
     is_goods = any(a.sense is Sense.GOODS and b.key != "of" for a, b in pairwise(name))
+    if end == 2 and names_a_line(name[1].key) and not name[0].is_plural_goods:
+        is_goods = False  # "Tree Ranger"
     if not is_goods and has(rest, Sense.GOODS) and rest[0].text[0].isupper():
         remove(name, Why.NAME)
 
@@ -94,8 +167,8 @@ def _remove_line_names(draft: Draft) -> None:
     rest = words[len(lead) :]
     is_phrase = len(content(kept(lead))) > 1 or any(word.key in ARTICLES for word in lead[1:-1])
     if is_phrase and has(rest[:1], Sense.ATTRIBUTE) and has(rest, Sense.GOODS):
-        is_adjective = lead[-1].sense in GLUE or lead[-1].key.endswith(("ed", "ble", "ing"))
-        remove(lead if rest[0].text[0].isupper() and not is_adjective else [], Why.NAME)
+        qualifies = lead[-1].sense in GLUE or lead[-1].key.endswith(("ed", "ble", "ing"))
+        remove(lead if rest[0].text[0].isupper() and not qualifies else [], Why.NAME)
 
 
 def _describes_nothing(word: Word) -> bool:

@@ -1,7 +1,7 @@
 """Removes the parts of an alt text that do not describe its photo."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from imgsum.filters.text.boilerplate import remove_slogans
 from imgsum.filters.text.draft import (
@@ -18,7 +18,7 @@ from imgsum.filters.text.draft import (
     remove,
     spelt,
 )
-from imgsum.filters.text.lexicon import Sense
+from imgsum.filters.text.lexicon import Sense, names_goods
 from imgsum.filters.text.tokens import stem
 from imgsum.schemas.text import Evidence
 
@@ -45,6 +45,7 @@ _HEADLINE = re.compile(
 )
 _READER = frozenset({"you", "your", "yours", "youll", "youre", "yourself", "our", "we"})
 _LONGEST_LINE_NAME = 2
+_ECHO = 3
 _BEFORE_AMOUNTS = frozenset({"of", "to", "x", "no", "number", "size", "pack", "set", "age", "type"})
 
 
@@ -77,6 +78,8 @@ def remove_extra_parts(draft: Draft, evidence: Evidence) -> None:
     if _HEADLINE.search(draft.text) or (main is None and _speaks_to_the_reader(draft.words)):
         remove(draft.words, Why.SLOGAN)
     if main is None:
+        if _CUT_SHORT.search(draft.text):  # the goods were in what the shop cut
+            remove(draft.words, Why.EXTRA)
         return
     for pitch in draft.matches(_PITCH):
         part = next((part for part in parts if pitch[0] in part), [])
@@ -90,9 +93,22 @@ def remove_extra_parts(draft: Draft, evidence: Evidence) -> None:
         lost_a_name = any(word.why in NAMES for word in part)
         if lost_a_name and len(words) == 1 and not are_attributes(words):
             remove(part, Why.NAME)
-        elif why := _why_extra(words, said, leads=part[0].start < main[0].start):
+        elif why := _why_extra(words, said, main):
             remove(part, why)
         said.update(stem(word.key) for word in kept(part))
+
+
+def remove_echoes(draft: Draft) -> None:
+    """Keywords that a title says twice: "Eau de Parfum 50 ml Eau de Parfum"."""
+    words = kept(draft.words)
+    twice = (b for a, b in pairwise(words) if a.key == b.key and _is_keyword(b))
+    remove(twice, Why.EXTRA)
+    said: dict[tuple[tuple[str, Sense], ...], int] = {}
+    for place in range(len(words) - _ECHO + 1):
+        run = words[place : place + _ECHO]
+        first = said.setdefault(tuple((word.key, word.sense) for word in run), place)
+        if place - first >= _ECHO and run[-1].text[0].isupper():
+            remove(run, Why.EXTRA)
 
 
 def remove_index(draft: Draft) -> None:
@@ -105,6 +121,11 @@ def remove_index(draft: Draft) -> None:
         last.why = Why.COUNT
 
 
+def _is_keyword(word: Word) -> bool:
+    """Unlike the halves of "pom pom" and "ylang ylang"."""
+    return word.sense is Sense.ATTRIBUTE or names_goods(word.key)
+
+
 def _remove_repeated(parts: list[list[Word]], evidence: Evidence) -> None:
     """What the site adds to many products' texts, unless it is the first to name the goods."""
     for place, part in enumerate(parts):
@@ -113,17 +134,22 @@ def _remove_repeated(parts: list[list[Word]], evidence: Evidence) -> None:
             remove(part, Why.SITE)
 
 
-def _why_extra(words: Words, said: set[str], leads: bool) -> Why | None:
+def _why_extra(words: Words, said: set[str], main: Words) -> Why | None:
     if _speaks_to_the_reader(words):
         return Why.SLOGAN
     if said.issuperset(stem(word.key) for word in words):
+        return Why.EXTRA
+    leads = words[0].start < main[0].start
+    if leads and len(words) == 1 and words[0].sense is Sense.NUMBER:
         return Why.EXTRA
     is_title = all(not word.text.islower() for word in words)
     if not is_title:
         return None
     if leads:  # "Emperor - Burgundy Hoodie"
         is_name = len(words) <= _LONGEST_LINE_NAME or not has(words, *DESCRIBING)
-        return Why.NAME if is_name and not has(words[-1:], Sense.ATTRIBUTE, Sense.TOPIC) else None
+        is_described = has(kept(main)[:1], Sense.ATTRIBUTE)
+        describes = has(words[-1:], Sense.ATTRIBUTE, Sense.TOPIC) and not is_described
+        return Why.NAME if is_name and not describes else None
     describing = sum(word.sense in DESCRIBING or word.sense is Sense.NUMBER for word in words)
     has_attribute = has((words[0], words[-1]), Sense.ATTRIBUTE)
     return None if 2 * describing > len(words) or has_attribute else Why.EXTRA

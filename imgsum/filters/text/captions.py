@@ -5,7 +5,12 @@ from functools import cache
 
 from imgsum.filters.text.boilerplate import remove_boilerplate
 from imgsum.filters.text.caption_names import remove_quoted_names, remove_whole_names
-from imgsum.filters.text.caption_parts import remove_extra_parts, remove_index, remove_page_noise
+from imgsum.filters.text.caption_parts import (
+    remove_echoes,
+    remove_extra_parts,
+    remove_index,
+    remove_page_noise,
+)
 from imgsum.filters.text.damage import is_damaged
 from imgsum.filters.text.dangling import remove_dangling
 from imgsum.filters.text.draft import Draft, Why, content, kept, remove
@@ -66,8 +71,9 @@ def clean_caption(
         return finish(draft, Drop.NO_CAPTION)
     tags = Tags(facts.entities, summary_settings.min_entity_score)
     draft = _without_names(alt, evidence, tags, summary_settings)
-    remove_whole_names(draft)
+    remove_whole_names(draft, evidence)
     remove_extra_parts(draft, evidence)
+    remove_echoes(draft)
     remove_dangling(draft)
     remove_index(draft)
     remove_dangling(draft)

@@ -12,6 +12,8 @@ _SUFFIXES = frozenset("%'’\"”″′°")
 def remove_dangling(draft: Draft) -> None:
     words = draft.words
     suffixes = {word for before, word in pairwise(words) if _is_suffix(before, word)}
+    inches = (b for a, b in pairwise(words) if a in suffixes and a.text == b.text == "'")
+    suffixes |= set(inches)
     remove((w for w in words if _is_clutter(w) and w not in suffixes), Why.DANGLING)
     _remove_broken_brackets(words)
 
@@ -89,4 +91,6 @@ def _joint(gap: Words, opens: bool, closes: bool) -> Words:
         return after
     if after and after[0].sense is Sense.MARK:
         return after
+    if [word.text for word in glue] == ["/"] and glue[0].end == gap[cuts[0]].start:
+        return []  # "Red/Zorblat Mug"
     return before or glue[:1]

@@ -81,6 +81,7 @@ _EPITHET_ENDINGS = tuple(
     icum iana ianum alis aris escens""".split()  # noqa: SIM905
 )
 _TREATMENTS = ("ostomy", "ectomy", "therapy", "oscopy", "paedic", "iatric", "genic")
+_ADJECTIVE = re.compile(r"(?<=...)(?:ing|ed|less|able|ible|proof|ful|ical|ous|ive|ant)$")
 _DOUBLED = re.compile(r"(.)\1$")
 _SHORTEST_MISSPELT = 7
 _PREFIXES = ("anti", "micro", "mini", "multi", "non", "pre", "semi", "un")
@@ -134,8 +135,17 @@ def names_a_use(key: str) -> bool:
     return stem(key) in _stems("uses")
 
 
+def names_a_kind(key: str) -> bool:
+    return stem(key) in _stems("kinds") or names_a_use(key)
+
+
 def names_a_line(key: str) -> bool:
     return stem(key) in _stems("lines") and not is_plural(key)
+
+
+def is_adjective(key: str) -> bool:
+    """By its ending."""
+    return _ADJECTIVE.search(key) is not None
 
 
 def is_new_compound(key: str) -> bool:

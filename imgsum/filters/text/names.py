@@ -36,7 +36,7 @@ _DECLARED = re.compile(
     r"""\b[\w.']{1,40}\ ?[Bb]rand\ ?[-–—:]\ ?[\w.']{1,40}
     | \b[A-Z][\w.']{0,40}\ (?:Brand|Exclusive)\b
     | \b[\w'-]{1,40}\ ?[®™] | \b(?:Mrs?|Dr|St)\.\ ?[A-Z][\w'’]+
-    | \b(?:Lake|Saint)\ [A-Z][a-z]+ | ^3M\b""",
+    | \b(?:Lake|Saint)\ [A-Z][a-z]+ | ^(?:3M|[A-Z]&[A-Z])\b""",
     re.VERBOSE,
 )
 _CAPITAL_IN_PROSE = re.compile(r"(?<=[a-z,] )([A-Z][\w'’-]+)(?= ([a-z]+))")
@@ -61,7 +61,7 @@ def remove_names(
     signs = Signs(
         draft,
         tags,
-        _common_words(draft, evidence),
+        common_words(draft, evidence),
         _proper_words(draft, evidence),
         evidence.product_heads or [],
         not any(word.text[0].isupper() for word in kept(draft.words)),
@@ -135,7 +135,8 @@ def _is_prose(words: Words) -> bool:
     return lower >= _FEWEST_WORDS_OF_PROSE and 3 * lower >= 2 * len(letters)
 
 
-def _common_words(draft: Draft, evidence: Evidence) -> set[str]:
+def common_words(draft: Draft, evidence: Evidence) -> set[str]:
+    """Stems that the text, its page or its site writes in lower case."""
     own = " ".join(word.text for word in kept(draft.words))
     page = " ".join(
         text

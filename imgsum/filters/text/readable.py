@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 
 from imgsum.filters.text.draft import (
     DESCRIBING,
+    GLUE,
     NAMES,
     Draft,
     Why,
@@ -15,7 +16,14 @@ from imgsum.filters.text.draft import (
     heads,
     kept,
 )
-from imgsum.filters.text.lexicon import ARTICLES, CONJUNCTIONS, VAGUE_HEADS, Sense, is_noun
+from imgsum.filters.text.lexicon import (
+    ARTICLES,
+    CONJUNCTIONS,
+    VAGUE_HEADS,
+    Sense,
+    is_dictionary_word,
+    is_noun,
+)
 from imgsum.filters.text.tokens import is_plural, stem
 
 _ABSTRACT = re.compile(r"(?:ity|ness|ism|[ae]n?cy|ship|hood|[ae]nce|[st]ion|ment|th|ogy)$")
@@ -30,29 +38,37 @@ _MOST_HOLES = 2
 
 
 def names_a_thing(draft: Draft) -> bool:
-    """Ordinary words that are left over from a name, with no goods among them, name nothing."""
+    """Without listed goods, the first phrase must end in a noun. What a name leaves behind is more
+    often the rest of that name ("Zorblat Ghost Trail"), so it needs a word that qualifies it."""
     words = kept(draft.words)
     if has(words, Sense.GOODS):
         return True
     is_named = any(word.why in NAMES for word in draft.words)
-    if has(words, Sense.TOPIC, Sense.NOUN) and not is_named:
+    if len(content(words)) > (2 if is_named else 1) and words[-1].key in ("set", "pack"):
         return True
-    if len(content(words)) > 2 and words[-1].key in ("set", "pack"):
-        return True
-    return any(_is_thing(h, content(words[: words.index(h)])[-1:], is_named) for h in heads(words))
+    return any(_is_thing(head, words, is_named) for head in heads(words)[:1])
 
 
-def _is_thing(head: Word, before: Words, is_named: bool) -> bool:
-    if head.sense in (Sense.TOPIC, Sense.NOUN) or (head.key in VAGUE_HEADS and before):
-        return True
+def _is_thing(head: Word, words: Words, is_named: bool) -> bool:
+    place = words.index(head)
+    before = [word for word in words[:place][-1:] if word.sense not in (Sense.NUMBER, *GLUE)]
     is_qualified = has(before, *DESCRIBING)
+    if head.key in VAGUE_HEADS:
+        return bool(before)
     if head.sense is Sense.UNKNOWN:
         return is_qualified or is_plural(head.text)
-    if head.sense is not Sense.PLAIN or _ABSTRACT.search(stem(head.key)):
+    is_listed = head.sense in (Sense.TOPIC, Sense.NOUN)
+    if not is_listed and (head.sense is not Sense.PLAIN or _ABSTRACT.search(stem(head.key))):
         return False
     if is_plural(head.text) or head.key.endswith(("er", "or")):
-        return bool(before) or not is_named
-    return is_noun(head.key) and (is_qualified or not is_named)
+        return bool(before) or is_listed or not is_named
+    if head.sense is Sense.NOUN and not is_dictionary_word(head.key):  # "kimchi" has one meaning
+        return True
+    if not is_named and (is_listed or (is_qualified and is_noun(head.key))):
+        return True
+    is_last = not has(words[place + 1 : place + 2], Sense.ATTRIBUTE)
+    is_noun_phrase = is_qualified and (is_listed or is_noun(head.key))
+    return is_last and (is_noun_phrase or head.sense is Sense.TOPIC)
 
 
 def is_garbled(draft: Draft) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from imgsum.filters.text.draft import (
     DESCRIBING,
@@ -16,7 +17,7 @@ from imgsum.filters.text.draft import (
     spelt,
     squash,
 )
-from imgsum.filters.text.lexicon import Sense
+from imgsum.filters.text.lexicon import Sense, names_a_use
 from imgsum.filters.text.tokens import stem, stems_in
 from imgsum.filters.urls import site_of
 from imgsum.schemas.text import Evidence
@@ -33,6 +34,7 @@ _PATH_WORD = re.compile(r"[^\W_]+")
 _ORDINARY = DESCRIBING | {Sense.PLAIN}
 _LONGEST_NAME = 7
 _LONGEST_STATED_NAME = 4
+_SHORTEST_SHORT_FORM = 4
 
 
 def remove_repeated(draft: Draft, evidence: Evidence) -> None:
@@ -64,6 +66,8 @@ def remove_site(draft: Draft, evidence: Evidence, is_product_name: bool) -> None
         for run in spelling(segment, names):
             if segment is not spared:
                 _remove_within(run, segment, draft.words if is_product_name else None)
+        if is_product_name and segment is not spared:
+            _remove_short_form(segment, names)
 
 
 def spelling(words: Words, names: set[str]) -> Iterator[Words]:
@@ -76,6 +80,19 @@ def spelling(words: Words, names: set[str]) -> Iterator[Words]:
                 possessive = words[end - 1].text[-2:-1] in ("'", "’") and joined[:-1] in names
                 if parts[end - 1] and (joined in names or possessive):
                     yield words[start:end]
+
+
+def _remove_short_form(segment: Words, names: set[str]) -> None:
+    """Products start with the shop's name less its trade: "Fern Hollow Mint Tea" at Fern Hollow
+    Teas, and "Pike Oak Stool" at Pike Supply."""
+    lead = list(takewhile(lambda word: word.text[0].isupper(), segment[:_LONGEST_STATED_NAME]))
+    for end in range(len(lead), 0, -1):
+        run, start = lead[:end], spelt(lead[:end])
+        describes = all(word.sense in DESCRIBING or names_a_use(word.key) for word in run)
+        is_long = end > 1 or (len(start) >= _SHORTEST_SHORT_FORM and has(segment[1:], Sense.GOODS))
+        if is_long and not describes and any(name.startswith(start) for name in names):
+            remove((word for word in run if word.sense is not Sense.GOODS), Why.SITE)
+            return
 
 
 def _remove_within(run: Words, segment: Words, product_name: Words | None) -> None:

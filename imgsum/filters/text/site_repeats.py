@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from imgsum.filters.text.draft import DESCRIBING, parts_of, squash
-from imgsum.filters.text.lexicon import Sense, senses
+from imgsum.filters.text.lexicon import Sense, names_a_line, senses
 from imgsum.filters.text.tokens import key_of, lower_case_stems, stem, stems_in
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.text import MAX_TEXT_CHARS
@@ -133,7 +133,11 @@ def _is_no_description(brand: str) -> bool:
 def _names_lead(texts: Iterable[str]) -> bool:
     """Judged by the different first words, so that the shop's own name counts once."""
     firsts = {word for text in texts for word in text.split()[:1] if word.isalpha()}
-    named = [senses([word], "caption_noise")[0] in (Sense.NAME, Sense.UNKNOWN) for word in firsts]
+    named = [
+        senses([word], "caption_noise")[0] in (Sense.NAME, Sense.UNKNOWN)
+        or names_a_line(key_of(word))
+        for word in firsts
+    ]
     return sum(named) >= max(_FEWEST_TEXTS, len(named) / 2)
 
 

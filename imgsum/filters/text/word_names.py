@@ -24,6 +24,7 @@ from imgsum.filters.text.draft import (
 from imgsum.filters.text.lexicon import (
     CONJUNCTIONS,
     Sense,
+    is_adjective,
     is_also_a_name,
     is_dictionary_word,
     is_misspelt,
@@ -37,7 +38,6 @@ from imgsum.filters.text.lexicon import (
 from imgsum.filters.text.tags import Tags
 from imgsum.filters.text.tokens import is_plural, stem
 
-_ADJECTIVE = re.compile(r"(?<=...)(?:ing|ed|less|able|ible|proof|ful|ical|ous|ive|ant)$")
 _VERSIONS = frozenset({"pro", "max", "series", "gen", "lite", "x"})
 _DEVICE_VERSIONS = frozenset({"plus", "mini", "ultra", "air"})
 _DEVICE = re.compile(r"\d|[a-z][A-Z]")
@@ -114,7 +114,7 @@ def _leads_where_names_do(word: Word, after: Words, signs: Signs) -> bool:
     if not has(rest, Sense.GOODS) or not (word.text[0].isupper() and rest[0].text[0].isupper()):
         return False
     if word.sense is Sense.PLAIN:
-        return not names_a_use(word.key) and not _ADJECTIVE.search(word.key)
+        return not names_a_use(word.key) and not is_adjective(word.key)
     may_be_name = word.sense in (Sense.GOODS, Sense.NOUN) and is_also_a_name(word.key)
     return may_be_name and has(rest[1:], Sense.GOODS)
 
@@ -133,6 +133,8 @@ def _is_written_as_a_word(word: Word, signs: Signs) -> bool:
 def _is_coined(word: Word, after: Words, leads: bool) -> bool:
     """As "JamStands" and a leading "Wavebreaker" are, though they are made of words for goods."""
     is_joined = word.sense in (Sense.GOODS, Sense.NOUN) and _JOINED_WORDS.search(word.text)
+    if is_joined and is_new_compound(word.key) and not is_plural(word.text):
+        return True
     is_compound = word.sense is Sense.GOODS and word.text.istitle() and is_new_compound(word.key)
     return bool(is_joined or (is_compound and leads)) and has(after, Sense.GOODS)
 
@@ -166,7 +168,7 @@ def _unknown_is_name(word: Word, before: Words, after: Words, signs: Signs) -> b
         return False
     if not _is_head(word, after) and (signs.uncased or _stands_where_names_do(before)):
         return True
-    if signs.is_product_name and not _is_head(word, after) and not _ADJECTIVE.search(word.key):
+    if signs.is_product_name and not _is_head(word, after) and not is_adjective(word.key):
         return True
     return bool(signs.entity_of(word))
 
@@ -195,7 +197,7 @@ def _is_term(word: Word, before: Words, after: Words) -> bool:
 
 def _plain_is_name(word: Word, before: Words, after: Words, signs: Signs) -> bool:
     """A dictionary word is a name only with a capital and a second sign."""
-    if not word.text[0].isupper() or _ADJECTIVE.search(word.key):
+    if not word.text[0].isupper() or (is_adjective(word.key) and not names_a_line(word.key)):
         return False
     if before and before[-1].key == "by" and _qualifies(after) and _is_before_name(after):
         return True  # "by Chef Alan"

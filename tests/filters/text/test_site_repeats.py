@@ -75,10 +75,10 @@ def test_what_a_site_adds_to_many_products_names_goes():
 
 def test_where_most_products_start_with_a_name_an_ordinary_first_word_is_one_too():
     makers = ["Zorblat", "Quixo", "Vindra", "Blorp", "Nestle", "Kroma"]
-    listing = page("/a", "All", ["Merry Honey", *(f"{maker} Tea" for maker in makers)])
-    assert clean_product_name("Merry Honey", listing.evidence, SETTINGS) == "merry honey"
+    listing = page("/a", "All", ["Clever Honey", *(f"{maker} Tea" for maker in makers)])
+    assert clean_product_name("Clever Honey", listing.evidence, SETTINGS) == "clever honey"
     evidence = site([listing]).evidence_for(listing)
-    names = ["Merry Honey", "Peanut Butter", "Roasted Almonds"]
+    names = ["Clever Honey", "Peanut Butter", "Roasted Almonds"]
     found = [clean_product_name(name, evidence, SETTINGS) for name in names]
     assert found == ["honey", "peanut butter", "roasted almonds"]
 
