@@ -15,6 +15,7 @@ from imgsum.filters.text.draft import (
     has,
     kept,
     remove,
+    spelt,
 )
 from imgsum.filters.text.lexicon import (
     ARTICLES,
@@ -72,12 +73,26 @@ def remove_quoted_names(draft: Draft) -> None:
 
 def remove_whole_names(draft: Draft, evidence: Evidence) -> None:
     """Once single words have gone as names: what belongs with them, and what describes nothing."""
+    _remove_vendor(draft)
     _remove_titles(draft)
     _remove_line_names(draft)
     _remove_makers(draft)
     _remove_given_name(draft)
     _remove_undescriptive(draft, common_words(draft, evidence))
     _remove_rest_of_name(draft)
+
+
+def _remove_vendor(draft: Draft) -> None:
+    """Some shops list the maker after the product's name: "Otter Fruit Gums, Otter, Sweets"."""
+    runs = groupby(draft.words, lambda word: word.sense is Sense.MARK)
+    items = [list(run) for is_mark, run in runs if not is_mark]
+    for item in items[1:]:
+        lead, rest = items[0][: len(item)], items[0][len(item) :]
+        if spelt(item) != spelt(lead) or not has(rest, Sense.GOODS):
+            continue
+        is_capitalised = all(word.text[0].isupper() for word in item)
+        if is_capitalised and not has(lead, Sense.GOODS, Sense.ATTRIBUTE, Sense.TOPIC):
+            remove([*lead, *item], Why.BRAND)
 
 
 def _remove_given_name(draft: Draft) -> None:

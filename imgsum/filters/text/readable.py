@@ -11,6 +11,7 @@ from imgsum.filters.text.draft import (
     Why,
     Word,
     Words,
+    are_attributes,
     content,
     has,
     heads,
@@ -44,7 +45,8 @@ def names_a_thing(draft: Draft) -> bool:
     if has(words, Sense.GOODS):
         return True
     is_named = any(word.why in NAMES for word in draft.words)
-    if len(content(words)) > (2 if is_named else 1) and words[-1].key in ("set", "pack"):
+    is_enough = len(content(words)) > (2 if is_named or are_attributes(content(words)) else 1)
+    if is_enough and words[-1].key in ("set", "pack"):
         return True
     return any(_is_thing(head, words, is_named) for head in heads(words)[:1])
 

@@ -1,7 +1,7 @@
 """A listing's title to its summary: the words that describe the goods, in lower case."""
 
 from enum import IntEnum
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from imgsum.filters.text.boilerplate import remove_boilerplate, remove_filters, remove_slogans
 from imgsum.filters.text.damage import is_damaged
@@ -58,6 +58,7 @@ def summarize(
     tags = Tags(facts.entities, settings.min_entity_score)
     draft = _without_names(title, evidence, tags, settings)
     segments = draft.segments()
+    _remove_tagline(segments)
     for segment in segments:
         remove_slogans(segment)
     subject = _subject(segments, evidence)
@@ -107,6 +108,13 @@ def _without_names(title: str, evidence: Evidence, tags: Tags, settings: Summary
     remove_repeated(draft, evidence)
     remove_names(draft, evidence, tags, settings)
     return draft
+
+
+def _remove_tagline(segments: list[list[Word]]) -> None:
+    """The last part of "Sale | Pike - Your Online Toy Store" describes the shop, not the page."""
+    for name, part in pairwise(segments[1:]):
+        if all(word.why is Why.SITE for word in name) and part[-1].key in ("shop", "store"):
+            remove(part, Why.SITE)
 
 
 def _subject(segments: list[list[Word]], evidence: Evidence) -> Words:

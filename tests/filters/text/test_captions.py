@@ -67,6 +67,8 @@ CAPTIONS = {
     "Willow Dress": "dress",
     "Willow Basket": "willow basket",
     "The Otter Wool Blanket": "wool blanket",
+    "Otter Fruit Gums, Otter, Bagged Sweets": "fruit gums, bagged sweets",
+    "Leather Wallet, Leather, Brown": "leather wallet, leather, brown",
     "B&Q Garden Hose": "garden hose",
     # What is left of a name, or of a text cut short, names nothing.
     "Zorblat Wave 24oz": None,

@@ -195,3 +195,16 @@ def test_only_a_text_in_doubt_needs_the_model(needs_entities):
 
 def letters(text):
     return re.sub(r"\W", "", re.sub(r"(?i)\ban\b", "a", text).casefold())
+
+
+@pytest.mark.parametrize(
+    ("title", "summary"),
+    [
+        ("Winter Sale | Pike - Your Online Toy Store", None),
+        ("Kites | Pike - Your Online Toy Store", "kites"),
+        ("Pike | Wooden Toy Shop", "wooden toy"),
+    ],
+)
+def test_what_follows_the_shops_name_in_a_suffix_is_no_summary(title, summary):
+    evidence = Evidence(host="pike.example")
+    assert summarize(title, evidence, TextFacts(), SummarySettings()).text == summary
