@@ -1,4 +1,4 @@
-# What imgsum needs of any Flink cluster. compose.yaml repeats these, and a test compares the two.
+# What imgsum needs of any Flink cluster. ../flink.compose.yaml repeats it, and a test compares them.
 
 # Without checkpoints Flink retries nothing, and Beam's own retry options miss batch jobs.
 restart-strategy.type: exponential-delay

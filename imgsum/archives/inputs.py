@@ -15,6 +15,7 @@ from imgsum.archives.stamps import File, listed, local_file, served_file, with_e
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.input import InputSettings
+from imgsum.storage.files import name_of
 
 _MOST_LOOKED_AT = 200
 
@@ -48,8 +49,7 @@ def _find_parts(inputs: Sequence[str], settings: InputSettings) -> tuple[list[Pa
 
 def _rank(path: str, seed: int) -> tuple[bytes, str]:
     """By name, so that a crawl gives the same sample wherever it is stored."""
-    name = path.rpartition("/")[2]
-    return hashlib.sha256(f"{seed}/{name}".encode()).digest(), path
+    return hashlib.sha256(f"{seed}/{name_of(path)}".encode()).digest(), path
 
 
 def _expand(name: str, settings: InputSettings, many: bool) -> list[File]:

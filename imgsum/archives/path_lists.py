@@ -32,18 +32,21 @@ def read_path_list(file: IO[bytes], path: str, settings: InputSettings) -> list[
         data = source.read(_FIRST_LOOK)
         if not data.strip():
             raise UsageError(f"{path} is empty")
-        if all(format_by_name(row) is Format.OTHER for _, row in _rows(data)):
+        # It may end within a character, and an archive's extension is ASCII in any encoding.
+        start = data.replace(b"\0", b"").decode("ascii", "ignore")
+        if all(format_by_name(row) is Format.OTHER for _, row in _rows(start)):
             raise UsageError(f"{path} {NO_ARCHIVE}")
         data += source.read(_MAX_BYTES)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UsageError(f"{path} is damaged: {error}") from error
     if len(data) > _MAX_BYTES:
         raise UsageError(f"{path} is over {_MAX_BYTES // MB} MB, too long for a list of archives")
-    return [_resolve(_checked(row, number, path), path, settings) for number, row in _rows(data)]
+    rows = _rows(user_text(data, f"list {path}"))
+    return [_resolve(_checked(row, number, path), path, settings) for number, row in rows]
 
 
-def _rows(data: bytes) -> list[tuple[int, str]]:
-    rows = (line.strip().strip("\ufeff\x1a\"',; \t") for line in user_text(data).splitlines())
+def _rows(text: str) -> list[tuple[int, str]]:
+    rows = (line.strip().strip("\ufeff\x1a\"',; \t") for line in text.splitlines())
     return [(number, row) for number, row in enumerate(rows, 1) if row and row[0] != "#"]
 
 

@@ -15,6 +15,7 @@ EXTRAS = {"gs": ("gcp", "gcsfs"), "s3": ("aws", "s3fs")}
 _UNCACHED = {"use_listings_cache": False, "skip_instance_cache": True}
 # botocore doubles its wait each time, so these outlast about two minutes of 503 SlowDown.
 _S3_RETRIES = 8
+_CLOUD_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 _connecting = threading.Lock()
 
 
@@ -34,7 +35,8 @@ def google_credentials(purpose: str) -> Any:
     from google.auth.impersonated_credentials import Credentials
 
     options = dict(StorageOptions.current().values)
-    scopes = options.get("gcp_oauth_scopes", ["https://www.googleapis.com/auth/cloud-platform"])
+    # As in Beam, the option adds to the default.
+    scopes = list(dict.fromkeys([_CLOUD_SCOPE, *options.get("gcp_oauth_scopes", ())]))
     try:
         credentials, _ = google.auth.default(scopes)
     except GoogleAuthError:

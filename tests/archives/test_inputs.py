@@ -7,7 +7,7 @@ from apache_beam.io.filesystem import FileMetadata
 from apache_beam.io.localfilesystem import LocalFileSystem
 
 from imgsum.archives.archive import read_part
-from imgsum.archives.inputs import find_parts
+from imgsum.archives.inputs import _rank, find_parts
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.settings.input import InputSettings
 from tests.support.archives import PACKERS, pages, read, record
@@ -112,13 +112,30 @@ def test_path_lists_as_people_save_them(crawl, monkeypatch, data):
         (b"crawl-data/a.warc.wet.gz", "line 1: .* holds no pages"),
         (b"a.warc.gz\nb.warc.gz", "b.warc.gz', which does not exist"),
         (gzip.compress(b"a.warc.gz\n" * 50_000, mtime=0)[:-20], "is damaged"),
+        (b"a.warc.gz\n\x81.warc.gz", "list as text: save it as UTF-8"),
     ],
-    ids=["other", "wet", "missing", "cut"],
+    ids=["other", "wet", "missing", "cut", "no text"],
 )
 def test_a_wrong_list_is_refused(crawl, data, message):
     (crawl / "list").write_bytes(data)
     with pytest.raises(UsageError, match=message):
         found("list")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(4))
+def test_a_long_list_is_read_wherever_its_characters_fall(crawl, encoding, shift):
+    text = f"a.warc.gz\n#{' ' * shift}я{'🐁' * 20_000}\n"
+    (crawl / "list").write_bytes(text.encode(encoding))
+    assert found("list") == ["a.warc.gz"]
+
+
+def test_windows_samples_the_same_files(monkeypatch):
+    elsewhere = _rank("s3://shops/a.warc.gz", 0)[0]
+    with monkeypatch.context() as windows:
+        windows.setattr(os, "sep", "\\")
+        rank = _rank("C:\\crawl\\a.warc.gz", 0)[0]
+    assert rank == elsewhere
 
 
 def test_common_crawl_paths_resolve_against_the_base(crawl):

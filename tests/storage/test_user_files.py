@@ -90,7 +90,7 @@ def test_a_line_that_blocks_nothing_is_refused(tmp_path, line):
 def test_short_texts_are_never_garbled(encoding):
     words = ["Café", "£5", "€", "“x”", "Å", "®", "Straße", "a.example", "# coding: latin-1"]
     for text in ["", *words, *map("\n".join, permutations(words, 2))]:
-        assert user_text(text.encode(encoding)) == text
+        assert user_text(text.encode(encoding), "file") == text
 
 
 @pytest.mark.parametrize("data", [b"caf\x81", "a = 1".encode("utf-16-le"), b"PK\3\4\0\0"])
