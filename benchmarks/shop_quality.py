@@ -1,4 +1,4 @@
-"""Every quality figure of a build of the real shops, for all sites and for those kept aside.
+"""Every quality figure of a build of the real shops, for all sites and for a third of them.
 
 imgsum build ../shared/data/shops --convert-images --out DIR
 python -m benchmarks.shop_quality ../shared DIR
@@ -29,5 +29,5 @@ def figures(shared: Path, built: Path, only_held_out: bool = False) -> dict[str,
 
 
 if __name__ == "__main__":
-    for sites, only_held_out in (("all sites", False), ("kept aside", True)):
+    for sites, only_held_out in (("all sites", False), ("a third", True)):
         print(sites, json.dumps(figures(*map(Path, sys.argv[1:3]), only_held_out)))

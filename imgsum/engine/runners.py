@@ -2,7 +2,6 @@
 
 import math
 import os
-import select
 from argparse import ArgumentError
 from collections.abc import Sequence
 from contextlib import suppress
@@ -102,10 +101,6 @@ class Runner:
         for path in {path.partition("://")[0]: path for path in inputs}.values():
             files.check_input(path)
         files.check_output(out)
-
-    def check_can_fetch(self) -> None:
-        if self.is_local and not hasattr(select, "poll"):
-            raise UsageError("--fetch does not run on Windows itself: use WSL, or a cluster")
 
     def check_reaches(self, paths: Sequence[str]) -> None:
         local = next((path for path in paths if files.is_local(path)), None)

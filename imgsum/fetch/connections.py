@@ -1,12 +1,12 @@
 """Kept-alive connections to permitted addresses, on which nothing outlasts its deadline."""
 
 import os
-import select
 import socket
 import ssl
 import threading
 import time
 from functools import cached_property
+from selectors import EVENT_READ, EVENT_WRITE
 
 import certifi
 
@@ -17,6 +17,7 @@ from imgsum.fetch.targets import Origin
 _IDLE_SECONDS = 30
 _IN_USE_SECONDS = 5
 _MOST_IDLE = 4096
+_MOST_OPEN_ON_WINDOWS = 512
 _READ = 96 << 10  # a larger buffer would be mapped anew for each read
 _NOT_READY = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
@@ -36,7 +37,7 @@ class Connection:
         try:
             self.sock.connect((address, self.origin.port))
         except BlockingIOError:
-            yield self._wait(select.POLLOUT)
+            yield self._wait(EVENT_WRITE)
             if code := self.sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
                 raise OSError(code, os.strerror(code)) from None
             try:
@@ -53,7 +54,7 @@ class Connection:
             try:
                 return sock.do_handshake()
             except _NOT_READY as error:
-                events = _events(error, select.POLLIN)
+                events = _events(error, EVENT_READ)
             yield self._wait(events)
 
     def send(self, data: bytes) -> Steps[None]:
@@ -61,21 +62,21 @@ class Connection:
             try:
                 data = data[self.sock.send(data) :]
             except _NOT_READY as error:
-                yield self._wait(_events(error, select.POLLOUT))
+                yield self._wait(_events(error, EVENT_WRITE))
 
     def receive(self) -> Steps[bytes]:
         """Empty once the host has hung up. It always waits first, so that a flood holds up no
         other download."""
         if self._broken:
             raise self._broken
-        events = select.POLLIN
+        events = EVENT_READ
         while True:
             yield self._wait(events)
             try:
                 data = self.sock.recv(_READ)
                 return self._with_more_records(data) if data and self.origin.secure else data
             except _NOT_READY as error:
-                events = _events(error, select.POLLIN)
+                events = _events(error, EVENT_READ)
 
     def _with_more_records(self, data: bytes) -> bytes:
         """TLS gives 16 KB a call."""
@@ -97,7 +98,7 @@ class Connection:
 def _events(error: OSError, otherwise: int) -> int:
     if isinstance(error, BlockingIOError):
         return otherwise
-    return select.POLLIN if isinstance(error, ssl.SSLWantReadError) else select.POLLOUT
+    return EVENT_READ if isinstance(error, ssl.SSLWantReadError) else EVENT_WRITE
 
 
 class Connections:
@@ -108,7 +109,8 @@ class Connections:
         self._lock = threading.Lock()
         self._idle: dict[Origin, list[Connection]] = {}
         self._idle_since: dict[Connection, float] = {}  # oldest first
-        self._most_idle = min(_MOST_IDLE, os.sysconf("SC_OPEN_MAX") // 3)
+        most_open = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else _MOST_OPEN_ON_WINDOWS
+        self._most_idle = min(_MOST_IDLE, most_open // 3)
 
     def reuse(self, origin: Origin) -> Connection | None:
         with self._lock:

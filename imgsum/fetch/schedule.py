@@ -2,13 +2,12 @@
 
 import heapq
 import itertools
-import select
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
-from imgsum.fetch.steps import POLL_SECONDS, Wait
+from imgsum.fetch.steps import POLL_SECONDS, Wait, new_selector
 from imgsum.schemas.fetch import Fetched
 
 _QUIET_SECONDS = 1
@@ -42,8 +41,7 @@ class Schedule:
         self._pausing: list[tuple[float, int, Work]] = []
         self._order = itertools.count()
         self._in_flight: dict[Work, Wait] = {}
-        self._by_descriptor: dict[int, Work] = {}
-        self._poller = select.poll()
+        self._selector = new_selector()
 
     def results(self) -> Iterator[Fetched]:
         """As they come, and an empty one now and then, on which the caller can commit."""
@@ -61,8 +59,12 @@ class Schedule:
                 work.steps.close()
 
     def _ready(self) -> Iterator[Work]:
-        for descriptor, _ in self._poller.poll(self._idle_seconds() * 1000):
-            yield self._landed(self._by_descriptor[descriptor])
+        if self._selector.get_map():
+            yield from (
+                self._landed(key.data) for key, _ in self._selector.select(self._idle_seconds())
+            )
+        else:  # Windows refuses to select on nothing
+            time.sleep(self._idle_seconds())
         now = time.monotonic()
         yield from map(
             self._landed, [w for w, wait in self._in_flight.items() if wait.until <= now]
@@ -87,8 +89,7 @@ class Schedule:
 
     def _landed(self, work: Work) -> Work:
         if (descriptor := self._in_flight.pop(work).descriptor) is not None:
-            self._poller.unregister(descriptor)
-            del self._by_descriptor[descriptor]
+            self._selector.unregister(descriptor)
         return work
 
     def _advance(self, work: Work) -> Fetched | None:
@@ -100,8 +101,7 @@ class Schedule:
         if isinstance(step, Wait):
             self._in_flight[work] = step
             if step.descriptor is not None:
-                self._by_descriptor[step.descriptor] = work
-                self._poller.register(step.descriptor, step.events)
+                self._selector.register(step.descriptor, step.events, work)
         elif isinstance(step, float):
             heapq.heappush(self._pausing, (step, next(self._order), work))
         else:

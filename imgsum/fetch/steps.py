@@ -1,6 +1,6 @@
 """Work that never blocks, so that one thread can do many downloads at once."""
 
-import select
+import selectors
 import time
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -24,6 +24,14 @@ Steps = Generator[float | Wait, None, T]
 go on. Times are by time.monotonic."""
 
 
+def new_selector() -> selectors.BaseSelector:
+    """Each wait registers anew, which under epoll would cost two system calls."""
+    selector: selectors.BaseSelector = getattr(
+        selectors, "PollSelector", selectors.SelectSelector
+    )()
+    return selector
+
+
 def finish(steps: Steps[T]) -> T:
     """Do the work now, blocking."""
     while True:
@@ -34,8 +42,8 @@ def finish(steps: Steps[T]) -> T:
             return result
         seconds = max(0.0, (step.until if isinstance(step, Wait) else step) - time.monotonic())
         if isinstance(step, Wait) and step.descriptor is not None:
-            poller = select.poll()
-            poller.register(step.descriptor, step.events)
-            poller.poll(seconds * 1000)
+            with new_selector() as selector:
+                selector.register(step.descriptor, step.events)
+                selector.select(seconds)
         else:
             time.sleep(seconds)

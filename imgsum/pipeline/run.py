@@ -49,8 +49,6 @@ def started(call: Call) -> Iterator[Build]:
         StorageOptions.from_flags(call.beam_flags).applied(),
         closing(choose_runner(call.beam_flags, call.workers)) as runner,
     ):
-        if call.command == "build" and call.settings.fetch.enabled:
-            runner.check_can_fetch()
         runner.check_storage(call.inputs, os.fspath(call.out))
         yield Build(output_root(call.out), call.settings, runner, retry_failed=call.retry_failed)
 

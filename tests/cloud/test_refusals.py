@@ -56,12 +56,6 @@ def test_an_unreachable_bucket(refusal, nowhere):
     assert line.startswith("cannot list s3://shops/*.gz: Could not connect")
 
 
-def test_fetching_on_windows(tmp_path, monkeypatch, capsys):
-    monkeypatch.delattr("select.poll")
-    assert main(["build", "shop.warc", "--out", str(tmp_path / "out"), "--fetch"]) == 2
-    assert "use WSL" in capsys.readouterr().err
-
-
 def test_an_unknown_file_system(refusal):
     assert refusal(out="gcs://shops/out") == (2, "there is no file system for gcs://")
 

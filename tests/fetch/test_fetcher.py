@@ -255,9 +255,11 @@ def test_loopback_is_refused_before_any_connection(names):
 def test_no_redirect_leaves_the_allowed_networks(path):
     with (
         Server(fallback=PHOTO, host="127.0.0.2") as inside,
-        Server({path: redirect(inside.url("/a"))}) as outside,
+        Server({"/a": PHOTO} | {path: redirect(inside.url("/a"))}) as outside,
     ):
-        assert failures(outside, "/a", allow=["127.0.0.1"]) == [Drop.FETCH_ADDRESS_REFUSED]
+        # A tdmrep.json that cannot be had means that the site does not use the protocol.
+        expected = None if path == TDMREP else Drop.FETCH_ADDRESS_REFUSED
+        assert failures(outside, "/a", allow=["127.0.0.1"]) == [expected]
     assert inside.requests == []
 
 

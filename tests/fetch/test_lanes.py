@@ -262,3 +262,11 @@ def test_a_name_that_stops_resolving_keeps_its_address(names, monkeypatch):
         next(downloads)
         names.clear()
         assert [download.body for download in downloads] == [JPEG] * 3
+
+
+def test_downloads_need_nothing_that_windows_lacks(monkeypatch):
+    monkeypatch.delattr("selectors.PollSelector")
+    monkeypatch.delattr("os.sysconf")
+    with Server(fallback=PHOTO) as host:
+        downloads = list(downloads_of([lane(host, 3)], quick()))
+    assert [download.body for download in downloads] == [JPEG] * 3

@@ -9,7 +9,6 @@ import imgsum
 from imgsum.cli.main import main
 from tests.support.crawls import drops, rows
 from tests.support.names import names  # noqa: F401 - no name leaves loopback
-from tests.support.names import names  # noqa: F401
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.gz")), ids=lambda path: path.name)
