@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.command import ROOT, measure
@@ -20,7 +21,7 @@ GENERATED_FILES = 4
 JOINS = ("Annotating photos", "Writing")
 
 
-def run(data: Path, work: Path) -> list[tuple[str, str]]:
+def run(data: Path, work: Path) -> Iterator[tuple[str, str]]:
     release = _checked_out(work / FIRST_RELEASE)
     with tempfile.TemporaryDirectory() as folder:
         with Crawl(Path(folder, "page.warc")) as crawl:
@@ -28,20 +29,15 @@ def run(data: Path, work: Path) -> list[tuple[str, str]]:
             crawl.shop("https://shop.example/boots", "boots", [p.read_bytes() for p in photos])
         for code in (release, ROOT):  # which fills the file cache, and compiles the modules
             measure(["build", crawl.path], code=code)
-        rows = [
-            _beside_release("one page", crawl.path, release, ONE_PAGE_RUNS),
-            _beside_release("the catalog", data / "catalog", release, 1),
-        ]
+        yield _beside_release("one page", crawl.path, release, ONE_PAGE_RUNS)
+        yield _beside_release("the catalog", data / "catalog", release, 1)
         for copy in range(GENERATED_FILES):
             write_shops(Path(folder, f"shops-{copy}.warc"), copy)
         command, scripted = ["build", f"{folder}/shops-*", "--workers"], LANGUAGE_TOML + VISION_TOML
         one, two = (measure([*command, workers], scripted) for workers in (1, 2))
     joins = [sum(build.stages[job] for job in JOINS) for build in (one, two)]
-    return [
-        *rows,
-        ("Two workers beside one: joins and writers", _ratio(*joins)),
-        ("Two workers beside one: the whole scripted build", _ratio(one.seconds, two.seconds)),
-    ]
+    yield "Two workers beside one: joins and writers", _ratio(*joins)
+    yield "Two workers beside one: the whole scripted build", _ratio(one.seconds, two.seconds)
 
 
 def _beside_release(name: str, crawl: Path, release: Path, runs: int) -> tuple[str, str]:

@@ -6,7 +6,7 @@ python -m benchmarks.run DATA [BENCHMARK...]
 import argparse
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 
@@ -37,11 +37,11 @@ def peer(name: str) -> Path:
     return python
 
 
-def _module(name: str) -> Callable[..., list[tuple[str, str]]]:
+def _module(name: str) -> Callable[..., Iterable[tuple[str, str]]]:
     return import_module(f"benchmarks.{name}").run
 
 
-BENCHMARKS: dict[str, Callable[[Path], list[tuple[str, str]]]] = {
+BENCHMARKS: dict[str, Callable[[Path], Iterable[tuple[str, str]]]] = {
     "scan": lambda data: _module("scan")(data / "pages", peer("parsers"), peer("datatrove")),
     "vision": lambda data: _module("vision")(data / "photos"),
     "grounding": lambda data: _module("grounding")(data.parent),

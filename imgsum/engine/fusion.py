@@ -12,6 +12,7 @@ from uuid import uuid4
 
 import apache_beam as beam
 from apache_beam.pvalue import TaggedOutput
+from apache_beam.utils.windowed_value import WindowedValue
 
 from imgsum.engine.transform import Spread, ThreadedDoFn, Unfuse
 
@@ -151,6 +152,7 @@ def _fused(
     main = readers.get(None, [])
 
     def emit(row: Any) -> None:
+        row = row.value if type(row) is WindowedValue else row
         is_tagged = type(row) is TaggedOutput
         for push in readers.get(row.tag, ()) if is_tagged else main:
             push(row.value if is_tagged else row)
@@ -166,8 +168,8 @@ def _fused(
             emit(row)
 
     def finish() -> None:
-        for windowed in do_fn.finish_bundle() or ():
-            emit(windowed.value)
+        for row in do_fn.finish_bundle() or ():
+            emit(row)
 
     return push, finish
 

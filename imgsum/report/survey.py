@@ -81,7 +81,7 @@ class _FoldBundle(DoFn):
         self._fold.unit(row) if isinstance(row, Unit) else self._fold.kept(row)
         fold = self._fold
         if len(fold.counts) + len(fold.withheld) + len(fold.losses.by_page) > _COUNTS_HELD:
-            yield from (windowed.value for windowed in self.finish_bundle())
+            yield from self.finish_bundle()
 
     def finish_bundle(self) -> Iterator[Any]:
         fold, partitions = self._fold, defaultdict[int, Counts](dict)

@@ -11,8 +11,10 @@ import pytest
 
 from imgsum.engine.joins import Collect, Join
 from imgsum.engine.runners import choose_runner
-from imgsum.engine.tables import Generate
+from imgsum.engine.tables import Generate, WriteUnits
 from imgsum.engine.transform import MapUnits, Spread
+from imgsum.schemas.work import Visit
+from imgsum.storage.work_tables import VISITS
 
 
 def run(folder, lay_out, *flags):
@@ -46,6 +48,15 @@ def test_it_gives_what_beams_own_runner_gives(tmp_path):
     assert len(ours) == 71
     assert ours == run(tmp_path, every_kind_of_step, "--direct_num_workers=1")
     assert not list((tmp_path / "work/spill").iterdir())
+
+
+def test_a_bundle_may_fill_several_files(tmp_path):
+    def written(pipeline):
+        visits = pipeline | Generate(lambda: (Visit(str(n), None, False) for n in range(25)))
+        units = visits | WriteUnits(str(tmp_path), "work/visits", VISITS, rows_per_file=10)
+        return units | beam.Map(lambda unit: unit.counts[VISITS.name])
+
+    assert run(tmp_path, written) == [5, 10, 10]
 
 
 def test_long_work_reaches_a_second_process(tmp_path):
