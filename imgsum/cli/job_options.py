@@ -38,7 +38,8 @@ def settings_from(args: Namespace, flags: dict[str, Any]) -> "Settings":
     from imgsum.engine.guard import prestart
 
     if not args.beam_options:
-        prestart("imgsum.tasks.probe")  # on another core, while this process imports Beam
+        # On another core, while this process imports Beam.
+        prestart("imgsum.tasks.probe", 1 if args.workers == 1 else 2)
 
     from imgsum.api import as_settings
     from imgsum.storage.settings_file import overridden

@@ -7,10 +7,12 @@ import threading
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 import apache_beam as beam
+import cloudpickle
 from apache_beam.pvalue import TaggedOutput
 from apache_beam.utils.windowed_value import WindowedValue
 
@@ -66,6 +68,14 @@ class Graph:
             kind = "keyed" if getattr(applied.transform, "by_key", False) else "held"
         self.nodes.append(Node(kind, do_fn, outputs))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Every bundle carries it, and its closures are slow to pickle."""
+        return _loaded_graph, (self._pickled,)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return bytes(cloudpickle.dumps((self.nodes, self.sources)))
+
     def fused(self, source: int) -> list[int]:
         """The nodes that a source's rows pass through or end in, in order."""
         reached = {source}
@@ -78,6 +88,13 @@ class Graph:
         """How many threads the stage wants, or 0 if it may run in processes."""
         do_fns = (self.nodes[number].do_fn for number in self.fused(source))
         return max((fn.threads for fn in do_fns if isinstance(fn, ThreadedDoFn)), default=0)
+
+
+@lru_cache(maxsize=1)
+def _loaded_graph(pickled: bytes) -> Graph:
+    graph = Graph.__new__(Graph)
+    graph.nodes, graph.sources = pickle.loads(pickled)
+    return graph
 
 
 class Outputs:

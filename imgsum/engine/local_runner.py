@@ -27,8 +27,10 @@ from imgsum.storage import files
 _BUNDLES_A_CORE = 4
 _SPREAD_BUNDLES_A_CORE = 32
 _BUNDLE_BYTES = 64 * 2**20
-# A process takes seconds to start, so work that ends sooner than this starts none.
-_SECONDS_BEFORE_PROCESSES = 0.5
+# A process takes seconds of a core to start, so only a stage with much input, or one that has
+# lasted, starts any.
+_BYTES_FOR_PROCESSES = 8 * 2**20
+_SECONDS_BEFORE_PROCESSES = 3
 
 _stopped: ContextVar[threading.Event | None] = ContextVar("stopped", default=None)
 
@@ -60,7 +62,8 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
                 threads = graph.threads(source)
                 workers = threads if threads > 0 else self.cores
                 stage = _Stage(_bundles(graph, source, outputs, spill, workers), outputs)
-                self._run(stage, workers, bool(threads))
+                is_large = outputs.size(source) > _BYTES_FOR_PROCESSES
+                self._run(stage, workers, bool(threads), is_large)
                 outputs.discard(source)
         return _Done(PipelineState.DONE)
 
@@ -69,12 +72,12 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
         while self._children:
             self._children.popitem()[1][0].close()
 
-    def _run(self, stage: "_Stage", workers: int, threaded: bool) -> None:
+    def _run(self, stage: "_Stage", workers: int, threaded: bool, is_large: bool) -> None:
         def assist(core: int) -> None:
             with stage.catching():
                 if threaded:
                     stage.work(_run_here)
-                elif child := self._ready_child(core, stage):
+                elif child := self._ready_child(core, stage, is_large):
                     stage.work(partial(child.call, run_bundle))
 
         token, threads = _stopped.set(stage.stopped), []
@@ -97,10 +100,11 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
         if stage.errors:
             raise stage.errors[0]
 
-    def _ready_child(self, core: int, stage: "_Stage") -> Child | None:
+    def _ready_child(self, core: int, stage: "_Stage", is_large: bool) -> Child | None:
         """None if the work runs out first: a starting process never holds a stage up."""
         if core not in self._children:
-            if stage.drained.wait(_SECONDS_BEFORE_PROCESSES) or not stage.bundles:
+            delay = 0 if is_large else _SECONDS_BEFORE_PROCESSES
+            if stage.drained.wait(delay) or not stage.bundles:
                 return None
             self._children[core] = Child("imgsum.pipeline.recipe"), threading.Event()
             _started(_await, *self._children[core])
@@ -160,8 +164,17 @@ def _bundles(
     each = _SPREAD_BUNDLES_A_CORE if kind == "spread" else _BUNDLES_A_CORE
     least = math.ceil(outputs.size(source) / _BUNDLE_BYTES)
     count = min(len(shares), max(least, each * workers if workers > 1 else 1))
-    for first in range(count):
-        yield Bundle(graph, source, shares[first::count], outputs.side_input(source), spill)
+    for some in _shrinking(shares, count):
+        yield Bundle(graph, source, some, outputs.side_input(source), spill)
+
+
+def _shrinking(shares: list[Any], count: int) -> Iterator[list[Any]]:
+    """Each is smaller than the last, so that the workers end together."""
+    start = 0
+    for left in range(count, 0, -1):
+        size = 1 + 2 * (len(shares) - start - left) // (left + 1)
+        yield shares[start : start + size]
+        start += size
 
 
 class _Done(PipelineResult):  # type: ignore[misc]

@@ -1,0 +1,45 @@
+"""The paths that only a large local build takes, taken by a small one."""
+
+from contextlib import closing
+
+from imgsum.engine import fusion, local_runner
+from imgsum.engine.children import Child
+from imgsum.engine.jobs import Plan
+from tests.support.crawls import contents
+
+LIMITS = (
+    "imgsum.engine.cache._REQUESTS_A_UNIT",
+    "imgsum.engine.cache._ROWS_HELD",
+    "imgsum.engine.fusion._BUFFER_BYTES",
+    "imgsum.engine.local_runner._BUNDLE_BYTES",
+    "imgsum.report.survey._COUNTS_HELD",
+    "imgsum.storage.tables._BATCH_ROWS",
+    "imgsum.storage.tables._ROW_GROUP_BYTES",
+)
+
+
+def assert_same(reference, out):
+    assert reference.build(out, workers=2).counts == reference.manifest.counts
+    assert contents(out) == reference.contents
+
+
+def test_buffers_that_fill_change_no_row(reference, tmp_path, monkeypatch):
+    for limit in LIMITS:
+        monkeypatch.setattr(limit, 3)
+    monkeypatch.setattr(Plan.write, "__defaults__", (3,))  # the rows of a file
+    assert_same(reference, tmp_path / "out")
+
+
+def test_another_process_gives_the_same_rows(reference, tmp_path, monkeypatch):
+    sent = []
+
+    def run(bundle, here=local_runner._run_here):
+        if bundle.graph.threads(bundle.source):
+            return here(bundle)
+        sent.append(bundle)
+        return child.call(fusion.run_bundle, bundle)
+
+    with closing(Child()) as child:
+        monkeypatch.setattr(local_runner, "_run_here", run)
+        assert_same(reference, tmp_path / "out")
+    assert sent
