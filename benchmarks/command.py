@@ -29,19 +29,26 @@ class Measured:
 
 
 def measure(
-    arguments: list[object], config: str = "", until: str | None = None, code: Path = ROOT
+    arguments: list[object],
+    config: str = "",
+    until: str | None = None,
+    code: Path = ROOT,
+    out: Path | None = None,
+    with_memory: bool = False,
 ) -> Measured:
-    """`until` stops the command after the stage of that name. `code` holds the imgsum to run."""
+    """`until` stops the command after the stage of that name. `code` holds the imgsum to run.
+    Sampling memory takes part of a core, so it is done only where it is wanted."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "settings.toml").write_text(config)
-        where = ["--out", f"{folder}/out", "--config", f"{folder}/settings.toml"]
+        where = ["--out", out or f"{folder}/out", "--config", f"{folder}/settings.toml"]
         command = [sys.executable, "-m", "imgsum", *map(str, arguments), *where]
         measured = Measured()
         began = since = time.monotonic()
         with psutil.Popen(
             command, cwd=code, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         ) as job:
-            threading.Thread(target=_watch_memory, args=(job, measured), daemon=True).start()
+            if with_memory:
+                threading.Thread(target=_watch_memory, args=(job, measured), daemon=True).start()
             for line in job.stderr:
                 name = _stage_name(line)
                 if name == measured.stage:

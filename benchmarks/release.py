@@ -1,6 +1,7 @@
 """Whole builds beside the first release's, and the joins and writers on two cores beside one."""
 
 import io
+import shutil
 import statistics
 import subprocess
 import sys
@@ -11,14 +12,14 @@ from pathlib import Path
 
 from benchmarks.command import ROOT, measure
 from benchmarks.tenfold import write_shops
+from imgsum.engine.jobs import CHECKPOINTS
 from tests.support.crawls import Crawl
 from tests.support.scripted import LANGUAGE_TOML, VISION_TOML
 
 FIRST_RELEASE = "c2d0051"
-ONE_PAGE_RUNS = 3
+RUNS = 3
 GENERATED_FILES = 4
-# The jobs that read no archive, and under the scripted back ends run no model.
-JOINS = ("Annotating photos", "Writing")
+SCRIPTED = LANGUAGE_TOML + VISION_TOML
 
 
 def run(data: Path, work: Path) -> Iterator[tuple[str, str]]:
@@ -29,28 +30,34 @@ def run(data: Path, work: Path) -> Iterator[tuple[str, str]]:
             crawl.shop("https://shop.example/boots", "boots", [p.read_bytes() for p in photos])
         for code in (release, ROOT):  # which fills the file cache, and compiles the modules
             measure(["build", crawl.path], code=code)
-        yield _beside_release("one page", crawl.path, release, ONE_PAGE_RUNS)
-        yield _beside_release("the catalog", data / "catalog", release, 1)
+        yield _beside_release("one page", crawl.path, release)
+        yield _beside_release("the catalog", data / "catalog", release)
         for copy in range(GENERATED_FILES):
             write_shops(Path(folder, f"shops-{copy}.warc"), copy)
-        command, scripted = ["build", f"{folder}/shops-*", "--workers"], LANGUAGE_TOML + VISION_TOML
-        one, two = (measure([*command, workers], scripted) for workers in (1, 2))
-    joins = [sum(build.stages[job] for job in JOINS) for build in (one, two)]
-    yield "Two workers beside one: joins and writers", _ratio(*joins)
-    yield "Two workers beside one: the whole scripted build", _ratio(one.seconds, two.seconds)
+        command = ["build", f"{folder}/shops-*"]
+        measure(command, SCRIPTED, out=(out := Path(folder, "out")))
+        turns = [[_joins(command, out, workers) for workers in (1, 2)] for _ in range(RUNS)]
+    yield "Two workers beside one: joins and writers", _ratio(turns)
 
 
-def _beside_release(name: str, crawl: Path, release: Path, runs: int) -> tuple[str, str]:
-    turns = [
-        [measure(["build", crawl], code=c).seconds for c in (release, ROOT)] for _ in range(runs)
-    ]
-    return f"Build of {name} beside {FIRST_RELEASE}", _ratio(
-        *map(statistics.median, zip(*turns, strict=True))
-    )
+def _beside_release(name: str, crawl: Path, release: Path) -> tuple[str, str]:
+    codes = release, ROOT
+    turns = [[measure(["build", crawl], code=c).seconds for c in codes] for _ in range(RUNS)]
+    return f"Build of {name} beside {FIRST_RELEASE}", _ratio(turns)
 
 
-def _ratio(slow: float, fast: float) -> str:
-    return f"{slow / fast:.2f}× ({slow:.1f} s, {fast:.1f} s)"
+def _joins(command: list[object], out: Path, workers: int) -> float:
+    """Without its checkpoints, a build repeats all but the scan, the photos and the models."""
+    shutil.rmtree(out / CHECKPOINTS)
+    (out / "manifest.json").unlink()
+    build = measure([*command, "--workers", workers], SCRIPTED, out=out)
+    return build.seconds - build.stages["Starting"]
+
+
+def _ratio(turns: list[list[float]]) -> str:
+    slow, fast = map(statistics.median, zip(*turns, strict=True))
+    each = ", ".join(f"{a / b:.2f}" for a, b in turns)
+    return f"{slow / fast:.2f}× ({slow:.1f} s, {fast:.1f} s; by turn {each})"
 
 
 def _checked_out(folder: Path) -> Path:

@@ -7,6 +7,7 @@ that the joins and writers are what is measured.
 
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.command import Measured, measure
@@ -23,9 +24,10 @@ def run(data: Path) -> list[tuple[str, str]]:
             for archive in data.glob("pages/pages-*.warc.gz"):
                 shutil.copy(archive, f"{folder}/scan-{copy}-{archive.name}")
             write_shops(Path(folder, f"build-{copy}-shops.warc"), copy)
-        scans = [measure(["scan", f"{folder}/scan-{copies}-*"]) for copies in "0*"]
+        sampled = partial(measure, with_memory=True)
+        scans = [sampled(["scan", f"{folder}/scan-{copies}-*"]) for copies in "0*"]
         cheap = LANGUAGE_TOML + VISION_TOML
-        builds = [measure(["build", f"{folder}/build-{copies}-*"], cheap) for copies in "0*"]
+        builds = [sampled(["build", f"{folder}/build-{copies}-*"], cheap) for copies in "0*"]
     photos = SHOPS_A_FILE * PHOTOS_A_SHOP
     further = (builds[1].peak_bytes - builds[0].peak_bytes) / (9 * photos)
     slowest = sorted(builds[1].stages.items(), key=lambda stage: -stage[1])[:8]
