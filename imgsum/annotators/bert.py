@@ -21,7 +21,7 @@ class Bert:
         self, folder: Path, config: dict[str, Any], device: torch.device, precision: str
     ) -> None:
         weights = _Weights(folder, device, precision, config["layer_norm_eps"])
-        self._classify = linear(*weights.pair("classifier"), "fp32")
+        self._classify = linear(weights.mapped, ["classifier"], "fp32")
         self._words = weights["bert.embeddings.word_embeddings.weight"]
         self._positions = weights["bert.embeddings.position_embeddings.weight"]
         self._segment = weights["bert.embeddings.token_type_embeddings.weight"][0]
@@ -57,9 +57,9 @@ class _Weights:
 
     def __getitem__(self, name: str) -> Tensor:
         """A copy, so that the file is unmapped once the model is built."""
-        return self._mapped(name).clone()
+        return self.mapped(name).clone()
 
-    def _mapped(self, name: str) -> Tensor:
+    def mapped(self, name: str) -> Tensor:
         if name not in self._tensors:
             raise UsageError(
                 f"the model in {self._folder} was not trained to classify tokens: it lacks {name}"
@@ -70,11 +70,7 @@ class _Weights:
         return self[f"{name}.weight"], self[f"{name}.bias"]
 
     def linear(self, *names: str) -> Layer:
-        """Several layers with one input become one, with their outputs side by side."""
-        matrices = [self._mapped(f"{name}.weight") for name in names]
-        is_converted = self._precision == "int8" and len(names) == 1  # and so needs no copy
-        matrix = matrices[0] if is_converted else torch.cat(matrices)
-        return linear(matrix, torch.cat([self[f"{name}.bias"] for name in names]), self._precision)
+        return linear(self.mapped, names, self._precision)
 
     def norm(self, name: str) -> Layer:
         (gain, bias), eps = self.pair(name), self._eps

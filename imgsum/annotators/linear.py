@@ -1,7 +1,7 @@
 """Linear layers, where nearly all of a model's time goes."""
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import torch
@@ -11,10 +11,14 @@ from torch.nn import functional
 Layer = Callable[[Tensor], Tensor]
 
 
-def linear(weight: Tensor, bias: Tensor, precision: str) -> Layer:
+def linear(stored: Callable[[str], Tensor], names: Sequence[str], precision: str) -> Layer:
+    """Several layers with one input become one, with their outputs side by side. It keeps no
+    stored tensor, so that their file can be unmapped."""
+    matrices = [stored(f"{name}.weight") for name in names]
+    bias = torch.cat([stored(f"{name}.bias") for name in names])
     if precision == "int8":
-        return Int8Linear(weight, bias)
-    return partial(functional.linear, weight=weight, bias=bias)
+        return Int8Linear(matrices[0] if len(names) == 1 else torch.cat(matrices), bias)
+    return partial(functional.linear, weight=torch.cat(matrices), bias=bias)
 
 
 def has_int8(device: torch.device) -> bool:

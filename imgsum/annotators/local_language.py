@@ -64,9 +64,8 @@ class LocalLanguage:
         self._model: _EntityModel | None = None
         self._loading = threading.Lock()
 
-    def warm(self, for_texts: bool = True) -> None:
-        if for_texts:
-            self._loaded()
+    def warm(self) -> None:
+        self._loaded()
 
     def annotate(self, texts: Sequence[str]) -> list[TextFacts]:
         distinct = list(dict.fromkeys(texts))

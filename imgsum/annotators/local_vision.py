@@ -65,9 +65,9 @@ class LocalVision:
         self._recent: LRUCache[str, Vector] = LRUCache(_REMEMBERED_TEXTS)
         self._recent_lock = threading.Lock()
 
-    def warm(self, for_texts: bool = True) -> None:
+    def warm(self) -> None:
         """Loads now what the first photo and the first new text would."""
-        self._model.warm(for_texts)
+        self._model.warm()
 
     def annotate(self, photos: Sequence[bytes]) -> list[PhotoFacts]:
         size = self._settings.batch_size

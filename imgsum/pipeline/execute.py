@@ -85,13 +85,14 @@ def _run(job: Job, checkpoint: Checkpoint, build: Build) -> None:
 
 def _warm(backends: Sequence[Backend], parts: Sequence[Part]) -> None:
     """Loads the built-in models while other work runs. An error shows when one is needed."""
-    # Few texts need a model, so a small crawl may well need only the one for photos.
-    for_texts = sum(part.size or _SMALL_CRAWL_BYTES for part in parts) >= _SMALL_CRAWL_BYTES
+    # Few texts need the entity model, so a small crawl may well do without it.
+    if sum(part.size or _SMALL_CRAWL_BYTES for part in parts) < _SMALL_CRAWL_BYTES:
+        backends = [backend for backend in backends if backend.role != "language"]
 
     def load() -> None:
         for backend in (backend for backend in backends if backend.is_built_in):
             with suppress(Exception):
-                backend.open().warm(for_texts)
+                backend.open().warm()
 
     threading.Thread(target=load).start()
 

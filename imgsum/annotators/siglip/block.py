@@ -4,7 +4,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from imgsum.annotators.linear import linear
 from imgsum.annotators.siglip.config import TowerConfig
 from imgsum.annotators.siglip.weights import Weights
 
@@ -21,8 +20,8 @@ class Norm:
 class FeedForward:
     def __init__(self, weights: Weights, norm: Norm, precision: str) -> None:
         self._norm = norm
-        self._widen = linear(*weights.pair("mlp.fc1"), precision)
-        self._narrow = linear(*weights.pair("mlp.fc2"), precision)
+        self._widen = weights.linear(precision, "mlp.fc1")
+        self._narrow = weights.linear(precision, "mlp.fc2")
         # SigLIP has the tanh form. The other is three times as fast, and differs by less than
         # int8 resolves.
         self._gelu_form = "none" if precision == "int8" else "tanh"
@@ -35,9 +34,8 @@ class FeedForward:
 class SelfAttention:
     def __init__(self, weights: Weights, config: TowerConfig, precision: str) -> None:
         self._norm = Norm(weights, "layer_norm1", config)
-        matrices, biases = zip(*(weights.pair(f"self_attn.{n}_proj") for n in "qkv"), strict=True)
-        self._project = linear(torch.cat(matrices), torch.cat(biases), precision)
-        self._output = linear(*weights.pair("self_attn.out_proj"), precision)
+        self._project = weights.linear(precision, *(f"self_attn.{n}_proj" for n in "qkv"))
+        self._output = weights.linear(precision, "self_attn.out_proj")
         self._heads = config.num_attention_heads
 
     def __call__(self, x: Tensor) -> Tensor:

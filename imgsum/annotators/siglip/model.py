@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -39,10 +40,11 @@ class Siglip:
         self.logit_scale = math.exp(weights["logit_scale"].item())
         self.logit_bias = float(weights["logit_bias"].item())
 
-    def warm(self, for_texts: bool) -> None:
-        self._images()
-        if for_texts:
-            self._texts()
+    def warm(self) -> None:
+        with ThreadPoolExecutor(1) as pool:
+            texts = pool.submit(self._texts)
+            self._images()
+            texts.result()
 
     def embed_pixels(self, pixels: NDArray[np.uint8]) -> Vector:
         return self._images()(pixels)

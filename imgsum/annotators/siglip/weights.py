@@ -8,6 +8,7 @@ from typing import Any, Self
 import torch
 from safetensors import SafetensorError, safe_open
 
+from imgsum.annotators.linear import Layer, linear
 from imgsum.annotators.siglip.hardware import Hardware
 from imgsum.schemas.errors import UsageError
 
@@ -36,14 +37,20 @@ class Weights:
 
     def __getitem__(self, name: str) -> torch.Tensor:
         """A copy, so that the file is unmapped once a tower is built."""
+        return self.mapped(name, copy=True)
+
+    def mapped(self, name: str, copy: bool = False) -> torch.Tensor:
         name = self.prefix + name
         if name not in self.files:
             raise UsageError(f"vision.model: the weights lack {name}")
         tensor: torch.Tensor = self.files[name].get_tensor(name)
-        return tensor.to(self.hardware.device, self.hardware.dtype, copy=True)
+        return tensor.to(self.hardware.device, self.hardware.dtype, copy=copy)
 
     def pair(self, name: str) -> tuple[torch.Tensor, torch.Tensor]:
         return self[f"{name}.weight"], self[f"{name}.bias"]
+
+    def linear(self, precision: str, *names: str) -> Layer:
+        return linear(self.mapped, names, precision)
 
     def fingerprint(self) -> str:
         """From a sample of every tensor: quick, and the same for a hub model and a copy of it."""
