@@ -2,22 +2,25 @@
 
 imgsum reads, judges every page, extracts its products, and writes its Parquet. Two peers only read
 and parse. datatrove extracts each page's main text, which is other work on the same pages.
+imgsum runs before and after each turn of a peer, so that a busy machine slows both alike.
 """
 
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from statistics import mean, median
 
 from imgsum import Settings
 from imgsum.annotators.backends import language_backend
 from imgsum.archives.inputs import find_parts
+from imgsum.engine.garbage import collect_less_often
 from imgsum.engine.guard import Watch
 from imgsum.filters.text.summary import summarize
 from imgsum.storage.work_tables import SHOP_PAGES
 from imgsum.tasks.scan import scan_in_place
 
-ROUNDS = 3
+ROUNDS = 5
 
 # Each defines `work(path)`, which gives the number of pages that it handled.
 SOUP = """
@@ -49,28 +52,34 @@ def work(path):
 """
 TIMER = """
 import sys, time
-rounds, warm_up, *paths = sys.argv[1:]
+warm_up, *paths = sys.argv[1:]
 work(warm_up)
-def rate():
-    start = time.process_time()
-    return sum(map(work, paths)) / (time.process_time() - start)
-print(max(rate() for _ in range(int(rounds))))
+start = time.process_time()
+print(sum(map(work, paths)) / (time.process_time() - start))
 """
 
 
 def run(pages: Path, parsers_python: Path, datatrove_python: Path) -> list[tuple[str, str]]:
     archives = sorted(map(str, pages.glob("pages-*.warc.gz")))
-    ours, listings = max((_scan(archives) for _ in range(1 + ROUNDS)), key=lambda done: done[0])
-    rows = [("Scan: imgsum", f"{ours:,.0f} pages/s a core")]
+    collect_less_often()  # as in the processes that scan
+    _, listings = _scan(archives)
+    rates, rows = [_scan(archives)[0]], []
     for name, python, code, rounds in [
-        ("warcio + BeautifulSoup, parsing", parsers_python, SOUP, 1),
+        ("warcio + BeautifulSoup, parsing", parsers_python, SOUP, ROUNDS),
         ("datatrove, extracting text", datatrove_python, DATATROVE, 1),
         ("FastWARC + Lexbor, parsing", parsers_python, LEXBOR, ROUNDS),
     ]:
-        command = [python, "-c", code + TIMER, str(rounds), archives[0], *archives]
-        theirs = float(subprocess.run(command, capture_output=True, check=True).stdout)
-        rows.append((f"Scan beside {name}", f"{ours / theirs:.2f}× ({theirs:,.0f} pages/s)"))
+        command, turns = [python, "-c", code + TIMER, archives[0], *archives], []
+        for _ in range(rounds):
+            theirs = float(subprocess.run(command, capture_output=True, check=True).stdout)
+            rates.append(_scan(archives)[0])
+            turns.append((mean(rates[-2:]) / theirs, theirs))
+        ratio, theirs = map(median, zip(*turns, strict=True))
+        each = ", ".join(f"{one:.2f}" for one, _ in turns)
+        figure = f"{ratio:.2f}× ({theirs:,.0f} pages/s; by turn {each})"
+        rows.append((f"Scan beside {name}", figure))
     return [
+        ("Scan: imgsum", f"{median(rates):,.0f} pages/s a core"),
         *rows,
         ("Title cleaning, entity model included", f"{_clean(listings):.0f} titles/s a core"),
     ]

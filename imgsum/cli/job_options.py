@@ -38,8 +38,7 @@ def settings_from(args: Namespace, flags: dict[str, Any]) -> "Settings":
     from imgsum.engine.guard import prestart
 
     if not args.beam_options:
-        # On another core, while this process imports Beam.
-        prestart("imgsum.tasks.probe", 1 if args.workers == 1 else 2)
+        prestart("imgsum.tasks.preload")  # on another core, while this process imports Beam
 
     from imgsum.api import as_settings
     from imgsum.storage.settings_file import overridden

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from imgsum.engine.garbage import collect_less_often
 from imgsum.extract.noise import hush_libraries
 from imgsum.schemas.errors import ImgsumError, UsageError, harmless
 from imgsum.schemas.version import VERSION
@@ -39,9 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Beam logs each error with its traceback, and then raises it.
     logging.getLogger("apache_beam.runners.common").setLevel(logging.CRITICAL)
     hush_libraries()
-    # Collections walk Beam's and torch's many objects: while they load, in joins, and at exit.
-    gc.set_threshold(20_000, 20, 100)
-    atexit.register(gc.freeze)
+    collect_less_often()
+    atexit.register(gc.freeze)  # which spares the last collection
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

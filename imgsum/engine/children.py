@@ -5,7 +5,6 @@ can be killed alone, and does not outlive its parent.
 """
 
 import errno
-import gc
 import mmap
 import os
 import pickle
@@ -25,6 +24,7 @@ from typing import IO, Any, NoReturn, TypeVar
 import cloudpickle
 import psutil
 
+from imgsum.engine.garbage import collect_less_often
 from imgsum.schemas.errors import ImgsumError
 from imgsum.storage.options import StorageOptions
 
@@ -146,7 +146,7 @@ def serve(parent: str, memory: str, lifeline: str, preload: str) -> NoReturn:
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    gc.set_threshold(20_000, 20, 100)  # Collections walk every module's objects, and free little.
+    collect_less_often()
     if preload:
         with suppress(Exception):  # The call that needs the module raises it again.
             import_module(preload)

@@ -135,10 +135,9 @@ def _grow(node: LexborNode, known: dict[int, Branch], frame: set[int], main_id: 
         node = node.parent or node
     parent = known[key]
     for key, node in reversed(new):
-        attributes, tag = node.attrs, node.tag or ""
-        classes = (attributes["class"] or "") if "class" in attributes else ""  # get() is slow.
-        own_zone, kind = _describe(tag, classes[:_MAX_NAME_CHARS])
-        if name := node.id or ("role" in attributes and attributes["role"]):
+        attributes, tag = node.attributes, node.tag or ""  # Twice as fast as `attrs`.
+        own_zone, kind = _describe(tag, (attributes.get("class") or "")[:_MAX_NAME_CHARS])
+        if name := attributes.get("id") or attributes.get("role"):
             own_zone |= zone_of(name[:_MAX_NAME_CHARS])
         if key in frame:  # What holds the heading, the content or its sorting is no side part.
             own_zone = 0

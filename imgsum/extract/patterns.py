@@ -3,11 +3,14 @@
 import threading
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 import hyperscan
 
 Name = TypeVar("Name")
+
+_ALL: "WeakSet[PatternSet[Any]]" = WeakSet()
 
 
 class PatternSet(Generic[Name]):
@@ -17,6 +20,7 @@ class PatternSet(Generic[Name]):
         self._names = list(patterns)
         self._expressions = [pattern.encode() for pattern in patterns.values()]
         self._of_thread = threading.local()
+        _ALL.add(self)
 
     def found_in(self, data: bytes) -> set[Name]:
         """The names of the patterns that match somewhere."""
@@ -37,3 +41,9 @@ class PatternSet(Generic[Name]):
             flags=hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH,
         )
         return database
+
+
+def compile_all() -> None:
+    """Each is otherwise compiled for its first search."""
+    for patterns in _ALL:
+        patterns.found_in(b"")

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from imgsum.annotators.backends import choose_backends, embedding_of
 from imgsum.engine.failures import one_line_errors
+from imgsum.engine.guard import prestart
 from imgsum.engine.progress import note
 from imgsum.engine.runners import choose_runner
 from imgsum.filters.checked_steps import CheckedStep, checked_steps
@@ -61,6 +62,9 @@ def run(call: Call) -> Manifest:
         build.parts = input_parts(call.inputs, build)
         build.runner.check_reaches([build.root, *(part.path for part in build.parts)])
         build.block_text = read_block_text(settings.block) if settings.block and is_build else None
+        if build.runner.local and not find_manifest(build.root):
+            # While this process imports torch. With a dataset there, nothing may need scanning.
+            prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.parts)))
         build.backends = choose_backends(settings, is_build)
         jobs = active(recipe([own_step(step, n) for n, step in enumerate(own)], is_build), build)
         inputs = input_names(call.inputs, build)

@@ -1,0 +1,8 @@
+"""Python's garbage collector, in the processes that imgsum owns."""
+
+import gc
+
+
+def collect_less_often() -> None:
+    """Each collection walks the libraries' many objects, and finds little to free."""
+    gc.set_threshold(20_000, 20, 100)
