@@ -18,7 +18,7 @@ from tests.support.scripted import LANGUAGE_TOML, VISION_TOML
 
 FIRST_RELEASE = "c2d0051"
 RUNS = 3
-GENERATED_FILES = 8  # Enough that one worker takes over a minute.
+GENERATED_FILES = 16  # Enough that one worker takes over a minute.
 SCRIPTED = LANGUAGE_TOML + VISION_TOML
 
 

@@ -14,7 +14,9 @@ from benchmarks.command import Measured, measure
 from tests.support.crawls import Crawl, photo
 from tests.support.scripted import LANGUAGE_TOML, VISION_TOML
 
-SHOPS_A_FILE = 250
+SHOPS_A_FILE = 125
+# Two, since with one a build would start fewer processes, whatever its photos.
+FILES_A_COPY = 2
 PHOTOS_A_SHOP = 20
 
 
@@ -23,12 +25,13 @@ def run(data: Path) -> list[tuple[str, str]]:
         for copy in range(10):
             for archive in data.glob("pages/pages-*.warc.gz"):
                 shutil.copy(archive, f"{folder}/scan-{copy}-{archive.name}")
-            write_shops(Path(folder, f"build-{copy}-shops.warc"), copy)
+            for file in range(copy * FILES_A_COPY, (copy + 1) * FILES_A_COPY):
+                write_shops(Path(folder, f"build-{copy}-{file}.warc"), file)
         sampled = partial(measure, with_memory=True)
         scans = [sampled(["scan", f"{folder}/scan-{copies}-*"]) for copies in "0*"]
         cheap = LANGUAGE_TOML + VISION_TOML
         builds = [sampled(["build", f"{folder}/build-{copies}-*"], cheap) for copies in "0*"]
-    photos = SHOPS_A_FILE * PHOTOS_A_SHOP
+    photos = FILES_A_COPY * SHOPS_A_FILE * PHOTOS_A_SHOP
     further = (builds[1].peak_bytes - builds[0].peak_bytes) / (9 * photos)
     slowest = sorted(builds[1].stages.items(), key=lambda stage: -stage[1])[:8]
     return [

@@ -148,7 +148,7 @@ def serve(parent: str, memory: str, lifeline: str, preload: str) -> NoReturn:
     os.dup2(2, 1)
     collect_less_often()
     if preload:
-        with suppress(Exception):  # The call that needs the module raises it again.
+        with suppress(Exception):  # It only saves time: a call that needs it raises again.
             import_module(preload)
     with suppress(EOFError, BrokenPipeError):
         while True:

@@ -26,11 +26,8 @@ from imgsum.storage import files
 
 _BUNDLES_A_CORE = 4
 _SPREAD_BUNDLES_A_CORE = 32
-_BUNDLE_BYTES = 64 * 2**20
-# A process takes seconds of a core to start, so only a stage with much input, or one that has
-# lasted, starts any.
-_BYTES_FOR_PROCESSES = 8 * 2**20
-_SECONDS_BEFORE_PROCESSES = 3
+_MEAN_BUNDLE_BYTES = 64 * 2**20
+_LARGE_SHUFFLE_BYTES = 8 * 2**20
 
 _stopped: ContextVar[threading.Event | None] = ContextVar("stopped", default=None)
 
@@ -62,8 +59,7 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
                 threads = graph.threads(source)
                 workers = threads if threads > 0 else self.cores
                 stage = _Stage(_bundles(graph, source, outputs, spill, workers), outputs)
-                is_large = outputs.size(source) > _BYTES_FOR_PROCESSES
-                self._run(stage, workers, bool(threads), is_large)
+                self._run(stage, workers, bool(threads), _seconds_alone(graph, source, outputs))
                 outputs.discard(source)
         return _Done(PipelineState.DONE)
 
@@ -72,12 +68,12 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
         while self._children:
             self._children.popitem()[1][0].close()
 
-    def _run(self, stage: "_Stage", workers: int, threaded: bool, is_large: bool) -> None:
+    def _run(self, stage: "_Stage", workers: int, threaded: bool, alone: float) -> None:
         def assist(core: int) -> None:
             with stage.catching():
                 if threaded:
                     stage.work(_run_here)
-                elif child := self._ready_child(core, stage, is_large):
+                elif child := self._ready_child(core, stage, alone):
                     stage.work(partial(child.call, run_bundle))
 
         token, threads = _stopped.set(stage.stopped), []
@@ -100,11 +96,10 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
         if stage.errors:
             raise stage.errors[0]
 
-    def _ready_child(self, core: int, stage: "_Stage", is_large: bool) -> Child | None:
+    def _ready_child(self, core: int, stage: "_Stage", alone: float) -> Child | None:
         """None if the work runs out first: a starting process never holds a stage up."""
         if core not in self._children:
-            delay = 0 if is_large else _SECONDS_BEFORE_PROCESSES
-            if stage.drained.wait(delay) or not stage.bundles:
+            if stage.drained.wait(alone) or not stage.bundles:
                 return None
             self._children[core] = Child("imgsum.pipeline.recipe"), threading.Event()
             _started(_await, *self._children[core])
@@ -140,6 +135,13 @@ class _Stage:
             self.stopped.set()
 
 
+def _seconds_alone(graph: Graph, source: int, outputs: Outputs) -> float:
+    """How long a stage runs before it starts processes, which each cost seconds of a core."""
+    if graph.nodes[source].kind == "spread":  # whose size is not known
+        return 0.5
+    return 0 if outputs.size(source) > _LARGE_SHUFFLE_BYTES else 3
+
+
 def _run_here(bundle: Bundle) -> Outputs:
     return run_bundle(bundle, raise_if_stopped)
 
@@ -162,17 +164,17 @@ def _bundles(
     kind = graph.nodes[source].kind
     shares = [b""] if kind == "impulse" else outputs.shares(source)
     each = _SPREAD_BUNDLES_A_CORE if kind == "spread" else _BUNDLES_A_CORE
-    least = math.ceil(outputs.size(source) / _BUNDLE_BYTES)
+    least = math.ceil(outputs.size(source) / _MEAN_BUNDLE_BYTES)
     count = min(len(shares), max(least, each * workers if workers > 1 else 1))
     for some in _shrinking(shares, count):
         yield Bundle(graph, source, some, outputs.side_input(source), spill)
 
 
 def _shrinking(shares: list[Any], count: int) -> Iterator[list[Any]]:
-    """Each is smaller than the last, so that the workers end together."""
+    """The larger ones first, so that the workers end together."""
     start = 0
     for left in range(count, 0, -1):
-        size = 1 + 2 * (len(shares) - start - left) // (left + 1)
+        size = 1 + math.ceil(2 * (len(shares) - start - left) / (left + 1))
         yield shares[start : start + size]
         start += size
 

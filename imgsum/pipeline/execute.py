@@ -10,6 +10,7 @@ from datetime import timedelta
 import apache_beam as beam
 
 from imgsum.annotators.backends import Backend
+from imgsum.engine.guard import stop_children
 from imgsum.engine.jobs import Checkpoint, Plan, run_job
 from imgsum.engine.progress import note
 from imgsum.pipeline.capacity import photos_found, warn_if_too_large
@@ -63,6 +64,8 @@ def execute(jobs: Sequence[Job], build: Build) -> None:
             checkpoint.remove()
             raise
         build.done.append(checkpoint)
+        if job.name == "photos":  # the last to read archives
+            stop_children(build.root)
         if not place:
             warn_if_too_large(build.runner, photos_found(checkpoint.counts))
 

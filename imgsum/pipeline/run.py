@@ -62,8 +62,8 @@ def run(call: Call) -> Manifest:
         build.parts = input_parts(call.inputs, build)
         build.runner.check_reaches([build.root, *(part.path for part in build.parts)])
         build.block_text = read_block_text(settings.block) if settings.block and is_build else None
-        if build.runner.local and not find_manifest(build.root):
-            # While this process imports torch. With a dataset there, nothing may need scanning.
+        if build.runner.local and not has_work(build.root):
+            # While this process imports torch. A resumed build may have nothing left to scan.
             prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.parts)))
         build.backends = choose_backends(settings, is_build)
         jobs = active(recipe([own_step(step, n) for n, step in enumerate(own)], is_build), build)

@@ -5,13 +5,13 @@ from contextlib import closing
 from imgsum.engine import fusion, local_runner
 from imgsum.engine.children import Child
 from imgsum.engine.jobs import Plan
+from imgsum.storage.units import MARKER
 from tests.support.crawls import contents
 
 LIMITS = (
     "imgsum.engine.cache._REQUESTS_A_UNIT",
     "imgsum.engine.cache._ROWS_HELD",
     "imgsum.engine.fusion._BUFFER_BYTES",
-    "imgsum.engine.local_runner._BUNDLE_BYTES",
     "imgsum.report.survey._COUNTS_HELD",
     "imgsum.storage.tables._BATCH_ROWS",
     "imgsum.storage.tables._ROW_GROUP_BYTES",
@@ -27,7 +27,9 @@ def test_buffers_that_fill_change_no_row(reference, tmp_path, monkeypatch):
     for limit in LIMITS:
         monkeypatch.setattr(limit, 3)
     monkeypatch.setattr(Plan.write, "__defaults__", (3,))  # the rows of a file
+    monkeypatch.setattr(local_runner, "_BUNDLES_A_CORE", 1)
     assert_same(reference, tmp_path / "out")
+    assert len(list(tmp_path.glob(f"out/work/cache/*/*-3{MARKER}"))) > 2
 
 
 def test_another_process_gives_the_same_rows(reference, tmp_path, monkeypatch):

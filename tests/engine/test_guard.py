@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psutil
 import pytest
@@ -191,3 +192,10 @@ def test_a_child_ends_silently_with_its_parent_even_inside_c_code(tmp_path, endi
             if child and child.is_running():
                 child.kill()
         assert re.fullmatch(rb"(\d+\n)?", parent.stderr.read())
+
+
+def test_a_prestarted_child_is_ready_to_scan_without_beam_or_torch():
+    with closing(Child("imgsum.tasks.preload")) as child:
+        loaded = child.call(eval, "list(__import__('sys').modules)")
+    assert "imgsum.tasks.preload" in loaded
+    assert {"apache_beam", "torch"}.isdisjoint(loaded)

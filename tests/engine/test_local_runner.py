@@ -10,6 +10,7 @@ import apache_beam as beam
 import pytest
 
 from imgsum.engine.joins import Collect, Join
+from imgsum.engine.local_runner import _shrinking
 from imgsum.engine.runners import choose_runner
 from imgsum.engine.tables import Generate, WriteUnits
 from imgsum.engine.transform import MapUnits, Spread
@@ -57,6 +58,17 @@ def test_a_bundle_may_fill_several_files(tmp_path):
         return units | beam.Map(lambda unit: unit.counts[VISITS.name])
 
     assert run(tmp_path, written) == [5, 10, 10]
+
+
+def test_bundles_hold_each_share_once_and_the_larger_come_first():
+    for shares in range(1, 260):
+        for count in {1, min(8, shares), min(64, shares), shares}:
+            bundles = list(_shrinking(list(range(shares)), count))
+            assert [share for bundle in bundles for share in bundle] == list(range(shares))
+            sizes = list(map(len, bundles))
+            assert len(sizes) == count
+            assert sizes == sorted(sizes, reverse=True)
+            assert sizes[-1]
 
 
 def test_long_work_reaches_a_second_process(tmp_path):
