@@ -3,18 +3,25 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
 
 from imgsum.schemas.errors import ImgsumError, UsageError
 
 _DESCRIPTIONS = ["*.json", "*.txt", "*.model"]
-_SUBFOLDERS = ["*/*"]
 _VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "*.model"]
+_WEIGHTS = "model.safetensors"
+_WEIGHTS_INDEX = "model.safetensors.index.json"
+# What a tokenizer or an image processor may read. Each model has a few of these files.
+_OPTIONAL_FILES = """
+    tokenizer_config.json tokenizer.json special_tokens_map.json added_tokens.json
+    vocab.txt vocab.json merges.txt spiece.model spm.model sentencepiece.bpe.model tokenizer.model
+    preprocessor_config.json processor_config.json
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,30 +73,47 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def _snapshot(name: str, revision: str | None) -> Path:
     """A model that is whole on this machine needs no network, and its revision stays put."""
+    cached = try_to_load_from_cache(name, "config.json", revision=revision)
+    if isinstance(cached, str):
+        folder = Path(cached).parent
+    else:
+        folder = Path(hf_hub_download(name, "config.json", revision=revision)).parent
+    if _missing(folder):
+        _complete(name, folder)
+    return folder
+
+
+def _complete(name: str, folder: Path) -> None:
+    """Asks for each file by name, since a mirror of the hub may be unable to list them."""
+    download = partial(_download_if_there, name, folder.name)
+    for file in _OPTIONAL_FILES.split():
+        download(file)
+    # The weights come last, so that a download that was stopped does not look whole.
+    if not download(_WEIGHTS) and download(_WEIGHTS_INDEX):
+        for shard in _shards(folder):
+            hf_hub_download(name, shard, revision=folder.name)
+
+
+def _download_if_there(name: str, commit: str, file: str) -> bool:
     try:
-        folder = _download(name, revision, offline=True)
-    except LocalEntryNotFoundError as error:
-        begun = getattr(error, "snapshot_path", None)
-        return _download(name, Path(begun).name if begun else revision, offline=False)
-    return _download(name, folder.name, offline=False) if _missing(folder) else folder
+        hf_hub_download(name, file, revision=commit)
+    except (HfHubHTTPError, LocalEntryNotFoundError) as error:
+        # The library wraps a mirror's 404, which lacks the hub's own error header.
+        refusal = error if isinstance(error, HfHubHTTPError) else error.__cause__
+        if isinstance(refusal, HfHubHTTPError) and refusal.response.status_code == 404:
+            return False
+        raise
+    return True
 
 
-def _download(name: str, revision: str | None, offline: bool) -> Path:
-    return Path(
-        snapshot_download(
-            name,
-            revision=revision,
-            allow_patterns=[*_DESCRIPTIONS, "*.safetensors"],
-            ignore_patterns=_SUBFOLDERS,
-            local_files_only=offline,
-        )
-    )
+def _shards(folder: Path) -> list[str]:
+    return sorted(set(read_json(folder / _WEIGHTS_INDEX).get("weight_map", {}).values()))
 
 
 def _missing(folder: Path) -> str | None:
     """Another program may have fetched only the files that it needed."""
     config = read_json(folder / "config.json")
-    shards = read_json(folder / "model.safetensors.index.json").get("weight_map", {}).values()
+    shards = _shards(folder)
     if not config:
         return "config.json"
     if not any(folder.glob("*.safetensors")) or not all((folder / s).is_file() for s in shards):

@@ -25,6 +25,15 @@ SIGLIP = {
     "tokenizer.json": "{}",
     "tokenizer_config.json": "{}",
 }
+SHARDED = {
+    "config.json": '{"model_type": "vit"}',
+    "preprocessor_config.json": "{}",
+    "model.safetensors.index.json": json.dumps(
+        {"weight_map": {"a": "1.safetensors", "b": "2.safetensors", "c": "2.safetensors"}}
+    ),
+    "1.safetensors": "weights",
+    "2.safetensors": "weights",
+}
 
 
 def write(folder, files):
@@ -34,21 +43,18 @@ def write(folder, files):
     return folder
 
 
-def serve(files):
-    def oid(name):
-        return hashlib.sha1(name.encode()).hexdigest()
+def serve(files, absent):
+    """A mirror that serves files and cannot list them. A file given as a number is that status."""
 
-    class Hub(BaseHTTPRequestHandler):
+    class Mirror(BaseHTTPRequestHandler):
         def do_GET(self):
             name = self.path.partition("?")[0].rpartition("/")[2]
-            tree = [
-                {"type": "file", "path": n, "size": len(t), "oid": oid(n)} for n, t in files.items()
-            ]
-            about = {"id": "a/b", "sha": COMMIT, "siblings": [{"rfilename": n} for n in files]}
-            body = files.get(name) or json.dumps(tree if files and "/tree/" in self.path else about)
-            self.send_response(200 if files else 404)
-            self.send_header("X-Repo-Commit", COMMIT)
-            self.send_header("ETag", oid(name))
+            found = files.get(name, 404) if self.path.startswith("/a/b/resolve/") else 404
+            status, body = (200, found) if isinstance(found, str) else (found, "")
+            about = {"X-Repo-Commit": COMMIT, "ETag": hashlib.sha1(name.encode()).hexdigest()}
+            self.send_response(status)
+            for header in (absent if status == 404 else about).items():
+                self.send_header(*header)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body.encode() if self.command == "GET" else b"")
@@ -58,22 +64,46 @@ def serve(files):
         def log_message(self, *_):
             pass
 
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server
 
 
-def resolve(cache, cached, served):
+def resolve(cache, cached, served, absent=None, offline="0"):
     """In a process of its own, since the hub's library reads its settings when imported."""
-    write(cache / "models--a--b/refs", {"main": COMMIT})
-    folder = write(cache / "models--a--b/snapshots" / COMMIT, cached)
+    folder = cache / "models--a--b/snapshots" / COMMIT
+    if cached:
+        write(cache / "models--a--b/refs", {"main": COMMIT})
+        write(folder, cached)
     code = "from imgsum.annotators.hub import model_files; print(model_files('a/b').revision)"
-    with serve(served) as server:
-        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": "0"}
+    with serve(served, absent or {}) as server:
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": offline}
         env = os.environ | hub | {"HF_HUB_CACHE": str(cache), "no_proxy": "*", "NO_PROXY": "*"}
         done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
         server.shutdown()
-    return done, {path.name for path in folder.iterdir()}
+    return done, {path.name for path in folder.glob("*")}
+
+
+@pytest.mark.parametrize(
+    ("files", "absent"),
+    [
+        (SIGLIP, {}),
+        (BERT, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": COMMIT}),
+        (SHARDED, {}),
+    ],
+)
+def test_a_model_downloads_from_a_mirror_that_cannot_list_and_then_works_offline(
+    tmp_path, files, absent
+):
+    done, names = resolve(tmp_path, {}, files | {"pytorch_model.bin": "unused"}, absent)
+    assert (done.stdout.strip(), names) == (COMMIT, set(files)), done.stderr
+    assert resolve(tmp_path, {}, {}, offline="1")[0].stdout.strip() == COMMIT
+
+
+def test_an_optional_file_that_fails_is_not_taken_for_absent(tmp_path):
+    done, _ = resolve(tmp_path, {}, BERT | {"added_tokens.json": 400})
+    assert "cannot download the model 'a/b'" in done.stderr.splitlines()[-1]
+    assert "added_tokens.json" in resolve(tmp_path, {}, BERT | {"added_tokens.json": "{}"})[1]
 
 
 @pytest.mark.parametrize(
