@@ -3,17 +3,20 @@
 import io
 import warnings
 from collections.abc import Callable
+from functools import lru_cache
 
-from PIL import AvifImagePlugin, ExifTags, Image, ImageCms, PngImagePlugin, WebPImagePlugin
+from PIL import AvifImagePlugin, ExifTags, Image, ImageCms, WebPImagePlugin
+
+from imgsum.extract import png
 
 # Pillow warns of each odd EXIF block, and the web is full of them.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 # Not Image.open: its own pixel cap would override the setting, with a warning.
-FORMATS: dict[str, Callable[[io.BytesIO], Image.Image]] = {
-    "PNG": PngImagePlugin.PngImageFile,
-    "WebP": WebPImagePlugin.WebPImageFile,
-    "AVIF": AvifImagePlugin.AvifImageFile,
+FORMATS: dict[str, Callable[[bytes], Image.Image]] = {
+    "PNG": png.opened,
+    "WebP": lambda data: WebPImagePlugin.WebPImageFile(io.BytesIO(data)),
+    "AVIF": lambda data: AvifImagePlugin.AvifImageFile(io.BytesIO(data)),
 }
 _QUALITY = 92
 _SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
@@ -28,9 +31,14 @@ _TURNS = {
 }
 
 
+def size_of(data: bytes, name: str) -> tuple[int, int]:
+    """Reads the header alone."""
+    return png.size_of(data) if name == "PNG" else opened(data, name).size
+
+
 def opened(data: bytes, name: str) -> Image.Image:
-    """Reads the header alone. Of an animation, the pixels will be the first frame's."""
-    return FORMATS[name](io.BytesIO(data))
+    """Of an animation, the pixels will be the first frame's."""
+    return FORMATS[name](data)
 
 
 def as_shown(image: Image.Image) -> Image.Image:
@@ -86,10 +94,18 @@ def _eight_bit(grey: Image.Image) -> Image.Image:
 def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if image.mode not in ("L", "RGB", "CMYK"):
         image = image.convert("L" if image.mode in ("1", "LA") else "RGB")
-    if profile:
-        try:
-            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-            return ImageCms.buildTransform(source, _SRGB, image.mode, "RGB").apply(image)
-        except (OSError, ValueError, ImageCms.PyCMSError):
-            pass  # Browsers too ignore a profile that is damaged or made for another mode.
+    if profile and (transform := _to_srgb(profile, image.mode)):
+        return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+# Most photos have one of a few profiles, and a transform takes milliseconds to build.
+@lru_cache(maxsize=8)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None for a profile that is damaged or made for another mode, which browsers too ignore."""
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        # Without its cache of the last pixel, a transform can be shared by threads.
+        return ImageCms.buildTransform(source, _SRGB, mode, "RGB", flags=ImageCms.Flags.NOCACHE)
+    except (OSError, ValueError, ImageCms.PyCMSError):
+        return None

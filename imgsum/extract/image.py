@@ -81,10 +81,9 @@ def _read_jpeg(data: bytes, limits: ImageLimits) -> CheckedPhoto | Failure:
 
 def _read_other(data: bytes, limits: ImageLimits, name: str) -> Image.Image | Failure:
     try:
-        file = convert.opened(data, name)
-        if failure := size_failure(*file.size, limits):
+        if failure := size_failure(*convert.size_of(data, name), limits):
             return failure
-        image = convert.as_shown(file)
+        image = convert.as_shown(convert.opened(data, name))
     except MemoryError:
         raise
     except Exception as error:  # noqa: BLE001 - Pillow raises many types on a stranger's bytes

@@ -21,7 +21,7 @@ from imgsum.storage.units import MARKER, Unit, UnitWriter, finished, once
 from imgsum.storage.work_tables import PROBES
 from imgsum.tasks.scan import part_id, scan_folder
 
-PROBE_VERSION = 3
+PROBE_VERSION = 4
 PROBE_SETTINGS = ("input.max_body_bytes", "records", "images")
 PROBE_FOLDER = "work/probe"
 
