@@ -26,11 +26,23 @@ _TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.1687, -0.3313, 0.5], [0.5, -0.4
 _BITS = np.unpackbits(np.frombuffer(hashlib.shake_128().digest(DETAILS * _SIDE**2 // 8), np.uint8))
 _SIGNS = (_BITS.reshape(DETAILS, -1) * 2.0 - 1).astype(np.float32)
 _DETAIL_STEP = 4
+# An sRGB profile moves the levels by less than this, on average.
+_ROUNDING_LEVELS = 0.2
 
 
 def fingerprint(file: Jpeg) -> bytes:
-    """Decodes the file, and raises BrokenImageError unless it is whole."""
-    planes = np.moveaxis(np.asarray(file.miniature(_SIDE)) @ _TO_YCBCR.T, 2, 0)
+    """Decodes the file, and raises BrokenImageError unless it is whole.
+
+    A photo whose colour profile changes its look gets two records, one without the profile and one
+    with it, since some tools apply the profile to a copy and others just drop it.
+    """
+    stored, *in_srgb = (np.asarray(image, np.int16) for image in file.miniatures(_SIDE))
+    changed = [look for look in in_srgb if abs(look - stored).mean() > _ROUNDING_LEVELS]
+    return b"".join(_record(file, look) for look in (stored, *changed))
+
+
+def _record(file: Jpeg, miniature: NDArray[np.int16]) -> bytes:
+    planes = np.moveaxis(miniature @ _TO_YCBCR.T, 2, 0)
     transform = (_COSINES @ planes @ _COSINES.T).reshape(3, -1)[:, _LOWEST_FIRST] * STEPS
     brightness = transform[0, : COARSE_BRIGHTNESS + FINE_BRIGHTNESS]
     mean_colour, colour = transform[1:, 0], transform[1:, 1 : 1 + FINE_COLOUR // 2].ravel()

@@ -82,18 +82,26 @@ class Jpeg:
     def quantization_tables(self) -> bytes:
         return b"".join(segment.body for segment in self._segments if segment.marker == _TABLES)
 
-    def miniature(self, side: int) -> Image.Image:
-        """The photo upright and squeezed into a square. Raises unless all its data is there.
+    def miniatures(self, side: int) -> list[Image.Image]:
+        """The photo upright and squeezed into a square: in its stored levels, and then in sRGB if
+        it has a colour profile. Raises unless all its data is there.
 
         Decoding at an eighth of the size still reads every byte, at a fraction of the cost.
         """
         self._check_scans()
         shrink = next((n for n in (8, 4, 2) if min(self._size) >= n * side), 1)
-        width, height = (length / shrink for length in self._size)
-        image = self._decoded(shrink)
+        images = [self._decoded(shrink)]
         self._check_restarts()
-        square = image.resize((side, side), Image.Resampling.BILINEAR, (0, 0, width, height))
-        return convert.upright(square, self._orientation)
+        file = JpegImagePlugin.JpegImageFile(io.BytesIO(self.data))
+        if profile := file.info.get("icc_profile"):
+            levels = images[0]
+            if file.mode == "CMYK":  # simplejpeg has turned the inks into RGB without the profile.
+                file.draft(None, (self._size[0] // shrink, self._size[1] // shrink))
+                levels = file
+            images.append(convert.on_white(levels.convert(file.mode), profile))
+        box = 0, 0, self._size[0] / shrink, self._size[1] / shrink
+        squares = (image.resize((side, side), Image.Resampling.BILINEAR, box) for image in images)
+        return [convert.upright(square, self._orientation) for square in squares]
 
     def resized(self, size: tuple[int, int]) -> bytes:
         """Upright. RGB levels and their profile stay, so loaders show it as they did the whole."""

@@ -34,14 +34,16 @@ _ORDERS, _BITS, _NEIGHBOURS = 6, 16, 4
 
 
 def bucket_keys(fingerprint: bytes) -> list[str]:
+    """A photo whose pixels are not at hand has an empty fingerprint, and no keys."""
+    records = np.frombuffer(fingerprint, FINGERPRINT)
+    return list(dict.fromkeys(key for record in records for key in _cells(record)))
+
+
+def _cells(record: np.void) -> list[str]:
     """One to eight keys: the photo's cell in a grid, and the cells whose walls it nearly touches.
 
     The grid is finer for a photo of less contrast, or pale goods on white would all share a cell.
-    A photo whose pixels are not at hand has an empty fingerprint, and no keys.
     """
-    if not fingerprint:
-        return []
-    record = np.frombuffer(fingerprint, FINGERPRINT)[0]
     coarse, contrast = record["coarse"] / STEPS, record["contrast"][0] / STEPS
     shape = coarse[1:COARSE_BRIGHTNESS] / (0.45 + contrast / 18)
     means = np.append(coarse[0] - 255, coarse[COARSE_BRIGHTNESS:]) / 8
@@ -59,8 +61,8 @@ def bucket_keys(fingerprint: bytes) -> list[str]:
 
 
 def same_photo(one: bytes, other: bytes) -> bool:
-    pair = np.frombuffer(one + other, FINGERPRINT)
-    return bool(_distances(pair[:1], pair[1:])[0] <= 1)
+    ones, others = (np.frombuffer(fingerprint, FINGERPRINT) for fingerprint in (one, other))
+    return bool((_distances(ones.repeat(len(others)), np.tile(others, len(ones))) <= 1).any())
 
 
 def copies_among(
@@ -73,26 +75,39 @@ def copies_among(
     from one encoder, so nothing explains any difference in their details: they stay apart.
     """
     records = np.frombuffer(b"".join(fingerprints), FINGERPRINT)
-    site_ids = np.unique(sites, return_inverse=True)[1] if sites else np.arange(len(records))
-    found = [_near(records, *pairs) for pairs in _candidates(records)]
-    ones, others, distances = map(np.concatenate, zip(*found, strict=True))
-
-    one_site = site_ids[ones] == site_ids[others]
+    count = len(fingerprints)
+    photo_of = np.arange(count).repeat([len(f) // FINGERPRINT.itemsize for f in fingerprints])
+    ones, others = _nearest_first(records, photo_of)
     one_make = _have_one_make(records, ones, others)
-    apart = one_site & one_make & _details_differ(records, ones, others)
-    is_template = np.zeros(len(records), bool)
+    details_differ = _details_differ(records, ones, others)
+    ones, others = photo_of[ones], photo_of[others]
+
+    site_ids = np.unique(sites, return_inverse=True)[1] if sites else np.arange(count)
+    one_site = site_ids[ones] == site_ids[others]
+    apart = one_site & one_make & details_differ
+    is_template = np.zeros(count, bool)
     is_template[ones[apart]] = is_template[others[apart]] = True
     # At another size, nothing tells which of the site's products such a photo shows.
     unsure = one_site & ~one_make & (is_template[ones] | is_template[others])
 
-    sets = _Sets(len(records))
+    sets = _Sets(count)
     pairs = np.stack([ones, others], axis=1)
     for one, other in pairs[apart].tolist():
         sets.keep_apart(one, other)
-    sure = ~apart & ~unsure
-    for one, other in pairs[sure][np.argsort(distances[sure], kind="stable")].tolist():
+    for one, other in pairs[~apart & ~unsure].tolist():
         sets.join(one, other)
     return sets.larger_than_one()
+
+
+def _nearest_first(records: Records, photo_of: Indexes) -> tuple[Indexes, Indexes]:
+    """For each two photos that are near enough to be copies, their two nearest records."""
+    found = [_near(records, *pairs) for pairs in _candidates(records)]
+    ones, others, distances = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(distances, kind="stable")
+    order = order[photo_of[ones[order]] != photo_of[others[order]]]
+    low, high = np.sort([photo_of[ones[order]], photo_of[others[order]]], axis=0)
+    firsts = np.sort(np.unique(low * len(records) + high, return_index=True)[1])
+    return ones[order[firsts]], others[order[firsts]]
 
 
 def _candidates(records: Records) -> Iterator[tuple[Indexes, Indexes]]:

@@ -1,4 +1,7 @@
-"""The layout of a photo's fingerprint, which stays much the same when the photo is resized."""
+"""The layout of a photo's fingerprint, which stays much the same when the photo is resized.
+
+A fingerprint is one such record, or two for a photo whose colour profile changes its look.
+"""
 
 import numpy as np
 

@@ -1,12 +1,16 @@
+import io
+import struct
+
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageCms, ImageDraw
 
 from benchmarks import copies
 from benchmarks.product_photos import product_photos
-from imgsum.extract.image import fingerprint_of
+from imgsum.extract.image import fingerprint_of, read_photo
 from imgsum.filters.copies import bucket_keys, copies_among, same_photo
 from imgsum.schemas.fingerprint import FINGERPRINT
+from imgsum.schemas.settings.images import ImageLimits
 from tests.support.pictures import picture, saved
 
 
@@ -50,6 +54,58 @@ def test_one_sites_products_that_differ_by_a_word_stay_apart():
     assert copies_among(photos, ["a", "a", "a", "a"]) == [[1, 2]]
     assert copies_among(photos, ["a", "a", "a", "b"]) == [[0, 3], [1, 2]]
     assert copies_among(photos[:2], ["a", "b"]) == [[0, 1]]
+
+
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+
+
+def lookup_profile(space, colour_of):
+    """An ICC profile whose one table gives a colour for each corner of the space."""
+    channels = {b"GRAY": 1, b"RGB ": 3, b"CMYK": 4}[space]
+    corners = np.array(list(np.ndindex(*[2] * channels)))
+    colours = Image.fromarray(np.uint8([[colour_of(corner) for corner in corners]]))
+    lab = ImageCms.profileToProfile(
+        colours, ImageCms.createProfile("sRGB"), ImageCms.createProfile("LAB"), outputMode="LAB"
+    )
+    grid = np.stack([np.asarray(band) for band in lab.split()], axis=2).tobytes()
+    matrix, ramp = (np.eye(3) * 65536).astype(">i4").tobytes(), bytes(range(256))
+    table = b"mft1" + bytes([0] * 4 + [channels, 3, 2, 0]) + matrix + ramp * channels + grid
+    table += ramp * 3
+    header = struct.pack(
+        ">I4xI4s4s4s12x4s", 144 + len(table), 2 << 24, b"scnr", space, b"Lab ", b"acsp"
+    )
+    return header.ljust(128, b"\0") + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
+
+
+PROFILES = {
+    "RGB": lookup_profile(b"RGB ", lambda lights: 30 + 210 * lights),
+    "L": lookup_profile(b"GRAY", lambda light: [60 + 195 * light[0]] * 3),
+    "CMYK": lookup_profile(b"CMYK", lambda inks: (250 - 200 * inks[:3]) * (1 - inks[3])),
+}
+
+
+@pytest.mark.parametrize("mode", PROFILES)
+def test_a_copy_may_keep_apply_or_drop_the_colour_profile(mode):
+    whole, profile = picture(3, (801, 533)).convert(mode), PROFILES[mode]
+    small = whole.resize((400, 266))
+    in_srgb = ImageCms.profileToProfile(
+        small, io.BytesIO(profile), io.BytesIO(SRGB), outputMode="RGB"
+    )
+    files = [saved(small, icc_profile=profile), saved(in_srgb, icc_profile=SRGB), saved(small)]
+    if mode != "CMYK":
+        files.append(saved(small, "PNG", icc_profile=profile))
+    one = of(whole, icc_profile=profile)
+    other = of(picture(4, (801, 533)).convert(mode), icc_profile=profile)
+    assert not same_photo(of(in_srgb), of(small)) and not same_photo(one, other)
+    for file in files:
+        copy = read_photo(file, ImageLimits(convert=True)).fingerprint
+        assert same_photo(one, copy) and set(bucket_keys(one)) & set(bucket_keys(copy))
+        assert copies_among([other, one, copy], ["a"] * 3) == [[1, 2]]
+
+
+@pytest.mark.parametrize("profile", [SRGB, b"damaged", PROFILES["CMYK"]], ids=len)
+def test_a_profile_that_changes_nothing_leaves_the_fingerprint(profile):
+    assert of(picture(), icc_profile=profile) == of(picture())
 
 
 def test_a_hot_bucket_gives_whole_sets():
