@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from imgsum.filters.url_signs import SELLING, Sign, UrlSigns, signs_of, split_url
+from imgsum.schemas.hosts import without_www
 
 # Raise it with any change to what is chosen, the word lists included. The index is then read anew.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 _ENOUGH = 3
 _TELLING_URLS = 20  # so many show what kind of site it is
@@ -34,7 +35,7 @@ class _Site:
 
 def likely_listings(urls: Sequence[str]) -> list[int]:
     """The places, among the URLs of one host, of the plainest URL of each likely listing."""
-    if not urls or _OTHER_HOSTS.search(host := split_url(urls[0])[0]):
+    if not urls or _OTHER_HOSTS.search(host := without_www(split_url(urls[0])[0])):
         return []
     parsed = [signs_of(url) for url in urls]
     site = _site(host, parsed)

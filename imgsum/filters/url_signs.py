@@ -69,7 +69,7 @@ _LOCALE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?")
 _EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp|cfm|cgi|do|action|mvc)$")
 _WORD = re.compile(r"[a-z]+")
 _SEPARATORS = str.maketrans("", "", "-_")
-_URL = re.compile(r"[^/]*//(?:www\d?\.)?([^/?#:]*)[^/?#]*([^?#]*)\??([^#]*)")
+_URL = re.compile(r"[^/]*//([^/?#:]*)[^/?#]*([^?#]*)\??([^#]*)")
 
 # Query parameters, as name=value with the name's separators removed.
 _LISTING_QUERY = re.compile(

@@ -1,13 +1,10 @@
 """When two URLs are the same, and which site one belongs to."""
 
-import re
-from functools import cache, lru_cache
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 import ada_url
-from publicsuffixlist import PublicSuffixList
 
-_IP_ADDRESS = re.compile(r"[\d.]+|.*:.*")
+from imgsum.schemas.hosts import registered_domain, without_www
 
 
 def url_key(url: str) -> str:
@@ -20,8 +17,10 @@ def url_key(url: str) -> str:
 
 
 def schemeless_key(url: str) -> str:
-    """Also equal over http and https."""
-    return url_key(url).partition("://")[2]
+    """Also equal over http and https, and with or without www. and its like."""
+    address, slash, path = url_key(url).partition("://")[2].partition("/")
+    host, colon, port = address.partition(":")
+    return without_www(host) + colon + port + slash + path
 
 
 def host_of(url: str) -> str:
@@ -34,22 +33,10 @@ def host_of(url: str) -> str:
 
 def site_of(url: str) -> str:
     """The registered domain (each x.myshopify.com is one), else the host."""
-    return _registered_domain(host_of(url))
+    return registered_domain(host_of(url))
 
 
 def parent_domains(host: str) -> list[str]:
     """The host itself and each domain above it."""
     labels = host.split(".")
     return [".".join(labels[start:]) for start in range(len(labels))]
-
-
-@lru_cache(maxsize=4096)
-def _registered_domain(host: str) -> str:
-    if _IP_ADDRESS.fullmatch(host):
-        return host
-    return _suffixes().privatesuffix(host) or host
-
-
-@cache
-def _suffixes() -> PublicSuffixList:
-    return PublicSuffixList()

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
-from imgsum.filters.urls import host_of, url_key
+from imgsum.filters.urls import host_of, schemeless_key, url_key
 from imgsum.schemas.drops import Dropped
 from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.schemas.hosts import without_www
 from imgsum.schemas.manifest import Manifest, Shard
 from imgsum.schemas.pages import Page
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, Row
@@ -64,7 +65,7 @@ def trace(root: str, typed: str) -> Trace:
 def _find_pages(root: str, found: Trace) -> str | None:
     """Gives a known URL that is spelled almost the same, if there is one."""
     loose, alike = {_loosely(key) for key in found.keys}, None
-    hosts = _Hosts(host_of(key).removeprefix("www.") for key in found.keys)
+    hosts = _Hosts(without_www(host_of(key)) for key in found.keys)
     for batch in _batches(root, "pages"):
         alt_urls = pc.list_flatten(batch["alt_images"]).field("urls")
         wanted = (
@@ -134,7 +135,7 @@ def _of_parents(lists: pa.Array, chosen: np.ndarray) -> np.ndarray:
 
 
 def _loosely(key: str) -> str:
-    return key.partition("://")[2].removeprefix("www.").partition("?")[0].rstrip("/").lower()
+    return schemeless_key(key).partition("?")[0].rstrip("/").lower()
 
 
 def _batches(root: str, folder: str) -> Iterator[pa.RecordBatch]:

@@ -85,6 +85,13 @@ def test_only_english_listings_and_their_columns_are_downloaded(mirror, crawl, t
         assert item.body == b"<html><title>A page</title>"
 
 
+def test_a_listing_on_www_and_its_like_is_read_once(tmp_path):
+    hosts = "maker.com", "www.maker.com", "www-2.maker.com", "ww2.maker.com", "www12.maker.com"
+    found = [capture(f"https://{host}/collections/boots") for host in hosts]
+    crawl = write_crawl(tmp_path / "crawl", found, index_files=1)
+    assert urls(crawl, tmp_path / "work") == ["https://maker.com/collections/boots"]
+
+
 def test_a_second_run_reads_no_index_again(mirror, tmp_path):
     first = parts(mirror.base, tmp_path)
     mirror.sent.clear()

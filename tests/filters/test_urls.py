@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.filters.urls import site_of, url_key
+from imgsum.filters.urls import schemeless_key, site_of, url_key
+from imgsum.schemas.hosts import without_www
 
 
 @pytest.mark.parametrize(
@@ -44,3 +45,17 @@ def test_escaping_never_matters(name):
 )
 def test_site(url, site):
     assert site_of(url) == site
+
+
+@pytest.mark.parametrize("www", ["www", "www1", "www2", "www02", "www-2", "ww2", "ww", "www.www2"])
+def test_www_and_its_like_are_one_host(www):
+    assert without_www(f"{www}.shop.co.uk") == "shop.co.uk"
+    assert schemeless_key(f"https://{www.upper()}.shop.com:81/www.a") == "shop.com:81/www.a"
+
+
+@pytest.mark.parametrize(
+    "host",
+    ["ww2.com", "ww2.co.uk", "www2.myshopify.com", "wwwshop.a.com", "eu.www.a.com", "www", ""],
+)
+def test_other_hosts_stay_whole(host):
+    assert without_www(host) == host

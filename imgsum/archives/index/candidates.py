@@ -14,6 +14,7 @@ from imgsum.archives.ranges import RangeReader
 from imgsum.archives.responses import PAGE_TYPES
 from imgsum.filters.listing_urls import likely_listings
 from imgsum.filters.urls import parent_domains, site_of
+from imgsum.schemas.hosts import without_www
 from imgsum.schemas.ids import fraction
 from imgsum.schemas.settings import Settings
 from imgsum.storage import files
@@ -30,7 +31,7 @@ SCHEMA = pa.schema(
     }
 )
 
-_HOST = r"^[^/]*//(?:www\d?\.)?(?P<host>[^/?#:]+)"
+_HOST = r"^[^/]*//(?P<host>[^/?#:]+)"
 
 
 def store_candidates(piece: Slice, settings: Settings) -> None:
@@ -119,7 +120,10 @@ def _candidates(pages: pa.Table, domains: frozenset[str], seed: int) -> pa.Table
 
 
 def _by_host(urls: pa.Array) -> Iterator[tuple[str, list[int], list[str]]]:
-    hosts = pc.struct_field(pc.extract_regex(pc.ascii_lower(urls), _HOST), "host")
+    spelled = pc.struct_field(pc.extract_regex(pc.ascii_lower(urls), _HOST), "host")
+    distinct = spelled.dictionary_encode()
+    bare = pa.array(map(without_www, distinct.dictionary.to_pylist()), pa.string())
+    hosts = bare.take(distinct.indices)
     numbered = pa.table({"host": hosts, "row": pa.array(range(len(urls)), pa.int64())}).drop_null()
     grouped = numbered.group_by("host", use_threads=False).aggregate([("row", "list")])
     for host, rows in zip(grouped["host"].to_pylist(), grouped["row_list"], strict=True):
