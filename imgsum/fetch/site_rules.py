@@ -10,7 +10,7 @@ from functools import lru_cache
 from protego import Protego
 
 from imgsum.filters.opt_out import AGENT, USAGE_FIELDS, training_preference
-from imgsum.filters.urls import url_key
+from imgsum.filters.urls import schemeless_key
 from imgsum.schemas.fetch import SiteRefusal, UseRule
 
 MAX_BYTES = 512 << 10
@@ -69,8 +69,8 @@ def is_rules_file(url: str) -> bool:
 
 
 def site_key(url: str) -> str:
-    """The same for http and https, since a crawl often holds a site's rules under only one."""
-    return url_key(url).partition("//")[2].partition("/")[0]
+    """The same for http, https and www., since a crawl often holds a site's rules under one."""
+    return schemeless_key(url).partition("/")[0]
 
 
 def site_refusals(url: str, body: bytes) -> list[SiteRefusal]:

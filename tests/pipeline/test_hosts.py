@@ -17,6 +17,9 @@ def test_a_page_is_one_page_on_each_of_its_hosts(tmp_path):
         june.page("https://ash.example/hats", listing("hats", urls, head=NOAI))
         links_to_www = listing("rugs", urls).replace('href="/', 'href="https://www.ash.example/')
         june.page("https://ww2.ash.example/rugs", links_to_www)
+        june.shop("https://www2.elm.example/mugs", "mugs")
+        refusal = b"User-agent: *\nContent-Signal: ai-train=no"
+        june.response("https://www.elm.example/robots.txt", refusal, "text/plain")
     imgsum.build(tmp_path / "*.warc", tmp_path / "out", scripted.settings(), workers=1)
     assert set(by_url(tmp_path / "out", "groups")) == {
         "https://www.ash.example/boots",
@@ -25,3 +28,4 @@ def test_a_page_is_one_page_on_each_of_its_hosts(tmp_path):
     pages = by_url(tmp_path / "out", "pages")
     assert pages["https://www2.ash.example/boots"]["drop_reason"] == "superseded"
     assert pages["https://www2.ash.example/hats"]["drop_reason"] == "opted_out"
+    assert pages["https://www2.elm.example/mugs"]["drop_reason"] == "opted_out"
