@@ -6,6 +6,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from imgsum.annotators.gpu import has_gpu
 from imgsum.annotators.hub import has_tokenizer, read_json
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.text import Entity
@@ -58,9 +59,7 @@ class TokenClassifier:
         config = read_json(folder / "config.json")
         if not has_tokenizer(folder):
             raise UsageError(f"the model in {folder} has no tokenizer: copy all of its files")
-        device = torch.device(
-            "cuda" if precision != "int8" and torch.cuda.is_available() else "cpu"
-        )
+        device = torch.device("cuda" if precision != "int8" and has_gpu() else "cpu")
         self._logits: Callable[[list[list[int]]], Tensor]
         if is_bert(config):
             self._logits = Bert(folder, config, device, precision)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from imgsum.annotators.entity_models import SpacyPipeline, TokenClassifier, is_bert
+from imgsum.annotators.gpu import has_gpu
 from imgsum.annotators.hub import model_files, read_json
 from imgsum.filters.text.profanity import is_profane, profanity_revision
 from imgsum.schemas.errors import UsageError
@@ -95,9 +96,7 @@ class LocalLanguage:
 def _fastest(model: str) -> str:
     if not _is_bert(model):
         return "fp32"
-    import torch
-
-    return "int8" if _has_int8("cuda" if torch.cuda.is_available() else "cpu") else "fp32"
+    return "int8" if _has_int8("cuda" if has_gpu() else "cpu") else "fp32"
 
 
 def _is_bert(model: str) -> bool:

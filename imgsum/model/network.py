@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from imgsum.annotators.gpu import takes_gpu
 from imgsum.model.aggregation import aggregations
 from imgsum.model.projection import Projection
 from imgsum.model.settings import ModelSettings
@@ -118,7 +119,8 @@ class Network(nn.Module):
 
 
 def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    found = torch.accelerator.current_accelerator(check_available=True)
+    return found if found and (found.type != "cuda" or takes_gpu()) else torch.device("cpu")
 
 
 def _table(rows: int, width: int) -> nn.Embedding:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import torch
 
+from imgsum.annotators.gpu import takes_gpu, why_unsupported
 from imgsum.annotators.linear import has_int8
-from imgsum.annotators.siglip.precision import has_gpu, with_precision
+from imgsum.annotators.siglip.precision import with_precision
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.vision import VisionSettings
 
@@ -40,7 +41,7 @@ def use_one_thread() -> None:
 
 def _device(name: str, precision: str) -> torch.device:
     if name == "auto":
-        return torch.device("cuda" if precision != "int8" and has_gpu() else "cpu")
+        return torch.device("cuda" if precision != "int8" and takes_gpu() else "cpu")
     kind, _, index = name.partition(":")
     if kind == "cuda":
         # torch counts the devices of a driver that is too old for it, but cannot use them.
@@ -50,4 +51,6 @@ def _device(name: str, precision: str) -> torch.device:
                 f"vision.device is {name!r}, but torch {torch.__version__} can use {count} CUDA "
                 "devices: check that there is a GPU, and a driver new enough for this torch"
             )
+        if why := why_unsupported(int(index or 0)):
+            raise UsageError(f"vision.device is {name!r}, but {why}: set it to 'auto' or 'cpu'")
     return torch.device(kind, int(index)) if index else torch.device(kind)
