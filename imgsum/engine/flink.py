@@ -62,12 +62,18 @@ def flink_job(result: Any, name: str, options: PipelineOptions) -> FlinkJob | No
         master = _master_of_job_server(result, name)
     if master in ("[auto]", "[local]", "[collection]"):
         return None
+    return FlinkJob(rest_url(master, endpoint), name, result)
+
+
+def rest_url(master: str, job_endpoint: str | None) -> str:
+    """A URL keeps its path and its scheme's default port, as behind a proxy. A bare host name
+    gets Flink's port."""
     url = urlsplit(master if "://" in master else f"http://{master}")
-    host = url.hostname
-    if endpoint and host in ("localhost", "127.0.0.1"):  # as the job server sees it
-        host = endpoint.rpartition(":")[0]
-    port = url.port or (443 if url.scheme == "https" else 8081)
-    return FlinkJob(f"{url.scheme}://{host}:{port}", name, result)
+    address = url.netloc if "://" in master or url.port else f"{url.netloc}:8081"
+    job_server = (job_endpoint or "").rpartition(":")[0]
+    if job_server and url.hostname in ("localhost", "127.0.0.1"):  # as the job server sees it
+        address = address.replace(url.hostname, job_server)
+    return f"{url.scheme}://{address}{url.path.rstrip('/')}"
 
 
 def was_not_retried(result: Any, error: Exception) -> bool:
