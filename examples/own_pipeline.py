@@ -16,6 +16,7 @@ def build_groups(pipeline, inputs, root, settings):
 
     parts = pipeline | beam.Create(t.find_parts(inputs, settings.input))
     scanned = parts | t.ScanParts(root, settings)
+    # This leaves out the pages that opted out, and those that have a newer capture.
     pages = scanned | t.ReadUnits(root, t.SHOP_PAGES)
     names = pages | beam.FlatMap(t.title_questions) | t.Annotate(root, language)
     proposed = (pages, names) | t.SummarizeTitles(settings) | t.ProposeSamples(settings)

@@ -2,7 +2,7 @@
 
 from imgsum.annotators.backends import language_backend, vision_backend
 from imgsum.archives.inputs import find_parts
-from imgsum.engine.tables import ReadUnits, WriteUnits
+from imgsum.engine.tables import WriteUnits
 from imgsum.storage.work_tables import (
     ALIASES,
     AUDIT,
@@ -20,6 +20,7 @@ from imgsum.transforms.duplicates import CapSites, Deduplicate, SplitBySite
 from imgsum.transforms.grounding import KeepGrounded, KeepSafe
 from imgsum.transforms.locate import LocateImages
 from imgsum.transforms.propose import ProposeSamples
+from imgsum.transforms.read_units import ReadUnits
 from imgsum.transforms.shards import WriteShards
 from imgsum.transforms.texts import (
     CleanCaptions,
