@@ -16,6 +16,7 @@ from imgsum.pipeline.step import Build, Job
 from imgsum.pipeline.steps.publish import staging
 from imgsum.report.survey import read_findings
 from imgsum.report.write import write_descriptions
+from imgsum.schemas.columns import written_columns
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.manifest import Manifest, Tally
@@ -72,6 +73,7 @@ def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
         "steps": described.steps + [step.record for job in jobs for step in job.steps],
         "photos_replaced": described.photos_replaced + counts["replaced"],
         "added_columns": build.added_columns,
+        "columns": written_columns(build.settings.output, build.added_columns),
     }
     listings: dict[str, Table[Any]] = {"shards": SHARDS, "files": TABLE_FILES}
     for name, table in listings.items():

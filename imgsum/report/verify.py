@@ -10,15 +10,18 @@ from dataclasses import dataclass, field
 from itertools import repeat
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from imgsum.report.copies import Copies, StoredPhoto
+from imgsum.schemas.columns import stored_columns
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.errors import ImgsumError
-from imgsum.schemas.manifest import Manifest, Shard
+from imgsum.schemas.manifest import Manifest, Shard, Tally
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, TABLES, Row
 from imgsum.storage import files
 from imgsum.storage.manifest import read_manifest
 from imgsum.storage.shards import FORMATS, checksum, read_shard
+from imgsum.storage.shards.required import require
 from imgsum.storage.tables import read_batches
 
 _PROBLEMS_LISTED = 10
@@ -47,7 +50,7 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
     leaks, photos = _Leaks(splits, manifest), 0
     # Training comes last, so that only what is held out need be remembered.
     for shard in sorted(present, key=lambda shard: shard.split == "train"):
-        for row in _counted_rows(root, shard, copies, shards, counts):
+        for row in _counted_rows(root, manifest, shard, copies, shards, counts):
             stored = _photos_of(shard, row)
             _check_photos(shard, stored, shards)
             leaks.see(shard, row["site"], stored)
@@ -57,7 +60,10 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
     copies.finish()
     _check_tallies(manifest, None if shards.problems else photos, counts)
     _check_tables(root, manifest, shards, counts)
-    audited = _check_audit(root, manifest, counts)
+    _check_columns(root, manifest, "pages", shards)
+    audited = _check_columns(root, manifest, "audit", shards) and _check_audit(
+        root, manifest, counts
+    )
     rows, size = sum(s.rows for s in manifest.shards), sum(s.bytes for s in manifest.shards)
     shards.passed = f"all {len(manifest.shards):,} match their checksums ({size / 1e6:,.1f} MB)"
     shards.passed += ", and each photo its hash" if copies.by_pixels else ""
@@ -94,14 +100,14 @@ def _check_files(root: str, manifest: Manifest, check: Check) -> dict[Shard, boo
 
 
 def _counted_rows(
-    root: str, shard: Shard, copies: Copies, shards: Check, counts: Check
+    root: str, manifest: Manifest, shard: Shard, copies: Copies, shards: Check, counts: Check
 ) -> Iterator[Row]:
     rows = 0
     unread: tuple[str, ...] = () if copies.by_pixels else PIXEL_COLUMNS
     if not copies.wants(shard.split):
         unread += EMBEDDING_COLUMNS
     try:
-        for row in read_shard(root, shard, unread):
+        for row in read_shard(root, shard, unread, required=stored_columns(manifest, shard.table)):
             rows += 1
             yield row
     except ImgsumError as error:
@@ -177,6 +183,18 @@ def _check_tables(root: str, manifest: Manifest, sums: Check, counts: Check) -> 
         _count_pages(root, manifest, counts)
 
 
+def _check_columns(root: str, manifest: Manifest, folder: str, check: Check) -> bool:
+    """Gives whether each file of pages/ or audit/ has all of them."""
+    before = check.problems
+    for path in files.listing(files.join(root, folder), suffix=".parquet"):
+        try:
+            with files.open_read(path) as file:
+                require(stored_columns(manifest, folder), pq.read_schema(file).names)
+        except (pa.ArrowException, OSError, ValueError) as error:
+            check.fail(f"cannot read {path}: {error}")
+    return check.problems == before
+
+
 def _count_pages(root: str, manifest: Manifest, check: Check) -> None:
     """Format 1 has no checksums for pages/."""
     paths, rows = files.listing(files.join(root, "pages"), suffix=".parquet"), 0
@@ -185,7 +203,7 @@ def _count_pages(root: str, manifest: Manifest, check: Check) -> None:
             rows += sum(map(len, read_batches(path, rows=4096)))
         except (pa.ArrowException, OSError):
             check.fail(f"{path} cannot be read")
-    found = manifest.counts[Kind.PAGE].found
+    found = manifest.counts.get(Kind.PAGE, Tally()).found
     if paths and manifest.settings["output"]["other_pages"] and rows != found:
         check.fail(f"pages: {found:,} were found, and pages/ lists {rows:,}")
 

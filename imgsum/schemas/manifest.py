@@ -97,6 +97,8 @@ class Manifest(BaseModel):
     signals: list[str] = []
     """The opt-outs that were checked for every row."""
     added_columns: list[AddedColumn] = []
+    columns: dict[str, list[str]] = {}
+    """By table: those that each of its files has. The manifests of 0.1.0 and 0.2.0 name none."""
     recoverable: dict[str, int] = {}
     """By CHANGE/groups, /photos and /pairs: the most that a change of settings would bring back."""
     estimate: Estimate | None = None

@@ -17,6 +17,9 @@ from imgsum.storage.shards.webdataset import read_webdataset, write_webdataset
 
 Writer = Callable[[BinaryIO, pa.Schema, Iterable[Row]], None]
 
+# The Hugging Face Hub refuses a folder with more.
+MOST_FILES_A_FOLDER = 10_000
+
 FORMATS: dict[str, tuple[str, Writer]] = {
     "parquet": (".parquet", write_parquet),
     "tfrecord": (".tfrecord", write_tfrecord),
@@ -31,16 +34,17 @@ def read_shard(
     shard: Shard,
     without: Sequence[str] = PIXEL_COLUMNS,
     added: Sequence[AddedColumn] = (),
+    required: Sequence[str] = (),
 ) -> Iterator[Row]:
     """A shard's rows, the same from every format: photos as bytes, and embeddings as arrays.
 
-    A column that the shard's format version lacks is None.
+    A column that the shard lacks is None, or an error if it is `required`, read or not.
     """
     path = files.join(root, shard.path)
     schema = pa.schema(f for f in shard_schema(shard.table, added=added) if f.name not in without)
     try:
         with files.open_read(path) as file:
-            yield from _READERS["." + path.rpartition(".")[2]](file, schema)
+            yield from _READERS["." + path.rpartition(".")[2]](file, schema, required)
     except (OSError, EOFError, ValueError, KeyError, tarfile.TarError) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise ImgsumError(f"cannot read {path}: {cause}") from error

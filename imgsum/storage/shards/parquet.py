@@ -1,6 +1,6 @@
 """Parquet shards, with row groups sized by bytes, since one row may hold 64 photos."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, Row
+from imgsum.storage.shards.required import require
 
 # Writing a row group takes some eight times its size, and every core writes one.
 _ROW_GROUP_BYTES = 8 * 2**20
@@ -38,9 +39,10 @@ def write_parquet(file: BinaryIO, schema: pa.Schema, rows: Iterable[Row]) -> Non
             writer.write_table(pa.Table.from_pylist(batch, schema))
 
 
-def read_parquet(file: BinaryIO, schema: pa.Schema) -> Iterator[Row]:
+def read_parquet(file: BinaryIO, schema: pa.Schema, required: Sequence[str] = ()) -> Iterator[Row]:
     parquet = pq.ParquetFile(file, pre_buffer=False)
     stored = parquet.schema_arrow.names
+    require(required, stored)
     # The chat format has a pair's photo in a list of one.
     names = {
         name: "images" if name == "image" and name not in stored else name for name in schema.names

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any, BinaryIO
@@ -13,6 +13,7 @@ import pyarrow as pa
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
 
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, Row, unnested
+from imgsum.storage.shards.required import require
 
 # tf.Example's wire format. A map is a repeated entry on the wire, and a list keeps its order.
 _EXAMPLE = """
@@ -47,8 +48,9 @@ def write_tfrecord(file: BinaryIO, schema: pa.Schema, rows: Iterable[Row]) -> No
         file.write(length + _masked_crc(length) + data + _masked_crc(data))
 
 
-def read_tfrecord(file: BinaryIO, schema: pa.Schema) -> Iterator[Row]:
+def read_tfrecord(file: BinaryIO, schema: pa.Schema, required: Sequence[str] = ()) -> Iterator[Row]:
     for features in read_examples(file):
+        require(required, features)
         yield {field.name: _value(features, field) for field in schema}
 
 

@@ -3,7 +3,7 @@
 import io
 import json
 import tarfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import BinaryIO
 
@@ -11,8 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, Row
+from imgsum.storage.shards.required import require
 
 IN_OWN_FILE = (*PIXEL_COLUMNS, *EMBEDDING_COLUMNS)
+_COLUMNS_BY_SUFFIX = {"jpg": PIXEL_COLUMNS, "npy": EMBEDDING_COLUMNS}
 
 
 def write_webdataset(file: BinaryIO, schema: pa.Schema, rows: Iterable[Row]) -> None:
@@ -24,12 +26,16 @@ def write_webdataset(file: BinaryIO, schema: pa.Schema, rows: Iterable[Row]) -> 
                 tar.addfile(member, io.BytesIO(data))
 
 
-def read_webdataset(file: BinaryIO, schema: pa.Schema) -> Iterator[Row]:
+def read_webdataset(
+    file: BinaryIO, schema: pa.Schema, required: Sequence[str] = ()
+) -> Iterator[Row]:
     embedded = [name for name in schema.names if name in EMBEDDING_COLUMNS]
     with tarfile.open(fileobj=file, mode="r:") as tar:
         for _, members in groupby(tar, lambda member: member.name.partition(".")[0]):
             row: Row = {}
+            in_files: list[str] = []
             for member in members:
+                in_files += _COLUMNS_BY_SUFFIX.get(member.name.rpartition(".")[2], ())
                 if member.name.endswith(".json"):
                     row |= json.load(_opened(tar, member))
                 elif member.name.endswith(".npy") and embedded:
@@ -38,6 +44,7 @@ def read_webdataset(file: BinaryIO, schema: pa.Schema) -> Iterator[Row]:
                     row["image"] = _opened(tar, member).read()
                 elif member.name.endswith(".jpg") and "images" in schema.names:
                     row.setdefault("images", []).append(_opened(tar, member).read())
+            require(required, {*row, *in_files})
             yield {name: row.get(name) for name in schema.names}
 
 
