@@ -7,6 +7,7 @@ import pyarrow as pa
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from imgsum.report.licenses import card_license
 from imgsum.report.overview import ABOUT, LIMITS, RIGHTS, Overview
 from imgsum.report.statistics import largest_group, table_one
 from imgsum.schemas.errors import harmless
@@ -52,7 +53,7 @@ def _header(overview: Overview) -> dict[str, Any]:
     header: dict[str, Any] = {
         "pretty_name": overview.name,
         "language": ["en"],
-        **_license(overview.release.get("license", "other")),
+        **card_license(overview.release.get("license", "other")),
         "task_categories": ["image-to-text"],
         "tags": ["multi-image-summarization", "imgsum"],
         "size_categories": _SIZES[max(0, digits - 3) :][:1] or ["1B<n<10B"],
@@ -63,14 +64,6 @@ def _header(overview: Overview) -> dict[str, Any]:
         return header | {"viewer": False}
     infos = [{"config_name": table, "features": _features(overview, table)} for table in tables]
     return header | {"dataset_info": infos}
-
-
-def _license(given: str) -> dict[str, str]:
-    """The Hub takes an identifier in lower case, or "other" with a name and a link."""
-    if re.fullmatch(r"[\w.-]+", given):
-        return {"license": given.lower()}
-    link = {"license_link": given} if given.startswith(("http://", "https://")) else {}
-    return {"license": "other", "license_name": "other", **link}
 
 
 def _config(overview: Overview, table: TableName, splits: list[str]) -> dict[str, Any]:

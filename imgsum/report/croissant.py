@@ -1,10 +1,13 @@
 """croissant.json: the dataset in MLCommons' Croissant 1.1."""
 
 import json
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
 
+from imgsum.report.licenses import croissant_license, web_url
 from imgsum.report.overview import ABOUT, LIMITS, RIGHTS, Overview
 from imgsum.schemas.samples import Split
 from imgsum.schemas.shards import IMAGE, Column, TableName, unnested
@@ -71,13 +74,15 @@ def croissant(overview: Overview) -> str:
 
 
 def _release(release: dict[str, str]) -> dict[str, Any]:
+    """A property with no valid value is left out."""
     stated: dict[str, Any] = {
-        "license": release.get("license", RIGHTS),
+        "license": croissant_license(release.get("license", "")),
         "copyrightNotice": RIGHTS,
-        "url": release.get("url"),
-        "datePublished": release.get("date"),
+        "url": web_url(release.get("url", "")),
     }
-    if creator := release.get("creator"):
+    with suppress(ValueError):
+        stated["datePublished"] = date.fromisoformat(release.get("date", "")).isoformat()
+    if creator := release.get("creator", "").strip():
         stated["creator"] = {"@type": "sc:Organization", "name": creator}
     return {name: value for name, value in stated.items() if value}
 

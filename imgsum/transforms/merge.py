@@ -12,7 +12,7 @@ from imgsum.engine.transform import MapUnits, Rows, Transform
 from imgsum.schemas.arrow import schema_of
 from imgsum.schemas.manifest import TableFile
 from imgsum.storage import files
-from imgsum.storage.shards import checksum
+from imgsum.storage.shards import MOST_FILES_A_FOLDER, checksum
 from imgsum.storage.units import Table, Unit
 from imgsum.storage.work_tables import AUDIT, JUDGED_PAGES, OTHER_PAGES
 
@@ -37,10 +37,15 @@ class MergeTables(Transform):
 
 def _tasks(units: Iterable[Unit]) -> Iterator[Task]:
     for name, tables in FOLDERS.items():
+        held = [(u, n) for u in units for n, table in enumerate(tables) if u.has(table)]
+        # A file ends at either limit, so each limit may account for half of a folder's files.
+        half = MOST_FILES_A_FOLDER // 2 - 1
+        most_rows = max(_ROWS_A_FILE, sum(u.counts[tables[n].name] for u, n in held) / half)
+        most_sources = max(_FILES_A_FILE, len(held) / half)
         number = rows = 0
         sources: list[tuple[Unit, int]] = []
-        for unit, place in ((u, n) for u in units for n, t in enumerate(tables) if u.has(t)):
-            if rows >= _ROWS_A_FILE or len(sources) >= _FILES_A_FILE:
+        for unit, place in held:
+            if rows >= most_rows or len(sources) >= most_sources:
                 yield f"{name}/{number:05}.parquet", sources
                 number, rows, sources = number + 1, 0, []
             sources.append((unit, place))

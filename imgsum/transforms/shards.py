@@ -3,7 +3,7 @@
 import math
 import pickle
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import apache_beam as beam
@@ -13,11 +13,11 @@ from imgsum.engine.tables import CountRows
 from imgsum.engine.transform import Rows, Transform
 from imgsum.schemas.ids import bucket
 from imgsum.schemas.manifest import AddedColumn, Shard
-from imgsum.schemas.samples import Sample
+from imgsum.schemas.samples import Sample, Split
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.shards import TABLES, shard_schema
 from imgsum.storage import files
-from imgsum.storage.shards import FORMATS, checksum
+from imgsum.storage.shards import FORMATS, MOST_FILES_A_FOLDER, checksum
 from imgsum.storage.shards.rows import as_chat, row_bytes, row_of
 from imgsum.storage.units import Unit
 
@@ -45,7 +45,7 @@ class WriteShards(Transform):
 
         def place(sample: Sample, sizes: list[dict[str, int]]) -> tuple[str, tuple[str, bytes]]:
             series = _series(sample)
-            count = math.ceil(sizes[0][series] / (output.shard_megabytes * 1e6))
+            count = shard_count(series, sizes[0], output.shard_megabytes)
             # A shard's samples are all held to be sorted, and take far less room pickled.
             return f"{series}-{bucket(sample.id, count):05}", (sample.id, pickle.dumps(sample))
 
@@ -66,6 +66,15 @@ class WriteShards(Transform):
             | "Sum" >> Collect(_total)
         )
         return (samples | "Place" >> beam.Map(place, beam.pvalue.AsList(sizes)),) | Join(write)
+
+
+def shard_count(series: str, sizes: Mapping[str, int], megabytes: float) -> int:
+    """`sizes` has the bytes of each TABLE/SPLIT. Shards grow where a folder would hold too many."""
+    table = series.partition("/")[0]
+    total = sum(sizes.get(f"{table}/{split}", 0) for split in Split)
+    # Each split may round up by one shard.
+    least_bytes = total / (MOST_FILES_A_FOLDER - len(Split))
+    return math.ceil(sizes[series] / max(megabytes * 1e6, least_bytes))
 
 
 def _series(sample: Sample) -> str:
