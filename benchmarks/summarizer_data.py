@@ -116,4 +116,5 @@ def write_build(
                     sha256=sha256,
                 )
             )
-    write_manifest(str(folder), Manifest(embedding=embedding, shards=shards))
+    settings = {"output": {"pixels": False}}
+    write_manifest(str(folder), Manifest(settings=settings, embedding=embedding, shards=shards))

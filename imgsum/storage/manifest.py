@@ -1,12 +1,24 @@
 """Reads and writes a folder's manifest.json."""
 
 import json
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import FORMAT_VERSION, Manifest
+from imgsum.schemas.settings import Settings
 from imgsum.storage import files
 
+M = TypeVar("M", bound=BaseModel)
+
 NAME = "manifest.json"
+# By the format version that brought them. A default in place of one would lose data unnoticed.
+_REQUIRED_KEYS = {
+    1: """tool_version command fingerprint settings models embedding inputs damaged_inputs format
+        counts images_in_crawl shards""",
+    2: "sources files steps photos_replaced signals added_columns",
+}
 
 
 def find_manifest(folder: str) -> Manifest | None:
@@ -16,16 +28,39 @@ def find_manifest(folder: str) -> Manifest | None:
         return None
     try:
         stored = json.loads(files.read(path))
-        ours = stored["tool"] == "imgsum"
+        if stored["tool"] != "imgsum":
+            raise ValueError
         newer = stored["format_version"] > FORMAT_VERSION
-        manifest = Manifest.model_validate(stored) if ours and not newer else None
     except (ValueError, LookupError, TypeError):
-        ours = False
-    if not ours:
-        raise UsageError(f"{path} is damaged, or was not written by imgsum")
-    if manifest is None:
+        raise UsageError(f"{path} is damaged, or was not written by imgsum") from None
+    if newer:
         raise UsageError(f"{folder} was written by a newer imgsum: upgrade to read it")
-    return manifest
+    try:
+        return _checked(stored)
+    except ValueError as error:
+        raise UsageError(f"{path} is damaged: {error}") from None
+
+
+def _checked(stored: dict[str, Any]) -> Manifest:
+    """A setting that the manifest's release did not have gets its default, so readers can rely
+    on every key."""
+    manifest = _validated(Manifest, stored, "")
+    for version, keys in _REQUIRED_KEYS.items():
+        for key in keys.split() if version <= manifest.format_version else ():
+            if key not in stored:
+                raise ValueError(f"it has no {key}")
+    settings = _validated(Settings, manifest.settings, "settings.")
+    if manifest.shards and "pixels" not in settings.output.model_fields_set:
+        raise ValueError("it has no settings.output.pixels")
+    return manifest.model_copy(update={"settings": settings.model_dump(mode="json")})
+
+
+def _validated(model: type[M], values: dict[str, Any], prefix: str) -> M:
+    try:
+        return model.model_validate(values, extra="ignore")
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"{prefix}{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
 def read_manifest(folder: str) -> Manifest:
