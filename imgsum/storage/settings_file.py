@@ -42,7 +42,7 @@ def merged(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, A
     sections = {
         name: {**values[name], **changed}
         for name, changed in changes.items()
-        if isinstance(changed, Mapping) and name in values
+        if isinstance(changed, Mapping) and isinstance(values.get(name), Mapping)
     }
     return {**values, **changes, **sections}
 

@@ -53,6 +53,15 @@ def test_a_wrong_setting_is_refused_by_name(tmp_path, text, message):
     assert "\n" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("day", ["2026-03-01", '"2026-03-01"', "2026-03-01T10:00:00Z"])
+def test_a_date_a_time_or_a_number_needs_no_quotes_to_be_a_text(tmp_path, day):
+    names = '[1883, 7.5, 10:30:00, 2001-09-01, "Acme"]'
+    text = f"[release]\ndate = {day}\ncreator = 42\n[summary]\nremove_names = {names}"
+    settings = read_settings(saved(tmp_path, text), Settings)
+    assert (settings.release.date, settings.release.creator) == ("2026-03-01", "42")
+    assert settings.summary.remove_names == ["1883", "7.5", "10:30:00", "2001-09-01", "Acme"]
+
+
 def test_flags_override_only_what_they_name():
     settings = Settings.model_validate({"output": {"format": "tfrecord", "pixels": False}})
     changed = overridden(settings, {"output.format": "parquet", "output.pixels": None})

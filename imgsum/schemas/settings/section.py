@@ -1,10 +1,18 @@
 """What all groups of settings share."""
 
 from collections.abc import Iterable
+from datetime import date, time
 from operator import attrgetter
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 MB = 1 << 20
 
@@ -21,6 +29,25 @@ class Section(BaseModel):
         use_attribute_docstrings=True,
     )
 
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _unquoted_text(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """Where a text is expected, takes a date, a time or a number that lacks its quotes."""
+        try:
+            return validate(value)
+        except ValidationError as error:
+            if all(details["type"] != "string_type" for details in error.errors()):
+                raise
+        return validate(_as_text(value))
+
     def values_of(self, keys: Iterable[str]) -> dict[str, Any]:
         """By dotted key. A key may name a whole section."""
         return {key: attrgetter(key)(self) for key in keys}
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_as_text, value))
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return str(value) if type(value) in (int, float) else value
