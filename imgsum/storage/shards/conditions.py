@@ -27,6 +27,10 @@ def ids_where(condition: str, schema: pa.Schema, rows: Iterable[Row], split: str
             table = pa.Table.from_pylist(some, schema).append_column("split", splits)
             try:
                 chosen = database.from_arrow(table).filter(condition).project("id").fetchall()
+            except RuntimeError as error:
+                if "interrupted" in str(error):  # DuckDB's answer to Ctrl-C
+                    raise KeyboardInterrupt from None
+                raise
             except duckdb.Error as error:
                 cause = " ".join(str(error).partition("\nLINE")[0].split())
                 raise UsageError(f"the condition {condition!r}: {cause}") from None
