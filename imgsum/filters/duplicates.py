@@ -52,7 +52,8 @@ def verdicts(bucket: Iterable[Use]) -> Iterator[tuple[str, Verdict]]:
 def without_copies(
     sample: Sample, verdicts: Iterable[Verdict], limits: GroupSettings
 ) -> Iterator[Outcome]:
-    """Of copies within a group the largest stays, in the place of the first."""
+    """Of copies within a group the largest stays, in the place of the first. A published group
+    has none left: its photos were told apart among all the look-alikes of its own crawl."""
     copy_of: dict[str, str] = {}
     held_out: dict[str, str] = {}
     for original, least, row in verdicts:
@@ -69,7 +70,9 @@ def without_copies(
         while least in copy_of:
             least = copy_of[least]
         photo = photo if least == photo.identity else replace(photo, copy_of=least)
-        if first := kept.get(least):
+        if sample.dataset:
+            least = photo.sha256
+        elif first := kept.get(least):
             photo, smaller = sorted((first, photo), key=lambda p: -p.width * p.height)
             yield sample.drop_photo(smaller.url, Drop.IMAGE_REPEATED, f"as {photo.url}")
         kept[least] = photo
@@ -78,20 +81,22 @@ def without_copies(
 
 def one_group_a_listing(groups: Iterable[Sample]) -> Iterator[Outcome]:
     """Of one site's groups with one summary, which are walked twice: a group goes when a larger
-    one that stays has most of its photos. Further pages of a listing have other photos."""
+    one that stays has most of its photos. Further pages of a listing have other photos. Groups
+    that one dataset has published are not compared again."""
     largest_first = sorted(
-        (-len(group.photos), group.page_url, group.id, [photo.identity for photo in group.photos])
-        for group in groups
+        (-len(g.photos), g.page_url, g.id, g.dataset, [photo.identity for photo in g.photos])
+        for g in groups
     )
-    holders: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    holders: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
     same_as: dict[str, str] = {}
-    for _, url, name, photos in largest_first:
-        shared = Counter(holder for photo in photos for holder in holders[photo])
+    for _, url, name, dataset, photos in largest_first:
+        holding = (holder for photo in photos for holder in holders[photo])
+        shared = Counter(holder for holder in holding if not dataset or holder[2] != dataset)
         if shared and 2 * (most := shared.most_common(1)[0])[1] > len(photos):
             same_as[name] = most[0][0]
         else:
-            for photo in photos:
-                holders[photo].append((url, name))
+            for photo in dict.fromkeys(photos):
+                holders[photo].append((url, name, dataset))
     for group in groups:
         if group.id in same_as:
             yield from group.drop(Drop.DUPLICATE, f"of {same_as[group.id]}")

@@ -50,6 +50,7 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
             raise UsageError(f"the step {refused.name}: an export takes only group and pair steps")
         build.added_columns = [*stored, *(column for step in own for column in step.columns)]
         build.is_release = True
+        build.keeps_splits = datasets.keeps_splits(sources, settings)
         restores = _check_pixels(sources, build, selection)
         loading = Loading(
             build.root,

@@ -104,6 +104,10 @@ def export_settings(sources: Sequence[Source], given: Mapping[str, Any]) -> Sett
     return settings
 
 
+def keeps_splits(sources: Sequence[Source], settings: Settings) -> bool:
+    return len(sources) == 1 and settings.split == export_settings(sources, {}).split
+
+
 def _terms(settings: Mapping[str, Any]) -> list[Any]:
     return [settings.get("release", {}).get(name) for name in ("license", "creator", "url")]
 
@@ -115,7 +119,7 @@ def _keys(values: Mapping[str, Any]) -> Iterator[str]:
 
 def described(sources: Sequence[Source], settings: Settings, block: BlockList) -> Manifest:
     """The manifest less its results, with no local path or contact."""
-    first = sources[0].manifest
+    first, is_kept = sources[0].manifest, keeps_splits(sources, settings)
     shown = redacted_settings(settings.model_dump(mode="json"), block)
     shown["input"] = Settings().input.model_dump(mode="json")
     own = {(step.name, step.own): step for s in sources for step in s.manifest.steps if step.own}
@@ -129,6 +133,7 @@ def described(sources: Sequence[Source], settings: Settings, block: BlockList) -
         and replace(first.embedding, name=without_folder(first.embedding.name)),
         inputs=list(dict.fromkeys(base_name(i) for s in sources for i in s.manifest.inputs)),
         sources=[base_name(source.folder) for source in sources],
+        splits_format=(first.splits_format or first.format_version) if is_kept else None,
         photos_replaced=sum(source.manifest.photos_replaced for source in sources),
         steps=list(own.values()),
         signals=[s for s in first.signals if all(s in other.manifest.signals for other in sources)],

@@ -44,6 +44,8 @@ class Build:
     block_text: str | None = None
     is_release: bool = False
     """Whether even the audit must name nothing that is blocked."""
+    keeps_splits: bool = False
+    """Whether the rows are those of one dataset, and stay in the splits that they have there."""
     retries: int = 0
     """How many runs in this folder have retried failures. Part of the keys that they affect."""
     retry_failed: bool = False

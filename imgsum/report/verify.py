@@ -134,7 +134,7 @@ def _check_photos(shard: Shard, photos: list[StoredPhoto], check: Check) -> None
 class _Leaks:
     def __init__(self, check: Check, manifest: Manifest) -> None:
         self._check = check
-        self._pairs_count = manifest.format_version > 1
+        self._pairs_count = (manifest.splits_format or manifest.format_version) > 1
         self._sites: dict[str, str] = {}
         self._leaked_sites: set[str] = set()
         self._photos: set[int] = set()

@@ -83,6 +83,8 @@ class Manifest(BaseModel):
     inputs: list[str] = []
     sources: list[str] = []
     """For an export: the names of the datasets that it was made from."""
+    splits_format: int | None = None
+    """For an export that kept its dataset's splits: the format whose rules made them."""
     damaged_inputs: list[str] = []
     """The files that could be read only in part."""
     format: Literal["parquet", "tfrecord", "webdataset", "chat"] = "parquet"

@@ -90,6 +90,12 @@ class Sample(Record):
     """What the page says about itself, until the texts are cleaned and grounded."""
     step_columns: str | None = None
     """The columns that users' steps added, as a JSON object."""
+    dataset: str = ""
+    """For a published row: its dataset's place among an export's inputs."""
+
+    def is_published_with(self, other: "Sample") -> bool:
+        """Whether one dataset holds both, and so has already judged them to be different."""
+        return bool(self.dataset) and self.dataset == other.dataset
 
     @property
     def photo_hashes(self) -> list[str]:

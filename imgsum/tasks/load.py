@@ -31,7 +31,7 @@ from imgsum.storage.tables import read_table
 from imgsum.storage.units import Unit, UnitWriter, once
 from imgsum.storage.work_tables import AUDIT, LOADED_SAMPLES, OTHER_PAGES, OTHER_SIZES, PROBES
 
-LOAD_VERSION = 1
+LOAD_VERSION = 2
 LOADED = "work/loaded"
 _NO_PIXELS = Span("", 0, 0)
 
@@ -139,9 +139,11 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
         row["summary" if is_group else "caption"],
         wanted=[] if file.has_pixels else [[photo.url] for photo in photos],
         photos=photos,
+        split=file.shard.split if file.shard else None,
         grounding=Grounding(row["grounded_word"] or None, row.get("grounded_photos", 1), 0, ""),
         currency=row.get("currency"),
         date=row["date"],
+        dataset=str(file.source),
         step_columns=json.dumps(own) if own else None,
     )
 

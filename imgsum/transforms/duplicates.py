@@ -15,7 +15,7 @@ from imgsum.filters.duplicates import (
     verdicts,
     without_copies,
 )
-from imgsum.filters.samples import split_of
+from imgsum.filters.samples import enough_photos, split_of
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.ids import digest
@@ -50,6 +50,19 @@ class SplitBySite(Transform):
         return then(judged | ApplyRule(), Deduplicate())
 
 
+class KeepSplits(Transform):
+    """For the rows of one dataset, which has settled their splits and copies. A second search
+    would not agree with the first, since what it finds depends on which look-alikes are left."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._limits = settings.groups
+
+    def expand(self, samples: Rows[Sample]) -> Outcomes:
+        limits = self._limits
+        return then(samples | ApplyRule(lambda s: enough_photos(s, limits)), Deduplicate())
+
+
 class _ByKey(Transform):
     """Applies a rule to the samples that share a key."""
 
@@ -64,7 +77,7 @@ class _ByKey(Transform):
 
 class Deduplicate(_ByKey):
     """Of samples with the same photos, keeps the one with the most pixels and then the smallest
-    page URL, with an id made from those photos."""
+    page URL, with an id made from those photos. Look-alikes that it was published with stay."""
 
     def expand(self, samples: Rows[Sample]) -> Outcomes:
         return self._applied(
@@ -74,9 +87,14 @@ class Deduplicate(_ByKey):
 
 def _first_only(same: Iterable[Sample]) -> Iterator[Outcome]:
     first = min(same, key=lambda sample: sample.precedence)
-    yield replace(first, id=digest(first.kind, sorted(photo.original for photo in first.photos)))
+    peers = (sample for sample in same if sample.is_published_with(first))
+    kept: dict[str, Sample] = {}
+    for sample in [first, *sorted(peers, key=lambda sample: sample.precedence)]:
+        kept.setdefault(digest(sample.kind, sorted(p.original for p in sample.photos)), sample)
+    yield from (replace(sample, id=name) for name, sample in kept.items())
+    staying = {sample.id for sample in kept.values()}
     for sample in same:
-        if sample.id != first.id:
+        if sample.id not in staying:
             yield from sample.drop(Drop.DUPLICATE, f"of {first.page_url}")
 
 

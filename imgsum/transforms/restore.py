@@ -50,8 +50,10 @@ def _newest_only(
 ) -> Iterator[Outcome]:
     visits = [Visit(s.page_url, s.date, False) for s in samples] + [c[0] for c in captures]
     newest = max(visits, key=age_rank)
+    is_merge = len({s.dataset for s in samples} | {c[1] for c in captures}) > 1
     for sample in samples:
-        if failure := refusal(sample.date or _date_of(sample, captures), newest):
+        failure = refusal(sample.date or _date_of(sample, captures), newest)
+        if failure and (is_merge or newest.opted_out):
             yield from sample.drop(failure.reason, failure.detail)
         else:
             yield sample

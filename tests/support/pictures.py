@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 
 def picture(seed=0, size=(200, 150)):
@@ -28,3 +28,13 @@ def difference(jpeg, image):
     """The mean difference in levels, from what a loader gives."""
     loaded = Image.open(io.BytesIO(jpeg)).convert("RGB")
     return abs(np.asarray(loaded, int) - np.asarray(image.convert("RGB"))).mean()
+
+
+def template_shot(label, side=400, seed=0):
+    """A shaded tin on white. Those of one seed differ only in the few words on their label."""
+    image = Image.new("RGB", (800, 800), "white")
+    image.paste(picture(seed, (300, 520)), (250, 140))
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((270, 340, 530, 460), "#f4f0e4")
+    draw.text((400, 400), label, "#202020", font_size=30, anchor="mm")
+    return image.resize((side, side), Image.LANCZOS)

@@ -10,7 +10,7 @@ from imgsum.report.survey import Survey
 from imgsum.schemas.drops import Drop
 from imgsum.storage.work_tables import PROBES, SHARDS, TABLE_FILES, kept
 from imgsum.transforms.block import RemoveBlocked
-from imgsum.transforms.duplicates import CapSites, OneGroupAListing, SplitBySite
+from imgsum.transforms.duplicates import CapSites, KeepSplits, OneGroupAListing, SplitBySite
 from imgsum.transforms.merge import MergeTables
 from imgsum.transforms.shards import WriteShards
 
@@ -32,17 +32,19 @@ def block_list(flow: Flow) -> None:
 
 
 @step(
-    version=3,
+    version=4,
     settings=["split", "groups.min_images"],
     reasons=[Drop.IMAGE_REPEATED, Drop.HELD_OUT_PHOTO, Drop.TOO_FEW_IMAGES, Drop.DUPLICATE],
     columns=["id"],
+    prepare=lambda build: build.keeps_splits,
 )
 def splits(flow: Flow) -> None:
     """Splits by site, takes held-out photos and their copies out of training, and deduplicates."""
-    flow.apply("Split", SplitBySite(flow.settings))
+    split = KeepSplits if flow.build.keeps_splits else SplitBySite
+    flow.apply("Split", split(flow.settings))
 
 
-@step(reasons=[Drop.DUPLICATE])
+@step(version=2, reasons=[Drop.DUPLICATE])
 def one_group_a_listing(flow: Flow) -> None:
     """Keeps the largest of a listing's sortings, filters and URLs."""
     flow.apply("Listings", OneGroupAListing())
