@@ -2,8 +2,9 @@
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
+from typing import Any
 
 from PIL import AvifImagePlugin, ExifTags, Image, ImageCms, WebPImagePlugin
 
@@ -31,9 +32,12 @@ _TURNS = {
 }
 
 
-def size_of(data: bytes, name: str) -> tuple[int, int]:
-    """Reads the header alone."""
-    return png.size_of(data) if name == "PNG" else opened(data, name).size
+def header_of(data: bytes, name: str) -> tuple[tuple[int, int], Mapping[Any, Any]]:
+    """The size, and the blocks of metadata under Pillow's names. No pixel is decoded."""
+    if name == "PNG":
+        return png.size_of(data), png.metadata_of(data)
+    image = opened(data, name)
+    return image.size, image.info
 
 
 def opened(data: bytes, name: str) -> Image.Image:

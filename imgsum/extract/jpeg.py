@@ -1,4 +1,4 @@
-"""A JPEG file: whether all its data is there, and whether loaders can read its metadata.
+"""A JPEG file: whether all its data is there, and the file without its private metadata.
 
 Pillow paints missing data grey without a word, so the pixels come from libjpeg-turbo through
 simplejpeg, which passes the decoder's warnings on.
@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import simplejpeg
-from PIL import ExifTags, Image, JpegImagePlugin
+from PIL import Image, JpegImagePlugin
 
 from imgsum.extract import convert
+from imgsum.extract.metadata import Notices, exif_block, notices_in
 
 # Each scan is a pass over the whole image. Encoders write about ten.
 MAX_SCANS = 100
@@ -24,7 +25,11 @@ _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")
 _RESTART = re.compile(rb"\xff[\xd0-\xd7]")
 _SEQUENTIAL, _PROGRESSIVE = (0xC0, 0xC1), 0xC2
 _SCAN, _TABLES, _APP0, _APP1, _ADOBE, _COMMENT = 0xDA, 0xDB, 0xE0, 0xE1, 0xEE, 0xFE
-_RESTART_INTERVAL = 0xDD
+_RESTART_INTERVAL, _APP2, _APP13 = 0xDD, 0xE2, 0xED
+_EXIF, _PROFILE, _PHOTOSHOP = b"Exif\0\0", b"ICC_PROFILE\0", b"Photoshop 3.0\0"
+_XMP, _MORE_XMP = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
+# Each further piece of XMP starts with an id, the whole length and its own offset.
+_MORE_XMP_HEADER_BYTES = 40
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _EVERY_COEFFICIENT = bytes([0, 63, 0])
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0xd9")
@@ -56,22 +61,30 @@ class _Segment(NamedTuple):
 
 
 class Jpeg:
-    """Reads the headers alone. `data` is the file, less any metadata that would stop a loader."""
+    """Reads the headers alone. `data` is the file as it is stored: its compressed pixels, what
+    says their colours, its orientation and its notices. Given `notices` replace the file's own."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, notices: Notices | None = None) -> None:
         self._segments = list(_segments(data))
         frame = next((s for s in self._segments if s.marker in _FRAMES), None)
         if not frame or len(frame.body) < 9:
             raise BrokenImageError("it has no frame header")
         self._frame = frame
         self._size = int.from_bytes(frame.body[3:5]), int.from_bytes(frame.body[1:3])
-        self.data = data
+        exif = b"".join(self._bodies(_APP1, _EXIF))
+        more_xmp = (body[_MORE_XMP_HEADER_BYTES:] for body in self._bodies(_APP1, _MORE_XMP))
+        self.xmp = b"".join([*self._bodies(_APP1, _XMP), *more_xmp])
+        iptc = b"".join(self._bodies(_APP13, _PHOTOSHOP))
+        blocks = {"exif": exif, "xmp": self.xmp, "iptc": iptc}
+        self._notices = notices_in(blocks) if notices is None else notices
+        holder = Image.Image()
+        holder.info.update(blocks.items())
+        self._orientation = convert.orientation_of(holder)
+        self.data = self._stripped()
         try:
-            self._orientation = _orientation_in_loaders(data)
-        except Exception:  # noqa: BLE001 - Pillow raises many types on a stranger's bytes
-            self._repair_metadata()
-        if (last := self._segments[-1].coded) and self.data.endswith(last):
-            self.data += _END  # Pillow calls a file without it truncated, though it may be whole.
+            self._opened()
+        except Exception as error:
+            raise BrokenImageError(str(error)) from error
 
     @property
     def shown_size(self) -> tuple[int, int]:
@@ -92,7 +105,7 @@ class Jpeg:
         shrink = next((n for n in (8, 4, 2) if min(self._size) >= n * side), 1)
         images = [self._decoded(shrink)]
         self._check_restarts()
-        file = JpegImagePlugin.JpegImageFile(io.BytesIO(self.data))
+        file = self._opened()
         if profile := file.info.get("icc_profile"):
             levels = images[0]
             if file.mode == "CMYK":  # simplejpeg has turned the inks into RGB without the profile.
@@ -105,7 +118,7 @@ class Jpeg:
 
     def resized(self, size: tuple[int, int]) -> bytes:
         """Upright. RGB levels and their profile stay, so loaders show it as they did the whole."""
-        file = JpegImagePlugin.JpegImageFile(io.BytesIO(self.data))
+        file = self._opened()
         width, height = size[::-1] if self._orientation >= 5 else size
         drafted = file.draft(None, (2 * width, 2 * height))
         try:
@@ -114,28 +127,32 @@ class Jpeg:
             raise BrokenImageError(str(error)) from error
         small, profile = convert.upright(small, self._orientation), file.info.get("icc_profile")
         if small.mode == "CMYK":
-            return convert.encoded(convert.on_white(small, profile))
-        return convert.encoded(small, profile)
+            small, profile = convert.on_white(small, profile), None
+        return Jpeg(convert.encoded(small, profile), self._notices).data
 
-    def _repair_metadata(self) -> None:
-        """Keeps the compressed pixels, what says their colours, and the orientation."""
-        kept = [s for s in self._segments if not s.is_metadata or _is_sound_colour_space(s)]
-        exif = [s for s in self._segments if s.body.startswith(b"Exif\0\0")][:1]
-        profile = [s for s in self._segments if s.body.startswith(b"ICC_PROFILE\0")]
-        holder = Image.Image()
-        holder.info["exif"] = exif[0].body if exif else b""
-        self._orientation = convert.orientation_of(holder)
-        added = [s for s in profile if len(s.body) > 14]
-        if self._orientation != 1:
-            block = Image.Exif()
-            block[ExifTags.Base.Orientation] = self._orientation
-            added.insert(0, _Segment(_APP1, block.tobytes()))
-        first = int(kept[0].marker == _APP0)
-        self.data = _joined(kept[:first] + added + kept[first:])
-        try:
-            _orientation_in_loaders(self.data)
-        except Exception as error:
-            raise BrokenImageError(str(error)) from error
+    def _opened(self) -> JpegImagePlugin.JpegImageFile:
+        return JpegImagePlugin.JpegImageFile(io.BytesIO(self.data))
+
+    def _bodies(self, marker: int, name: bytes) -> list[bytes]:
+        named = (s.body for s in self._segments if s.marker == marker and s.body.startswith(name))
+        return [body.removeprefix(name) for body in named]
+
+    def _stripped(self) -> bytes:
+        """Only known segments stay, since makers put serial numbers and previews in their own."""
+        kept = []
+        for segment in self._segments:
+            if not segment.is_metadata:
+                kept.append(segment)
+            elif segment.names_colour_space and len(segment.body) >= 12:
+                # JFIF goes on with a thumbnail's width, height and pixels.
+                no_thumbnail = b"\0\0" if segment.marker == _APP0 else b""
+                kept.append(segment._replace(body=segment.body[:12] + no_thumbnail))
+        exif = exif_block(self._orientation, self._notices)
+        added = [_Segment(_APP1, exif)] if exif else []
+        pieces = self._bodies(_APP2, _PROFILE)
+        added += [_Segment(_APP2, _PROFILE + piece) for piece in pieces if len(piece) > 2]
+        first = int(kept[0].marker in (_APP0, _ADOBE))
+        return _joined(kept[:first] + added + kept[first:])
 
     def _check_scans(self) -> None:
         """A file that is cut between two scans gets no warning from the decoder."""
@@ -232,10 +249,6 @@ def _decoded_by_pillow(plain: bytes) -> Image.Image:
     return image
 
 
-def _is_sound_colour_space(segment: _Segment) -> bool:
-    return segment.names_colour_space and len(segment.body) >= 12
-
-
 def _is_padding(warning: str, data: bytes) -> bool:
     """Whether the decoder only found spare bytes after the last pixel."""
     if not (left_over := _LEFT_OVER.search(warning)):
@@ -244,16 +257,3 @@ def _is_padding(warning: str, data: bytes) -> bool:
     zeros = len(data) - len(_END) - len(data[: -len(_END)].rstrip(b"\0"))
     # Zeros that the decoder took for pixels stand in for data that is lost.
     return abs(count - zeros) <= _MAX_PADDING
-
-
-def _orientation_in_loaders(data: bytes) -> int:
-    """Does with the metadata what `datasets` and `ImageOps.exif_transpose` do, and may raise."""
-    file = JpegImagePlugin.jpeg_factory(io.BytesIO(data))
-    # Afresh, since Pillow hides the error from some callers and not from others.
-    Image.Exif().load(file.info.get("exif", b""))
-    exif = file.getexif()
-    if exif.get(ExifTags.Base.Orientation) not in range(2, 9):
-        return 1
-    orientation = int(exif.pop(ExifTags.Base.Orientation))
-    exif.tobytes()
-    return orientation

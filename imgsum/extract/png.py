@@ -32,6 +32,10 @@ _TEXTS = {
     b"Raw profile type xmp": "xmp",
     b"Raw profile type exif": "exif",
     b"Raw profile type APP1": "exif",
+    b"Raw profile type iptc": "iptc",
+    b"Raw profile type 8bim": "iptc",
+    b"Author": "Author",
+    b"Copyright": "Copyright",
 }
 
 
@@ -66,6 +70,10 @@ class _Header(NamedTuple):
 def size_of(data: bytes) -> tuple[int, int]:
     header = _header(next(_chunks(data), None))
     return header.width, header.height
+
+
+def metadata_of(data: bytes) -> dict[str, bytes]:
+    return _metadata(list(_chunks(data)))
 
 
 def opened(data: bytes) -> Image.Image:

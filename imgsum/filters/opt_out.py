@@ -24,6 +24,15 @@ _OUR_NAMES = frozenset({"*", "robots", AGENT})
 _AGENT_NAME = re.compile(r"[a-z*][^\s]*")
 _TOKEN = re.compile(r"[\w-]+")
 
+# IPTC's field, as an attribute, a resource or an element. No XML parser reads it, so that a fault
+# elsewhere in the packet cannot hide it.
+_DATA_MINING = re.compile(
+    rb""":DataMining(?:\s*+=\s*+["']|\s[^<>]{0,200}?resource=["']|(?:\s[^<>]{0,200}+)?>)"""
+    rb"""(?:\s*+<rdf:[^<>]{0,200}+>){0,3}([^<>"']{0,300})"""
+)
+# Each value of PLUS's vocabulary that prohibits anything prohibits training, or may do so.
+_PROHIBITED = re.compile(rb"(?:DMI-)?PROHIBITED[A-Z-]*", re.IGNORECASE)
+
 
 def page_opted_out(
     headers: Iterable[tuple[str, str]], meta: Iterable[tuple[str, str]] = ()
@@ -35,6 +44,12 @@ def page_opted_out(
 def image_opted_out(headers: Iterable[tuple[str, str]]) -> str | None:
     """The directive by which an image's own response headers opt out."""
     return _opt_out(headers, _IMAGE_DIRECTIVES)
+
+
+def xmp_opted_out(packet: bytes) -> str | None:
+    """The value of IPTC's Data Mining field by which an image's own metadata opts out."""
+    values = (_PROHIBITED.search(field[1]) for field in _DATA_MINING.finditer(packet))
+    return next((f"plus:DataMining: {value[0].decode()}" for value in values if value), None)
 
 
 def training_preference(value: str) -> tuple[bool, str] | None:
@@ -56,6 +71,7 @@ def signals_checked(settings: Settings, fetched: bool, of_format_1: bool = False
         "noai, noimageai, noimageindex, noindex and none, in a photo's X-Robots-Tag header",
         "tdm-reservation, in a page's headers or meta tags and in a photo's headers",
         f"{usage}, in a page's or a photo's headers",
+        "IPTC's Data Mining field (plus:DataMining), in a photo's XMP",
         f"{usage} in robots.txt, and tdmrep.json, only where the crawl holds these files",
     ]
     if fetched and of_format_1:

@@ -70,6 +70,7 @@ def photo_of(url: str, probe: Probe) -> Photo:
         probe.jpeg,
         original_sha256=probe.original_sha256,
         fingerprint=probe.fingerprint,
+        unstripped_sha256=probe.unstripped_sha256,
     )
 
 
@@ -105,7 +106,7 @@ def safe_photos(
     safe: list[Photo] = []
     worst: float | None = None
     for photo in sample.photos:
-        annotation = annotations.get(photo.sha256, _UNCHECKED)
+        annotation = annotations.get(photo.unstripped, _UNCHECKED)
         if annotation.error:
             yield sample.drop_photo(photo.url, Drop.IMAGE_UNCHECKED, annotation.error)
         elif annotation.unsafe >= settings.safety.threshold:

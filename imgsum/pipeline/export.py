@@ -52,18 +52,21 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
         build.is_release = True
         build.keeps_splits = datasets.keeps_splits(sources, settings)
         restores = _check_pixels(sources, build, selection)
+        has_pixels = restores or all(source.has_pixels for source in sources)
+        # Formats 1 and 2 stored photos with all their metadata.
+        strips = has_pixels and any(source.manifest.format_version < 3 for source in sources)
         loading = Loading(
             build.root,
             build.block,
             _conditions(selection, build),
             stored,
-            needs_pixels=settings.output.pixels or bool(selection.max_side),
+            needs_pixels=settings.output.pixels or bool(selection.max_side) or strips,
             # One file must not be a copy of another in one dataset and unknown in the next.
-            finds_copies=restores or all(source.has_pixels for source in sources),
+            finds_copies=has_pixels,
         )
         read = list(datasets.source_files(sources))
         may_be_edited = any(source.manifest.photos_replaced for source in sources)
-        resizes = restores or selection.max_side
+        resizes = restores or selection.max_side or strips
         recipe = export_recipe(
             load.loader(read, loading),
             restores,

@@ -52,6 +52,13 @@ class Photo(Record):
     fit: float | None = None
     step_columns: str | None = None
     """The columns that users' steps added, as a JSON object."""
+    unstripped_sha256: str = ""
+    """Of the JPEG before its metadata was rewritten, where that changed it."""
+
+    @property
+    def unstripped(self) -> str:
+        """The hash under which formats 1 and 2 stored it, and annotations are still cached."""
+        return self.unstripped_sha256 or self.sha256
 
     @property
     def original(self) -> str:
@@ -96,10 +103,6 @@ class Sample(Record):
     def is_published_with(self, other: "Sample") -> bool:
         """Whether one dataset holds both, and so has already judged them to be different."""
         return bool(self.dataset) and self.dataset == other.dataset
-
-    @property
-    def photo_hashes(self) -> list[str]:
-        return [photo.sha256 for photo in self.photos]
 
     @property
     def image_urls(self) -> list[str]:

@@ -61,6 +61,7 @@ class Probe(Record):
     failure: Failure | None = None
     original_sha256: str = ""
     fingerprint: bytes = b""
+    unstripped_sha256: str = ""
 
 
 @dataclass(frozen=True, slots=True)

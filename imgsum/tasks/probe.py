@@ -75,7 +75,7 @@ def _probe(data: bytes, sha256: str, pack: PackWriter, settings: Settings) -> Pr
     photo = read_photo(data, settings.images)
     if isinstance(photo, Failure):
         return Probe("", failure=photo)
-    is_changed = photo.jpeg != data
+    is_changed, is_bare = photo.jpeg != data, photo.jpeg == photo.unstripped
     return Probe(
         "",
         hashlib.sha256(photo.jpeg).hexdigest() if is_changed else sha256,
@@ -84,4 +84,5 @@ def _probe(data: bytes, sha256: str, pack: PackWriter, settings: Settings) -> Pr
         pack.add(photo.jpeg),
         original_sha256=sha256 if is_changed else "",
         fingerprint=photo.fingerprint,
+        unstripped_sha256="" if is_bare else hashlib.sha256(photo.unstripped).hexdigest(),
     )

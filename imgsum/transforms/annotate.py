@@ -36,7 +36,7 @@ def text_request(text: str) -> AnnotationRequest:
 
 
 def photo_questions(sample: Sample) -> list[AnnotationRequest]:
-    return [AnnotationRequest(photo.sha256, jpeg=photo.jpeg) for photo in sample.photos]
+    return [AnnotationRequest(photo.unstripped, jpeg=photo.jpeg) for photo in sample.photos]
 
 
 class BackendCache(Cache):

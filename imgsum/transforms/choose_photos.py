@@ -7,14 +7,17 @@ from typing import Any
 
 import apache_beam as beam
 
-from imgsum.engine.joins import Join, LookupEach, keyed
+from imgsum.engine.joins import Join, LookupEach, keyed, least
 from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
-from imgsum.fetch.log import page_key
+from imgsum.extract.photo_urls import photo_identity
+from imgsum.fetch.log import is_page_key, page_key
 from imgsum.filters.samples import choose_photos
+from imgsum.filters.urls import url_key
 from imgsum.schemas.crawl import Part
+from imgsum.schemas.drops import Drop
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.work import Capture, Probe
+from imgsum.schemas.work import Capture, Failure, Probe
 from imgsum.storage.units import Unit
 from imgsum.tasks.probe import probe_part
 from imgsum.tasks.scan import part_id
@@ -47,8 +50,9 @@ def _task(_: str, captures: Iterable[Capture], parts: Iterable[Part]) -> Iterato
 
 
 class WithProbes(Transform):
-    """From samples, probes and located captures: (sample, the probe of each wanted URL). With
-    `shop_refusals`, a failed capture under a page's key fails all of that page's photos."""
+    """From samples, probes and located captures: (sample, the probe of each wanted URL). An
+    opt-out on one size of a photo fails all its sizes. With `shop_refusals`, a failed capture under
+    a page's key fails all of that page's photos."""
 
     def __init__(self, shop_refusals: bool = False) -> None:
         super().__init__()
@@ -59,10 +63,40 @@ class WithProbes(Transform):
         failed = captures | "Failed" >> beam.FlatMap(
             lambda capture: [Probe(capture.key, failure=capture.failure)] if capture.failure else []
         )
-        joined = samples, keyed((probes, failed) | beam.Flatten(), "ByKey")
+        known = (probes, failed) | beam.Flatten()
+        sizes = samples | "Sizes" >> beam.FlatMap(_sizes), known | "Out" >> beam.FlatMap(_opt_outs)
+        every = (known, sizes | "OtherSizes" >> Join(_refused_sizes)) | "Every" >> beam.Flatten()
+        joined = samples, keyed(every, "ByKey")
         if not self._shop_refusals:
-            return joined | LookupEach(wanted_keys)
-        return joined | LookupEach(wanted_and_page_keys) | beam.MapTuple(_unless_refused)
+            return joined | LookupEach(wanted_keys, _opt_outs_first)
+        found = joined | LookupEach(wanted_and_page_keys, _opt_outs_first)
+        return found | beam.MapTuple(_unless_refused)
+
+
+def is_opted_out(row: Capture | Probe) -> bool:
+    return row.failure is not None and row.failure.reason is Drop.OPTED_OUT
+
+
+def _sizes(sample: Sample) -> Iterator[tuple[str, list[str]]]:
+    for urls in sample.wanted:
+        keys = [url_key(url) for url in urls]
+        yield from ((identity, keys) for identity in set(map(photo_identity, keys)))
+
+
+def _opt_outs(probe: Probe) -> Iterator[tuple[str, Failure | None]]:
+    if is_opted_out(probe) and not is_page_key(probe.key):
+        yield photo_identity(probe.key), probe.failure
+
+
+def _refused_sizes(
+    _: str, photos: Iterable[list[str]], opt_outs: Iterable[Failure]
+) -> Iterator[Probe]:
+    if failure := least(opt_outs, repr):
+        yield from (Probe(key, failure=failure) for keys in photos for key in keys)
+
+
+def _opt_outs_first(probe: Probe) -> tuple[bool, str]:
+    return not is_opted_out(probe), repr(probe)
 
 
 def _unless_refused(sample: Sample, probes: dict[str, Probe]) -> tuple[Sample, dict[str, Probe]]:

@@ -49,7 +49,7 @@ class KeepSafe(Transform):
         settings = safety_settings(self._settings)
         return (
             (samples, keyed(annotations, "ByKey"))
-            | LookupEach(lambda sample: sample.photo_hashes, annotation_rank)
+            | LookupEach(lambda sample: [p.unstripped for p in sample.photos], annotation_rank)
             | ApplyRule(lambda joined: safe_photos(joined[0], joined[1], settings))
         )
 

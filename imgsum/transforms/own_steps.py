@@ -46,6 +46,10 @@ def sample_after(
     return [replace(sample, step_columns=with_columns(sample.step_columns, result.columns))]
 
 
+def step_questions(sample: Sample) -> list[AnnotationRequest]:
+    return [AnnotationRequest(photo.sha256, jpeg=photo.jpeg) for photo in sample.photos]
+
+
 def photos_after(
     sample: Sample, annotations: Mapping[str, StepAnnotation], limits: GroupSettings
 ) -> Iterator[Outcome]:
@@ -57,6 +61,7 @@ def photos_after(
             continue
         if (new := found.replacement) and new.jpeg:
             stored = {"sha256": new.sha256, "width": new.width, "height": new.height}
+            stored["unstripped_sha256"] = new.unstripped_sha256
             photo = replace(photo, jpeg=new.jpeg, original_sha256=photo.original, **stored)  # type: ignore[arg-type]
         photos.append(
             replace(photo, step_columns=with_columns(photo.step_columns, found.step_columns))

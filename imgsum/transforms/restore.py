@@ -10,7 +10,7 @@ from imgsum.engine.cache import Cache
 from imgsum.engine.joins import Join, keyed
 from imgsum.engine.local_runner import raise_if_stopped
 from imgsum.engine.transform import Rows, Transform
-from imgsum.extract.image import scaled_down
+from imgsum.extract.image import opt_out_in, scaled_down, without_notices
 from imgsum.filters.captures import age_rank, is_capture, refusal
 from imgsum.filters.samples import enough_photos, largest_usable
 from imgsum.filters.urls import schemeless_key
@@ -23,6 +23,8 @@ from imgsum.schemas.work import Alias, Failure, Probe, StepAnnotation, Visit
 from imgsum.storage.packs import PackWriter, read_span
 from imgsum.storage.work_tables import STEP_ANNOTATIONS
 from imgsum.transforms.outcomes import ApplyRule, Outcomes
+
+RESIZE_VERSION = 2
 
 # A capture, the place of its dataset among the inputs, and the photos that it shows.
 _Capture = tuple[Visit, str, list[str]]
@@ -98,23 +100,33 @@ class ResizeRequest:
     sha256: str
     side: int
     """Both as the source published them."""
+    original: str
+
+    def was_published_as(self, jpeg: bytes) -> bool:
+        """Formats 1 and 2 published the crawled file, or a re-encoded one with no notices."""
+        files = jpeg, without_notices(jpeg)
+        return self.sha256 in (self.original, *(hashlib.sha256(f).hexdigest() for f in files))
 
 
 def resize_requests(sample: Sample) -> list[ResizeRequest]:
     return [
-        ResizeRequest(p.sha256, p.jpeg, p.sha256, max(p.width, p.height)) for p in sample.photos
+        ResizeRequest(p.sha256, p.jpeg, p.sha256, max(p.width, p.height), p.original)
+        for p in sample.photos
     ]
 
 
 class ResizeCache(Cache):
-    """Brings a download to its published size, and any photo to `max_side`.
+    """Brings a download to its published size and any photo to `max_side`, and strips those of
+    formats 1 and 2.
 
     With `exact`, a download must then have the published hash: a user's step may have changed the
     photo, by blurring say, and the original must not take its place.
     """
 
     def __init__(self, root: str, max_side: int | None, exact: bool) -> None:
-        super().__init__(root, f"resize-{digest(max_side, exact)[:12]}", STEP_ANNOTATIONS)
+        super().__init__(
+            root, f"resize-{digest(RESIZE_VERSION, max_side, exact)[:12]}", STEP_ANNOTATIONS
+        )
         self._max_side, self._exact = max_side, exact
 
     def annotate(
@@ -124,12 +136,15 @@ class ResizeCache(Cache):
             raise_if_stopped()
             stored = read_span(self.root, request.jpeg)
             try:
+                opt_out = opt_out_in(stored)
                 published = scaled_down(stored, request.side)
                 jpeg, width, height = scaled_down(published[0], self._max_side or request.side)
             except Exception as error:  # noqa: BLE001 - format 1 took JPEGs that are refused today
                 yield StepAnnotation(request.key, Drop.IMAGE_BROKEN, str(error))
                 continue
-            if self._exact and hashlib.sha256(published[0]).hexdigest() != request.sha256:
+            if opt_out:
+                yield StepAnnotation(request.key, opt_out.reason, opt_out.detail)
+            elif self._exact and not request.was_published_as(published[0]):
                 yield StepAnnotation(request.key, Drop.PHOTO_CHANGED, "by a step of the builder's")
             elif jpeg == stored and hashlib.sha256(jpeg).hexdigest() == request.sha256:
                 yield StepAnnotation(request.key)

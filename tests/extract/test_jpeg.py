@@ -144,7 +144,7 @@ HARMLESS = {
 @pytest.mark.parametrize("oddity", HARMLESS)
 def test_a_harmless_oddity_neither_spoils_a_photo_nor_hides_a_cut(oddity):
     data = HARMLESS[oddity](PLAIN)
-    assert read(data).jpeg == data and difference(data, loaded(PLAIN)) == 0
+    assert difference(read(data).jpeg, loaded(PLAIN)) == 0
     assert reason(HARMLESS[oddity](PLAIN[:-900] + END)) == "image_broken"
 
 
@@ -158,7 +158,8 @@ def test_a_missing_end_marker_is_put_back(data, lost):
 def test_size_and_fingerprint_follow_the_orientation(orientation):
     data = with_segment(0xE1, exif(turned(orientation)))
     photo, shown = read(data), loaded(data)
-    assert (photo.jpeg, photo.width, photo.height) == (data, *shown.size)
+    assert (photo.width, photo.height) == shown.size
+    assert loaded(photo.jpeg).tobytes() == shown.tobytes()
     assert same_photo(photo.fingerprint, fingerprint_of(saved(shown, quality=90)))
     small, *size = scaled_down(data, 100)
     assert max(size) == 100 and difference(small, shown.resize(size, Image.LANCZOS)) < 3
@@ -182,7 +183,7 @@ def test_a_photo_with_odd_metadata_is_kept_and_loads_with_the_same_pixels(marker
     photo = read(with_segment(marker, body, saved(picture(), dpi=(72, 72))))
     assert loaded(photo.jpeg).size == (photo.width, photo.height) == size
     assert difference(photo.jpeg, loaded(PLAIN)) == 0
-    assert read(photo.jpeg) == photo
+    assert read(photo.jpeg).jpeg == photo.jpeg
 
 
 def test_a_repair_keeps_the_colour_profile():

@@ -47,9 +47,9 @@ class Mirror(imgsum.PhotoStep):
             raise ZeroDivisionError("no light")
         if given.width == given.height:
             return self.drop("square", given.width)
-        comment = Image.open(io.BytesIO(given.jpeg)).info["comment"]
+        exif = Image.open(io.BytesIO(given.jpeg)).info["exif"]
         given.image.transpose(Image.Transpose.ROTATE_90).save(
-            file := io.BytesIO(), "JPEG", comment=comment
+            file := io.BytesIO(), "JPEG", exif=exif
         )
         return {"image": file.getvalue(), "batch": batch, "wide": True}
 

@@ -20,7 +20,7 @@ ALDER, BIRCH, CEDAR, DAMSON, ELDER, FIR, GORSE = (
 
 
 class SeesBoots(scripted.Vision):
-    """A converted photo has lost the comment that says what it shows."""
+    """These photos have no notice that says what they show."""
 
     def _facts(self, photo):
         return PhotoFacts(scripted.vector("boots"), labels=["boots"], label_scores=[0.9])

@@ -32,7 +32,7 @@ TIGHT = {"pages": {"min_cards": 7}, "sites": {"max_groups": 1}, "groups": {"max_
 
 
 class Boots(scripted.Vision):
-    """Sees boots in any photo, with or without a comment that says so."""
+    """Sees boots in any photo, with or without a notice that says so."""
 
     def _facts(self, data):
         return super()._facts(photo("boots", hash(data) % 1000, (8, 8)))

@@ -7,7 +7,7 @@ import random
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from PIL import Image
+from PIL import ExifTags, Image
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
@@ -19,12 +19,19 @@ ADJECTIVES = ["red", "blue", "green", "black", "white", "brown", "grey", "pink",
 MATERIALS = ["leather", "wool", "cotton", "suede", "canvas", "linen", "rubber", "velvet"]
 
 
+def notice(text):
+    """EXIF with a copyright notice, which a stored photo keeps."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Copyright] = text
+    return exif.tobytes()
+
+
 def photo(shows="boots", seed=0, size=(160, 120), format="JPEG"):
     """An image that the scripted Vision back end takes for `shows`."""
     rng = random.Random(f"{shows}{seed}")
     image = Image.frombytes("RGB", (4, 4), rng.randbytes(48)).resize(size)
     data = io.BytesIO()
-    image.save(data, format, comment=f"{shows}#{seed}")
+    image.save(data, format, exif=notice(f"{shows}#{seed}"))
     return data.getvalue()
 
 

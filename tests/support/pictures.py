@@ -38,3 +38,17 @@ def template_shot(label, side=400, seed=0):
     draw.rectangle((270, 340, 530, 460), "#f4f0e4")
     draw.text((400, 400), label, "#202020", font_size=30, anchor="mm")
     return image.resize((side, side), Image.LANCZOS)
+
+
+def xmp(elements="", attributes=""):
+    return (
+        '<?xpacket begin="\ufeff"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/" '
+        f'xmlns:plus="http://ns.useplus.org/ldf/xmp/1.0/" {attributes}>{elements}'
+        '</rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>'
+    ).encode()
+
+
+def data_mining(value):
+    return xmp(f"<plus:DataMining>http://ns.useplus.org/ldf/vocab/DMI-{value}</plus:DataMining>")

@@ -1,11 +1,11 @@
-"""Back ends whose answers a test decides: a photo shows what its JPEG comment says."""
+"""Back ends whose answers a test decides: a photo shows what its copyright notice says."""
 
 import hashlib
 import io
 import os
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from imgsum.schemas.text import TextFacts
 from imgsum.schemas.vision import PhotoFacts
@@ -61,7 +61,8 @@ class Vision:
         return np.stack([vector(text) for text in texts])
 
     def _facts(self, photo):
-        shows, _, seed = Image.open(io.BytesIO(photo)).info["comment"].decode().partition("#")
+        notice = Image.open(io.BytesIO(photo)).getexif()[ExifTags.Base.Copyright]
+        shows, _, seed = notice.partition("#")
         if shows == "flaky" and not os.environ.get("SCRIPTED_RECOVERED"):
             return PhotoFacts(error="unavailable")
         embedding = vector(shows) + 0.5 * vector(f"{shows}{seed}")

@@ -77,7 +77,9 @@ def _scaled_down(photo: bytes, side: int) -> bytes:
     with Image.open(BytesIO(photo)) as image:
         image.thumbnail((side, side))
         small = BytesIO()
-        ImageOps.exif_transpose(image).convert("RGB").save(small, "JPEG", quality=85)
+        upright = ImageOps.exif_transpose(image)
+        # A stored photo's EXIF holds only its creator and copyright notice, which go with a copy.
+        upright.convert("RGB").save(small, "JPEG", quality=85, exif=upright.getexif())
     return small.getvalue()
 
 

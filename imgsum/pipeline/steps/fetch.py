@@ -93,9 +93,9 @@ def logged(flow: Flow) -> list[Any]:
     return found
 
 
-def located(flow: Flow, fetched: list[Any]) -> Any:
-    """The best capture of each URL that the flow's samples want, among the inputs' and these."""
-    every = [flow.read(CAPTURES), *fetched] | "AllCaptures" >> beam.Flatten()
+def located(flow: Flow, captures: list[Any]) -> Any:
+    """The best capture of each URL that the flow's samples want, among these."""
+    every = captures | "AllCaptures" >> beam.Flatten()
     if flow.build.counts[SITE_REFUSALS.name]:
         every = (every, flow.read(SITE_REFUSALS)) | ApplySiteRefusals()
     if not flow.build.counts[ALIASES.name]:
@@ -146,7 +146,8 @@ def fetch(flow: Flow) -> None:
 def _plan(build: Build, plan: Plan) -> None:
     flow, root, folder = Flow(build, plan, SAMPLES), build.root, plan.checkpoint.folder
     is_direct = not build.counts[ALIASES.name] and not build.counts[SITE_REFUSALS.name]
-    inputs = flow.rows, flow.read(CAPTURES) if is_direct else located(flow, []), fetch_log(flow)
+    crawled = flow.read(CAPTURES)
+    inputs = flow.rows, crawled if is_direct else located(flow, [crawled]), fetch_log(flow)
     requests, loads = inputs | PlanFetch(build.settings, build.retry_failed, build.block)
     # Locally each core gets one share, so that no host waits for a core that a huge host holds.
     wanted = build.counts["photos/group"] + build.counts["photos/pair"]

@@ -20,6 +20,7 @@ from imgsum.tasks.probe import PROBE_SETTINGS, PROBE_VERSION
 from imgsum.transforms.outcomes import ApplyRule
 from imgsum.transforms.own_steps import photos_after
 from imgsum.transforms.restore import (
+    RESIZE_VERSION,
     KeepNewest,
     ResizeCache,
     resize_requests,
@@ -70,12 +71,13 @@ def restore(flow: Flow) -> None:
 
 def resizer(max_side: int | None, exact: bool) -> Step:
     @step(
+        version=RESIZE_VERSION,
         settings=["groups.min_images"],
-        reasons=[Drop.PHOTO_CHANGED, Drop.IMAGE_BROKEN],
+        reasons=[Drop.PHOTO_CHANGED, Drop.IMAGE_BROKEN, Drop.OPTED_OUT],
         prepare=lambda build: (max_side, exact),
     )
     def resize(flow: Flow) -> None:
-        """Brings the photos to their published size, or to a smaller one if that is asked."""
+        """Strips the photos, and brings them to their published size or the one that is asked."""
         cache, limits = ResizeCache(flow.root, max_side, exact), flow.settings.groups
         flow.take(
             flow.rows

@@ -16,9 +16,14 @@ from imgsum.schemas.drops import Drop, Dropped
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.work import StepAnnotation
 from imgsum.storage.work_tables import AUDIT
-from imgsum.transforms.annotate import photo_questions
 from imgsum.transforms.outcomes import ApplyRule
-from imgsum.transforms.own_steps import PhotoStepCache, page_after, photos_after, sample_after
+from imgsum.transforms.own_steps import (
+    PhotoStepCache,
+    page_after,
+    photos_after,
+    sample_after,
+    step_questions,
+)
 
 
 def own_step(checked: CheckedStep, place: int) -> Step:
@@ -58,7 +63,7 @@ def _lay_out(checked: CheckedStep, label: str, flow: Flow) -> None:
         rule = ApplyRule(lambda sample: sample_after(checked, sample, root, added))
         if kind == "photo":
             cache = PhotoStepCache(root, checked)
-            rows |= f"Photos({label})" >> AnnotatedEach(cache, photo_questions)
+            rows |= f"Photos({label})" >> AnnotatedEach(cache, step_questions)
             flow.plan.count(f"Replaced({label})", rows, _replaced)
             rule = ApplyRule(lambda joined: photos_after(joined[0], joined[1], limits))
         flow.take(outcomes := rows | label >> rule)

@@ -23,7 +23,7 @@ from imgsum.storage.units import MARKER, Unit
 from imgsum.storage.work_tables import ALIASES, CAPTURES, PROBES
 from imgsum.tasks.probe import PROBE_FOLDER, PROBE_SETTINGS, PROBE_VERSION
 from imgsum.transforms.captures import ScanParts
-from imgsum.transforms.choose_photos import ProbeImages, WithProbes
+from imgsum.transforms.choose_photos import ProbeImages, WithProbes, is_opted_out
 from imgsum.transforms.outcomes import ApplyRule
 from imgsum.transforms.texts import caption_requests, captioned
 
@@ -36,7 +36,7 @@ def parts_probed(build: Build) -> Gauge:
 def with_probes(flow: Flow) -> Any:
     """Each sample, with what the inputs and fetched/ hold under each URL that it wants."""
     root, settings, fetched = flow.root, flow.settings, fetched_parts(flow.build)
-    captures, refused = [], []
+    crawled, captures, refused = flow.read(CAPTURES), [], []
     if logs := logged(flow):
         captures.append(
             logs | "EveryLog" >> beam.Flatten() | "Failures" >> beam.FlatMap(captures_of)
@@ -46,10 +46,12 @@ def with_probes(flow: Flow) -> Any:
         units = flow.parts("fetched", fetched) | ScanParts(root, settings)
         flow.plan.keep(units | beam.Map(_images_only))
         captures.append(units | "Downloads" >> beam.FlatMap(partial(_downloads, root=root)))
-    found = located(flow, captures)
+    found = located(flow, [crawled, *captures])
     parts = flow.parts("all", [*flow.build.parts, *fetched])
     probes = flow.plan.keep((found, parts) | ProbeImages(root, settings)) | ReadUnits(root, PROBES)
-    failures = [found, *refused] | "WithRefusals" >> beam.Flatten()
+    # A size that no page names can still speak for its photo.
+    refused_sizes = crawled | "OptedOut" >> beam.Filter(is_opted_out)
+    failures = [found, refused_sizes, *refused] | "WithRefusals" >> beam.Flatten()
     return (flow.rows, probes, failures) | WithProbes(shop_refusals=bool(refused))
 
 

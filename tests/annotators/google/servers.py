@@ -1,6 +1,6 @@
 """Natural Language and Vision on loopback, over gRPC, with their documented limits.
 
-A photo shows what its JPEG comment says. `faults` holds the next requests' errors, and
+A photo shows what its copyright notice says. `faults` holds the next requests' errors, and
 `photo_faults` those of the photos that show something.
 """
 
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 from google.cloud import language_v2 as language
 from google.cloud import vision_v1 as vision
-from PIL import Image
+from PIL import ExifTags, Image
 
 from imgsum.api import as_settings
 
@@ -32,7 +32,7 @@ DISABLED = "The API has not been used in project 1 before or it is disabled.\nEn
 class Google:
     def __init__(self):
         self.billed = defaultdict(list)
-        """By feature: the texts, or the photos' comments, that were answered."""
+        """By feature: the texts, or the photos' notices, that were answered."""
         self.requests, self.sizes = [], []
         self.faults, self.photo_faults = deque(), defaultdict(deque)
         self.enabled, self.budget = True, None
@@ -118,12 +118,12 @@ class Google:
 
     def _photo(self, request):
         image = Image.open(io.BytesIO(request.image.content))
-        comment = image.info.get("comment", b"unknown").decode()
-        shows = comment.partition("#")[0]
+        notice = image.getexif().get(ExifTags.Base.Copyright, "unknown")
+        shows = notice.partition("#")[0]
         self.sizes.append(image.size)
         if self.photo_faults[shows]:
             return {"error": {"code": self.photo_faults[shows].popleft().value[0], "message": "no"}}
-        self.billed["labels"].append(comment)
+        self.billed["labels"].append(notice)
         asked = {feature.type_.name for feature in request.features}
         assert asked == {"LABEL_DETECTION", "SAFE_SEARCH_DETECTION"}
         labels = {"Product": 0.5, shows.title().removesuffix("s"): 0.75}
