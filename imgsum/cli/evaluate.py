@@ -17,7 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a folder from `imgsum train`")
     parser.add_argument("data", metavar="DIR", help="a build in Parquet")
     parser.add_argument(
-        "--split", choices=["train", "validation", "test"], default="test", help="default: test"
+        "--split",
+        choices=["train", "validation", "test"],
+        default="test",
+        help="default: test; only `train` scores groups that the model has trained on",
     )
     parser.add_argument(
         "--shuffle", action="store_true", help="put each group's photos in a random order"
@@ -44,10 +47,10 @@ def run(args: argparse.Namespace) -> int:
         return 0
     heading = f"{args.split}, {count:,} group{'s' * (count > 1)}{', shuffled' * args.shuffle}"
     rows = [(_LABELS[name], scores) for name, scores in result.scores.items()]
-    if seen := len(result.trained_on or ()):
+    if args.split == "train" and (seen := len(result.trained_on or ())):
         rows[0] = (f"model, trained on {seen:,} of them", rows[0][1])
-    if result.unseen_scores:
-        rows.insert(1, (f"model, on the other {count - seen:,}", result.unseen_scores))
+        if result.unseen_scores:
+            rows.insert(1, (f"model, on the other {count - seen:,}", result.unseen_scores))
     width = max(map(len, [heading, *_LABELS.values(), *(label for label, _ in rows)]))
     print(f"{heading:{width}}   CIDEr  BLEU-4  ROUGE-L  exact")
     for label, s in rows:

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from itertools import chain, compress, islice
+from itertools import chain, islice
 
 import numpy as np
 from tqdm import tqdm
@@ -26,11 +26,12 @@ _GROUPS_AT_ONCE = 1024
 class Evaluation:
     scores: dict[str, Scores]
     """Of `model`, of `commonest` and `nearest` if the build has training groups, and of
-    `zero_shot` if a SigLIP model embedded it."""
+    `zero_shot` if a SigLIP model embedded it. All are on the groups of `predictions`."""
     predictions: list[dict[str, str]]
-    """For each group its `id`, its `reference`, and a summary under each key of `scores`."""
+    """For each scored group its `id`, its `reference`, and a summary under each key of `scores`."""
     trained_on: list[str] | None = None
-    """The ids of the groups that the model has trained on. None when that cannot be told."""
+    """The ids of the groups that the model has trained on, which are scored only in the train
+    split. None when that cannot be told."""
     unseen_scores: Scores | None = None
     """The model's scores on the other groups, when some were trained on and some not."""
     notes: list[str] = field(default_factory=list)
@@ -45,7 +46,10 @@ def evaluate(
     shuffle: bool = False,
     progress: bool = True,
 ) -> Evaluation:
-    """Score a model on one split of the build in `data`. `shuffle` reorders each group's photos."""
+    """Score a model on one split of the build in `data`. `shuffle` reorders each group's photos.
+
+    Groups that the model has trained on are left out, unless the split is "train".
+    """
     summarizer = model if isinstance(model, Summarizer) else Summarizer(model)
     dataset = Dataset(os.fspath(data))
     _check(summarizer, dataset, split)
@@ -55,17 +59,24 @@ def evaluate(
     training_photos = _training_photos(summarizer, dataset, notes)
     namer = _zero_shot(dataset.embedding, notes)
     chance = np.random.default_rng(0)
-    ids, references, directions, seen, zero_shot = [], [], [], [], []
+    ids, references, directions, zero_shot = [], [], [], []
+    seen: dict[str, None] = {}
     summaries: dict[str, list[str]] = {"model": []}
     remaining = iter(tqdm(groups, desc="summarizing", unit="group", delay=2, disable=not progress))
     while some := list(islice(remaining, _GROUPS_AT_ONCE)):
+        seen |= {g.id: None for g in some if training_photos and training_photos.holds(g)}
+        some = [group for group in some if split == "train" or group.id not in seen]
         ids += [group.id for group in some]
         references += [group.text for group in some]
         directions += [baselines.direction(group.photos) for group in some]
-        seen += [bool(training_photos and training_photos.holds(group)) for group in some]
         zero_shot += [namer.name(group.photos).text for group in some] if namer else []
         summaries["model"] += summarizer.summarize_embeddings(
             chance.permutation(group.photos) if shuffle else group.photos for group in some
+        )
+    if not ids:
+        raise UsageError(
+            f"the model has trained on all {len(seen):,} {split} groups of {dataset.folder}, so "
+            "there is nothing to score: choose another --split or another build"
         )
 
     if training := dataset.groups("train"):
@@ -75,11 +86,11 @@ def evaluate(
     if namer:
         summaries["zero_shot"] = zero_shot
 
-    unseen = [number for number, was_seen in enumerate(seen) if not was_seen]
+    unseen = [number for number, name in enumerate(ids) if name not in seen]
     unseen_scores = None
-    if any(seen):
-        notes.append(_overlap_note(sum(seen), len(seen), split))
-    if any(seen) and unseen:
+    if seen:
+        notes.append(_overlap_note(len(seen), len(groups), split))
+    if seen and unseen:
         texts = [summaries["model"][number] for number in unseen]
         unseen_scores = score(texts, [references[number] for number in unseen])
     columns = {"id": ids, "reference": references, **summaries}
@@ -88,7 +99,7 @@ def evaluate(
         predictions=[
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ],
-        trained_on=list(compress(ids, seen)) if training_photos else None,
+        trained_on=list(seen) if training_photos else None,
         unseen_scores=unseen_scores,
         notes=notes,
     )
@@ -113,9 +124,10 @@ def _training_photos(
 
 
 def _overlap_note(seen: int, total: int, split: str) -> str:
+    effect = "its scores overstate what it does on new photos"
     return (
         f"the model has trained on {seen:,} of the {total:,} {split} groups (half or more of their "
-        "photos), so its scores overstate what it does on new photos"
+        f"photos), so {effect if split == 'train' else 'only the others are scored'}"
     )
 
 

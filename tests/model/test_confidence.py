@@ -14,6 +14,7 @@ from imgsum.model.decoding import Decoded
 from imgsum.model.evaluation import evaluate
 from imgsum.model.summarizer import Summarizer
 from imgsum.model.training import train
+from imgsum.schemas.errors import UsageError
 from tests.model.builds import EMBEDDING, KINDS, SIZE, photos_of, tiny
 
 
@@ -88,14 +89,28 @@ def resplit(build, folder, seen=5):
     return str(folder)
 
 
-def test_test_groups_that_were_trained_on_are_counted_and_set_apart(model, build, tmp_path, capsys):
+def test_test_groups_that_were_trained_on_are_not_scored(model, build, tmp_path, capsys):
     clean = evaluate(model, build)
     assert (clean.trained_on, clean.unseen_scores, clean.notes) == ([], None, [])
     result = evaluate(model, resplit(build, tmp_path))
     assert (result.trained_on, result.unseen_scores.exact) == (list("01234"), 1)
+    assert not {row["id"] for row in result.predictions} & set(result.trained_on)
+    assert result.scores["model"] == result.unseen_scores == clean.scores["model"]
     assert main(["evaluate", model, str(tmp_path)]) == 0
     out, err = capsys.readouterr()
-    assert "trained on 5 of the 17 test groups" in err and "model, on the other 12" in out
+    assert "trained on 5 of the 17 test groups" in err and out.startswith("test, 12 groups")
+
+
+def test_only_the_train_split_scores_trained_groups(model, build, tmp_path):
+    result = evaluate(model, build, split="train")
+    assert [row["id"] for row in result.predictions] == result.trained_on != []
+    rows = [
+        {"id": group.id, "summary": group.text, "embeddings": list(group.photos)}
+        for group in Dataset(build).groups("train")
+    ]
+    write_build(tmp_path, {("groups", "validation"): rows}, EMBEDDING)
+    with pytest.raises(UsageError, match=f"trained on all {len(rows)} validation groups"):
+        evaluate(model, tmp_path, split="validation")
 
 
 def test_a_photo_embedded_anew_is_known_by_its_file(tmp_path):

@@ -50,7 +50,7 @@ def test_an_empty_split_is_named(model, build):
 
 
 def test_a_build_without_training_groups_has_no_baselines(model, tmp_path):
-    assert list(evaluate(model, make_build(tmp_path, train=0)).scores) == ["model"]
+    assert list(evaluate(model, make_build(tmp_path, train=0, seed=1)).scores) == ["model"]
 
 
 @pytest.mark.parametrize(
