@@ -7,10 +7,16 @@ from imgsum.cli.job_options import add_job_arguments, settings_from
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_job_arguments(parser)
+    parser.add_argument(
+        "--captions",
+        action="store_true",
+        default=None,
+        help="also clean every product name and alt text, into pages/",
+    )
 
 
 def run(args: Namespace) -> int:
-    settings = settings_from(args, {})
+    settings = settings_from(args, {"output.captions": args.captions})
 
     from imgsum.api import scan
     from imgsum.report.funnel import funnel

@@ -145,6 +145,8 @@ def serve(parent: str, memory: str, lifeline: str, preload: str) -> NoReturn:
     # What the work prints or reads must not touch the pipes.
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    if hasattr(os, "register_at_fork"):  # A fork that kept the pipe open would hide this one's end.
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     os.dup2(2, 1)
     collect_less_often()
     if preload:

@@ -75,7 +75,7 @@ def guarded(work: Callable[..., T], *args: Any, limits: RecordLimits, owner: Has
             try:
                 return cast(T, child.call(_attempt, work, args, refusals))
             except ChildDied as error:
-                if child not in _busy:
+                if is_stopped(child):
                     raise ImgsumError("the job was stopped") from None
                 death = error
         record, why = meter.verdict or (_mark_of(child)[1], None)
@@ -97,6 +97,30 @@ def prestart(module: str, count: int = 1) -> None:
     """Has `count` idle children import the module, while the caller does something else."""
     with _lock:
         _idle.extend(Child(module) for _ in range(count - len(_idle)))
+
+
+def owned_child(owner: Hashable) -> Child:
+    """A new child that is the caller's alone, until `release` or `stop_children(owner)`."""
+    with _lock:
+        child = Child()
+        _busy[child] = owner
+    return child
+
+
+def release(child: Child) -> None:
+    with _lock:
+        _busy.pop(child, None)
+
+
+def is_stopped(child: Child) -> bool:
+    """Whether `stop_children` has taken a child from its work."""
+    return child not in _busy
+
+
+def prefer_to_be_killed() -> None:
+    """When Linux runs out of memory it should end this process, and not the one that can go on."""
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def stop_children(owner: Hashable = None) -> None:
@@ -174,9 +198,7 @@ def _borrowed(owner: Hashable) -> Iterator[Child]:
 
 
 def _attempt(work: Callable[..., T], args: tuple[Any, ...], refusals: dict[bytes, str]) -> T:
-    # When Linux runs out of memory it should end this process, and not the one that can go on.
-    with suppress(OSError):
-        Path("/proc/self/oom_score_adj").write_text("1000")
+    prefer_to_be_killed()
     memory = shared_memory()
     memory[: _MARK.size] = _MARK.pack(os.getpid(), _NO_RECORD)
     return work(*args, Watch(refusals, memory))

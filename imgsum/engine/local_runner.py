@@ -22,6 +22,7 @@ from apache_beam.runners.runner import PipelineResult, PipelineRunner, PipelineS
 from imgsum.engine.children import Child, ChildDied
 from imgsum.engine.fusion import Bundle, Graph, Outputs, run_bundle
 from imgsum.engine.guard import stop_children
+from imgsum.schemas.errors import ImgsumError
 from imgsum.storage import files
 
 _BUNDLES_A_CORE = 4
@@ -115,7 +116,7 @@ class _Stage:
 
     def __init__(self, bundles: Iterable[Bundle], outputs: Outputs) -> None:
         self.bundles, self._outputs = deque(bundles), outputs
-        self.errors: list[Exception] = []
+        self.errors: list[BaseException] = []
         self.stopped, self.drained = threading.Event(), threading.Event()
 
     def work(self, run: Callable[[Bundle], Outputs]) -> None:
@@ -130,8 +131,12 @@ class _Stage:
     def catching(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:  # noqa: BLE001 - the first is raised again when all have stopped
-            self.errors.append(error)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # noqa: BLE001 - the first is raised when all have stopped
+            # A thread ends in silence on SystemExit, and the command would end with its status.
+            is_exit = isinstance(error, SystemExit)
+            self.errors.append(ImgsumError(f"a worker called exit({error})") if is_exit else error)
             self.stopped.set()
 
 

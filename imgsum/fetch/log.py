@@ -77,7 +77,7 @@ def stamped(outcome: FetchOutcome, settings: Settings) -> FetchOutcome:
 def is_open(outcome: FetchOutcome, settings: Settings, retry_failed: bool) -> bool:
     """Whether to try a URL again. Format 1 does not say which settings a failure had, so one that
     a setting can cause gets one more try."""
-    if outcome.failure is Drop.FETCH_HOST_CAP:
+    if outcome.failure in (Drop.FETCH_HOST_CAP, Drop.RULE_FAILED):
         return True
     was_throttled = not outcome.time and outcome.detail.startswith(("HTTP 403", "HTTP 430"))
     if retry_failed and (outcome.failure in TRANSIENT or was_throttled):

@@ -1,26 +1,26 @@
 """A user's step with its declarations checked, and what it gives checked against them."""
 
-import copy
 import inspect
 import json
 import math
 import pkgutil
 import re
-import threading
+import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import cloudpickle
-from cachetools import LRUCache
 from PIL import Image
 from pydantic import TypeAdapter
 
 from imgsum.filters.own_steps import OwnStep, PhotoStep, Rejection
-from imgsum.filters.step_keys import step_key
+from imgsum.filters.rule_failures import error_line
+from imgsum.filters.step_keys import modules_of, step_key
 from imgsum.schemas.drops import Drop
-from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import AddedColumn
 from imgsum.schemas.shards import TABLES, columns_of
 
@@ -30,60 +30,54 @@ _TYPES = {kind.__name__: TypeAdapter[Any](kind | None) for kind in _SCALARS}
 _TAKEN = {"split", "messages", *(name for table in TABLES.values() for name in columns_of(table))}
 _MAX_DETAIL = 300
 
-_set_up: LRUCache[str, OwnStep] = LRUCache(32)
-_setting_up = threading.Lock()
+# Past this, a module's own data, such as a model, is better loaded by importing the module.
+_MAX_PACKED_BYTES = 2**20
 
 
 class Result(NamedTuple):
     reason: Drop | None = None
     detail: str = ""
     columns: str | None = None
-    image: Image.Image | bytes | None = None
+    image: Any = None
+    """The photo that the step returned, and a `CheckedPhoto` once it has met the photo rules."""
+
+
+class StepLimits(NamedTuple):
+    seconds: float
+    memory_bytes: int
+    processes: int
 
 
 @dataclass(frozen=True)
 class CheckedStep:
-    step: OwnStep
-    key: str
+    """It holds the step only as bytes, so that the user's code runs in no worker but its own."""
+
+    name: str
+    of: Literal["page", "photo", "group", "pair"]
+    about: str
+    version: int
+    reasons: dict[str, str]
     columns: list[AddedColumn]
+    batch_size: int
+    limits: StepLimits
+    key: str
+    modules: frozenset[str]
+    packed: bytes
 
-    def ready(self) -> Any:
-        """This process's copy of the step."""
-        with _setting_up:
-            if self.key not in _set_up:
-                step = copy.copy(self.step)
-                try:
-                    step.setup()
-                except Exception as error:
-                    raise ImgsumError(f"the step {self.failure(error).detail}, in setup") from error
-                _set_up[self.key] = step
-            return _set_up[self.key]
+    def failure(self, error: BaseException) -> Result:
+        line = error_line(error, self.modules.__contains__)
+        return Result(Drop.STEP_FAILED, f"{self.name}: {line}")
 
-    def results(self, records: Sequence[Any]) -> list[Result]:
-        """A batch that fails is tried one by one, so that only the record at fault is lost."""
-        step = self.ready()
-        try:
-            is_batched = isinstance(step, PhotoStep)
-            given = step.process_batch(records) if is_batched else map(step.process, records)
-            results = [self._result(value) for value in given]
-            if len(results) != len(records):
-                raise ValueError(f"it gave {len(results)} results for {len(records)} photos")
-        except Exception as error:  # noqa: BLE001 - the user's code
-            if len(records) == 1:
-                return [self.failure(error)]
-            return [result for record in records for result in self.results([record])]
-        return results
+    def death(self, how: str) -> Result:
+        return Result(Drop.STEP_FAILED, f"{self.name}: its process {how}")
 
-    def failure(self, error: Exception) -> Result:
-        detail = " ".join(f"{self.step.name}: {type(error).__name__}: {error}".split())
-        return Result(Drop.STEP_FAILED, _storable(detail))
-
-    def _result(self, value: Any) -> Result:
+    def result(self, value: Any) -> Result:
+        """What the step gave for one record, checked against its declarations."""
         if isinstance(value, Rejection):
-            if value.reason not in self.step.reasons:
+            if value.reason not in self.reasons:
                 raise ValueError(f"{value.reason!r} is not among its `reasons`")
             return Result(Drop(value.reason), _storable(value.detail))
-        of_photo = isinstance(self.step, PhotoStep)
+        of_photo = self.of == "photo"
         if of_photo and isinstance(value, Image.Image | bytes):
             return Result(image=value)
         if not isinstance(value, Mapping | None):
@@ -147,12 +141,18 @@ def _instance(given: Any) -> OwnStep:
     try:
         step = pkgutil.resolve_name(given) if isinstance(given, str) else given
         step = step() if inspect.isclass(step) else step
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         hint = "; install it, or add its folder to PYTHONPATH" * isinstance(error, ImportError)
-        raise UsageError(f"cannot make the step {given!r}: {error}{hint}") from error
+        raise UsageError(
+            f"cannot make the step {given!r}: {error_line(error, _is_users)}{hint}"
+        ) from error
     if not isinstance(step, OwnStep):
         raise UsageError(f"{given!r} is no imgsum.PageStep, PhotoStep, GroupStep or PairStep")
     return step
+
+
+def _is_users(module: str) -> bool:
+    return module.partition(".")[0] not in {"imgsum", *sys.stdlib_module_names}
 
 
 def _checked(step: OwnStep) -> CheckedStep:
@@ -172,11 +172,48 @@ def _checked(step: OwnStep) -> CheckedStep:
     if clashes:
         raise refuse(f"{clashes[0]!r} is one of imgsum's own names")
     columns = [_column(step, name, declared, refuse) for name, declared in step.columns.items()]
+    has_setup = type(step).setup is not OwnStep.setup
+    limits = StepLimits(
+        step.max_record_seconds,
+        step.max_memory_bytes,
+        step.max_processes or (1 if has_setup else sys.maxsize),
+    )
+    if not all(isinstance(limit, int | float) and limit > 0 for limit in limits):
+        raise refuse("its limits on time, memory and processes should be numbers above 0")
     try:
-        cloudpickle.dumps(step)
+        packed = _packed(step)
     except Exception as error:  # noqa: BLE001 - pickling raises many types
         raise refuse(f"it cannot be sent to workers ({error}): make that in `setup`") from None
-    return CheckedStep(step, step_key(step), columns)
+    # Photos that are processed singly are also timed singly.
+    is_batched = (
+        isinstance(step, PhotoStep) and type(step).process_batch is not PhotoStep.process_batch
+    )
+    return CheckedStep(
+        name=step.name,
+        of=step.of,
+        about=inspect.cleandoc(type(step).__doc__ or "A step of your own.").partition("\n")[0],
+        version=step.version,
+        reasons=dict(step.reasons),
+        columns=columns,
+        batch_size=max(1, getattr(step, "batch_size", 1)) if is_batched else 1,
+        limits=limits,
+        key=step_key(step),
+        modules=modules_of(step),
+        packed=packed,
+    )
+
+
+def _packed(step: OwnStep) -> bytes:
+    """With the step's module as it stands, where that can be. A worker that only imported the
+    module would miss what the user's program has since set in it."""
+    registered = cloudpickle.list_registry_pickle_by_value()
+    with suppress(Exception), ExitStack() as restore:
+        for module in (sys.modules[name] for name in modules_of(step) - registered):
+            cloudpickle.register_pickle_by_value(module)
+            restore.callback(cloudpickle.unregister_pickle_by_value, module)
+        if len(packed := bytes(cloudpickle.dumps(step))) <= _MAX_PACKED_BYTES:
+            return packed
+    return bytes(cloudpickle.dumps(step))
 
 
 def _column(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from imgsum.filters.copies import bucket_keys, copies_among
+from imgsum.filters.rule_failures import Judge
 from imgsum.filters.samples import enough_photos
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop
@@ -29,8 +30,8 @@ def uses_by_bucket(sample: Sample) -> Iterator[tuple[str, Use]]:
             yield key, (photo.original, photo.fingerprint, site, sample.id, row)
 
 
-def verdicts(bucket: Iterable[Use]) -> Iterator[tuple[str, Verdict]]:
-    """For each sample id that one concerns. The bucket is walked twice."""
+def verdicts(bucket: Iterable[Use]) -> dict[str, Verdict]:
+    """By hash, for each of a bucket's photos that has a copy or is held out."""
     photos: dict[str, tuple[str, bytes]] = {}
     held_out: dict[str, str] = {}
     for original, fingerprint, site, _, row in bucket:
@@ -45,8 +46,7 @@ def verdicts(bucket: Iterable[Use]) -> Iterator[tuple[str, Verdict]]:
             copies = [originals[member] for member in members]
             row = min((held_out[copy] for copy in copies if copy in held_out), default="")
             found |= {copy: (copy, copies[0], row) for copy in copies}
-    if found:
-        yield from ((use[3], found[use[0]]) for use in bucket if use[0] in found)
+    return found
 
 
 def without_copies(
@@ -79,10 +79,10 @@ def without_copies(
     yield from enough_photos(replace(sample, photos=list(kept.values())), limits)
 
 
-def one_group_a_listing(groups: Iterable[Sample]) -> Iterator[Outcome]:
-    """Of one site's groups with one summary, which are walked twice: a group goes when a larger
-    one that stays has most of its photos. Further pages of a listing have other photos. Groups
-    that one dataset has published are not compared again."""
+def one_group_a_listing(groups: Iterable[Sample]) -> Judge:
+    """Judges one site's groups with one summary. A group goes when a larger one that stays has
+    most of its photos. Further pages of a listing have other photos. Groups that one dataset has
+    published are not compared again."""
     largest_first = sorted(
         (-len(g.photos), g.page_url, g.id, g.dataset, [photo.identity for photo in g.photos])
         for g in groups
@@ -97,8 +97,9 @@ def one_group_a_listing(groups: Iterable[Sample]) -> Iterator[Outcome]:
         else:
             for photo in dict.fromkeys(photos):
                 holders[photo].append((url, name, dataset))
-    for group in groups:
-        if group.id in same_as:
-            yield from group.drop(Drop.DUPLICATE, f"of {same_as[group.id]}")
-        else:
-            yield group
+
+    def judge(group: Sample) -> Iterable[Outcome]:
+        larger = same_as.get(group.id)
+        return group.drop(Drop.DUPLICATE, f"of {larger}") if larger else [group]
+
+    return judge

@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Literal
 
 from PIL import Image, ImageOps
 
+from imgsum.schemas.settings.section import MB
+
 
 @dataclass(frozen=True)
 class Rejection:
@@ -44,7 +46,13 @@ class OwnStep:
     columns: Mapping[str, Any] = {}
     """Each column that it adds, with its type, or its type and its meaning."""
     version: int = 1
-    """Raise it when results change for a cause outside the class and its attributes."""
+    """Raise it when results change for a cause outside the step's module and its attributes."""
+    max_record_seconds: float = 60
+    """The time that one record may take, after which the step is taken to hang."""
+    max_memory_bytes: int = 4096 * MB
+    """How much the step's process may grow after `setup`."""
+    max_processes: int | None = None
+    """For each worker. Unless set, a step with a `setup` gets one, and others get one a core."""
 
     @property
     def name(self) -> str:

@@ -17,6 +17,8 @@ _EMAIL = re.compile(
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 # "org/model" is a name on the hub, and a relative path that short tells nothing.
 _LOCAL_PATH = re.compile(r"^[/\\~.]|^[A-Za-z]:[/\\]|/.*/")
+# The folders of a path inside an error's message, but not those of a URL.
+_FOLDERS = re.compile(r"""(?<![^\s'"(=\[])(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?:[^'"\n:/\\]*[/\\])+""")
 _PRIVATE = "contact", "fetch.allow", "fetch.hosts", "_endpoint"
 _PATHS = ".block", ".model", ".vocabulary", ".classifier", ".commoncrawl_url"
 _NO_EMAIL = "[e-mail]"
@@ -51,12 +53,9 @@ def redacted_settings(settings: dict[str, Any], block: BlockList) -> dict[str, A
 
 
 def _redacted_detail(reason: Drop | None, detail: str, block: BlockList) -> str:
-    """Of a step's error only the type stays, since its message may hold a path."""
-    return (
-        ": ".join(detail.split(": ")[:2])
-        if reason is Drop.STEP_FAILED
-        else redacted_text(detail, block)
-    )
+    if reason in (Drop.STEP_FAILED, Drop.RULE_FAILED):
+        detail = _FOLDERS.sub("", detail)
+    return redacted_text(detail, block)
 
 
 def redacted_text(text: str, block: BlockList) -> str:
@@ -96,6 +95,8 @@ def redacted_page(page: Page, block: BlockList) -> Page | None:
         product_names=[text(page.product_names[n]) for n in kept if page.product_names],
         product_prices=[page.product_prices[n] for n in kept if page.product_prices],
         alt_images=[replace(i, alt=text(i.alt) or "") for i in page.alt_images if allowed(i.urls)],
+        product_captions=None,
+        alt_captions=None,
         drop_detail=_redacted_detail(page.drop_reason, page.drop_detail, block),
         file=base_name(page.file),
         evidence=None,

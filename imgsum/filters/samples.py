@@ -15,7 +15,7 @@ from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.dataset import GroupSettings, SplitSettings
 from imgsum.schemas.work import Failure, PhotoAnnotation, Probe
 
-_WHOLE_PAGE = (Drop.OPTED_OUT, Drop.SUPERSEDED, Drop.STEP_FAILED)
+_WHOLE_PAGE = (Drop.OPTED_OUT, Drop.SUPERSEDED, Drop.STEP_FAILED, Drop.RULE_FAILED)
 _ABSENT = Failure(Drop.NOT_IN_CRAWL)
 _UNCHECKED = PhotoAnnotation("", error="no annotation")
 

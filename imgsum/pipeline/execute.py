@@ -13,6 +13,7 @@ from imgsum.annotators.backends import Backend
 from imgsum.engine.guard import stop_children
 from imgsum.engine.jobs import Checkpoint, Plan, run_job
 from imgsum.engine.progress import note
+from imgsum.pipeline.balance import check_balance
 from imgsum.pipeline.capacity import photos_found, warn_if_too_large
 from imgsum.pipeline.step import Build, Flow, Job, Step
 from imgsum.pipeline.steps.pages import backend_cache
@@ -58,6 +59,7 @@ def execute(jobs: Sequence[Job], build: Build) -> None:
                 is_warm = True
             _run(job, checkpoint, build)
         try:
+            check_balance(job.name, checkpoint.counts, build.counts)
             for step in job.steps:
                 step.check(checkpoint)
         except ImgsumError:

@@ -46,7 +46,7 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
         build.block_text = read_block_text(settings.block) if settings.block else None
         stored = datasets.added_columns(sources)
         own = checked_steps([*settings.steps, *call.steps], stored)
-        if refused := next((step.step for step in own if step.step.of in ("page", "photo")), None):
+        if refused := next((step for step in own if step.of in ("page", "photo")), None):
             raise UsageError(f"the step {refused.name}: an export takes only group and pair steps")
         build.added_columns = [*stored, *(column for step in own for column in step.columns)]
         build.is_release = True

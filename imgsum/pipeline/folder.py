@@ -17,7 +17,7 @@ from imgsum.storage.manifest import NAME, find_manifest, write_manifest
 from imgsum.storage.shards import checksum
 
 WORK = "work"
-WORK_FORMAT_VERSION = 2
+WORK_FORMAT_VERSION = 3
 DESCRIPTIONS = "README.md", "report.html", "croissant.json"
 FOLDERS = "groups", "alt_text", "pages", "audit"
 

@@ -9,6 +9,7 @@ from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
 from imgsum.fetch.store import fetched_files, is_of_format_1
 from imgsum.filters.opt_out import signals_checked
+from imgsum.pipeline.balance import check_files, kept_counts
 from imgsum.pipeline.estimate import estimate
 from imgsum.pipeline.execute import execute
 from imgsum.pipeline.folder import claimed, install
@@ -83,6 +84,7 @@ def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
         fetched = bool(fetched_files(root)), is_of_format_1(root)
         results["signals"] = signals_checked(build.settings, *fetched)
     manifest = described.model_copy(update=results)
+    check_files(manifest, counts)
     manifest = manifest.model_copy(update={"estimate": estimate(build, manifest)})
     if manifest.command == "build":
         write_descriptions(root, staging(last), manifest, read_findings(root, last.units()))
@@ -90,23 +92,16 @@ def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
 
 
 def _tallies(total: Counter[str], last: Counter[str], described: Manifest) -> dict[Kind, Tally]:
-    """`found` and `kept` are counted apart from the drops, so their sum is a real check."""
-    kept = {Kind.RECORD: total["kept/record"], Kind.PAGE: total["kept/page"]}
-    if described.is_export:
-        kept = {}
-    if described.command == "build":
-        kept |= {
-            Kind.IMAGE: last["photos/group"],
-            Kind.GROUP: last["kept/group"],
-            Kind.PAIR: last["kept/pair"],
-        }
+    of_pages = [] if described.is_export else [Kind.RECORD, Kind.PAGE]
+    of_samples = [Kind.IMAGE, Kind.GROUP, Kind.PAIR] if described.command == "build" else []
+    kept = kept_counts(last, total)
     return {
         kind: Tally(
             found=total[f"found/{kind}"],
-            kept=count,
+            kept=kept[kind],
             dropped={Drop(r): n for r, n in _under(total, f"dropped/{kind}/").items()},
         )
-        for kind, count in kept.items()
+        for kind in (*of_pages, *of_samples)
     }
 
 

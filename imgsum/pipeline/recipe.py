@@ -17,6 +17,7 @@ def recipe(own: Sequence[Step], with_photos: bool = True) -> list[Job]:
         pages.categories,
         pages.summaries,
         *yours("page"),
+        pages.page_captions,
         pages.list_pages,
     ]
     if not with_photos:

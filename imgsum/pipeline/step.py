@@ -104,6 +104,12 @@ class Flow:
         root, unit = self.root, writer.unit
         return self.plan.pipeline | f"Listed({name})" >> Generate(lambda: unit.rows(root, table))
 
+    def expect(self, things: str, count: int, results: Any) -> None:
+        """The job fails unless `results` has this many rows, one for each of the `things`."""
+        start = self.plan.pipeline | f"Given({things})" >> beam.Impulse()
+        self.plan.count(f"given {things}", start, lambda _: [(f"given/{things}", count)])
+        self.plan.count(f"done {things}", results, lambda _: [(f"done/{things}", 1)])
+
     def write_audit(self) -> list[Any]:
         """Gives the units that hold what was dropped so far, if anything may have been."""
         if not self._dropped:

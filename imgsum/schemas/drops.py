@@ -44,6 +44,7 @@ class Drop(StrEnum):
     RECORD_UNREADABLE = "record_unreadable", "the record's headers or body could not be decoded"
     RECORD_TOO_LARGE = "record_too_large", "the body is past the size limit"
     TOO_EXPENSIVE = "too_expensive", "reading it passed the limit on memory or time, or crashed"
+    RULE_FAILED = "rule_failed", "one of imgsum's rules raised an error on it"
 
     OTHER_DOMAIN = "other_domain", "the page is outside the listed domains"
     PAGE_TOO_COMPLEX = "page_too_complex", "the markup is past a size or depth limit"
@@ -96,7 +97,7 @@ class Drop(StrEnum):
     BLOCKED = "blocked", "the block list names it"
     FILTERED = "filtered", "the export's condition does not hold for it"
     PHOTO_CHANGED = "photo_changed", "the download is not the photo that was published"
-    STEP_FAILED = "step_failed", "a step of your own raised an error on it"
+    STEP_FAILED = "step_failed", "a step of your own raised an error, hung or crashed on it"
 
     CAPTION_FILE_NAME = "caption_file_name", "the alt text is a file name, URL or code"
     CAPTION_BOILERPLATE = "caption_boilerplate", "the alt text says nothing about the photo"

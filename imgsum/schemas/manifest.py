@@ -10,7 +10,7 @@ from imgsum.schemas.estimate import Estimate
 from imgsum.schemas.samples import Split
 from imgsum.schemas.vision import EmbeddingModel
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Tally(BaseModel):
@@ -39,6 +39,8 @@ class TableFile:
     path: str
     bytes: int
     sha256: str
+    rows: int | None = None
+    """Formats 1 and 2 do not state it."""
 
 
 class AddedColumn(BaseModel):

@@ -48,6 +48,10 @@ class Page(Record):
     """The start of a shop page's visible text, for a content classifier."""
     step_columns: str | None = None
     """The columns that users' page steps added, as a JSON object."""
+    product_captions: list[str | None] | None = None
+    alt_captions: list[str | None] | None = None
+    """Parallel to `product_names` and `alt_images`, with None for a text that is dropped. Both are
+    None unless `output.captions` is set."""
 
     @property
     def is_usable_shop(self) -> bool:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from imgsum.archives.archive import read_part
 from imgsum.engine.guard import Watch, guarded
@@ -12,14 +13,15 @@ from imgsum.extract.page import read_page
 from imgsum.fetch.site_rules import is_rules_file, site_refusals
 from imgsum.filters.captures import is_capture
 from imgsum.filters.opt_out import image_opted_out
+from imgsum.filters.rule_failures import attempt
 from imgsum.filters.urls import host_of, parent_domains, url_key
 from imgsum.schemas.crawl import Content, Part, Response
-from imgsum.schemas.drops import Drop, Dropped
+from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.ids import digest
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Alias, Capture, Failure, Visit
-from imgsum.storage.units import Unit, UnitWriter, finished, once
+from imgsum.storage.units import Table, Unit, UnitWriter, finished, once
 from imgsum.storage.work_tables import (
     ALIASES,
     AUDIT,
@@ -31,7 +33,7 @@ from imgsum.storage.work_tables import (
 )
 
 # Raise it with any change to what a scan gives. That discards every stored scan.
-SCAN_VERSION = 3
+SCAN_VERSION = 4
 SCAN_SETTINGS = ("input.max_body_bytes", "records", "pages", "sites.domains", "output.other_pages")
 SCANS = "work/scan"
 
@@ -78,7 +80,13 @@ def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> Non
             if record.reason is Drop.FILE_DAMAGED:
                 unit.counts[f"damaged/{part.path}"] = 1
             continue
+        entries = attempt(_entries, record, name)
+        if isinstance(entries, Failure):
+            unit.add(AUDIT, Dropped(Kind.RECORD, record.url, entries.reason, entries.detail))
+            continue
         unit.counts["kept/record"] += 1
+        for table, entry in entries:
+            unit.add(table, entry)
         if not part.size and record.offset:  # near enough, for a file that is known only by name
             unit.counts["bytes"] = record.offset
         if record.content is Content.PAGE:
@@ -91,11 +99,6 @@ def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> Non
                 truncated=record.truncated,
             )
             _store_page(page, unit, settings.output.other_pages)
-        if record.body and is_rules_file(record.url):
-            for refusal in site_refusals(record.url, record.body):
-                unit.add(SITE_REFUSALS, refusal)
-        for entry in _index_entries(record, name):
-            unit.add(CAPTURES, entry) if isinstance(entry, Capture) else unit.add(ALIASES, entry)
     unit.counts["cpu_ms"] = round(1000 * (time.thread_time() - began))
 
 
@@ -126,6 +129,17 @@ def _store_page(page: Page, unit: UnitWriter, keep_others: bool) -> None:
         unit.add(AUDIT, page.audit_row())
     else:
         unit.tally(AUDIT, page.audit_row())
+
+
+def _entries(record: Response, part: str) -> list[tuple[Table[Any], Any]]:
+    """What a record adds to the index of images and to its site's rules."""
+    found = [
+        (CAPTURES if isinstance(e, Capture) else ALIASES, e) for e in _index_entries(record, part)
+    ]
+    refusals = (
+        site_refusals(record.url, record.body) if record.body and is_rules_file(record.url) else []
+    )
+    return [*found, *((SITE_REFUSALS, refusal) for refusal in refusals)]
 
 
 def _index_entries(record: Response, part: str) -> Iterator[Capture | Alias]:

@@ -57,8 +57,8 @@ class RemoveBlocked(Transform):
             probes | "Blocked" >> beam.FlatMap(blocked_photos),
         )
         by_id = keyed(samples, "ById", lambda s: s.id), buckets | "Copies" >> Join(_blocked_uses)
-        remove = Join(lambda _, same, found: (row for s in same for row in unblocked(s, found)))
-        return by_id | "Remove" >> remove | ApplyRule()
+        with_entries = Join(lambda _, same, found: ((sample, list(found)) for sample in same))
+        return by_id | "Remove" >> with_entries | ApplyRule(lambda joined: unblocked(*joined))
 
 
 def _in_buckets(original: str, fingerprint: bytes, note: str) -> Iterator[tuple[str, _Photo]]:

@@ -12,6 +12,7 @@ from imgsum.engine.joins import Join, keyed
 from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
 from imgsum.fetch.site_rules import SiteRefusals
 from imgsum.filters.captures import NewestCaptures
+from imgsum.filters.rule_failures import attempt, failed_page, page_rule
 from imgsum.filters.text.site_repeats import SiteRepeats
 from imgsum.filters.urls import site_of
 from imgsum.schemas.crawl import Part
@@ -20,7 +21,7 @@ from imgsum.schemas.fetch import SiteRefusal
 from imgsum.schemas.ids import bucket, digest
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.work import Visit
+from imgsum.schemas.work import Failure, Visit
 from imgsum.storage.units import Unit
 from imgsum.tasks.scan import part_id, scan_part
 
@@ -85,16 +86,28 @@ class CompareWithinSites(Transform):
 def _compared(
     _: str, pages: Iterable[Page], visits: Iterable[Visit], refusals: Iterable[SiteRefusal]
 ) -> Iterator[Page]:
-    refused = SiteRefusals(refusals)
-    newest, repeats = NewestCaptures(Visit(p.url, p.date, False) for p in pages), SiteRepeats()
-    newest.compare(visits)
+    site = attempt(_Site, pages, visits, refusals)
     for page in pages:
-        if not newest.refusal(page.url, page.date):
-            repeats.add(page)
-    for page in pages:
-        if words := refused.of(page.url):
-            yield replace(page, drop_reason=Drop.OPTED_OUT, drop_detail=words)
-        elif refusal := newest.refusal(page.url, page.date):
-            yield replace(page, drop_reason=refusal.reason, drop_detail=refusal.detail)
-        else:
-            yield replace(page, evidence=repeats.evidence_for(page))
+        yield failed_page(page, site) if isinstance(site, Failure) else _in_its_site(page, site)
+
+
+class _Site:
+    def __init__(
+        self, pages: Iterable[Page], visits: Iterable[Visit], refusals: Iterable[SiteRefusal]
+    ) -> None:
+        self.refused = SiteRefusals(refusals)
+        self.newest = NewestCaptures(Visit(page.url, page.date, False) for page in pages)
+        self.newest.compare(visits)
+        self.repeats = SiteRepeats()
+        for page in pages:
+            if not self.newest.refusal(page.url, page.date):
+                self.repeats.add(page)
+
+
+@page_rule
+def _in_its_site(page: Page, site: _Site) -> Page:
+    if words := site.refused.of(page.url):
+        return replace(page, drop_reason=Drop.OPTED_OUT, drop_detail=words)
+    if refusal := site.newest.refusal(page.url, page.date):
+        return failed_page(page, refusal)
+    return replace(page, evidence=site.repeats.evidence_for(page))

@@ -1,27 +1,32 @@
 """The rules that look across the whole dataset: copies, duplicates, splits and the site cap."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import apache_beam as beam
 
-from imgsum.engine.joins import Join, keyed
+from imgsum.engine.joins import Join
 from imgsum.engine.transform import Rows, Transform
 from imgsum.filters.duplicates import (
+    Use,
     Verdict,
     one_group_a_listing,
     uses_by_bucket,
     verdicts,
     without_copies,
 )
+from imgsum.filters.rule_failures import Judge, attempt, judged, judged_together
 from imgsum.filters.samples import enough_photos, split_of
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.ids import digest
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
-from imgsum.transforms.outcomes import ApplyRule, Outcomes, then
+from imgsum.schemas.settings.dataset import GroupSettings
+from imgsum.schemas.work import Failure
+from imgsum.transforms.outcomes import ApplyRule, Outcomes, PartOutcomes, then
 
 
 class SplitBySite(Transform):
@@ -35,19 +40,33 @@ class SplitBySite(Transform):
     def expand(self, samples: Rows[Sample]) -> Outcomes:
         shares, limits = self._settings.split, self._settings.groups
 
-        def unleaked(
-            _: str, same: Iterable[Sample], copies: Iterable[Verdict]
-        ) -> Iterator[Outcome]:
-            for sample in same:
-                yield from without_copies(sample, copies, limits)
+        def assigned(sample: Sample) -> list[tuple[Sample, list[tuple[str, Use]]]]:
+            sample = replace(sample, split=split_of(sample.page_url, shares))
+            return [(sample, list(uses_by_bucket(sample)))]
 
-        split = samples | "Assign" >> beam.Map(
-            lambda s: replace(s, split=split_of(s.page_url, shares))
-        )
-        uses = split | "Buckets" >> beam.FlatMap(uses_by_bucket)
-        copies = (uses,) | "Copies" >> Join(lambda _, bucket: verdicts(bucket))
-        judged = (keyed(split, "ById", lambda s: s.id), copies) | "Leaks" >> Join(unleaked)
-        return then(judged | ApplyRule(), Deduplicate())
+        split = samples | "Assign" >> ApplyRule(assigned)
+        return then(then(split, _RemoveCopies(limits)), Deduplicate())
+
+
+class _RemoveCopies(Transform):
+    """From split samples, each with its `uses_by_bucket`."""
+
+    def __init__(self, limits: GroupSettings) -> None:
+        super().__init__()
+        self._limits = limits
+
+    def expand(self, rows: Rows[Any]) -> Outcomes:
+        limits = self._limits
+
+        def unleaked(_: str, same: Iterable[Sample], found: Iterable[Any]) -> Iterator[Outcome]:
+            failure = next((verdict for verdict in found if isinstance(verdict, Failure)), None)
+            for sample in same:
+                yield from judged(sample, failure or (lambda s: without_copies(s, found, limits)))
+
+        uses = rows | "Buckets" >> beam.FlatMapTuple(lambda _, uses: uses)
+        by_id = rows | "ById" >> beam.MapTuple(lambda sample, _: (sample.id, sample))
+        copies = (uses,) | "Copies" >> Join(_verdicts_by_sample)
+        return (by_id, copies) | "Leaks" >> Join(unleaked) | PartOutcomes()
 
 
 class KeepSplits(Transform):
@@ -63,67 +82,74 @@ class KeepSplits(Transform):
         return then(samples | ApplyRule(lambda s: enough_photos(s, limits)), Deduplicate())
 
 
-class _ByKey(Transform):
+def _verdicts_by_sample(_: str, bucket: Iterable[Use]) -> Iterable[tuple[str, Verdict | Failure]]:
+    """If a bucket cannot be compared, any of its samples may leak, so all of them fail."""
+    found = attempt(verdicts, bucket)
+    if isinstance(found, Failure):
+        return ((use[3], found) for use in bucket)
+    return ((use[3], found[use[0]]) for use in bucket if use[0] in found) if found else ()
+
+
+class _JudgeByKey(Transform):
     """Applies a rule to the samples that share a key."""
 
-    def _applied(
-        self,
-        samples: Rows[Sample],
-        key: Callable[[Sample], str],
-        rule: Callable[[Iterable[Sample]], Iterable[Outcome]],
-    ) -> Outcomes:
-        return (keyed(samples, "Key", key),) | Join(lambda _, same: rule(same)) | ApplyRule()
+    def key(self, sample: Sample) -> str:
+        raise NotImplementedError
+
+    def compare(self, same: Iterable[Sample]) -> Judge:
+        raise NotImplementedError
+
+    def expand(self, samples: Rows[Sample]) -> Outcomes:
+        by_key = samples | "Key" >> ApplyRule(lambda sample: [(self.key(sample), sample)])
+        outcomes = (by_key["kept"],) | Join(lambda _, same: judged_together(same, self.compare))
+        return (outcomes, by_key["dropped"]) | beam.Flatten() | PartOutcomes()
 
 
-class Deduplicate(_ByKey):
+class Deduplicate(_JudgeByKey):
     """Of samples with the same photos, keeps the one with the most pixels and then the smallest
     page URL, with an id made from those photos. Look-alikes that it was published with stay."""
 
-    def expand(self, samples: Rows[Sample]) -> Outcomes:
-        return self._applied(
-            samples, lambda s: digest(s.kind, sorted(p.identity for p in s.photos)), _first_only
-        )
+    def key(self, sample: Sample) -> str:
+        return digest(sample.kind, sorted(photo.identity for photo in sample.photos))
+
+    def compare(self, same: Iterable[Sample]) -> Judge:
+        first = min(same, key=lambda sample: sample.precedence)
+        peers = (sample for sample in same if sample.is_published_with(first))
+        by_new_id: dict[str, str] = {}
+        for sample in [first, *sorted(peers, key=lambda sample: sample.precedence)]:
+            originals = sorted(photo.original for photo in sample.photos)
+            by_new_id.setdefault(digest(sample.kind, originals), sample.id)
+        new_ids = {old: new for new, old in by_new_id.items()}
+
+        def judge(sample: Sample) -> Iterable[Outcome]:
+            if sample.id in new_ids:
+                return [replace(sample, id=new_ids[sample.id])]
+            return sample.drop(Drop.DUPLICATE, f"of {first.page_url}")
+
+        return judge
 
 
-def _first_only(same: Iterable[Sample]) -> Iterator[Outcome]:
-    first = min(same, key=lambda sample: sample.precedence)
-    peers = (sample for sample in same if sample.is_published_with(first))
-    kept: dict[str, Sample] = {}
-    for sample in [first, *sorted(peers, key=lambda sample: sample.precedence)]:
-        kept.setdefault(digest(sample.kind, sorted(p.original for p in sample.photos)), sample)
-    yield from (replace(sample, id=name) for name, sample in kept.items())
-    staying = {sample.id for sample in kept.values()}
-    for sample in same:
-        if sample.id not in staying:
-            yield from sample.drop(Drop.DUPLICATE, f"of {first.page_url}")
-
-
-class OneGroupAListing(_ByKey):
+class OneGroupAListing(_JudgeByKey):
     """Of a site's groups with one summary that share most photos, keeps the largest."""
 
-    def expand(self, samples: Rows[Sample]) -> Outcomes:
-        def key(sample: Sample) -> str:
-            is_group = sample.kind is Kind.GROUP
-            return f"{site_of(sample.page_url)} {sample.text}" if is_group else sample.id
+    def key(self, sample: Sample) -> str:
+        is_group = sample.kind is Kind.GROUP
+        return f"{site_of(sample.page_url)} {sample.text}" if is_group else sample.id
 
-        return self._applied(samples, key, one_group_a_listing)
+    def compare(self, same: Iterable[Sample]) -> Judge:
+        return one_group_a_listing(same)
 
 
-class CapSites(_ByKey):
+class CapSites(_JudgeByKey):
     """Keeps at most `most` groups of each site, the same ones in every run."""
 
     def __init__(self, most: int) -> None:
         super().__init__()
         self._most = most
 
-    def expand(self, samples: Rows[Sample]) -> Outcomes:
-        most = self._most
+    def key(self, sample: Sample) -> str:
+        return site_of(sample.page_url) if sample.kind is Kind.GROUP else sample.id
 
-        def capped(same_site: Iterable[Sample]) -> Iterator[Outcome]:
-            chosen = set(heapq.nsmallest(most, (sample.id for sample in same_site)))
-            for sample in same_site:
-                yield from [sample] if sample.id in chosen else sample.drop(Drop.SITE_CAP)
-
-        return self._applied(
-            samples, lambda s: site_of(s.page_url) if s.kind is Kind.GROUP else s.id, capped
-        )
+    def compare(self, same: Iterable[Sample]) -> Judge:
+        chosen = set(heapq.nsmallest(self._most, (sample.id for sample in same)))
+        return lambda sample: [sample] if sample.id in chosen else sample.drop(Drop.SITE_CAP)

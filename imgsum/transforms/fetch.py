@@ -11,12 +11,13 @@ from imgsum.engine.transform import DoFn, Rows, Transform
 from imgsum.fetch.log import latest, page_key
 from imgsum.fetch.needs import Need, needs_of
 from imgsum.fetch.plan import LOOKUPS_AT_ONCE, HostPlan, plan_host, with_servers
+from imgsum.filters.rule_failures import attempt
 from imgsum.filters.urls import url_key
 from imgsum.schemas.fetch import FetchOutcome, FetchRequest, HostLoad
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.fetch import FetchSettings
-from imgsum.schemas.work import Capture
+from imgsum.schemas.work import Capture, Failure
 from imgsum.storage.block_file import stored_block_list
 from imgsum.transforms.locate import capture_rank, wanted_keys
 
@@ -39,9 +40,17 @@ class PlanFetch(Transform):
         samples, captures, log = inputs
         settings, retry_failed, block = self._settings, self._retry_failed, self._block
 
-        def needs(sample: Sample, known: Mapping[str, Any]) -> Iterator[Need | FetchRequest]:
+        def needs(sample: Sample, known: Mapping[str, Any]) -> list[Need | FetchRequest]:
             blocked = stored_block_list(block) if block else None
-            return needs_of(sample, known, settings, retry_failed, blocked)
+            found = attempt(lambda: list(needs_of(sample, known, settings, retry_failed, blocked)))
+            if not isinstance(found, Failure):
+                return found
+            # The log carries the error to the photos' rows in the audit.
+            unknown = (urls[:1] for urls in sample.wanted if url_key(urls[0]) not in known)
+            return [
+                FetchRequest(urls, None, "", failure=found.reason, detail=found.detail)
+                for urls in unknown
+            ]
 
         logged = (keyed(log, "Log", lambda row: url_key(row.url)),) | "Latest" >> Join(latest)
         known = (keyed(captures, "Captures"), logged) | "Known" >> beam.Flatten()

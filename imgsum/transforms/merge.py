@@ -67,4 +67,5 @@ def _merge(root: str, folder: str, task: Task) -> TableFile:
                     waiting, size = [], 0
         if waiting:
             writer.write_table(pa.Table.from_batches(waiting))
-    return TableFile(name, *checksum(path))
+    rows = sum(unit.counts[tables[place].name] for unit, place in sources)
+    return TableFile(name, *checksum(path), rows)

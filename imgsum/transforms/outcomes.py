@@ -1,11 +1,12 @@
 """What every transform of the recipe shares: rows are kept or dropped, and never vanish."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, TypedDict
 
 import apache_beam as beam
 
 from imgsum.engine.transform import Rows, Transform
+from imgsum.filters.rule_failures import judged
 from imgsum.schemas.drops import Dropped
 from imgsum.schemas.samples import Sample
 
@@ -19,27 +20,38 @@ Outcomes: TypeAlias = KeptAndDropped | Any
 
 
 class ApplyRule(Transform):
-    """Applies a rule that yields what it keeps, and a `Dropped` for what it does not. Without a
-    rule, it parts rows that are such outcomes already."""
+    """Applies a rule to each sample, or to each (sample, what was joined to it). The rule yields
+    what it keeps, and a `Dropped` for what it does not. If it raises, the sample is dropped."""
 
-    def __init__(self, rule: Callable[[Any], Iterable[Any]] = lambda outcome: [outcome]) -> None:
+    def __init__(self, rule: Callable[[Any], Iterable[Any]]) -> None:
         super().__init__()
         self._rule = rule
 
     def expand(self, rows: Rows[Any]) -> Outcomes:
         rule = self._rule
 
-        def tag(row: Any) -> Iterator[Any]:
-            for outcome in rule(row):
-                is_drop = isinstance(outcome, Dropped)
-                yield beam.pvalue.TaggedOutput("dropped", outcome) if is_drop else outcome
+        def guarded(row: Any) -> list[Any]:
+            return judged(row[0] if isinstance(row, tuple) else row, lambda _: rule(row))
 
-        outputs = rows | "Rule" >> beam.FlatMap(tag).with_outputs("dropped", main="kept")
+        return rows | "Rule" >> beam.FlatMap(guarded) | PartOutcomes()
+
+
+class PartOutcomes(Transform):
+    """Parts the samples that rules have kept from the audit rows of the rest."""
+
+    def expand(self, outcomes: Rows[Any]) -> Outcomes:
+        def tag(row: Any) -> list[Any]:
+            return [beam.pvalue.TaggedOutput("dropped", row) if isinstance(row, Dropped) else row]
+
+        outputs = outcomes | "Tag" >> beam.FlatMap(tag).with_outputs("dropped", main="kept")
         return {"kept": outputs.kept, "dropped": outputs.dropped}
 
 
 def then(first: Outcomes, step: Transform) -> Outcomes:
     """Applies a step to what was kept, and gives all that either dropped."""
     second = first["kept"] | step
-    dropped = (first["dropped"], second["dropped"]) | "AllDropped" >> beam.Flatten()
+    dropped = (
+        first["dropped"],
+        second["dropped"],
+    ) | f"Dropped({type(step).__name__})" >> beam.Flatten()
     return {"kept": second["kept"], "dropped": dropped}

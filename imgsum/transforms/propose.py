@@ -1,22 +1,26 @@
 """Shop pages to the groups and pairs that they could give, before any image is read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import apache_beam as beam
 
 from imgsum.engine.joins import Join
 from imgsum.engine.transform import Rows, Transform
+from imgsum.filters.rule_failures import attempt, judged
 from imgsum.filters.samples import enough_photos, gives_samples
 from imgsum.filters.text.captions import screen_alt
-from imgsum.filters.text.repeated_alts import placements, unrepeated
+from imgsum.filters.text.repeated_alts import Placement, placements, unrepeated
 from imgsum.filters.text.site_repeats import evidence_about
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.pages import AltImage, Page
-from imgsum.schemas.samples import Sample
+from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
-from imgsum.transforms.outcomes import ApplyRule, Outcomes
+from imgsum.schemas.work import Failure
+from imgsum.transforms.outcomes import Outcomes, PartOutcomes
 
 
 class ProposeSamples(Transform):
@@ -30,8 +34,8 @@ class ProposeSamples(Transform):
         settings, most = self._settings, self._settings.alt_text.max_repeats
         screen = beam.FlatMap(lambda page: _proposed(page, settings))
         proposed = pages | "Screen" >> screen.with_outputs("pairs", main="others")
-        pairs = (proposed.pairs,) | "Repeats" >> Join(lambda _, same: unrepeated(same, most))
-        return (proposed.others, pairs) | beam.Flatten() | ApplyRule()
+        pairs = (proposed.pairs,) | "Repeats" >> Join(lambda _, same: _unrepeated(same, most))
+        return (proposed.others, pairs) | beam.Flatten() | PartOutcomes()
 
 
 def found_on(page: Page, settings: Settings) -> Iterator[tuple[str, int]]:
@@ -63,14 +67,27 @@ def _proposed(page: Page, settings: Settings) -> Iterator[Any]:
             currency=page.currency,
             evidence=page.evidence,
         )
-        yield from enough_photos(group, settings.groups)
+        yield from judged(group, partial(enough_photos, limits=settings.groups))
     images = _alt_images(page, settings)
-    for number, (image, placement) in enumerate(zip(images, placements(page), strict=False)):
-        evidence = page.evidence and evidence_about(image.alt, page.evidence)
-        name = f"{page.id}-{number}"
-        pair = sample(Kind.PAIR, name, image.alt, wanted=[image.urls], evidence=evidence)
-        if reason := screen_alt(image.alt, settings.alt_text):
-            yield from pair.drop(reason, image.alt)
+    placed = attempt(placements, page) if images else []
+    for number, image in enumerate(images):
+        pair = sample(Kind.PAIR, f"{page.id}-{number}", image.alt, wanted=[image.urls])
+        if isinstance(placed, Failure):
+            yield from judged(pair, placed)
         else:
-            key = f"{site_of(page.url)} {' '.join(image.alt.casefold().split())}"
-            yield beam.pvalue.TaggedOutput("pairs", (key, (placement, pair)))
+            yield from judged(pair, partial(_screened, page, placed[number], settings))
+
+
+def _screened(page: Page, placement: Placement, settings: Settings, pair: Sample) -> list[Any]:
+    alt = pair.source
+    if reason := screen_alt(alt, settings.alt_text):
+        return pair.drop(reason, alt)
+    pair = replace(pair, evidence=page.evidence and evidence_about(alt, page.evidence))
+    key = f"{site_of(page.url)} {' '.join(alt.casefold().split())}"
+    return [beam.pvalue.TaggedOutput("pairs", (key, (placement, pair)))]
+
+
+def _unrepeated(same: Iterable[tuple[Placement, Sample]], most: int) -> Iterator[Outcome]:
+    judge = attempt(unrepeated, same, most)
+    for _, pair in same:
+        yield from judged(pair, judge)

@@ -22,7 +22,7 @@ from imgsum.schemas.settings.dataset import GroupSettings
 from imgsum.schemas.work import Alias, Failure, Probe, StepAnnotation, Visit
 from imgsum.storage.packs import PackWriter, read_span
 from imgsum.storage.work_tables import STEP_ANNOTATIONS
-from imgsum.transforms.outcomes import ApplyRule, Outcomes
+from imgsum.transforms.outcomes import Outcomes, PartOutcomes
 
 RESIZE_VERSION = 2
 
@@ -38,7 +38,7 @@ class KeepNewest(Transform):
         read = pages | beam.Filter(is_capture)
         captures = read | beam.Map(lambda page: (schemeless_key(page.url), _capture(page)))
         by_page = keyed(samples, "ByPage", lambda sample: schemeless_key(sample.page_url))
-        return (by_page, captures) | Join(_newest_only) | ApplyRule()
+        return (by_page, captures) | Join(_newest_only) | PartOutcomes()
 
 
 def _capture(page: Page) -> _Capture:

@@ -1,6 +1,6 @@
 """Titles to summaries, and alt texts and names to captions, given their annotations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,16 +10,23 @@ from imgsum.engine.cache import annotation_rank
 from imgsum.engine.joins import Lookup, keyed
 from imgsum.engine.transform import Rows, Transform
 from imgsum.filters.categories import by_category, can_be_classified, moderated, needs_category
+from imgsum.filters.rule_failures import attempt, page_rule
 from imgsum.filters.samples import gives_samples
-from imgsum.filters.text.captions import alt_needs_entities, clean_caption, clean_product_name
+from imgsum.filters.text.captions import (
+    alt_needs_entities,
+    clean_caption,
+    clean_product_name,
+    screen_alt,
+)
 from imgsum.filters.text.damage import is_damaged
 from imgsum.filters.text.profanity import is_profane
+from imgsum.filters.text.site_repeats import evidence_about
 from imgsum.filters.text.summary import summarize, title_needs_entities
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.text import Evidence, TextFacts
+from imgsum.schemas.text import Cleaned, Evidence, TextFacts
 from imgsum.schemas.work import AnnotationRequest, TextAnnotation
 from imgsum.transforms.annotate import text_request
 from imgsum.transforms.outcomes import ApplyRule, Outcomes
@@ -33,19 +40,35 @@ def caption_questions(sample: Sample) -> list[AnnotationRequest]:
     return [text_request(sample.source)] if sample.kind is Kind.PAIR else []
 
 
+# A rule that raises while it decides on a request spares nothing. It raises again when the text is
+# cleaned, and the record is dropped there.
+
+
 def title_requests(page: Page, settings: Settings) -> list[AnnotationRequest]:
-    return [] if _spares_title(page, settings) else title_questions(page)
+    return [] if attempt(_spares_title, page, settings) is True else title_questions(page)
 
 
 def caption_requests(sample: Sample, settings: Settings) -> list[AnnotationRequest]:
-    return [] if _spares_alt(sample, settings) else caption_questions(sample)
+    if sample.kind is not Kind.PAIR:
+        return []
+    is_spared = attempt(_spares_alt, sample.source, sample.evidence or Evidence(), settings)
+    return [] if is_spared is True else caption_questions(sample)
+
+
+def alt_text_requests(page: Page, settings: Settings) -> list[AnnotationRequest]:
+    def is_spared(alt: str) -> bool:
+        return _spares_alt(alt, evidence_about(alt, page.evidence or Evidence()), settings)
+
+    alts = {image.alt for image in page.alt_images} if gives_samples(page) else set()
+    return [text_request(alt) for alt in sorted(alts) if attempt(is_spared, alt) is not True]
 
 
 def category_requests(page: Page, settings: Settings) -> list[AnnotationRequest]:
-    is_wanted = gives_samples(page) and needs_category(page, settings) and can_be_classified(page)
-    return [text_request(page.text or "")] if is_wanted else []
+    is_wanted = attempt(lambda: needs_category(page, settings) and can_be_classified(page))
+    return [text_request(page.text or "")] if is_wanted and gives_samples(page) else []
 
 
+@page_rule
 def classified(page: Page, annotation: TextAnnotation | None, settings: Settings) -> Page:
     """A page outside the accepted categories is no longer a shop."""
     if not (gives_samples(page) and needs_category(page, settings)):
@@ -53,6 +76,7 @@ def classified(page: Page, annotation: TextAnnotation | None, settings: Settings
     return by_category(page, _facts(annotation, settings), settings.google)
 
 
+@page_rule
 def summarized(page: Page, annotation: TextAnnotation | None, settings: Settings) -> Page:
     """A listing gets its summary, or the reason that it has none."""
     names = [None if is_damaged(name or "") else name for name in page.product_names]
@@ -82,15 +106,53 @@ def captioned(
         ]
         yield replace(sample, photos=photos, evidence=None)
         return
-    if annotation is None and _spares_alt(sample, settings):
-        facts = TextFacts(profane=is_profane(sample.source))
-    else:
-        facts = _facts(annotation, settings)
-    found = clean_caption(sample.source, evidence, facts, settings.alt_text, settings.summary)
+    found, error = _alt_caption(sample.source, evidence, annotation, settings)
     if found.drop:
-        yield from sample.drop(found.drop, facts.error or sample.source)
+        yield from sample.drop(found.drop, error or sample.source)
     else:
         yield replace(sample, text=found.text, removed=found.removed, evidence=None)
+
+
+def with_captions(
+    page: Page, annotations: Mapping[str, TextAnnotation], settings: Settings
+) -> Page:
+    """A page with the captions that its group and pairs would get. A page that gives no samples,
+    such as one that opted out, gets none."""
+    blank = replace(
+        page,
+        product_captions=[None] * len(page.product_names),
+        alt_captions=[None] * len(page.alt_images),
+    )
+    return _cleaned_texts(blank, annotations, settings) if gives_samples(page) else blank
+
+
+@page_rule
+def _cleaned_texts(
+    page: Page, annotations: Mapping[str, TextAnnotation], settings: Settings
+) -> Page:
+    evidence = page.evidence or Evidence()
+
+    def caption(alt: str) -> str | None:
+        annotation = annotations.get(text_request(alt).key)
+        return _alt_caption(alt, evidence_about(alt, evidence), annotation, settings)[0].text
+
+    captions = {alt: caption(alt) for alt in {image.alt for image in page.alt_images}}
+    return replace(
+        page,
+        product_captions=[clean_product_name(n, evidence, settings) for n in page.product_names],
+        alt_captions=[captions[image.alt] for image in page.alt_images],
+    )
+
+
+def _alt_caption(
+    alt: str, evidence: Evidence, annotation: TextAnnotation | None, settings: Settings
+) -> tuple[Cleaned, str | None]:
+    """The caption, and the back end's error if it had one."""
+    if annotation is None and _spares_alt(alt, evidence, settings):
+        facts = TextFacts(profane=is_profane(alt))
+    else:
+        facts = _facts(annotation, settings)
+    return clean_caption(alt, evidence, facts, settings.alt_text, settings.summary), facts.error
 
 
 # The local back end gives only entities and the word list's verdict on profanity, so a text that no
@@ -103,10 +165,10 @@ def _spares_title(page: Page, settings: Settings) -> bool:
     return not title_needs_entities(page.title or "", page.evidence or Evidence(), settings)
 
 
-def _spares_alt(sample: Sample, settings: Settings) -> bool:
-    if settings.language.backend != "local" or sample.kind is not Kind.PAIR:
-        return False
-    return not alt_needs_entities(sample.source, sample.evidence or Evidence(), settings)
+def _spares_alt(alt: str, evidence: Evidence, settings: Settings) -> bool:
+    if settings.language.backend != "local":
+        return screen_alt(alt, settings.alt_text) is not None
+    return not alt_needs_entities(alt, evidence, settings)
 
 
 def _facts(annotation: TextAnnotation | None, settings: Settings) -> TextFacts:

@@ -42,6 +42,6 @@ def test_settings_lose_what_is_private_or_blocked_and_no_more():
     assert (shown.split.test_sites, shown.release.url) == (["bay.example"], given["release"]["url"])
 
 
-def test_a_steps_error_loses_its_message():
+def test_a_steps_error_loses_its_folders():
     row = Dropped(Kind.PAIR, "", Drop.STEP_FAILED, "blur: FileNotFoundError: '/home/me/a.txt'")
-    assert redacted_drop(row, BlockList()).detail == "blur: FileNotFoundError"
+    assert redacted_drop(row, BlockList()).detail == "blur: FileNotFoundError: 'a.txt'"

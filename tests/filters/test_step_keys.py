@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from imgsum.filters.step_keys import step_key
@@ -47,7 +51,60 @@ def test_any_value_that_the_step_reads_changes_its_key(value):
     assert key(SCRIPT.replace(value, value + "1")) != key(SCRIPT)
 
 
-def test_a_comment_or_a_log_does_not():
-    assert key(SCRIPT.replace("# a comment", "").replace('["elm"], []', '["elm"], [1]')) == key(
-        SCRIPT
-    )
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Decimal('1.5')", "Decimal('2.5')"),
+        ("date(2026, 1, 1)", "date(2026, 1, 2)"),
+        ("np.zeros(5000)", "np.eye(1, 5000, 2500)[0]"),
+        ("re.compile('a')", "re.compile('a', re.I)"),
+        ("partial(round, ndigits=1)", "partial(round, ndigits=2)"),
+        ("OrderedDict(a=1)", "OrderedDict(a=2)"),
+        ("SimpleNamespace(most=Fraction(1, 2))", "SimpleNamespace(most=Fraction(1, 3))"),
+        ("torch.ones(3)", "torch.zeros(3)"),
+    ],
+)
+@pytest.mark.parametrize("place", ["GLOBAL", "of_class", "self.own"])
+def test_a_value_of_any_type_counts_wherever_it_is_kept(place, before, after):
+    def key_with(value):
+        values = {"GLOBAL": 0, "of_class": 0, "self.own": 0} | {place: value}
+        return key(VALUES.format(*values.values()))
+
+    assert key_with(before) == key_with(before) != key_with(after)
+
+
+VALUES = """
+import re, imgsum, numpy as np, torch
+from collections import OrderedDict
+from datetime import date
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+from types import SimpleNamespace
+
+GLOBAL = {}
+
+class Step(imgsum.GroupStep):
+    of_class = {}
+
+    def __init__(self):
+        self.own = {}
+
+    def process(self, group):
+        return GLOBAL
+"""
+
+
+def test_a_file_has_one_key_in_every_process_until_it_is_edited(tmp_path):
+    def key_of(source, seed):
+        (script := tmp_path / "steps.py").write_text(source + PRINTS_KEY)
+        environment = os.environ | {"PYTHONHASHSEED": seed}
+        return subprocess.check_output([sys.executable, script], env=environment)
+
+    assert key_of(SCRIPT, "1") == key_of(SCRIPT, "2") != key_of(SCRIPT + "UNREAD = 1", "1")
+
+
+PRINTS_KEY = """
+from imgsum.filters.step_keys import step_key
+print(step_key(Step()))
+"""

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -118,7 +119,10 @@ def test_an_error_costs_only_its_record(made):
     failed = {
         (r["url"], r["detail"]) for r in rows(made / "out", "audit") if r["reason"] == "step_failed"
     }
-    assert failed == {(f"{BOOTS}/6.jpg", "mirror: ZeroDivisionError: no light")}
+    source = Path(__file__).read_text().splitlines()
+    line = 1 + next(n for n, text in enumerate(source) if text.endswith('("no light")'))
+    error = f"mirror: ZeroDivisionError: no light (test_own_steps.py, line {line})"
+    assert failed == {(f"{BOOTS}/6.jpg", error)}
     assert len(by_url(made / "out", "groups")[BOOTS]["images"]) == 6
 
 

@@ -144,7 +144,7 @@ def test_neither_a_copy_of_a_blocked_photo_nor_the_folder_in_an_error_is_shown(t
     )
     assert not pictures(out, large) and not pictures(out, copy)
     assert texts(out, "#group-ungrounded .card h3") == ["rugs"]
-    assert texts(out, "#group-step_failed .detail")[0].endswith("directory: 'weights.bin'")
+    assert "directory: 'weights.bin' (" in texts(out, "#group-step_failed .detail")[0]
     assert "secret" not in markup(out)
 
 

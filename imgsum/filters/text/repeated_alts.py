@@ -4,9 +4,10 @@ Shops give every photo and size of a product the same text, which still describe
 that is put on many different products describes none.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from imgsum.filters.rule_failures import Judge
 from imgsum.filters.text.draft import squash
 from imgsum.filters.urls import url_key
 from imgsum.schemas.drops import Drop
@@ -42,9 +43,9 @@ def placements(page: Page) -> list[Placement]:
     ]
 
 
-def unrepeated(pairs: Iterable[tuple[Placement, Sample]], max_repeats: int) -> Iterator[Outcome]:
-    """Of one site's pairs with one alt text, which are walked twice: none if they show more than
-    `max_repeats` products, and else at most that many photos, each once."""
+def unrepeated(pairs: Iterable[tuple[Placement, Sample]], max_repeats: int) -> Judge:
+    """Judges one site's pairs with one alt text. None stays if they show more than `max_repeats`
+    products, and else at most that many photos, each once."""
     best: dict[str, tuple[Placement, str, str]] = {}
     for placement, pair in pairs:
         rank = placement, pair.page_url, pair.id
@@ -54,13 +55,14 @@ def unrepeated(pairs: Iterable[tuple[Placement, Sample]], max_repeats: int) -> I
     products = {placement.product for placement, *_ in best.values()}
     is_generic = len(products) > max_repeats or len(best) > max(_MOST_PHOTOS, max_repeats)
     chosen = () if is_generic else set(sorted(best, key=best.__getitem__)[:max_repeats])
-    for placement, pair in pairs:
+
+    def judge(pair: Sample) -> Iterable[Outcome]:
         if _photo(pair) not in chosen:
-            yield from pair.drop(Drop.CAPTION_REPEATED, pair.source)
-        elif (winner := best[_photo(pair)]) == (placement, pair.page_url, pair.id):
-            yield pair
-        else:
-            yield from pair.drop(Drop.DUPLICATE, f"of {winner[1]}")
+            return pair.drop(Drop.CAPTION_REPEATED, pair.source)
+        _, page_url, winner = best[_photo(pair)]
+        return [pair] if pair.id == winner else pair.drop(Drop.DUPLICATE, f"of {page_url}")
+
+    return judge
 
 
 def _photo(pair: Sample) -> str:

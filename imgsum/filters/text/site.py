@@ -120,8 +120,10 @@ def is_written_as_words(run: Words, segment: Words) -> bool:
 
 def _leads_as_a_name(run: Words, segment: Words) -> bool:
     """As in "Silver Spoon Baby Bib", at Silver Spoon."""
-    leads = len(run) > 1 and run[0] is segment[0] and segment[len(run)].sense not in GLUE
-    return leads and all(word.text[0].isupper() for word in content(run))
+    if not 1 < len(run) < len(segment) or run[0] is not segment[0]:
+        return False
+    is_capitalised = all(word.text[0].isupper() for word in content(run))
+    return is_capitalised and segment[len(run)].sense not in GLUE
 
 
 def _is_set_apart(run: Words, segment: Words) -> bool:
@@ -165,7 +167,7 @@ def _is_site(segment: Words, names: set[str]) -> bool:
 
 def _starts_with_name(segment: Words, names: set[str]) -> bool:
     return any(
-        run[0] is content(segment)[0] and any(word.sense not in DESCRIBING for word in content(run))
+        any(word.sense not in DESCRIBING for word in content(run)) and run[0] is content(segment)[0]
         for run in spelling(segment, names)
     )
 

@@ -46,6 +46,7 @@ def loader(sources: Sequence[SourceFile], loading: Loading) -> Step:
         units = flow.plan.keep(
             flow.listed("sources", _SOURCE_FILES, sources) | MapUnits(partial(load_file, loading))
         )
+        flow.expect("dataset files", len(sources), units)
         flow.rows, flow.table = units | ReadUnits(root, LOADED_SAMPLES), SAMPLES
         flow.apply("Newest", KeepNewest(), units | ReadUnits(root, OTHER_PAGES))
         if loading.block:

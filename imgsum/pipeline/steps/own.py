@@ -1,6 +1,5 @@
 """A user's step, as a step of the recipe."""
 
-import inspect
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -24,27 +23,29 @@ from imgsum.transforms.own_steps import (
     sample_after,
     step_questions,
 )
+from imgsum.transforms.step_processes import StepRun
 
 
 def own_step(checked: CheckedStep, place: int) -> Step:
-    step, label = checked.step, f"{checked.step.name}-{place}"
+    label = f"{checked.name}-{place}"
     return Step(
-        step.name,
-        inspect.cleandoc(type(step).__doc__ or "A step of your own.").partition("\n")[0],
+        checked.name,
+        checked.about,
         partial(_lay_out, checked, label),
-        step.version,
-        settings=["groups.min_images"] if step.of == "photo" else [],
-        reasons={**step.reasons, Drop.STEP_FAILED.value: Drop.STEP_FAILED.meaning},
-        columns=list(step.columns),
+        checked.version,
+        settings=["groups.min_images", "images"] if checked.of == "photo" else [],
+        reasons={**checked.reasons, Drop.STEP_FAILED.value: Drop.STEP_FAILED.meaning},
+        columns=[column.name for column in checked.columns],
         prepare=lambda build: (checked.key, build.retries),
-        check=partial(_refuse_total_failure, step.name, label),
-        own=step.of,
+        check=partial(_refuse_total_failure, checked.name, label),
+        own=checked.of,
     )
 
 
 def _lay_out(checked: CheckedStep, label: str, flow: Flow) -> None:
-    root, limits, added = flow.root, flow.settings.groups, flow.build.added_columns
-    kind, rows = checked.step.of, flow.rows
+    limits, added = flow.settings.groups, flow.build.added_columns
+    kind, rows = checked.of, flow.rows
+    run = StepRun(checked, flow.root, flow.settings.images)
 
     def seen(row: Any) -> list[tuple[str, int]]:
         count = gives_samples(row) if kind == "page" else row.kind == kind
@@ -52,17 +53,15 @@ def _lay_out(checked: CheckedStep, label: str, flow: Flow) -> None:
 
     flow.plan.count(f"Seen({label})", rows, seen)
     if kind == "page":
-        judged = rows | label >> beam.Map(
-            lambda page: (page.drop_reason, page_after(checked, page))
-        )
+        judged = rows | label >> beam.Map(lambda page: (page.drop_reason, page_after(run, page)))
         flow.rows = judged | f"Pages({label})" >> beam.Values()
         reasons = judged | f"New({label})" >> beam.FlatMapTuple(
             lambda before, page: [page.drop_reason] * (page.drop_reason is not before)
         )
     else:
-        rule = ApplyRule(lambda sample: sample_after(checked, sample, root, added))
+        rule = ApplyRule(lambda sample: sample_after(run, sample, added))
         if kind == "photo":
-            cache = PhotoStepCache(root, checked)
+            cache = PhotoStepCache(run)
             rows |= f"Photos({label})" >> AnnotatedEach(cache, step_questions)
             flow.plan.count(f"Replaced({label})", rows, _replaced)
             rule = ApplyRule(lambda joined: photos_after(joined[0], joined[1], limits))

@@ -5,7 +5,7 @@ from typing import Any
 
 import apache_beam as beam
 
-from imgsum.engine.cache import AnnotatedOnce
+from imgsum.engine.cache import AnnotatedEach, AnnotatedOnce
 from imgsum.engine.progress import Gauge
 from imgsum.engine.transform import Spread
 from imgsum.pipeline.step import Build, Flow, step
@@ -24,7 +24,14 @@ from imgsum.tasks.scan import SCAN_SETTINGS, SCAN_VERSION, part_id, scan_folder
 from imgsum.transforms.annotate import BackendCache
 from imgsum.transforms.captures import CompareWithinSites, ScanParts
 from imgsum.transforms.propose import ProposeSamples, found_on
-from imgsum.transforms.texts import category_requests, classified, summarized, title_requests
+from imgsum.transforms.texts import (
+    alt_text_requests,
+    category_requests,
+    classified,
+    summarized,
+    title_requests,
+    with_captions,
+)
 
 
 def backend_cache(build: Build, role: str) -> BackendCache:
@@ -44,7 +51,7 @@ def _parts_scanned(build: Build) -> Gauge:
     reasons=[
         *(Drop.FILE_DAMAGED, Drop.RECORD_UNREADABLE, Drop.RECORD_TOO_LARGE, Drop.TOO_EXPENSIVE),
         *(Drop.OTHER_DOMAIN, Drop.PAGE_TOO_COMPLEX, Drop.PAGE_UNREADABLE, Drop.OPTED_OUT),
-        *(Drop.NOT_SHOPPING, Drop.NOT_ENGLISH, Drop.NOT_MULTI_PRODUCT),
+        *(Drop.NOT_SHOPPING, Drop.NOT_ENGLISH, Drop.NOT_MULTI_PRODUCT, Drop.RULE_FAILED),
     ],
     columns=[
         *("url", "page_url", "site", "date", "title", "alt"),
@@ -57,6 +64,7 @@ def scan(flow: Flow) -> None:
     """Finds the English shop pages, their products and alt texts, and where each image is."""
     parts = flow.parts("inputs", flow.build.parts)
     flow.rows = flow.plan.keep(parts | ScanParts(flow.root, flow.settings))
+    flow.expect("archive parts", len(flow.build.parts), flow.rows)
 
 
 @step(reasons=[Drop.SUPERSEDED, Drop.OPTED_OUT])
@@ -89,6 +97,7 @@ def categories(flow: Flow) -> None:
 
 
 @step(
+    version=2,
     settings=["summary", "google.profanity"],
     reasons=[Drop.NO_SUMMARY, Drop.PROFANE, Drop.TEXT_UNCHECKED, Drop.TEXT_DAMAGED],
     columns=["summary"],
@@ -102,6 +111,22 @@ def summaries(flow: Flow) -> None:
         flow.rows
         | "Titles" >> AnnotatedOnce(cache, partial(title_requests, settings=settings))
         | "Summarize" >> beam.MapTuple(lambda page, found: summarized(page, found, settings))
+    )
+
+
+@step(
+    settings=["summary", "alt_text", "google.profanity"],
+    when=lambda build: build.settings.output.captions,
+    model="language",
+    requests=("alt texts", alt_text_requests),
+)
+def page_captions(flow: Flow) -> None:
+    """Takes names and boilerplate out of every product name and alt text, for pages/."""
+    settings, cache = flow.settings, backend_cache(flow.build, "language")
+    flow.rows = (
+        flow.rows
+        | "EveryAltText" >> AnnotatedEach(cache, partial(alt_text_requests, settings=settings))
+        | "PageCaptions" >> beam.MapTuple(lambda page, found: with_captions(page, found, settings))
     )
 
 

@@ -87,6 +87,7 @@ def choose_photos(flow: Flow) -> None:
 
 
 @step(
+    version=2,
     settings=["summary", "alt_text", "google.profanity"],
     reasons=[
         *(Drop.NO_CAPTION, Drop.CAPTION_GARBLED, Drop.CAPTION_BOILERPLATE, Drop.PROFANE),

@@ -75,6 +75,8 @@ class OutputSettings(Section):
     """The size that shards aim at."""
     other_pages: bool = True
     """False keeps only counts of the pages that are no English shops."""
+    captions: bool = False
+    """Whether pages/ also holds the caption of every product name and alt text."""
 
     @model_validator(mode="after")
     def _chat_has_photos(self) -> Self:

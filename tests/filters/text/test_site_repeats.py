@@ -100,7 +100,8 @@ def outcomes(*pages):
         for p in pages
         for n, (placement, image) in enumerate(zip(placements(p), p.alt_images, strict=True))
     ]
-    return [getattr(outcome, "reason", None) for outcome in unrepeated(pairs, 3)]
+    judge = unrepeated(pairs, 3)
+    return [getattr(outcome, "reason", None) for _, pair in pairs for outcome in judge(pair)]
 
 
 def shown(url, photos, names=None):

@@ -1,0 +1,60 @@
+"""Checks that a job has lost no record: all that entered it was kept, or dropped with a reason.
+
+The two sides come from different places. What entered a job was counted by the launcher or by the
+job before it, so a bundle that vanishes takes only one side with it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from imgsum.schemas.drops import Kind
+from imgsum.schemas.errors import ImgsumError
+from imgsum.schemas.manifest import Manifest
+from imgsum.schemas.shards import TABLES
+from imgsum.storage.work_tables import PENDING_PAGES
+from imgsum.transforms.merge import FOLDERS
+
+
+def check_balance(name: str, job: Counter[str], earlier: Counter[str]) -> None:
+    """Takes the counts of the job, and the sums of all the jobs before it."""
+    for things, found, settled in _sides(job, earlier + job):
+        _check(name, things, found, settled)
+
+
+def check_files(manifest: Manifest, total: Counter[str]) -> None:
+    """The files that are about to be published hold every row that the jobs gave."""
+    for kind, table in TABLES.items():
+        written = sum(shard.rows for shard in manifest.shards if shard.table == table)
+        kept = manifest.counts[kind].kept if kind in manifest.counts else 0
+        _check("publish", f"rows of {table}/", kept, written)
+    for folder, tables in FOLDERS.items():
+        written = sum(file.rows or 0 for file in manifest.files if file.path.startswith(folder))
+        _check("publish", f"rows of {folder}/", sum(total[t.name] for t in tables), written)
+
+
+def _check(job: str, things: str, found: int, settled: int) -> None:
+    if found != settled:
+        raise ImgsumError(
+            f"the {job} job accounts for {settled:,} of {found:,} {things}, so nothing is "
+            "published; the same command runs that job again"
+        )
+
+
+def _sides(job: Counter[str], total: Counter[str]) -> Iterator[tuple[str, int, int]]:
+    for key in [key for key in job if key.startswith("given/")]:
+        things = key.removeprefix("given/")
+        yield things, job[key], job[f"done/{things}"]
+    for kind, kept in kept_counts(job, total).items():
+        dropped = sum(n for key, n in total.items() if key.startswith(f"dropped/{kind}/"))
+        yield f"{kind}s", total[f"found/{kind}"], kept + dropped
+
+
+def kept_counts(job: Counter[str], total: Counter[str]) -> dict[Kind, int]:
+    """What is left after a job. Records and pages are settled once; samples pass through each."""
+    return {
+        Kind.RECORD: total["kept/record"],
+        Kind.PAGE: total["kept/page"] + job[PENDING_PAGES.name],
+        Kind.IMAGE: job["photos/group"],
+        Kind.GROUP: job["kept/group"],
+        Kind.PAIR: job["kept/pair"],
+    }
