@@ -52,7 +52,7 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
         build.is_release = True
         build.keeps_splits = datasets.keeps_splits(sources, settings)
         restores = _check_pixels(sources, build, selection)
-        has_pixels = restores or all(source.has_pixels for source in sources)
+        has_pixels = datasets.has_all_pixels(sources, settings)
         # Formats 1 and 2 stored photos with all their metadata.
         strips = has_pixels and any(source.manifest.format_version < 3 for source in sources)
         loading = Loading(

@@ -108,6 +108,10 @@ def keeps_splits(sources: Sequence[Source], settings: Settings) -> bool:
     return len(sources) == 1 and settings.split == export_settings(sources, {}).split
 
 
+def has_all_pixels(sources: Sequence[Source], settings: Settings) -> bool:
+    return settings.fetch.enabled or all(source.has_pixels for source in sources)
+
+
 def _terms(settings: Mapping[str, Any]) -> list[Any]:
     return [settings.get("release", {}).get(name) for name in ("license", "creator", "url")]
 
@@ -134,6 +138,7 @@ def described(sources: Sequence[Source], settings: Settings, block: BlockList) -
         inputs=list(dict.fromkeys(base_name(i) for s in sources for i in s.manifest.inputs)),
         sources=[base_name(source.folder) for source in sources],
         splits_format=(first.splits_format or first.format_version) if is_kept else None,
+        copies_sought=first.is_free_of_copies if is_kept else has_all_pixels(sources, settings),
         photos_replaced=sum(source.manifest.photos_replaced for source in sources),
         steps=list(own.values()),
         signals=[s for s in first.signals if all(s in other.manifest.signals for other in sources)],

@@ -8,7 +8,7 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from imgsum.report.licenses import card_license
-from imgsum.report.overview import ABOUT, LIMITS, RIGHTS, Overview
+from imgsum.report.overview import ABOUT, RIGHTS, Overview
 from imgsum.report.statistics import largest_group, table_one
 from imgsum.schemas.errors import harmless
 from imgsum.schemas.ids import digest
@@ -34,7 +34,6 @@ def dataset_card(overview: Overview) -> str:
         columns={table: overview.columns(table) for table in overview.rows},
         table=table_one(overview.findings.sums),
         about=ABOUT,
-        limits=LIMITS,
         rights=RIGHTS,
     )
 

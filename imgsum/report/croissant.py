@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from imgsum.report.licenses import croissant_license, web_url
-from imgsum.report.overview import ABOUT, LIMITS, RIGHTS, Overview
+from imgsum.report.overview import ABOUT, RIGHTS, Overview
 from imgsum.schemas.samples import Split
 from imgsum.schemas.shards import IMAGE, Column, TableName, unnested
 
@@ -66,7 +66,7 @@ def croissant(overview: Overview) -> str:
         "inLanguage": "en",
         "keywords": ["multi-image summarization", "image captioning"],
         **_release(overview.release),
-        "rai:dataLimitations": LIMITS,
+        "rai:dataLimitations": overview.limits,
         "distribution": [_file_set(overview, table) for table in overview.rows],
         "recordSet": [_splits(), *(_record_set(overview, t) for t in tables)] if tables else [],
     }

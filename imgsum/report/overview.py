@@ -27,17 +27,23 @@ RIGHTS = (
     "The photos and texts come from web pages and remain the property of their owners. "
     "No licence to them is granted here."
 )
-LIMITS = [
+_LIMITS = [
     "Summaries and captions come from page titles and alt text, by rules and models. No person "
     "has checked them: some keep a name, lose a word, or fit only part of a group.",
     "Only English shop pages are used, so the data shows what such shops sell, and how they "
     "picture and word it.",
     "The safety check is a model's and looks only for pornography. It can miss some, and photos "
     "may show people.",
-    "A resized or re-encoded copy counts as the same photo. A cropped or retouched one does not, "
-    "and may lie in two splits.",
     "Opt-outs are honoured as they stood when each page and photo was crawled or fetched.",
 ]
+_COPIES_SOUGHT = (
+    "A resized or re-encoded copy counts as the same photo. A cropped or retouched one does not, "
+    "and may lie in two splits."
+)
+_COPIES_NOT_SOUGHT = (
+    "The splits were made without comparing pixels, so a resized or re-encoded copy of a "
+    "validation or test photo may be in training."
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,10 @@ class Overview:
     @property
     def pixels(self) -> bool:
         return bool(self.manifest.settings["output"]["pixels"])
+
+    @property
+    def limits(self) -> list[str]:
+        return [*_LIMITS, _COPIES_SOUGHT if self.manifest.is_free_of_copies else _COPIES_NOT_SOUGHT]
 
     def columns(self, table: TableName) -> dict[str, Column]:
         return columns_of(
@@ -93,9 +103,13 @@ class Overview:
     def changed_settings(self) -> list[str]:
         """As lines of a TOML file."""
         defaults = dict(_flat(Settings().model_dump(mode="json")))
-        chosen = dict(_flat(redacted_settings(self.manifest.settings, BlockList())))
-        changed = {name: value for name, value in chosen.items() if value != defaults.get(name)}
-        return [f"{name} = {json.dumps(value)}" for name, value in changed.items()]
+        chosen = dict(_flat(self.manifest.settings))
+        # Redaction hides some changed values, and shortens some that are the defaults.
+        return [
+            f"{name} = {json.dumps(shown)}"
+            for name, shown in _flat(redacted_settings(self.manifest.settings, BlockList()))
+            if defaults.get(name) not in (shown, chosen.get(name))
+        ]
 
     @property
     def models(self) -> dict[str, str]:

@@ -87,6 +87,8 @@ class Manifest(BaseModel):
     """For an export: the names of the datasets that it was made from."""
     splits_format: int | None = None
     """For an export that kept its dataset's splits: the format whose rules made them."""
+    copies_sought: bool | None = None
+    """For an export: whether its splits were made with every photo's pixels at hand."""
     damaged_inputs: list[str] = []
     """The files that could be read only in part."""
     format: Literal["parquet", "tfrecord", "webdataset", "chat"] = "parquet"
@@ -111,6 +113,14 @@ class Manifest(BaseModel):
     @property
     def is_export(self) -> bool:
         return bool(self.sources)
+
+    @property
+    def is_free_of_copies(self) -> bool:
+        """Whether resized copies of held-out photos were taken out of training."""
+        if self.copies_sought is not None:
+            return self.copies_sought
+        # Format 1 looked for none. An export of format 2 that holds photos had all of them.
+        return self.format_version > 1 and (not self.is_export or self.settings["output"]["pixels"])
 
     def meaning(self, reason: Drop) -> str:
         stated = (step.reasons[reason] for step in self.steps if reason in step.reasons)
