@@ -1,61 +1,53 @@
 """What a photo's URL says about its file, and how to get a JPEG of good size from an image CDN.
 
+A rewrite changes only the size and the format. A URL keeps its size unless all its options are
+known to look the same at another, since a blur or a watermark is often measured in pixels. It also
+keeps its size where the CDN would enlarge a small photo.
+
 Released datasets are restored through `cdn_url`, so it reads nothing but the URL. Most CDNs also
 serve under a shop's own name, and are known by their paths.
 """
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 from urllib.parse import unquote
+
+from imgsum.fetch.url_parts import Url, rewritten
 
 _WIDTH = 800
 _GOOD_WIDTHS = range(400, 1201)
+# Wix blurs what it shows while a photo loads. The shorter side of that is no longer than this.
+_WIX_PLACEHOLDER_SIDE = 250
 
 # Not .webp or .avif: servers answer such names with a JPEG when the Accept header asks for one.
 _NAMED_FORMATS = {"png": "PNG", "gif": "GIF", "svg": "SVG", "bmp": "BMP"}
 _NAMES_JPEG = re.compile(r"[=_(:/-]p?jpe?g\b|\bf_auto|format=auto|auto=[\w,]*format")
 _BLURRED = re.compile(
-    r"[/,](?:e_)?blur[_:(]\d+\)?[,/]|[/,]e_blur[,/]|[?&,/]blur=[1-9]|[/_.?&-]lqip\b|[,:/]bl-\d+[,/]"
+    r"[/,](?:e_)?blur[_:(]\d+\)?[,/]|[/,]e_blur[,/]|[?&,/](?:op_)?blur=[1-9]|[/_.?&-]lqip\b"
+    r"|[,:/]bl-\d+[,/]|[/,]e_pixelate[:,/]"
 )
-_JPEG_NAME = re.compile(r"\.jpe?g$", re.IGNORECASE)
-_SHOPIFY_SIZE = re.compile(
-    r"_(?:(\d{1,5})x\d{0,5}|x\d{1,5}|(pico|icon|thumb|small|compact|medium|large|grande))"
-    r"(?:_crop_[a-z]+)?(?:@\dx)?(?=(?:\.progressive)?\.\w+$)"
+_SIGNED = re.compile(
+    r"/s--[^/]+--/|[?&](?:s|sig|hmac|hdnts|policy|verify|[\w-]*(?:signature|token)_*)=",
+    re.IGNORECASE,
 )
-
-
-class _Url(NamedTuple):
-    path: str
-    query: list[str]
-    """Each parameter as it is spelled, since servers differ in how they read escapes."""
-
-    def get(self, name: str) -> str:
-        return next((p.partition("=")[2] for p in self.query if p.partition("=")[0] == name), "")
-
-    def has_good(self, name: str) -> bool:
-        return _is_good(self.get(name))
-
-    def without(self, *names: str) -> "_Url":
-        return _Url(self.path, [p for p in self.query if p.partition("=")[0] not in names])
-
-    def set(self, **values: object) -> "_Url":
-        added = [f"{name}={value}" for name, value in values.items()]
-        return _Url(self.path, [*self.without(*values).query, *added])
+JPEG_NAME = re.compile(r"\.jpe?g$", re.IGNORECASE)
+SHOPIFY_SIZE = re.compile(
+    r"_(?:(\d{1,5})x(\d{0,5})|x\d{1,5}|(pico|icon|thumb|small|compact|medium|large|grande))"
+    r"(_crop_[a-z]+)?(?:@\dx)?(?=(?:\.progressive)?\.\w+$)"
+)
 
 
 def cdn_url(url: str) -> str:
-    """The URL to request first. It is `url` itself where that is good, or no known CDN's."""
-    scheme, _, rest = url.partition("#")[0].partition("://")
-    address, _, query = rest.partition("?")
-    if not _ANY_CDN.match(address):
-        return url
-    rewrite = next(rewrite for sign, rewrite in _CDNS if sign.match(address))
-    host, slash, path = address.partition("/")
-    given = _Url(slash + path, [part for part in query.split("&") if part])
-    if (better := rewrite(given)) == given:
-        return url
-    return f"{scheme}://{host}{better.path}{'?' * bool(better.query)}{'&'.join(better.query)}"
+    """The URL to request first. It is `url` itself if that is good, signed or no known CDN's."""
+    name = cdn_of(url)
+    return rewritten(url, _CDNS[name][1]) if name else url
+
+
+def cdn_of(url: str) -> str | None:
+    """None also for a signed URL, which must not be changed."""
+    address = url.partition("#")[0].partition("://")[2].partition("?")[0]
+    found = _ANY_CDN.match(address)
+    return found.lastgroup if found and not _SIGNED.search(url) else None
 
 
 def is_blurred(url: str) -> bool:
@@ -67,118 +59,216 @@ def named_format(url: str) -> str | None:
     url = unquote(url).lower()
     path, _, query = url.partition("#")[0].partition("?")
     if path.rstrip("/").endswith("/_next/image"):
-        path = _Url("", query.split("&")).get("url").partition("?")[0]
+        path = Url("", query.split("&")).get("url").partition("?")[0]
     name = _NAMED_FORMATS.get(path.rpartition(".")[2])
     return None if name and _NAMES_JPEG.search(url.partition("//")[2]) else name
 
 
-def _is_good(width: str | None) -> bool:
-    return bool(width and re.fullmatch(r"\d{3,4}", width) and int(width) in _GOOD_WIDTHS)
+def is_good(width: str | None) -> bool:
+    return _pixels(width) in _GOOD_WIDTHS
 
 
-def _shopify(url: _Url) -> _Url:
-    size = _SHOPIFY_SIZE.search(url.path)
-    good_name = size and (_is_good(size[1]) or size[2] in ("large", "grande"))
-    if not (url.has_good("width") or (good_name and not url.get("width"))):
-        url = _Url(_SHOPIFY_SIZE.sub("", url.path), url.query)
-        url = url.without("height", "crop").set(width=_WIDTH)
+def _pixels(length: str | None) -> int:
+    """0 for anything but a whole number of pixels."""
+    return int(length) if length and re.fullmatch(r"[0-9]{1,5}", length) else 0
+
+
+def _height_for(width: str | None, height: str | None) -> int:
+    """The height that keeps a box's shape at the wanted width, or 0 if these are no box."""
+    return _pixels(width) and round(_pixels(height) * _WIDTH / _pixels(width))
+
+
+def _shopify(url: Url) -> Url:
+    """It never enlarges. With a width and a height it crops to their shape."""
+    size = SHOPIFY_SIZE.search(url.path)
+    good_name = size and (is_good(size[1]) or size[3] in ("large", "grande"))
+    is_sized = is_good(url.get("width")) or (good_name and not url.get("width"))
+    others = url.without("v", "width", "height", "crop", "format", "quality").query
+    if not is_sized and all(map(str.isdigit, others)):  # Older themes give the version bare.
+        url = _shopify_resized(url, size)
     is_jpeg = url.get("format") in ("jpg", "pjpg") or (
-        _JPEG_NAME.search(url.path) and not url.get("format")
+        JPEG_NAME.search(url.path) and not url.get("format")
     )
     return url if is_jpeg else url.set(format="jpg")
 
 
-def _wix(url: _Url) -> _Url:
-    return _Url(f"{url.path.partition('/v1/')[0]}/v1/fit/w_{_WIDTH},h_{_WIDTH}/file.jpg", url.query)
+def _shopify_resized(url: Url, size: re.Match[str] | None) -> Url:
+    if size and size[4]:
+        height = _WIDTH if size[3] else _height_for(size[1], size[2])
+        if not height or not url.has_only("v", "format", "quality"):
+            return url
+        return Url(SHOPIFY_SIZE.sub(f"_{_WIDTH}x{height}{size[4]}", url.path), url.query)
+    whole = Url(SHOPIFY_SIZE.sub("", url.path), url.query)
+    if height := _height_for(url.get("width"), url.get("height")):
+        return whole.set(width=_WIDTH, height=height)
+    return url if url.get("crop") else whole.without("height").set(width=_WIDTH)
 
 
-def _squarespace(url: _Url) -> _Url:
+def _wix(url: Url) -> Url:
+    """Its `fit` never enlarges. Its `fill` does, so that grows only within a crop of known size."""
+    file, has_steps, rest = url.path.partition("/v1/")
+    whole = Url(f"{file}/v1/fit/w_{_WIDTH},h_{_WIDTH}/file.jpg", url.query)
+    if not has_steps:
+        return whole
+    steps = re.fullmatch(r"(crop/[^/]+/)?(fill|fit)/([^/]+)/[^/]+", re.sub("%2[cC]", ",", rest))
+    if not steps:
+        return url
+    crop, mode, options = steps[1] or "", steps[2], _options(steps[3], "_")
+    width, height = _pixels(options.get("w")), _pixels(options.get("h"))
+    if not width or not height:
+        return url
+    if min(width, height) <= _WIX_PLACEHOLDER_SIDE and options.get("blur"):
+        options = options.without("blur", "q")
+    options = options.without("enc", "quality")
+    if options.has_only("w", "h", "al", "fp", "q", "usm", "lg"):
+        if mode == "fit" and not crop:
+            return whole
+        region = _options(crop.removeprefix("crop/").rstrip("/"), "_")
+        room = _pixels(region.get("w")) / width, _pixels(region.get("h")) / height
+        if width < _GOOD_WIDTHS.start and (scale := min(_WIDTH / width, *room)) > 1:
+            options = options.set(w=round(width * scale), h=round(height * scale))
+    return Url(f"{file}/v1/{crop}{mode}/{_spelled(options, '_')}/file.jpg", url.query)
+
+
+def _options(step: str, sign: str) -> Url:
+    """The options in a path, such as "w_80,h_60", as if they were parameters."""
+    return Url("", [option.replace(sign, "=", 1) for option in re.split(",|%2[cC]", step)])
+
+
+def _spelled(options: Url, sign: str) -> str:
+    return ",".join(option.replace("=", sign, 1) for option in options.query)
+
+
+def _squarespace(url: Url) -> Url:
     """It has seven widths, and keeps the format."""
-    return url if _is_good(url.get("format").removesuffix("w")) else url.set(format="750w")
+    return url if is_good(url.get("format").removesuffix("w")) else url.set(format="750w")
 
 
-def _imgix(url: _Url) -> _Url:
-    """Contentful and Sanity take the same parameters. `s` is a signature."""
-    if url.get("s"):
-        return url
-    if not url.has_good("w"):
-        url = url.without("h", "dpr", "q").set(w=_WIDTH)
-    return url.without("auto", "blur", "px").set(fm="jpg")
+def _imgix(url: Url) -> Url:
+    """Sanity's parameters are the same. Of the fits, `max` and the cropping `min` never enlarge."""
+    plain = "w", "h", "dpr", "q", "fit", "fm", "auto", "rect", "bg", "cs", "ixlib", "ixid", "v"
+    if not is_good(url.get("w")) and url.has_only(*plain):
+        fit, height = url.get("fit"), _height_for(url.get("w"), url.get("h"))
+        if fit in ("", "clip", "max"):
+            url = url.without("h", "dpr", "q").set(w=_WIDTH, fit="max")
+        elif fit in ("crop", "min") and height:
+            url = url.without("dpr", "q").set(w=_WIDTH, h=height, fit="min")
+    asked = [unquote(p.removeprefix("auto=")) for p in url.query if p.startswith("auto=")]
+    edits = [word for word in ",".join(asked).split(",") if word not in ("", "format", "compress")]
+    return (url.set(auto=",".join(edits)) if edits else url.without("auto")).set(fm="jpg")
 
 
-def _cloudinary(url: _Url) -> _Url:
-    """The shop's own steps stay, less those that blur, shrink or choose a format."""
+def _contentful(url: Url) -> Url:
+    """It has no fit that is sure not to enlarge."""
+    return url.set(fm="jpg")
+
+
+def _cloudinary(url: Url) -> Url:
+    """A last step limits the size. The shop's steps lose their own only if that is all they do."""
     start, kind, rest = re.split(r"(/image/(?:upload|fetch)/)", url.path, maxsplit=1)
-    steps = re.match(r"(?:(?:[a-z]{1,2}|dpr)_[^/]*/)*", rest)
-    assert steps
-    if rest.startswith("s--"):  # a signature
+    found = re.match(rf"(?:(?:{_CLOUDINARY_OPTION}|\$\w+)_[^/]*/)*", rest)
+    assert found
+    width = re.search(r"\bw_(\d+)", found[0])
+    if width and is_good(width[1]) and JPEG_NAME.search(rest):
         return url
-    width = re.search(r"\bw_(\d+)", steps[0])
-    if width and _is_good(width[1]) and _JPEG_NAME.search(rest) and not is_blurred(url.path):
-        return url
-    kept = [step for step in steps[0].split("/") if step and not re.search(_CLOUDINARY_OWN, step)]
-    own = f"c_limit,w_{_WIDTH},f_jpg"
-    return _Url(start + kind + "/".join([*kept, own, rest[steps.end() :]]), url.query)
+    last = f"c_limit,w_{_WIDTH},f_jpg"
+    given = [step for step in found[0].split("/") if step not in ("", last)]
+    steps = [_options(step, "_").without("f") for step in given]
+    if None not in (unsized := [_cloudinary_unsized(step) for step in steps]):
+        steps = [step for step in unsized if step]
+    spelled = [_spelled(step, "_") for step in steps if step.query]
+    return Url(start + kind + "/".join([*spelled, last, rest[found.end() :]]), url.query)
 
 
-_CLOUDINARY_OWN = r"(?:^|,)(?:[whfq]_|dpr_|e_blur|e_pixelate)"
+# A folder's name can look like a step, so only the options that exist count.
+_CLOUDINARY_OPTION = "[a-hloqrtuwxyz]|ar|bo|co|cs|dl|dn|dpr|fl|fn|if|pg"
 
 
-def _scene7(url: _Url) -> _Url:
-    """A template's layers are placed in pixels, so its size stays."""
-    if not url.has_good("wid") and not url.get("layer"):
-        url = url.without("hei", "op_blur").set(wid=_WIDTH)
+def _cloudinary_unsized(step: Url) -> Url | None:
+    """A step less its size, or None if it depends on one. A `fill` becomes a crop to its shape."""
+    rest, mode = step.without("w", "h", "q", "dpr"), step.get("c")
+    width, height = _pixels(step.get("w")), _pixels(step.get("h"))
+    if rest.has_only("c") and mode in ("", "scale", "fit", "limit"):
+        return Url("", [])
+    if mode in ("fill", "lfill") and rest.has_only("c", "g", "ar"):
+        if width and height:
+            return rest.set(c="fill", ar=f"{width}:{height}")
+        if rest.get("ar"):
+            return rest
+        if not (step.get("w") and step.get("h")):
+            return Url("", [])
+    return None
+
+
+def _scene7(url: Url) -> Url:
+    """A preset, as `$tile$`, may hold a crop or a watermark. `constrain` never enlarges or pads."""
+    is_plain = url.has_only("wid", "hei", "fit", "fmt", "qlt", "resMode", "op_sharpen", "op_usm")
+    if is_plain and url.get("fit") in ("", "constrain") and not is_good(url.get("wid")):
+        url = url.without("hei").set(wid=_WIDTH, fit="constrain")
     return url if re.match("p-?jpe?g|jpe?g", url.get("fmt")) else url.set(fmt="jpeg")
 
 
-def _salesforce(url: _Url) -> _Url:
-    """The name's extension is the format to send, and `sfrm` is that of the stored file."""
+def _salesforce(url: Url) -> Url:
+    """The name's extension is the format to send, and `sfrm` is that of the stored file. It never
+    enlarges, and crops to the box unless `sm` is `fit`."""
     stem, _, extension = url.path.rpartition(".")
     if extension in ("png", "webp", "gif"):
-        url = _Url(f"{stem}.jpg", url.query).set(sfrm=url.get("sfrm") or extension)
-    return url if url.has_good("sw") else url.without("sh", "sm").set(sw=_WIDTH)
-
-
-def _bigcommerce(url: _Url) -> _Url:
-    def resized(size: re.Match[str]) -> str:
-        return size[0] if _is_good(size[1]) else f"/stencil/{_WIDTH}w/"
-
-    return _Url(re.sub(r"/stencil/(\d+)(?:x\d+|w)/", resized, url.path), url.query)
-
-
-def _jetpack(url: _Url) -> _Url:
-    """It resizes, and keeps the format."""
-    box = unquote(url.get("resize") or url.get("fit") or url.get("w"))
-    if _is_good(box.partition(",")[0]):
+        url = Url(f"{stem}.jpg", url.query).set(sfrm=url.get("sfrm") or extension)
+    if is_good(url.get("sw")) or not url.has_only("sw", "sh", "sm", "sfrm", "q", "bgcolor"):
         return url
-    return url.without("resize", "fit", "h").set(w=_WIDTH)
+    if url.get("sm") != "fit" and (height := _height_for(url.get("sw"), url.get("sh"))):
+        return url.set(sw=_WIDTH, sh=height)
+    return url.without("sh", "sm").set(sw=_WIDTH)
 
 
-def _cloudflare(url: _Url) -> _Url:
-    options = f"/cdn-cgi/image/width={_WIDTH},format=jpeg/"
-    return _Url(re.sub(r"/cdn-cgi/image/[^/]+/", options, url.path, count=1), url.query)
+def _bigcommerce(url: Url) -> Url:
+    def resized(size: re.Match[str]) -> str:
+        return size[0] if is_good(size[1]) else f"/stencil/{_WIDTH}w/"
+
+    return Url(re.sub(r"/stencil/(\d+)(?:x\d+|w)/", resized, url.path), url.query)
 
 
-def _next(url: _Url) -> _Url:
+def _jetpack(url: Url) -> Url:
+    """It keeps the format. `resize`, which crops, would enlarge."""
+    width = unquote(url.get("fit") or url.get("w")).partition(",")[0]
+    is_plain = url.has_only("w", "h", "fit", "ssl", "quality", "strip")
+    if is_good(width) or not is_plain or (url.get("w") and url.get("h")):
+        return url
+    return url.without("fit", "h").set(w=_WIDTH)
+
+
+def _cloudflare(url: Url) -> Url:
+    """Its default fit never enlarges. Each option has a short name too."""
+    step, _, source = url.path.removeprefix("/cdn-cgi/image/").partition("/")
+    options = _options(step, "=").without("f", "format")
+    size = "w", "width", "h", "height", "dpr", "fit", "q", "quality", "slow-connection-quality"
+    is_whole = options.get("fit") in ("", "scale-down", "contain")
+    if is_whole and options.has_only(*size, "onerror", "metadata"):
+        options = options.without(*size, "onerror").set(width=_WIDTH)
+    return Url(f"/cdn-cgi/image/{_spelled(options.set(format='jpeg'), '=')}/{source}", url.query)
+
+
+def _next(url: Url) -> Url:
     """It takes only the widths that the site lists, of which 828 is a default."""
-    return url if url.has_good("w") else url.set(w=828)
+    return url if is_good(url.get("w")) else url.set(w=828)
 
 
-_CDNS: list[tuple[re.Pattern[str], Callable[[_Url], _Url]]] = [
-    (re.compile(sign), rewrite)
-    for sign, rewrite in [
-        (r"[^/]+/cdn-cgi/image/[^/]+/", _cloudflare),
-        (r"[^/]+/(cdn/shop/|s/files/\d+/)", _shopify),
-        (r"static\.wixstatic\.com/media/|[^/]+/media/[^/]+/v1/(fill|fit|crop)/", _wix),
-        (r"(images\.squarespace-cdn|static1?\.squarespace)\.com[:/]", _squarespace),
-        (r"([^/]+\.imgix\.net|images\.ctfassets\.net|cdn\.sanity\.io)[:/]", _imgix),
-        (r"res\.cloudinary\.com(:\d+)?/[^/]+/image/(upload|fetch)/", _cloudinary),
-        (r"[^/]+/(.*/)?image/(upload|fetch)/([a-z]{1,2}_[^/]+|v\d+)/", _cloudinary),
-        (r"[^/]+/is/image/", _scene7),
-        (r"[^/]+/dw/image/v2/", _salesforce),
-        (r"[^/]+/s-\w+/images/stencil/", _bigcommerce),
-        (r"i\d\.wp\.com[:/]", _jetpack),
-        (r".*/_next/image/?$", _next),
-    ]
-]
-_ANY_CDN = re.compile("|".join(sign.pattern for sign, _ in _CDNS))
+_CDNS: dict[str, tuple[str, Callable[[Url], Url]]] = {
+    "Cloudflare": (r"[^/]+/cdn-cgi/image/[^/]+/", _cloudflare),
+    "Shopify": (r"[^/]+/(cdn/shop/|s/files/\d+/)", _shopify),
+    "Wix": (r"static\.wixstatic\.com/media/|[^/]+/media/[^/]+/v1/(fill|fit|crop)/", _wix),
+    "Squarespace": (r"(images\.squarespace-cdn|static1?\.squarespace)\.com[:/]", _squarespace),
+    "imgix": (r"([^/]+\.imgix\.net|cdn\.sanity\.io)[:/]", _imgix),
+    "Contentful": (r"images\.ctfassets\.net[:/]", _contentful),
+    "Cloudinary": (
+        r"res\.cloudinary\.com(:\d+)?/[^/]+/image/(upload|fetch)/"
+        r"|[^/]+/(.*/)?image/(upload|fetch)/([a-z]{1,2}_[^/]+|v\d+)/",
+        _cloudinary,
+    ),
+    "Scene7": (r"[^/]+/is/image/", _scene7),
+    "Salesforce": (r"[^/]+/dw/image/v2/", _salesforce),
+    "BigCommerce": (r"[^/]+/s-\w+/images/stencil/", _bigcommerce),
+    "Jetpack": (r"i\d\.wp\.com[:/]", _jetpack),
+    "Next": (r".*/_next/image/?$", _next),
+}
+_ANY_CDN = re.compile("|".join(f"(?P<{name}>{sign})" for name, (sign, _) in _CDNS.items()))

@@ -9,6 +9,7 @@ from PIL import JpegImagePlugin
 from imgsum.extract import convert
 from imgsum.fetch.cdns import cdn_url, is_blurred, named_format
 from imgsum.fetch.fetcher import Fetcher
+from imgsum.fetch.former_cdns import former_cdn_url
 from imgsum.fetch.politeness import Pace
 from imgsum.fetch.steps import Steps
 from imgsum.fetch.targets import FetchError
@@ -44,6 +45,8 @@ class PhotoDownload:
         for url in self._task.urls:
             better = cdn_url(url)
             download = yield from (self._get(url) if better == url else self._by_cdn(url, better))
+            if self._task.sha256 and (former := former_cdn_url(url)) not in (url, better):
+                download = yield from self._as_released(download, former)
             tried.append(download)
             if download.failure in REFUSALS or url == self._task.urls[-1]:
                 break
@@ -73,6 +76,14 @@ class PhotoDownload:
         if first.failure in TRANSIENT and second.failure not in (None, *REFUSALS):
             return first
         return second if first.failure or _is_final(second, sha256) else first
+
+    def _as_released(self, download: Download, former: str) -> Steps[Download]:
+        """A release of format 2 may hold what the CDN sent for another URL than today's."""
+        sha256 = self._task.sha256
+        if download.failure in REFUSALS or _is_final(download, sha256):
+            return download
+        found = replace((yield from self._get(former)), url=download.url, requested=former)
+        return found if _is_final(found, sha256) or found.failure in TRANSIENT else download
 
 
 def failed(url: str, error: FetchError) -> Download:

@@ -87,6 +87,15 @@ def test_a_known_hash_decides_between_the_cdns_photo_and_the_pages(known, got):
     assert [(d.url, d.body) for d in result.downloads] == [(server.url(SHOPIFY), photo(got))]
 
 
+def test_only_a_restore_asks_for_what_format_2_asked():
+    own, former = f"{SHOPIFY}?width=100&height=100&crop=center", f"{SHOPIFY}?width=800"
+    with Server({former: reply(photo("released"))}, fallback=PHOTO) as server:
+        fetch(server, own)
+        assert former not in server.paths
+        result = fetch(server, own, sha256=hashlib.sha256(photo("released")).hexdigest())
+    assert [(d.url, d.body) for d in result.downloads] == [(server.url(own), photo("released"))]
+
+
 NO_TRAINING = reply(b"User-agent: *\nContent-Signal: ai-train=no")
 RESERVED = reply(b'[{"location": "/boots", "tdm-reservation": 1}]')
 
