@@ -4,17 +4,22 @@ python -m benchmarks.copies ../shared
 """
 
 import io
+import itertools
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import starmap
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from benchmarks.product_photos import ProductPhoto, product_photos
 from imgsum.extract import convert
 from imgsum.extract.image import fingerprint_of
 from imgsum.filters.copies import bucket_keys, copies_among, same_photo
+from imgsum.filters.true_copies import is_true_copy
+from tests.support.pictures import saved, template_shot
 
 # Each is a divisor of the size, a resampler, a format and a quality.
 COPIES = {
@@ -27,21 +32,45 @@ COPIES = {
     "A third of the size": (3, Image.LANCZOS, "JPEG", 80),
     "Same size, quality 50": (1, Image.LANCZOS, "JPEG", 50),
 }
+LABELS = {
+    "a word": ["Zinc", "Iron", "Biotin", "Copper", "Folate", "Iodine", "Sage", "Mint"],
+    "a digit": [f"No. 1{digit}" for digit in range(8)],
+}
 
 
-def shares_found(photos: list[ProductPhoto]) -> dict[str, float]:
-    """A copy is found if it shares a bucket with its original, and is confirmed there."""
+def copies_of(jpeg: bytes) -> Iterator[tuple[str, bytes]]:
+    """The name and fingerprint of each."""
+    image = Image.open(io.BytesIO(jpeg))
+    for name, (divisor, resampler, format, quality) in COPIES.items():
+        small = image.resize((image.width // divisor, image.height // divisor), resampler)
+        data = saved(small, format, quality=quality, method=0, compress_level=0)
+        stored = data if format == "JPEG" else convert.encoded(Image.open(io.BytesIO(data)))
+        yield name, fingerprint_of(stored)
+
+
+def shares_found(photos: list[ProductPhoto]) -> dict[str, tuple[float, float]]:
+    """A copy is found if it shares a bucket with its original, and is confirmed there: by the
+    lenient test, and by the strict one."""
     found = defaultdict(list)
     for photo in (photo.checked for photo in photos if photo.checked):
-        image, keys = Image.open(io.BytesIO(photo.jpeg)), set(bucket_keys(photo.fingerprint))
-        for name, (divisor, resampler, format, quality) in COPIES.items():
-            small = image.resize((image.width // divisor, image.height // divisor), resampler)
-            file = io.BytesIO()
-            small.save(file, format, quality=quality, method=0, compress_level=0)
-            is_jpeg = format == "JPEG"
-            copy = fingerprint_of(file.getvalue() if is_jpeg else convert.encoded(Image.open(file)))
+        keys, tests = set(bucket_keys(photo.fingerprint)), (same_photo, is_true_copy)
+        for name, copy in copies_of(photo.jpeg):
             met = not keys.isdisjoint(bucket_keys(copy))
-            found[name].append(met and same_photo(photo.fingerprint, copy))
+            found[name].append([met and test(photo.fingerprint, copy) for test in tests])
+    return {name: tuple(np.mean(results, axis=0)) for name, results in found.items()}
+
+
+def template_matches(labels: list[str]) -> dict[str, float]:
+    """How often the strict test matches made shots, of three templates at three sizes."""
+    found = defaultdict(list)
+    for seed, side in itertools.product(range(3), (400, 530, 800)):
+        shots = [saved(template_shot(label, side, seed), quality=85) for label in labels]
+        whole, copied = [*map(fingerprint_of, shots)], [dict(copies_of(shot)) for shot in shots]
+        for one, other in itertools.product(range(len(labels)), repeat=2):
+            matches = [is_true_copy(whole[one], copy) for copy in copied[other].values()]
+            found["its copies" if one == other else "others' copies"] += matches
+            if one != other:
+                found["others"].append(is_true_copy(whole[one], whole[other]))
     return {name: sum(results) / len(results) for name, results in found.items()}
 
 
@@ -67,10 +96,20 @@ def joined_products(photos: list[ProductPhoto], know_sites: bool = True) -> int:
 def main() -> None:
     photos = [photo for photo in product_photos(Path(sys.argv[1])) if photo.checked]
     print(f"{len(photos):,} photos of {len({photo.product for photo in photos}):,} products\n")
-    print("| Copy | Found |\n|---|---|")
-    for name, share in shares_found(photos).items():
-        print(f"| {name} | {share:.1%} |")
+    print("| Copy | Found | By the strict test |\n|---|---|---|")
+    for name, (lenient, strict) in shares_found(photos).items():
+        print(f"| {name} | {lenient:.1%} | {strict:.1%} |")
+    for name, labels in LABELS.items():
+        print(f"Made shots that differ in {name} match:", template_matches(labels))
     filled = buckets(photos)
+    pairs = {
+        (a.checked.fingerprint, b.checked.fingerprint)
+        for bucket in filled
+        for a, b in itertools.combinations(bucket, 2)
+        if a.product != b.product
+    }
+    for test in (same_photo, is_true_copy):
+        print(f"Pairs of different products that pass {test.__name__}:", sum(starmap(test, pairs)))
     strangers = {
         (a.product, b.product)
         for bucket in filled

@@ -2,9 +2,11 @@
 
 import hashlib
 import zlib
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from imgsum.extract.jpeg import Jpeg
 from imgsum.schemas.fingerprint import (
@@ -13,6 +15,8 @@ from imgsum.schemas.fingerprint import (
     FINE_BRIGHTNESS,
     FINE_COLOUR,
     FINGERPRINT,
+    SKETCH,
+    SKETCH_SUMS,
     STEPS,
 )
 
@@ -28,6 +32,11 @@ _SIGNS = (_BITS.reshape(DETAILS, -1) * 2.0 - 1).astype(np.float32)
 _DETAIL_STEP = 4
 # An sRGB profile moves the levels by less than this, on average.
 _ROUNDING_LEVELS = 0.2
+# A sketch keeps the frequencies between these, which are fine enough to show a word on a label.
+_SKETCH_BAND = 10, 96
+_SCATTER = np.frombuffer(hashlib.shake_128(b"sketch").digest(4 * _SIDE**2), "<u4")
+_SKETCH_ORDER = np.argsort(_SCATTER, kind="stable").reshape(SKETCH_SUMS, -1)
+_SKETCH_SIGNS = (_SCATTER % 2 * 2.0 - 1).reshape(SKETCH_SUMS, -1)
 
 
 def fingerprint(file: Jpeg) -> bytes:
@@ -36,9 +45,11 @@ def fingerprint(file: Jpeg) -> bytes:
     A photo whose colour profile changes its look gets two records, one without the profile and one
     with it, since some tools apply the profile to a copy and others just drop it.
     """
-    stored, *in_srgb = (np.asarray(image, np.int16) for image in file.miniatures(_SIDE))
-    changed = [look for look in in_srgb if abs(look - stored).mean() > _ROUNDING_LEVELS]
-    return b"".join(_record(file, look) for look in (stored, *changed))
+    looks = file.miniatures(2 * _SIDE)
+    small = [np.asarray(look.reduce(2), np.int16) for look in looks]
+    if abs(small[-1] - small[0]).mean() <= _ROUNDING_LEVELS:
+        looks, small = looks[:1], small[:1]
+    return b"".join([*(_record(file, levels) for levels in small), *map(_sketch, looks)])
 
 
 def _record(file: Jpeg, miniature: NDArray[np.int16]) -> bytes:
@@ -57,6 +68,25 @@ def _record(file: Jpeg, miniature: NDArray[np.int16]) -> bytes:
     levels = np.rint(planes[0]).astype(np.float32).ravel()
     record["details"] = _whole(_SIGNS @ levels / _DETAIL_STEP)
     return record.tobytes()
+
+
+def _sketch(miniature: Image.Image) -> bytes:
+    levels = np.asarray(miniature.convert("L"), np.float32)
+    blurred, sharp = (_halving(top) @ levels @ _halving(top).T for top in _SKETCH_BAND)
+    sums = ((sharp - blurred).ravel()[_SKETCH_ORDER] * _SKETCH_SIGNS).sum(axis=1)
+    sketch = np.zeros((), SKETCH)
+    sketch["spread"], sketch["sums"] = _whole(sums.std(keepdims=True))[0], _whole(sums)
+    return sketch.tobytes()
+
+
+@cache
+def _halving(top: int) -> NDArray[np.float32]:
+    """A matrix that takes every other pixel, and fades the frequencies out towards `top`."""
+    frequencies = np.arange(top)
+    cosines = np.cos(np.pi * np.outer(frequencies, np.arange(2 * _SIDE) + 0.5) / (2 * _SIDE))
+    weights = np.cos(np.pi / 2 * frequencies / top) / _SIDE
+    weights[0] /= 2
+    return np.asarray((cosines[:, ::2].T * weights) @ cosines, np.float32)
 
 
 def _whole(values: NDArray[np.floating]) -> NDArray[np.int64]:

@@ -12,7 +12,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsum.schemas.fingerprint import COARSE_BRIGHTNESS, FINE_BRIGHTNESS, FINGERPRINT, STEPS
+from imgsum.schemas.fingerprint import (
+    COARSE_BRIGHTNESS,
+    FINE_BRIGHTNESS,
+    FINGERPRINT,
+    STEPS,
+    records_of,
+    without_sketches,
+)
 
 Records = NDArray[np.void]
 Indexes = NDArray[np.intp]
@@ -35,7 +42,7 @@ _ORDERS, _BITS, _NEIGHBOURS = 6, 16, 4
 
 def bucket_keys(fingerprint: bytes) -> list[str]:
     """A photo whose pixels are not at hand has an empty fingerprint, and no keys."""
-    records = np.frombuffer(fingerprint, FINGERPRINT)
+    records = records_of(fingerprint)
     return list(dict.fromkeys(key for record in records for key in _cells(record)))
 
 
@@ -61,8 +68,9 @@ def _cells(record: np.void) -> list[str]:
 
 
 def same_photo(one: bytes, other: bytes) -> bool:
-    ones, others = (np.frombuffer(fingerprint, FINGERPRINT) for fingerprint in (one, other))
-    return bool((_distances(ones.repeat(len(others)), np.tile(others, len(ones))) <= 1).any())
+    """A lenient test, which two products that were shot on one template also pass."""
+    ones, others = records_of(one), records_of(other)
+    return bool((record_distances(ones.repeat(len(others)), np.tile(others, len(ones))) <= 1).any())
 
 
 def copies_among(
@@ -74,7 +82,8 @@ def copies_among(
     photos differ less than a photo and its copy do. But they come from one site, at one size and
     from one encoder, so nothing explains any difference in their details: they stay apart.
     """
-    records = np.frombuffer(b"".join(fingerprints), FINGERPRINT)
+    fingerprints = [without_sketches(fingerprint) for fingerprint in fingerprints]
+    records = records_of(b"".join(fingerprints))
     count = len(fingerprints)
     photo_of = np.arange(count).repeat([len(f) // FINGERPRINT.itemsize for f in fingerprints])
     ones, others = _nearest_first(records, photo_of)
@@ -127,12 +136,12 @@ def _candidates(records: Records) -> Iterator[tuple[Indexes, Indexes]]:
 
 
 def _near(records: Records, ones: Indexes, others: Indexes) -> tuple[NDArray[Any], ...]:
-    distances = _distances(records[ones], records[others])
+    distances = record_distances(records[ones], records[others])
     near = distances <= 1
     return ones[near], others[near], distances[near]
 
 
-def _distances(ones: Records, others: Records) -> NDArray[np.float64]:
+def record_distances(ones: Records, others: Records) -> NDArray[np.float64]:
     """As a share of what is allowed."""
     coarse = np.square(ones["coarse"].astype(np.float32) - others["coarse"])
     fine = np.square((ones["fine"] - others["fine"]).astype(np.float32))

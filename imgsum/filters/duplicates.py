@@ -9,6 +9,7 @@ from imgsum.filters.rule_failures import Judge
 from imgsum.filters.samples import enough_photos
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.fingerprint import without_sketches
 from imgsum.schemas.samples import Outcome, Photo, Sample, Split
 from imgsum.schemas.settings.dataset import GroupSettings
 
@@ -26,8 +27,9 @@ def uses_by_bucket(sample: Sample) -> Iterator[tuple[str, Use]]:
     site = site_of(sample.page_url)
     for photo in sample.photos:
         yield photo.original, (photo.original, b"", "", sample.id, row)
-        for key in bucket_keys(photo.fingerprint):
-            yield key, (photo.original, photo.fingerprint, site, sample.id, row)
+        fingerprint = without_sketches(photo.fingerprint)
+        for key in bucket_keys(fingerprint):
+            yield key, (photo.original, fingerprint, site, sample.id, row)
 
 
 def verdicts(bucket: Iterable[Use]) -> dict[str, Verdict]:

@@ -1,9 +1,11 @@
 """The layout of a photo's fingerprint, which stays much the same when the photo is resized.
 
-A fingerprint is one such record, or two for a photo whose colour profile changes its look.
+A fingerprint is one record, or two for a photo whose colour profile changes its look, and then a
+sketch for each record. A record is enough to find look-alikes, and a sketch tells them apart.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 # Of the photo's cosine transform, in grey levels over `STEPS`. First come the lowest frequencies
 # of brightness and the mean colour, whole. The others are kept modulo 256: only differences
@@ -12,6 +14,7 @@ STEPS = 32
 COARSE_BRIGHTNESS, COARSE_COLOUR = 15, 2
 FINE_BRIGHTNESS, FINE_COLOUR = 76, 40
 DETAILS = 32
+SKETCH_SUMS = 256
 
 FINGERPRINT = np.dtype(
     [
@@ -23,3 +26,24 @@ FINGERPRINT = np.dtype(
         ("details", "i1", DETAILS),  # sums of pixels with random signs, modulo 256
     ]
 )
+# Each sum is of a few scattered pixels of the photo's edges, with random signs, modulo 256. A
+# change in one place moves a few sums far, and compression moves all of them a little.
+SKETCH = np.dtype([("spread", "<u2"), ("sums", "i1", SKETCH_SUMS)])
+
+
+def without_sketches(fingerprint: bytes) -> bytes:
+    if len(fingerprint) % FINGERPRINT.itemsize == 0:
+        return fingerprint
+    count = len(fingerprint) // (FINGERPRINT.itemsize + SKETCH.itemsize)
+    return fingerprint[: count * FINGERPRINT.itemsize]
+
+
+def records_of(fingerprint: bytes) -> NDArray[np.void]:
+    return np.frombuffer(without_sketches(fingerprint), FINGERPRINT)
+
+
+def sketches_of(fingerprint: bytes) -> NDArray[np.void]:
+    """One for each record. Work of format 2 has none, and gets blank ones."""
+    records = records_of(fingerprint)
+    stored = fingerprint[records.nbytes :]
+    return np.frombuffer(stored, SKETCH) if stored else np.zeros(len(records), SKETCH)

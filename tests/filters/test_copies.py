@@ -9,7 +9,8 @@ from benchmarks import copies
 from benchmarks.product_photos import product_photos
 from imgsum.extract.image import fingerprint_of, read_photo
 from imgsum.filters.copies import bucket_keys, copies_among, same_photo
-from imgsum.schemas.fingerprint import FINGERPRINT
+from imgsum.filters.true_copies import is_true_copy
+from imgsum.schemas.fingerprint import records_of, without_sketches
 from imgsum.schemas.settings.images import ImageLimits
 from tests.support.pictures import picture, saved
 
@@ -30,7 +31,7 @@ def on_white(colour, label=""):
 def test_a_copy_shares_a_bucket_and_another_photo_does_not(seed):
     image = picture(seed, (801, 533))
     one, copy, other = of(image), of(image.resize((200, 133)), quality=60), of(picture(seed + 1))
-    assert len(one) <= 200 and 1 <= len(bucket_keys(one)) <= 8
+    assert len(without_sketches(one)) <= 200 and 1 <= len(bucket_keys(one)) <= 8
     assert set(bucket_keys(one)) & set(bucket_keys(copy))
     assert not set(bucket_keys(one)) & set(bucket_keys(other))
     assert copies_among([one, other, copy]) == [[0, 2]]
@@ -50,7 +51,7 @@ def test_a_stretched_or_mirrored_photo_is_different():
 
 def test_one_sites_products_that_differ_by_a_word_stay_apart():
     zinc, iron = on_white("gray", "Zinc 10"), on_white("gray", "Iron 25")
-    photos = [of(zinc), of(iron), of(iron, comment="saved again"), of(zinc.reduce(2))]
+    photos = [of(zinc), of(iron), of(iron, comment="saved again"), of(zinc.reduce(2), quality=95)]
     assert copies_among(photos, ["a", "a", "a", "a"]) == [[1, 2]]
     assert copies_among(photos, ["a", "a", "a", "b"]) == [[0, 3], [1, 2]]
     assert copies_among(photos[:2], ["a", "b"]) == [[0, 1]]
@@ -100,6 +101,7 @@ def test_a_copy_may_keep_apply_or_drop_the_colour_profile(mode):
     for file in files:
         copy = read_photo(file, ImageLimits(convert=True)).fingerprint
         assert same_photo(one, copy) and set(bucket_keys(one)) & set(bucket_keys(copy))
+        assert is_true_copy(one, copy)
         assert copies_among([other, one, copy], ["a"] * 3) == [[1, 2]]
 
 
@@ -110,7 +112,7 @@ def test_a_profile_that_changes_nothing_leaves_the_fingerprint(profile):
 
 def test_a_hot_bucket_gives_whole_sets():
     rng = np.random.default_rng(0)
-    records = np.frombuffer(of(picture(0)) + of(picture(1)), FINGERPRINT)[np.arange(3_000) % 2]
+    records = np.concatenate([records_of(of(picture(n))) for n in (0, 1)])[np.arange(3_000) % 2]
     records["coarse"] += rng.integers(-2, 3, records["coarse"].shape, np.int16)
     found = copies_among([record.tobytes() for record in records])
     assert found == [list(range(0, 3_000, 2)), list(range(1, 3_000, 2))]
@@ -118,7 +120,7 @@ def test_a_hot_bucket_gives_whole_sets():
 
 def test_copies_are_found_in_a_hot_bucket_of_photos_that_look_alike():
     rng = np.random.default_rng(0)
-    records = np.frombuffer(of(on_white("silver")), FINGERPRINT)[np.zeros(10_000, int)]
+    records = records_of(of(on_white("silver")))[np.zeros(10_000, int)]
     records["fine"] = rng.normal(0, 12, records["fine"].shape).round()
     records["fine"][1:400:2] = records["fine"][:400:2] + rng.integers(-1, 2, (200, 116))
     found = copies_among([record.tobytes() for record in records])
@@ -134,5 +136,6 @@ def test_the_figures_on_real_photos(shared):
     photos = product_photos(shared)
     assert copies.joined_products(photos) < 0.001 * len({photo.product for photo in photos})
     found = copies.shares_found(photos[::12])
-    assert found.pop("Half size, nearest neighbour") >= 0.85
-    assert min(found.values()) >= 0.95
+    lenient, strict = found.pop("Half size, nearest neighbour")
+    assert lenient >= 0.85 and strict >= 0.8
+    assert min(map(min, found.values())) >= 0.95
