@@ -87,3 +87,10 @@ def test_real_shops(shared, tmp_path):
 def test_ordinary_input(shared, tmp_path):
     imgsum.build(shared / "data/cases/*.warc.gz", tmp_path)
     assert score(shared, "cases", tmp_path, "cases/expected.jsonl") == {"wrong_cases": 0}
+
+
+@pytest.mark.catalog
+def test_prices_embedded_json_and_pngs(shared, tmp_path):
+    imgsum.build(shared / "data/product-cases", tmp_path, {"images": {"convert": True}})
+    figures = score(shared, "product-cases", tmp_path, "product-cases/expected.jsonl")
+    assert figures == {"wrong_cases": 0}

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from imgsum.extract.currencies import currency_of
 from imgsum.extract.evidence import brands_in_title, page_evidence
 from imgsum.extract.language import english_share, visible_text
 from imgsum.extract.listing import Listing, find_listing
 from imgsum.extract.outline import landmarks_of, outline_of
+from imgsum.extract.page_currency import PageCurrency
 from imgsum.extract.photo_urls import Base
 from imgsum.extract.photos import Photos
 from imgsum.extract.products import products_of
@@ -30,6 +30,8 @@ from imgsum.filters.opt_out import page_opted_out
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.pages import PageSettings
+
+_MOSTLY = 0.5
 
 
 def read_page(
@@ -91,9 +93,12 @@ def _read_tree(
             return page
         photos = Photos(outline, _base(tree, page.url), settings.max_photo_urls)
         images = photos.of_cards([card.branch for card in listing.cards])
-        products = products_of(listing, images, photos, scripts) if page.multi_product else []
+        money = PageCurrency(tree, markup, is_english=scores["english"] >= _MOSTLY)
+        products = (
+            products_of(listing, images, photos, scripts, money) if page.multi_product else []
+        )
         products = products[: settings.max_products]
-        signs_of_prices = [product.price.codes for product in products if product.price]
+        currencies, prices = money.in_one_currency([product.price for product in products])
         evidence = page_evidence(tree, scripts, page.url)
         if products:
             brands = evidence.brands + brands_in_title(tree, scripts, title)
@@ -102,8 +107,9 @@ def _read_tree(
             page,
             products=[product.urls for product in products],
             product_names=[product.name for product in products],
-            product_prices=[p.price.amount if p.price else None for p in products],
-            currency=currency_of(signs_of_prices, markup, evidence.host),
+            product_prices=prices,
+            currency=currencies[0] if any(prices) and len(currencies) == 1 else None,
+            possible_currencies=currencies,
             alt_images=photos.with_alt_text(images, settings.max_alt_images),
             evidence=evidence,
             text=text.start,

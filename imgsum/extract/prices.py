@@ -1,27 +1,27 @@
-"""What each card's product costs now. price-parser reads the number; this picks which one."""
+"""What each card's product costs now: which of its figures is the price."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from price_parser.parser import parse_number
 from selectolax.lexbor import LexborNode
 
+from imgsum.extract.amounts import (
+    BREAK,
+    CONTEXT_CHARS,
+    Notation,
+    Number,
+    numbers_in,
+    plain,
+    price_in,
+)
 from imgsum.extract.cards import PRICE_SLOT
-from imgsum.extract.currencies import WITH_THOUSANDTHS, codes_after, codes_before, codes_of
+from imgsum.extract.currencies import Price, codes_of
+from imgsum.extract.page_currency import PageCurrency
+from imgsum.extract.price_labels import Kind, has_labels, kind_by_neighbours, kinds_by_layout
 from imgsum.extract.text import squeeze
 
-_BREAK = "\ufdd1"  # Stands between two elements' texts. Unicode keeps it for such private uses.
-_MAX_CHARS = 2000
-_CONTEXT_CHARS = 32
 _MOST_PARTS = 16
-# A whole number, then cents that have an element of their own: after a point, or raised.
-_NUMBER = re.compile(
-    r"(?=\d)(\d{1,3}(?:,\d\d(?=,\d)){0,4}+(?:[,.'’]\d{3}(?!\d)){1,4}+"
-    r"|(?<![$£₹])\d{1,3}(?: \d{3}(?!\d)){1,4}+|\d++)"
-    rf"(?:(?: {_BREAK} )?([.,])(?: {_BREAK} )?(\d{{1,3}})(?!\d)| {_BREAK} (\d\d)(?= {_BREAK}|$))?"
-)
-_PRICE_LABEL = re.compile(rf"(?i:price)[ :{_BREAK}]++$")
+_PRICE_LABEL = re.compile(rf"(?i:price)[ :{BREAK}]++$")
 _ENDS_IN_PRICE = re.compile(r"[$£€₹] ?[\d,.]{1,12}$")
 _SMALL_CHANGE = {"p": ["GBP"], "¢": codes_of("$")}
 _RAISED_CENTS = (
@@ -33,58 +33,38 @@ _NOT_CURRENT = (
     " .hidden:not([class*=':'])"
 )
 
-# The words around an amount tell what it is. A card's price is one of the first kind that it has.
-_PLAIN, _IN_PROSE, _OTHER_PRICE, _NO_PRICE = range(4)
-_NO_PRICE_BEFORE = re.compile(
-    r"\b(?:save(?: up to)?|savings?|saved|discount|over|above|spend|shipping|delivery|deposit"
-    r"|cashback|earn)[ :.]*+$"
-)
-_NO_PRICE_AFTER = re.compile(r"(?:off|saved|savings?|cashback|discount|shipping|delivery)\b(?!:)")
-_OTHER_PRICE_BEFORE = re.compile(
-    r"(?:\b(?:was|msrp|rrp|mrp|m\.r\.p|list price|retail|value|compare at|members?(?: price)?|or"
-    r"|vip price|emi|exc?l?\.? (?:vat|tax|gst))[ :.]*+|\+|\d ?x|(?:^|\d ?)(?:[-−–]|to))$"
-)
-_OTHER_PRICE_AFTER = re.compile(r"/|per\b|(?:a )?month|\(?(?:exc?l?\.?|\+) ?(?:vat|tax|gst)")
-_BADGE = re.compile(
-    r"(?:free|best|great|fast|[%\d]) (?:shipping|delivery|value|discount|savings?)$"
-)
-_WORD = re.compile(r"[a-z]{2,}+")
-_PRICE_WORDS = re.compile(
-    "price|sale|now|from|y?our|special|offer|regular|current|new|is|only|starting|starts|at|to|was"
-    "|save|off|each|incl?|including|vat|tax|taxes|gst|all"
-)
+
+class _Part(NamedTuple):
+    """An element with its text and the numbers in that."""
+
+    node: LexborNode
+    text: str
+    numbers: list[Number]
 
 
-class Price(NamedTuple):
-    amount: float
+class _Figure(NamedTuple):
+    number: Number
     codes: list[str]
-    """The currencies that its sign may stand for."""
+    amount: float
+    """`_UNSETTLED` where the digits can be read in two ways."""
 
 
-class _Number(NamedTuple):
-    digits: str
-    raised_cents: str | None
-    before: str
-    after: str
+_UNSETTLED = -1.0
 
 
-def prices_of(cards: list[LexborNode], names: list[str | None]) -> list[Price | None]:
+def prices_of(
+    cards: list[LexborNode], names: list[str | None], money: PageCurrency
+) -> list[Price | None]:
     """For a range, its lower end."""
-    numbers = [_numbers(card, name) for card, name in zip(cards, names, strict=True)]
-    sample = [number for own in numbers[:4] for number in own]
+    parts = [_part(card, name) for card, name in zip(cards, names, strict=True)]
+    notation = Notation([number for part in parts for number in part.numbers], money)
+    sample = [number for part in parts[:4] for number in part.numbers]
     # In "4.5 $20" and "20 € 25 €" a sign has two numbers. A shop puts it on one side throughout.
     sign_first = sum(_closeness(number, True) - _closeness(number, False) for number in sample) >= 0
     return [
-        _current(card, own, sign_first) or _ending(name or "")
-        for card, own, name in zip(cards, numbers, names, strict=True)
+        _current(part, sign_first, notation) or _ending(name or "")
+        for part, name in zip(parts, names, strict=True)
     ]
-
-
-def price_in(text: str) -> Price | None:
-    """The first amount in a text that is known to be a price."""
-    for number in _numbers_in(text[:_MAX_CHARS]):
-        return _price(number, _codes(number, True) or _codes(number, False))
-    return None
 
 
 def _ending(name: str) -> Price | None:
@@ -93,127 +73,116 @@ def _ending(name: str) -> Price | None:
     return price_in(match[0]) if match else None
 
 
-def _numbers(node: LexborNode, name: str | None = None) -> list[_Number]:
-    text = squeeze(node.text(separator=f" {_BREAK} ", skip_empty=True))
+def _part(node: LexborNode, name: str | None = None) -> _Part:
+    text = squeeze(node.text(separator=f" {BREAK} ", skip_empty=True))
     if name:  # "$50 gift card"
-        text = text.replace(f"{_BREAK} {name}", _BREAK).removeprefix(name)
-    return list(_numbers_in(text[:_MAX_CHARS]))
+        text = text.replace(f"{BREAK} {name}", BREAK).removeprefix(name)
+    text = plain(text, lambda figure: _is_one_figure(node, figure))
+    return _Part(node, text, numbers_in(text))
 
 
-def _numbers_in(text: str) -> Iterator[_Number]:
-    for match in _NUMBER.finditer(text):
-        whole, point, cents, raised = match.groups("")
-        start, end = match.span()
-        before = text[max(0, start - _CONTEXT_CHARS) : start]
-        if len(match[0]) == 2 and before.endswith(("$.", "£.")):
-            whole = f"0.{whole}"
-        yield _Number(whole + point + cents, raised, before, text[end : end + _CONTEXT_CHARS])
-        if raised:  # Or they are a number of their own.
-            yield _Number(raised, None, f" {_BREAK} ", text[end : end + _CONTEXT_CHARS])
+def _is_one_figure(card: LexborNode, figure: str) -> bool:
+    """Whether "40", "€" and "99" have an element to themselves, in which a part is raised."""
+    holders = (node.parent or node for node in card.css(_RAISED_CENTS)[:_MOST_PARTS])
+    texts = ("".join(holder.text().split()) for holder in holders)
+    return any(figure.replace(" ", "") in text and len(text) < CONTEXT_CHARS for text in texts)
 
 
-def _closeness(number: _Number, sign_first: bool) -> float:
+def _closeness(number: Number, sign_first: bool) -> float:
     """Whether a currency stands on that side of the number, and how near."""
     beside = number.before[::-1] if sign_first else number.after
-    gap = len(beside) - len(beside.lstrip(f" {_BREAK}"))
-    return bool(_codes(number, sign_first)) * (1 - gap / 20)
+    gap = len(beside) - len(beside.lstrip(f" {BREAK}"))
+    return bool(number.codes(sign_first, surely_price=not number.digits.isdecimal())) * (
+        1 - gap / 20
+    )
 
 
-def _codes(number: _Number, sign_first: bool, surely_price: bool = True) -> list[str]:
-    after = number.after.lstrip(f" {_BREAK}")
-    if not sign_first:
-        return codes_after(after, surely_price)
-    codes = codes_before(number.before.rstrip(f" {_BREAK}."), surely_price)
-    return [after[:3]] if after[:3] in codes else codes  # "$20 CAD"
-
-
-def _current(card: LexborNode, numbers: list[_Number], sign_first: bool) -> Price | None:
-    signed = _signed(card, numbers, sign_first) or _signed(card, numbers, not sign_first)
-    if not signed:
-        return _in_price_slot(card) or _stated(numbers)
-    if len({price.amount for _, price in signed}) > 1:
-        for node in card.css(_NOT_CURRENT)[:_MOST_PARTS]:
-            olds = _signed(node, _numbers(node), sign_first)
-            for _, old in olds if len(olds) < len(signed) else []:
-                shown_as = [pair for pair in signed if pair[1].amount == old.amount]
-                if shown_as and len(signed) > 1:
-                    signed.remove(shown_as[0])
-    kinds = [_kind(number, sign_first) for number, _ in signed]
-    if (best := min(kinds)) == _NO_PRICE:
-        return _in_price_slot(card)
-    prices = {p.amount: p for (_, p), kind in zip(signed, kinds, strict=True) if kind == best}
+def _current(card: _Part, sign_first: bool, notation: Notation) -> Price | None:
+    if not (figures := _figures(card, sign_first, notation)):
+        sign_first = not sign_first
+        if not (figures := _figures(card, sign_first, notation)):
+            return _in_price_slot(card.node, notation) or _stated(card.numbers, notation)
+    struck = _struck(card.node, figures, sign_first, notation) if _differ(figures) else set()
+    kinds = {f.number.start: kind_by_neighbours(f.number, sign_first) for f in figures}
+    shown = [figure for figure in figures if figure.number.start not in struck]
+    rivals = [figure for figure in shown if kinds[figure.number.start] <= Kind.IN_PROSE]
+    if _differ(rivals) or has_labels(card.text):
+        amounts = [(figure.number, figure.amount) for figure in figures]
+        for index, kind in kinds_by_layout(card.node, card.text, amounts):
+            start = figures[index].number.start
+            kinds[start] = max(kinds[start], kind)
+    if (best := min(kinds[figure.number.start] for figure in shown)) == Kind.NO_PRICE:
+        slot = _in_price_slot(card.node, notation)
+        return slot if slot and all(slot.amount != f.amount for f in figures) else None
+    first, *rest = (figure for figure in shown if kinds[figure.number.start] == best)
     # A style sheet may be all that strikes out the old price, which is the higher of the two.
-    return min(list(prices.values())[: 1 if best == _IN_PROSE else 2])
+    others = [f for f in rest if f.amount != first.amount and {*f.codes} & {*first.codes}]
+    price = first if best == Kind.IN_PROSE else min([first, *others[:1]], key=lambda f: f.amount)
+    return None if price.amount == _UNSETTLED else Price(price.amount, price.codes)
 
 
-def _signed(
-    card: LexborNode, numbers: list[_Number], sign_first: bool
-) -> list[tuple[_Number, Price]]:
-    found = []
-    for number in numbers:
-        if codes := _codes(number, sign_first, surely_price=not number.digits.isdecimal()):
+def _differ(figures: list[_Figure]) -> bool:
+    return any(figure.amount != figures[0].amount for figure in figures)
+
+
+def _struck(
+    card: LexborNode, figures: list[_Figure], sign_first: bool, notation: Notation
+) -> set[int]:
+    """Where the figures start that are struck out or hidden. One figure always remains."""
+    left = list(figures)
+    for node in card.css(_NOT_CURRENT)[:_MOST_PARTS]:
+        olds = _figures(_part(node), sign_first, notation)
+        for old in olds if len(olds) < len(left) else []:
+            shown_as = [figure for figure in left if figure.amount == old.amount]
+            if shown_as and len(left) > 1:
+                left.remove(shown_as[0])
+    return {f.number.start for f in figures} - {f.number.start for f in left}
+
+
+def _figures(part: _Part, sign_first: bool, notation: Notation) -> list[_Figure]:
+    """The numbers that have a currency on that side, and are not 0."""
+    found: list[_Figure] = []
+    for number in part.numbers:
+        if found and number.start < found[-1].number.end:
+            continue
+        if codes := number.codes(sign_first, surely_price=not number.digits.isdecimal()):
             if number.raised_cents and any(
                 node.text(strip=True) == number.raised_cents
-                for node in card.css(_RAISED_CENTS)[:_MOST_PARTS]
+                for node in part.node.css(_RAISED_CENTS)[:_MOST_PARTS]
             ):
                 whole = re.sub(r"\D", "", number.digits)
                 number = number._replace(digits=f"{whole}.{number.raised_cents}")
             elif number.raised_cents and not sign_first:
                 continue
-            if price := _price(number, codes):
-                found.append((number, price))
+            if price := notation.price(number, codes):
+                found.append(_Figure(number, codes, price.amount))
+            elif number.digits.strip("0.,"):
+                found.append(_Figure(number, codes, _UNSETTLED))
     return found
 
 
-def _in_price_slot(card: LexborNode) -> Price | None:
+def _in_price_slot(card: LexborNode, notation: Notation) -> Price | None:
     """Where an icon font draws the sign, or the currency is a rare one."""
     slot = card.css_first(PRICE_SLOT)
-    if slot is None or len(slot.text(strip=True)) > 2 * _CONTEXT_CHARS:
+    if slot is None or len(slot.text(strip=True)) > 2 * CONTEXT_CHARS:
         return None
+    part = _part(slot)
     prices = []
-    for number in _numbers(slot):
+    for number in part.numbers:
         if codes := _SMALL_CHANGE.get(number.after.partition(" ")[0]):
-            prices.append(_price(number._replace(digits=f"0.{number.digits:0>2}"), codes))
-        elif not number.after.lstrip(f" {_BREAK}").startswith("%"):
-            prices.append(_price(number, _codes(number, True) or _codes(number, False)))
-    return min(list(filter(None, prices))[:2], default=None)
+            prices.append(notation.price(number._replace(digits=f"0.{number.digits:0>2}"), codes))
+        elif not number.after.lstrip(f" {BREAK}").startswith("%"):
+            prices.append(notation.price(number, number.codes(True) or number.codes(False)))
+    found = list(filter(None, prices))[:2]
+    # Without signs, nothing tells a labelled figure from the "30" of its label.
+    return None if len(found) > 1 and has_labels(part.text) else min(found, default=None)
 
 
-def _stated(numbers: list[_Number]) -> Price | None:
+def _stated(numbers: list[Number], notation: Notation) -> Price | None:
     """Such as "R 249" as an element's whole text, or "Price: 249"."""
     for number in numbers:
-        before = number.before.rpartition(_BREAK)[2].strip()
-        ends = not number.after or number.after.startswith(f" {_BREAK}")
+        before = number.before.rpartition(BREAK)[2].strip()
+        ends = not number.after or number.after.startswith(f" {BREAK}")
         if ends and (codes_of(before) or _PRICE_LABEL.search(number.before)):
-            return _price(number, codes_of(before))
+            return notation.price(number, codes_of(before))
     return None
-
-
-def _kind(number: _Number, sign_first: bool) -> int:
-    """Tells the price from a saving, an instalment, a list price or a price by weight."""
-    before, after = number.before.rstrip(f" {_BREAK}."), number.after.lstrip(" ")
-    if sign_first:
-        rest, _, word = before.rpartition(" ")
-        label, colon, _ = word.rpartition(":")
-        before = f"{rest} {label}{colon}" if word[0:1] not in "+-−–" else f"{rest} {word[:1]}"
-    elif codes_after(after.lstrip(f" {_BREAK}")):
-        before, after = number.before, after.lstrip(f" {_BREAK}").partition(" ")[2]
-    earlier, _, own = before.lower().rpartition(_BREAK)
-    # A label may have an element of its own. A badge such as "Free shipping" labels nothing.
-    label = own.strip() or earlier.rpartition(_BREAK)[2].strip()
-    label = "" if _BADGE.search(label) else label
-    after = after.lower().replace(f"{_BREAK} /", "/", 1).partition(_BREAK)[0]
-    if _NO_PRICE_BEFORE.search(label) or _NO_PRICE_AFTER.match(after):
-        return _NO_PRICE
-    if _OTHER_PRICE_BEFORE.search(label) or _OTHER_PRICE_AFTER.match(after):
-        return _OTHER_PRICE
-    words = [w for w in _WORD.findall(f"{own} {after}") if not _PRICE_WORDS.fullmatch(w)]
-    return _IN_PROSE if sum(not codes_of(word) for word in words) > 1 else _PLAIN
-
-
-def _price(number: _Number, codes: list[str]) -> Price | None:
-    digits = number.digits.replace("'", "").replace("’", "")
-    is_small = digits.startswith("0") or (codes and codes[0] in WITH_THOUSANDTHS)
-    thousandths = is_small and digits[-4:-3] in (".", ",")
-    amount = parse_number(digits, digits[-4] if thousandths else None) if len(digits) < 20 else None
-    return Price(float(amount), codes) if amount else None  # Shops put 0 for no price.

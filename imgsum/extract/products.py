@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from imgsum.extract.currencies import Price
+from imgsum.extract.json_prices import in_major_units
 from imgsum.extract.listing import Listing
 from imgsum.extract.names import names_of
 from imgsum.extract.outline import Branch
+from imgsum.extract.page_currency import PageCurrency
 from imgsum.extract.photo_urls import photo_identity
 from imgsum.extract.photos import Photos
-from imgsum.extract.prices import Price, prices_of
+from imgsum.extract.prices import prices_of
 from imgsum.extract.structured import Item, Scripts
 
 # With fewer cards than this, the page's JSON may hold the rest of the grid.
@@ -25,50 +28,80 @@ class Product:
 
 
 def products_of(
-    listing: Listing, images: dict[Branch, Branch | None], photos: Photos, scripts: Scripts
+    listing: Listing,
+    images: dict[Branch, Branch | None],
+    photos: Photos,
+    scripts: Scripts,
+    money: PageCurrency,
 ) -> list[Product]:
     """In page order. `images` maps cards to their photos."""
     cards = listing.cards
     if not cards:
-        return _each_once([_of_item(item, photos) for item in listing.items], photos.max_urls)
+        return _each_once(_of_items(listing.items, [], photos, money), photos.max_urls)
     shown = [images[card.branch] for card in cards]
     names = names_of(cards, shown)
-    prices = prices_of([card.branch.node for card in cards], names)
+    prices = prices_of([card.branch.node for card in cards], names, money)
     products = [
         Product(photos.urls(image) if image else [], name, price, card.link)
         for card, image, name, price in zip(cards, shown, names, prices, strict=True)
     ]
     if not all(shown):
-        _fill_photos(products, photos, scripts)
+        _fill_photos(products, photos, scripts, money)
     if len(products) < _FULL_GRID:
-        products += [_of_item(item, photos) for item in _rest_of_grid(products, scripts)]
+        products += _rest_of_grid(products, photos, scripts, money)
     return _each_once(products, photos.max_urls)
 
 
-def _of_item(item: Item, photos: Photos) -> Product:
-    return Product(photos.urls_of_one(item.photo), item.name or None, item.price, item.link)
+def _of_items(
+    items: list[Item], shown: list[Product], photos: Photos, money: PageCurrency
+) -> list[Product]:
+    return [
+        Product(photos.urls_of_one(item.photo), item.name or None, price, item.link)
+        for item, price in zip(items, _prices_of_items(items, shown, money), strict=True)
+    ]
 
 
-def _fill_photos(products: list[Product], photos: Photos, scripts: Scripts) -> None:
+def _prices_of_items(
+    items: list[Item], shown: list[Product], money: PageCurrency
+) -> list[Price | None]:
+    """The products that cards show too tell whether the list counts in cents."""
+    on_cards = {key: product.price for product in shown for key in _keys(product)}
+    known = [next(filter(None, map(on_cards.get, _keys(item))), None) for item in items]
+    return in_major_units([item.price for item in items], known, money)
+
+
+def _fill_photos(
+    products: list[Product], photos: Photos, scripts: Scripts, money: PageCurrency
+) -> None:
     """Cards below the first rows may be left for scripts to fill."""
-    in_json = {key: item for items in scripts.item_lists() for item in items for key in _keys(item)}
+    wanted = {key for product in products if not product.urls for key in _keys(product)}
+    in_json = {
+        key: (item.photo, price)
+        for items in scripts.item_lists()
+        if any(not wanted.isdisjoint(_keys(item)) for item in items)
+        for item, price in zip(items, _prices_of_items(items, products, money), strict=True)
+        for key in _keys(item)
+    }
     for product in products:
-        item = next((in_json[key] for key in _keys(product) if key in in_json), None)
-        if item and not product.urls:
-            product.urls = photos.urls_of_one(item.photo)
-            product.price = product.price or item.price
+        photo, price = next((in_json[key] for key in _keys(product) if key in in_json), ("", None))
+        if photo and not product.urls:
+            product.urls = photos.urls_of_one(photo)
+            product.price = product.price or price
 
 
-def _rest_of_grid(products: list[Product], scripts: Scripts) -> list[Item]:
+def _rest_of_grid(
+    products: list[Product], photos: Photos, scripts: Scripts, money: PageCurrency
+) -> list[Product]:
     """Large shops send the first rows as HTML, and the whole list as JSON."""
     shown = {key for product in products for key in _keys(product)}
-    rest: list[Item] = []
+    rest: list[Product] = []
     for items in scripts.item_lists(at_least=len(products) * 3 // 2 + 1):
         # Another list may hold these products too, but it will not start with them.
         first = items[: len(products)]
         if 2 * sum(not shown.isdisjoint(_keys(item)) for item in first) > len(first):
-            others = [item for item in items if shown.isdisjoint(_keys(item))]
-            if any(item.price for item in others):
+            listed = _of_items(items, products, photos, money)
+            others = [product for product in listed if shown.isdisjoint(_keys(product))]
+            if any(product.price for product in others):
                 return others
             rest = rest or others  # JSON-LD may leave out the prices that a script has.
     return rest

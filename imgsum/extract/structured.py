@@ -4,15 +4,15 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from imgsum.extract.embedded_json import values_in
+from imgsum.extract.embedded_json import linked_values, values_in, without_entities
+from imgsum.extract.json_prices import JsonPrice, price_of
 from imgsum.extract.names import MAX_NAME_CHARS
 from imgsum.extract.photo_urls import MAX_URL_CHARS, is_placeholder
-from imgsum.extract.prices import Price, price_in
 from imgsum.extract.text import squeeze
 
 _NAME_KEYS = (
@@ -24,21 +24,12 @@ _LINK_KEYS_OF_LAST_RESORT = ("url_key", "urlPart", "permalink", "@id")
 _WRAPPERS = ("item", "node", "product")
 _IMAGE_KEY = re.compile(r"image|img|thumbnail|photo|picture|media")
 _NOT_THE_PHOTO_KEY = re.compile(r"swatch|badge|logo|icon|hover|alt|brand")
-_PRICE_KEY = re.compile(r"price|pricing|offers")
-_SALE_KEY = re.compile(r"sale|current|final|special|selling|now|discounted")
-_AMOUNT_KEY = re.compile(r"min|low|amount|value|^price$")
-_NOT_THE_PRICE_KEY = re.compile(
-    r"was|old|compare|list|orig|msrp|rrp|max|high|unit|sav|ship|currency|valid|count(?!ed)|id$"
-    r"|wholesale|percent|date"
-)
-_CENTS_KEY = re.compile(r"centamount|cents$")
 _RELATIVE_PHOTO = re.compile(r"[\w.-]++/[^?]*\.(?:jpe?g|png|webp|avif)\b")
 _SIDE_KEY = re.compile(
     r"recommend|related|similar|upsell|(?<!product)variant|menu|nav|cart|recent|addon|gift"
 )
 _MAX_KEY_CHARS = 60
 _MAX_VALUES = 200_000
-_MAX_PRICE = 1e12
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +37,7 @@ class Item:
     name: str
     link: str
     photo: str
-    price: Price | None
+    price: JsonPrice | None
 
 
 class Scripts:
@@ -60,10 +51,18 @@ class Scripts:
             is_linked = "ld+json" in (script.attributes.get("type") or "").lower()
             (self.linked if is_linked else self.others).append(script.text())
 
+    @cached_property
+    def _documents(self) -> list[Any]:
+        return [document for text in self.linked for document in linked_values(text)]
+
+    @cached_property
+    def _linked_lists(self) -> list[list[Item]]:
+        return [items for document in self._documents for items in _lists_of_items([document])]
+
     def declared_types(self) -> list[str]:
         """The schema.org types of the things that the page says it is about."""
         types = []
-        for _, document in (found for text in self.linked for found in values_in(text)):
+        for document in self._documents:
             for thing in _as_list(document):
                 graph = thing.get("@graph", thing) if isinstance(thing, dict) else []
                 for entity in _as_list(graph):
@@ -73,9 +72,8 @@ class Scripts:
 
     def item_lists(self, at_least: int = 2) -> Iterator[list[Item]]:
         """The lists of things with a name and a photo. Outside JSON-LD they need a price too."""
-        for text in self.linked:
-            if text.count('"image"') >= at_least:
-                yield from (items for items in self._lists_in(text) if len(items) >= at_least)
+        if any(text.count("image") >= at_least for text in self.linked):
+            yield from (items for items in self._linked_lists if len(items) >= at_least)
         for text in self.others:
             if text.count("rice") >= at_least:
                 for items in self._lists_in(text):
@@ -133,37 +131,8 @@ def _item_of(value: dict[str, Any]) -> Item | None:
         return None
     # JSON may spell half of a surrogate pair, which no file can hold.
     name = re.sub("[\ud800-\udfff]", "\ufffd", squeeze(html.unescape(name[:MAX_NAME_CHARS])))
-    link = _first_text(value, _LINK_KEYS + _LINK_KEYS_OF_LAST_RESORT)
-    return Item(name, link, photo, _price_of(value))
-
-
-def _price_of(product: dict[str, Any]) -> Price | None:
-    prices = {k: v for k, v in product.items() if _matches(_PRICE_KEY, None, k[:_MAX_KEY_CHARS])}
-    price = _first_price(prices or product.get("variants"), 4)
-    if price and "price_min" in product and "handle" in product:  # Shopify's themes get cents.
-        return price._replace(amount=price.amount / 100)
-    return price
-
-
-def _first_price(value: Any, depth: int) -> Price | None:
-    if type(value) is str:
-        is_plain = re.fullmatch(r"\d{1,12}\.\d{1,6}", value)
-        return _first_price(float(value), 0) if is_plain else price_in(value[:_MAX_KEY_CHARS])
-    if type(value) in (int, float):
-        return Price(float(value), []) if 0 < value < _MAX_PRICE else None
-    if depth == 0 or type(value) not in (dict, list):
-        return None
-    if type(value) is list:
-        return _first_price(value[0], depth - 1) if value else None
-    keys = [key[:_MAX_KEY_CHARS] for key in value if len(key) <= _MAX_KEY_CHARS]
-    for pattern in (_SALE_KEY, _AMOUNT_KEY, _PRICE_KEY):
-        for key in keys:
-            if _matches(pattern, _NOT_THE_PRICE_KEY, key) and (
-                price := _first_price(value[key], depth - 1)
-            ):
-                in_cents = _matches(_CENTS_KEY, None, key) or value.get("currency_minor_unit") == 2
-                return price._replace(amount=price.amount / 100) if in_cents else price
-    return None
+    link = without_entities(_first_text(value, _LINK_KEYS + _LINK_KEYS_OF_LAST_RESORT))
+    return Item(name, link, photo, price_of(value))
 
 
 def _first_text(value: dict[str, Any], keys: tuple[str, ...]) -> str:
@@ -175,6 +144,7 @@ def _first_text(value: dict[str, Any], keys: tuple[str, ...]) -> str:
 
 def _first_url(value: Any, depth: int) -> str:
     if isinstance(value, str):
+        value = without_entities(value).strip()
         is_url = value.startswith(("http", "/")) or _RELATIVE_PHOTO.match(value[:MAX_URL_CHARS])
         return value if is_url and len(value) <= MAX_URL_CHARS and not is_placeholder(value) else ""
     if depth == 0 or not isinstance(value, dict | list):

@@ -52,6 +52,8 @@ class Page(Record):
     alt_captions: list[str | None] | None = None
     """Parallel to `product_names` and `alt_images`, with None for a text that is dropped. Both are
     None unless `output.captions` is set."""
+    possible_currencies: list[str] = field(default_factory=list)
+    """What the sign of the prices may stand for, or the one currency that the page states."""
 
     @property
     def is_usable_shop(self) -> bool:

@@ -13,6 +13,7 @@ from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
 from imgsum.fetch.site_rules import SiteRefusals
 from imgsum.filters.captures import NewestCaptures
 from imgsum.filters.rule_failures import attempt, failed_page, page_rule
+from imgsum.filters.site_currency import SiteCurrencies
 from imgsum.filters.text.site_repeats import SiteRepeats
 from imgsum.filters.urls import site_of
 from imgsum.schemas.crawl import Part
@@ -73,7 +74,7 @@ class ScanParts(Transform):
 
 class CompareWithinSites(Transform):
     """Drops the pages that have a newer capture, or that their site's rules in the crawl refuse,
-    and tells the rest what their site repeats."""
+    and tells the rest what their site repeats and which currency it states."""
 
     def expand(self, inputs: tuple[Rows[Page], Rows[Visit], Rows[SiteRefusal]]) -> Rows[Page]:
         return (
@@ -98,10 +99,11 @@ class _Site:
         self.refused = SiteRefusals(refusals)
         self.newest = NewestCaptures(Visit(page.url, page.date, False) for page in pages)
         self.newest.compare(visits)
-        self.repeats = SiteRepeats()
+        self.repeats, self.currencies = SiteRepeats(), SiteCurrencies()
         for page in pages:
             if not self.newest.refusal(page.url, page.date):
                 self.repeats.add(page)
+                self.currencies.add(page)
 
 
 @page_rule
@@ -110,4 +112,6 @@ def _in_its_site(page: Page, site: _Site) -> Page:
         return replace(page, drop_reason=Drop.OPTED_OUT, drop_detail=words)
     if refusal := site.newest.refusal(page.url, page.date):
         return failed_page(page, refusal)
-    return replace(page, evidence=site.repeats.evidence_for(page))
+    return replace(
+        page, evidence=site.repeats.evidence_for(page), currency=site.currencies.of(page)
+    )

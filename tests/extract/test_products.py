@@ -34,7 +34,7 @@ def test_every_platform_gives_names_and_prices(shop):
     result = read(page(f"<h1>Mugs</h1>{SORT}{grid}"), f"https://kiln.example{shop.listing_path}")
     assert result.product_names == MUGS
     prices = result.product_prices
-    assert prices == sorted(set(prices)) if result.currency else prices == [None] * 8
+    assert prices == sorted(set(prices)) if any(prices) else prices == [None] * 8
 
 
 @pytest.mark.parametrize(
@@ -66,15 +66,15 @@ def test_a_card_without_a_name_or_a_price_has_none():
 @pytest.mark.parametrize(
     ("markup", "amount", "currency"),
     [
-        ("$1,299.50", 1299.5, "USD"),
+        ("$1,299.50", 1299.5, None),
         ("1.299,50&nbsp;€", 1299.5, "EUR"),
         ("1 299,50 zł", 1299.5, "PLN"),
         ("<del>25 €</del> <ins>20 €</ins><span>12 reviews</span>", 20, "EUR"),
-        ("<span>4.5</span><span>$</span><span>20</span>", 20, "USD"),
+        ("<span>4.5</span><span>$</span><span>20</span>", 20, None),
         ("CHF 1'299.50", 1299.5, "CHF"),
-        ("Rs. 1,29,999", 129999, "INR"),
-        ("Rs.450/-", 450, "INR"),
-        ("450/-", 450, "INR"),
+        ("Rs. 1,29,999", 129999, None),
+        ("Rs.450/-", 450, None),
+        ("450/-", 450, None),
         ("<bdi><span>KSh</span>3,354</bdi>", 3354, "KES"),
         ("Rp 129.000", 129000, "IDR"),
         ("12.500 KD", 12.5, "KWD"),
@@ -85,51 +85,51 @@ def test_a_card_without_a_name_or_a_price_has_none():
         ("AU$20", 20, "AUD"),
         ("$20.00 CAD", 20, "CAD"),
         ("£.99", 0.99, "GBP"),
-        ("$13<sup>98</sup>", 13.98, "USD"),
-        ("<span>$</span><span>13<span>.</span></span><span>98</span>", 13.98, "USD"),
-        ("<span>$13</span><span>98</span> reviews", 13, "USD"),
+        ("$13<sup>98</sup>", 13.98, None),
+        ("<span>$</span><span>13<span>.</span></span><span>98</span>", 13.98, None),
+        ("<span>$13</span><span>98</span> reviews", 13, None),
         ('<span class="price"><i class="fa fa-inr"></i> 499</span>', 499, None),
         ("Price: 499", 499, None),
-        ("From $10 – $30", 10, "USD"),
-        ("<span>$10</span> - <span>$30</span>", 10, "USD"),
-        ('<span class="a">$30</span><span class="b">$25</span>', 25, "USD"),
-        ("<span>Save $5</span><s>$30</s><b>$25</b>", 25, "USD"),
-        ("<span>-$5</span><b>$25</b><span>$30</span>", 25, "USD"),
-        ("<span>$5 off</span><b>$25</b>", 25, "USD"),
-        ("<span>MSRP: $40</span><span>Was: $30</span><span>Now: $25</span>", 25, "USD"),
+        ("From $10 – $30", 10, None),
+        ("<span>$10</span> - <span>$30</span>", 10, None),
+        ('<span class="a">$30</span><span class="b">$25</span>', 25, None),
+        ("<span>Save $5</span><s>$30</s><b>$25</b>", 25, None),
+        ("<span>-$5</span><b>$25</b><span>$30</span>", 25, None),
+        ("<span>$5 off</span><b>$25</b>", 25, None),
+        ("<span>MSRP: $40</span><span>Was: $30</span><span>Now: $25</span>", 25, None),
         ("<b>£4.50</b><small>(£1.50/100g)</small>", 4.5, "GBP"),
-        ("<b>$100</b><p>or 4 payments of $25</p>", 100, "USD"),
-        ("<b>$100</b><p>Free shipping over $50</p>", 100, "USD"),
-        ('<i style="display:none">$19.99</i><b>$25</b>', 25, "USD"),
-        ("<select><option>Small - $5</option></select><b>$25</b>", 25, "USD"),
-        ("<p>4200K, DT 770</p><b>$25</b>", 25, "USD"),
+        ("<b>$100</b><p>or 4 payments of $25</p>", 100, None),
+        ("<b>$100</b><p>Free shipping over $50</p>", 100, None),
+        ('<i style="display:none">$19.99</i><b>$25</b>', 25, None),
+        ("<select><option>Small - $5</option></select><b>$25</b>", 25, None),
+        ("<p>4200K, DT 770</p><b>$25</b>", 25, None),
         ("<b>$0.00</b>", None, None),
-        ("<b>$49.99</b><span>3.4</span><span>7 reviews</span>", 49.99, "USD"),
+        ("<b>$49.99</b><span>3.4</span><span>7 reviews</span>", 49.99, None),
         ("<b>£6.00</b><span>2 for £10</span>", 6, "GBP"),
-        ("$20 100% cotton", 20, "USD"),
+        ("$20 100% cotton", 20, None),
         ("CHF 1’299.00", 1299, "CHF"),
-        ("$0.125", 0.125, "USD"),
-        ("Price:Rs.1299", 1299, "INR"),
+        ("$0.125", 0.125, None),
+        ("Price:Rs.1299", 1299, None),
         ("AUD $20", 20, "AUD"),
         ("NZ $20", 20, "NZD"),
         ('<span class="price">99p</span>', 0.99, "GBP"),
-        ("$12<small>99</small>", 12.99, "USD"),
-        ('<p class="price"><i>$</i><i>1,299</i><i>99</i></p>', 1299.99, "USD"),
-        ("<sup>®</sup><span>$13</span><span>98</span> reviews", 13, "USD"),
-        ("<i>$40 - $60</i><b>$30 - $45</b>", 30, "USD"),
+        ("$12<small>99</small>", 12.99, None),
+        ('<p class="price"><i>$</i><i>1,299</i><i>99</i></p>', 1299.99, None),
+        ("<sup>®</sup><span>$13</span><span>98</span> reviews", 13, None),
+        ("<i>$40 - $60</i><b>$30 - $45</b>", 30, None),
         ("<b>₹1,299</b><p>Get it for ₹1,099 with coupon</p>", 1299, "INR"),
-        ("<b>Rs 3,000</b><p>3 installments of Rs 1,000</p>", 3000, "INR"),
-        ("<p>$150 gift voucher included</p><b>$999</b>", 999, "USD"),
-        ("<b>$669</b><p>More options from $660</p>", 669, "USD"),
-        ("<b>$25</b><p>$5.00 shipping</p>", 25, "USD"),
+        ("<b>Rs 3,000</b><p>3 installments of Rs 1,000</p>", 3000, None),
+        ("<p>$150 gift voucher included</p><b>$999</b>", 999, None),
+        ("<b>$669</b><p>More options from $660</p>", 669, None),
+        ("<b>$25</b><p>$5.00 shipping</p>", 25, None),
         ("<b>£12.00 inc VAT</b><p>£10.00 ex VAT</p>", 12, "GBP"),
         ("<b>£12.00</b><p>Ex Tax:£10.00</p>", 12, "GBP"),
-        ("<b>$12.00</b><p>$3.00/lb</p>", 12, "USD"),
-        ("<b>$3.00/lb</b>", 3, "USD"),
-        ("<b>$679</b><p>15% off, save $120</p>", 679, "USD"),
-        ("<p>$5 Savings</p><b>$18</b>", 18, "USD"),
+        ("<b>$12.00</b><p>$3.00/lb</p>", 12, None),
+        ("<b>$3.00/lb</b>", 3, None),
+        ("<b>$679</b><p>15% off, save $120</p>", 679, None),
+        ("<p>$5 Savings</p><b>$18</b>", 18, None),
         ("<p>Free Delivery</p><b>₹499</b><i>₹999</i>", 499, "INR"),
-        ("<p>20% Discount</p><b>$24</b><i>$30</i>", 24, "USD"),
+        ("<p>20% Discount</p><b>$24</b><i>$30</i>", 24, None),
         ("<p>Sign in to see the price</p><p>$500 off</p>", None, None),
     ],
 )
@@ -144,21 +144,6 @@ def test_an_amount_in_the_name_is_not_the_price():
 
 def test_a_price_that_ends_the_only_text():
     assert cards_with("<h3>Blue stoneware mug @ - $9.50</h3>").product_prices == [9.5] * 6
-
-
-@pytest.mark.parametrize(
-    ("host", "head", "currency"),
-    [
-        ("kiln.example", "", "USD"),
-        ("kiln.co.nz", "", "NZD"),
-        ("kiln.co.nz", '<script>Shopify.currency = {"active":"AUD"}</script>', "AUD"),
-        ("kiln.example", '<meta property="og:price:currency" content="SGD">', "SGD"),
-        ("kiln.ca", '<script>a = {"currency":"EUR"}</script>', "CAD"),
-    ],
-)
-def test_which_dollar(host, head, currency):
-    result = cards_with("<h3>Mug @</h3>$25", url=f"https://{host}/mugs", head=head)
-    assert result.currency == currency
 
 
 @pytest.mark.parametrize(

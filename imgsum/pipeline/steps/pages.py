@@ -67,7 +67,7 @@ def scan(flow: Flow) -> None:
     flow.expect("archive parts", len(flow.build.parts), flow.rows)
 
 
-@step(reasons=[Drop.SUPERSEDED, Drop.OPTED_OUT])
+@step(version=2, reasons=[Drop.SUPERSEDED, Drop.OPTED_OUT])
 def newest_captures(flow: Flow) -> None:
     """Keeps the newest capture of each page, and notes what each site repeats."""
     root, units = flow.root, flow.rows | "Scanned" >> Spread()
