@@ -12,16 +12,20 @@ from imgsum.schemas.work import Alias, Capture, Failure
 
 
 def captures_of(outcome: FetchOutcome) -> list[Capture]:
-    """Why a URL has no image. An image in fetched/ outranks this, and a later row an earlier.
-    What a site's rules refuse fails both as a page and as a photo."""
-    if outcome.is_page and not outcome.failure:
-        return []
+    """Why a URL has no image. An image in fetched/ outranks this, unless it is an opt-out.
+    What a site's rules refuse fails as a page, and is opted out as a photo that may be stored."""
+    if outcome.is_page:
+        if not outcome.failure:
+            return []
+        return [
+            Capture(key_of(outcome), failure=Failure(outcome.failure, outcome.detail)),
+            Capture(url_key(outcome.url), failure=Failure(Drop.OPTED_OUT, outcome.detail)),
+        ]
     failure = Failure(Drop.NOT_JPEG, "no image was sent")
     if outcome.failure:
         is_convertible = outcome.failure is Drop.NOT_JPEG and outcome.detail in convert.FORMATS
         failure = Failure(outcome.failure, outcome.detail, 1.0 if is_convertible else None)
-    keys = {key_of(outcome), url_key(outcome.url)}
-    return [Capture(key, ordinal=-round(outcome.time * 1000), failure=failure) for key in keys]
+    return [Capture(key_of(outcome), failure=failure)]
 
 
 def with_redirects(captures: Iterable[Capture], aliases: Iterable[Alias]) -> Iterator[Capture]:

@@ -16,7 +16,7 @@ from imgsum.fetch.connections import Connections
 from imgsum.fetch.exchange import Client, Reply, Request, user_agent
 from imgsum.fetch.politeness import Health, HostGate, Pace, ServerGate, server_limits
 from imgsum.fetch.resolver import Resolver
-from imgsum.fetch.site_rules import DISALLOWED, Robots
+from imgsum.fetch.site_rules import DISALLOWED, RULES_SECONDS, Robots
 from imgsum.fetch.steps import POLL_SECONDS, Steps, finish
 from imgsum.fetch.targets import FetchError, Origin, Target, target_of
 from imgsum.filters.opt_out import image_opted_out, page_opted_out
@@ -30,7 +30,6 @@ __all__ = ["Download", "Fetcher"]
 R = TypeVar("R")
 
 _REMEMBERED_SITES = 10_000
-_RULES_SECONDS = 24 * 3600  # RFC 9309, 2.4
 _RULES_REDIRECTS = 5  # RFC 9309, 2.3.1.2
 _RULES_REQUEST = Request("*/*", site_rules.MAX_BYTES, clip=True)
 _RETRIED = frozenset({Drop.FETCH_CONNECTION, Drop.FETCH_THROTTLED, Drop.FETCH_SERVER_ERROR})
@@ -237,7 +236,7 @@ class Fetcher:
             else:
                 file.rules = self._unreadable(file, error)
                 expires = file.rules.retry_at
-        file.expires = expires or time.monotonic() + _RULES_SECONDS
+        file.expires = expires or time.monotonic() + RULES_SECONDS
 
     def _unreadable(self, file: _RulesFile[R], error: FetchError) -> FetchError:
         reason, detail, retry_at = error.reason, error.detail, None

@@ -10,6 +10,7 @@ from imgsum.fetch.fetcher import Fetcher
 from imgsum.fetch.photos import REFUSALS, PhotoDownload, failed
 from imgsum.fetch.politeness import FEW_LANES, Pace, host_limits
 from imgsum.fetch.schedule import Schedule, Step, Work
+from imgsum.fetch.site_rules import RULES_SECONDS
 from imgsum.fetch.steps import POLL_SECONDS, Steps
 from imgsum.fetch.targets import FetchError
 from imgsum.schemas.drops import TRANSIENT, Drop
@@ -33,6 +34,7 @@ class _Run:
     def __init__(self, fetcher: Fetcher, settings: Settings) -> None:
         self._fetcher, self._settings = fetcher, settings
         self._objections: dict[str, FetchError | None] = {}
+        self._expires: dict[str, float] = {}
         self._undecided: set[str] = set()
         self._reported: set[str] = set()
         self._busy = 0
@@ -57,7 +59,7 @@ class _Run:
         for returns in range(_RETURNS + 1):
             later = []
             for page in pages:
-                found = self._objections[page] = yield from self._fetcher.objection(page)
+                found = yield from self._ask(page)
                 # Old crawls are full of shops that are gone, and their photos wait meanwhile.
                 if found and found.retry_at and returns < (1 if found.no_server else _RETURNS):
                     later.append((found.retry_at, page))
@@ -67,6 +69,12 @@ class _Run:
             if not later or not (yield from self._come_back(max(later)[0])):
                 break
         self._undecided.difference_update(pages)
+
+    def _ask(self, page: str, pace: Pace | None = None) -> Steps[FetchError | None]:
+        found = self._objections[page] = yield from self._fetcher.objection(page, pace)
+        self._expires[page] = time.monotonic() + RULES_SECONDS
+        self._reported.discard(page)
+        return found
 
     def _fetch(self, lane: Lane) -> Iterator[Step]:
         pace, tasks, returns = Pace(lane.host, lane.interval), lane.photos, 0
@@ -112,13 +120,17 @@ class _Run:
     def _try(self, task: PhotoTask, pace: Pace) -> Steps[list[Download]]:
         objections, origin = [], _origin(task.urls[0]) if task.urls else None
         for page in task.pages:
-            if _origin(page) == origin:
-                if self._objections.get(page, True):
-                    self._objections[page] = yield from self._fetcher.objection(page, pace)
+            is_own = _origin(page) == origin
+            # A fetch can last for days, and the rules that it began with do not.
+            if self._expires.get(page, 0) < time.monotonic() or (is_own and self._is_unread(page)):
+                yield from self._ask(page, pace if is_own else None)
+            if is_own:
                 objections.append(self._objections[page])
             elif (objection := self._objections[page]) and not objection.no_server:
                 detail = f"the shop's rules: {objection.detail}"
                 objections.append(FetchError(objection.reason, detail))
+            elif objection and page in task.refused_pages:
+                objections.append(FetchError(Drop.OPTED_OUT, objection.detail))
             else:  # A shop that is gone has no rules.
                 objections.append(None)
         if not objections or None in objections:
@@ -127,6 +139,10 @@ class _Run:
         # A refusal is logged for the page and not for the photo, which another shop may show too.
         unread = [found for found in objections if found and found.reason not in REFUSALS]
         return [failed(url, error) for error in unread[:1] for url in task.urls]
+
+    def _is_unread(self, page: str) -> bool:
+        found = self._objections[page]
+        return found is not None and found.reason not in REFUSALS
 
     def _result(self, task: PhotoTask, tried: list[Download]) -> Fetched:
         pages = []

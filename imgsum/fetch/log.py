@@ -10,7 +10,7 @@ from functools import lru_cache
 import certifi
 
 from imgsum.extract import convert
-from imgsum.fetch.site_rules import DISALLOWED
+from imgsum.fetch.site_rules import RULES_SECONDS, is_by_rules_file
 from imgsum.filters.urls import url_key
 from imgsum.schemas.drops import TRANSIENT, Drop
 from imgsum.schemas.fetch import FetchOutcome
@@ -45,28 +45,39 @@ def key_of(outcome: FetchOutcome) -> str:
 
 
 def latest(key: str, outcomes: Iterable[FetchOutcome]) -> Iterator[tuple[str, FetchOutcome]]:
-    """Of a URL's rows, the one that holds for it as a photo, and the one as a page. A download of
-    format 1 gets the time at which its host's rules were read for it."""
+    """Of a URL's rows, the one that holds for it as a photo, and the one as a page. A stored photo
+    gets the time at which its host's rules were last read for it."""
     rows = sorted(outcomes, key=_newest_first)
     verdict = next((row for row in rows if row.is_page), None)
     if verdict:
         yield key_of(verdict), verdict
     if photo := next((row for row in rows if not row.is_page), None):
-        is_of_format_1 = not photo.failure and not photo.time
-        yield key, replace(photo, time=verdict.time) if verdict and is_of_format_1 else photo
+        if verdict and not photo.failure:
+            photo = replace(photo, time=max(photo.time, verdict.time))
+        yield key, photo
 
 
-def _newest_first(outcome: FetchOutcome) -> tuple[bool, float, bool, bool, str]:
-    """Format 1 has no times."""
+def _newest_first(outcome: FetchOutcome) -> tuple[bool, float, bool, bool, bool, str]:
+    """An opt-out in a photo's own headers holds for good. Format 1 has no times."""
     failure = outcome.failure
-    is_capped = failure is Drop.FETCH_HOST_CAP
     return (
-        failure is not Drop.OPTED_OUT,
+        failure is not Drop.OPTED_OUT or _is_refused_by_rules(outcome),
         -outcome.time,
-        is_capped,
+        failure is not Drop.OPTED_OUT,
+        failure is Drop.FETCH_HOST_CAP,
         failure in TRANSIENT,
         failure or "",
     )
+
+
+def _is_refused_by_rules(outcome: FetchOutcome) -> bool:
+    is_refused = outcome.failure in (Drop.OPTED_OUT, Drop.FETCH_ROBOTS)
+    return is_refused and is_by_rules_file(outcome.detail)
+
+
+def has_expired(outcome: FetchOutcome, now: float | None = None) -> bool:
+    """Whether the robots.txt and tdmrep.json that a row rests on are too old to go by."""
+    return (now or time.time()) - outcome.time > RULES_SECONDS
 
 
 def stamped(outcome: FetchOutcome, settings: Settings) -> FetchOutcome:
@@ -79,6 +90,8 @@ def is_open(outcome: FetchOutcome, settings: Settings, retry_failed: bool) -> bo
     a setting can cause gets one more try."""
     if outcome.failure in (Drop.FETCH_HOST_CAP, Drop.RULE_FAILED):
         return True
+    if _is_refused_by_rules(outcome):
+        return has_expired(outcome)
     was_throttled = not outcome.time and outcome.detail.startswith(("HTTP 403", "HTTP 430"))
     if retry_failed and (outcome.failure in TRANSIENT or was_throttled):
         return True
@@ -107,7 +120,7 @@ def _contents(path: str, size: int, changed: int) -> object:
 
 def _causes(outcome: FetchOutcome, settings: Settings) -> str:
     cause = _CAUSES.get(outcome.failure)
-    if cause is None or outcome.detail.startswith(DISALLOWED):
+    if cause is None or _is_refused_by_rules(outcome):
         return ""
     if outcome.failure is Drop.NOT_JPEG and outcome.detail not in convert.FORMATS:
         return ""

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from imgsum.fetch.cdns import is_blurred
-from imgsum.fetch.log import is_open, page_key
+from imgsum.fetch.log import has_expired, is_open, page_key
 from imgsum.fetch.photos import REFUSALS, not_worth_requesting
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.urls import host_of, url_key
@@ -30,8 +30,8 @@ class NeededPhoto(Record):
     was_capped: bool = False
     is_stored: bool = False
     sha256: str | None = None
-    of_format_1: str | None = None
-    """Its URL, if it is stored and its host's signals on training have not been read."""
+    to_ask_again: list[str] = field(default_factory=list)
+    """Its URLs that were stored under rules that have expired."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,9 @@ class Need(Record):
     is_pair: bool
     photos: list[NeededPhoto]
     shop_answered: bool = False
-    """The log says whether the shop permits the use of this page."""
+    """The log says whether the shop permits the use of this page, and that has not expired."""
+    was_refused: bool = False
+    """The shop's last answer, expired or not, was a refusal."""
 
 
 def needs_of(
@@ -78,17 +80,19 @@ def needs_of(
             count += 1
         elif not captures:
             yield from _unrequested(candidates[0], known, settings)
-    verdict = known.get(page_key(sample.page_url))
+    last = known.get(page_key(sample.page_url))
+    verdict = None if isinstance(last, FetchOutcome) and has_expired(last) else last
     hoped = sum(bool(p.urls or p.is_stored) for photos in by_host.values() for p in photos)
     least = settings.groups.min_images if sample.kind is Kind.GROUP else 1
     is_lost = held + hoped < least or bool(verdict and verdict.failure)
     for host, photos in by_host.items():
         # What a lost sample has used of a host's cap still counts.
-        used = (replace(p, urls=[], of_format_1=None) for p in photos if p.was_requested)
+        used = (replace(p, urls=[], to_ask_again=[]) for p in photos if p.was_requested)
         photos = list(used) if is_lost else photos
         if photos:
             answered = is_lost or verdict is not None
-            yield Need(host, sample.page_url, sample.kind is Kind.PAIR, photos, answered)
+            is_pair, was_refused = sample.kind is Kind.PAIR, bool(last and last.failure)
+            yield Need(host, sample.page_url, is_pair, photos, answered, was_refused)
 
 
 def _worth_trying(
@@ -127,9 +131,9 @@ def _needed(
         untried,
         was_requested=first is not None and not was_capped and not was_skipped,
         was_capped=was_capped,
-        is_stored=first is not None and first.failure is None,
+        is_stored=any(row.failure is None for row in rows.values()),
         sha256=sha256,
-        of_format_1=first.url if first and not first.failure and not first.time else None,
+        to_ask_again=[row.url for row in rows.values() if not row.failure and has_expired(row)],
     )
 
 

@@ -50,9 +50,8 @@ def plan_host(
         for photo in need.photos:
             if photo.urls and photo.key in admitted:
                 lane = lanes.setdefault(photo.key, len(lanes) % limits.lanes)
-                requests.append(
-                    FetchRequest(photo.urls, need.page_url, host, lane, sha256=photo.sha256)
-                )
+                request = FetchRequest(photo.urls, need.page_url, host, lane, sha256=photo.sha256)
+                requests.append(replace(request, was_refused=need.was_refused))
             elif photo.urls and not photo.was_capped:
                 yield FetchRequest(
                     photo.urls[:1], None, "", failure=Drop.FETCH_HOST_CAP, detail=host
@@ -88,8 +87,8 @@ def with_servers(
 
 
 def _rules_to_read(need: Need, with_shop: bool) -> list[FetchRequest]:
-    """A page may use photos that were stored for another page, or by an earlier release."""
-    urls = [photo.of_format_1 for photo in need.photos if photo.of_format_1]
+    """A page may use photos that were stored for another page, or under rules that expired."""
+    urls = [url for photo in need.photos for url in photo.to_ask_again]
     if with_shop and any(photo.is_stored for photo in need.photos):
         urls.append(need.page_url)
     return [FetchRequest([], url, need.host) for url in urls]

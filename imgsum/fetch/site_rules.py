@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from protego import Protego
@@ -16,12 +16,19 @@ from imgsum.schemas.fetch import SiteRefusal, UseRule
 MAX_BYTES = 512 << 10
 """RFC 9309 asks that at least 500 KiB be read."""
 
+RULES_SECONDS = 24 * 3600
+"""How long rules that were read hold (RFC 9309, 2.4)."""
+
 DISALLOWED = "Disallow"
 ROBOTS_PATH = "/robots.txt"
 TDMREP_PATH = "/.well-known/tdmrep.json"
 
 _PATHS = (ROBOTS_PATH, TDMREP_PATH)
+_RESERVED = "tdmrep.json"
 _MOST_RULES = 1000
+# Protego also reads these misspelt, or with no colon.
+_CRAWL_FIELD = re.compile("allow|dis")
+_DISALLOW_LINE = re.compile(r"dis\w{2,6}:? \S")
 _AGENT_NAME = re.compile(r"[\w-]+|\*")
 _AGENT_FIELD = re.compile("user[- ]?agent")  # as Protego reads it
 _AGENT_LINE = re.compile(
@@ -50,7 +57,7 @@ def reservations(body: bytes) -> list[UseRule]:
     return [
         UseRule(
             rule["location"].encode(errors="replace").decode(),
-            "tdmrep.json" if rule.get("tdm-reservation") in (1, "1") else None,
+            _RESERVED if rule.get("tdm-reservation") in (1, "1") else None,
         )
         for rule in (rules if isinstance(rules, list) else [rules])[:_MOST_RULES]
         if isinstance(rule, dict) and isinstance(rule.get("location"), str)
@@ -74,11 +81,20 @@ def site_key(url: str) -> str:
 
 
 def site_refusals(url: str, body: bytes) -> list[SiteRefusal]:
-    """What a rules file in a crawl refuses. Its Disallow lines were for the crawler to obey."""
+    """What a rules file in a crawl refuses. The Disallow lines for `*` count too, since an owner
+    who let another crawler in has not thereby let imgsum in."""
     body = body[:MAX_BYTES]
-    is_robots = url.endswith(ROBOTS_PATH)
-    rules = _usage_rules(body.decode("utf-8-sig", "replace")) if is_robots else reservations(body)
-    return [SiteRefusal(site_key(url), rules)] if any(rule.refusal for rule in rules) else []
+    if url.endswith(ROBOTS_PATH):
+        text = body.decode("utf-8-sig", "replace")
+        site = SiteRefusal(site_key(url), _usage_rules(text), _crawl_rules(text))
+    else:
+        site = SiteRefusal(site_key(url), reservations(body))
+    return [site] if site.crawl_rules or any(rule.refusal for rule in site.rules) else []
+
+
+def is_by_rules_file(detail: str) -> bool:
+    """Whether a refusal with this detail came from robots.txt or tdmrep.json."""
+    return detail.startswith((DISALLOWED, "robots.txt:", _RESERVED))
 
 
 class SiteRefusals:
@@ -86,12 +102,49 @@ class SiteRefusals:
 
     def __init__(self, found: Iterable[SiteRefusal]) -> None:
         self._rules: dict[str, set[tuple[UseRule, ...]]] = defaultdict(set)
+        self._crawl_rules: dict[str, set[str]] = defaultdict(set)
         for site in found:
             self._rules[site.key].add(tuple(site.rules))
+            if site.crawl_rules:
+                self._crawl_rules[site.key].add(site.crawl_rules)
 
     def of(self, url: str) -> str | None:
-        files = self._rules.get(site_key(url), ()) if self._rules else ()
-        return min(filter(None, (refusal(rules, url) for rules in files)), default=None)
+        """The words in which a URL's site refuses it, if it does."""
+        if not self._rules or (key := site_key(url)) not in self._rules:
+            return None
+        if stated := [words for rules in self._rules[key] if (words := refusal(rules, url))]:
+            return min(stated)
+        is_allowed = all(_parsed(text).can_fetch(url, AGENT) for text in self._crawl_rules[key])
+        return None if is_allowed else f"robots.txt: {DISALLOWED}"
+
+
+def _grouped_lines(text: str) -> Iterator[tuple[set[str] | None, str, str]]:
+    """Each line's group, field and value. A group holds those of imgsum and `*` that it names,
+    and is None before the first User-agent line."""
+    agents: set[str] | None = None
+    in_rules = True
+    for line in text.splitlines():
+        name, _, value = line.partition("#")[0].partition(":")
+        name, value = name.strip().lower(), value.strip()
+        if name in ("", "sitemap", "host"):  # they belong to no group, and end none
+            continue
+        if names_agent := bool(_AGENT_FIELD.fullmatch(name)):
+            named = {AGENT, "*"}.intersection(_AGENT_NAME.findall(value.lower())[:1])
+            agents = named if in_rules or agents is None else agents | named
+        yield agents, name, value
+        in_rules = not names_agent
+
+
+def _crawl_rules(text: str) -> str:
+    """The lines of our groups, or else those for everyone. Empty if they disallow nothing."""
+    lines: dict[str, list[str]] = defaultdict(list)
+    for agents, name, value in _grouped_lines(text):
+        for agent in agents or ():
+            lines[agent] += (
+                [f"{name}: {value}".removesuffix(": ")] if _CRAWL_FIELD.match(name) else []
+            )
+    ours = lines.get(AGENT, lines["*"])
+    return "\n".join(["User-agent: *", *ours]) if any(map(_DISALLOW_LINE.match, ours)) else ""
 
 
 def _usage_rules(text: str) -> list[UseRule]:
@@ -100,20 +153,11 @@ def _usage_rules(text: str) -> list[UseRule]:
     if "content-" not in text.lower():
         return []
     stated: dict[str, set[tuple[str, bool, str]]] = {AGENT: set(), "*": set()}
-    agents, in_rules = {"*"}, True
-    for line in text.splitlines():
-        name, _, value = line.partition("#")[0].partition(":")
-        name, value = name.strip().lower(), value.strip()
-        if name in ("", "sitemap", "host"):  # they belong to no group, and end none
-            continue
-        if names_agent := bool(_AGENT_FIELD.fullmatch(name)):
-            agents = set() if in_rules else agents
-            agents |= stated.keys() & _AGENT_NAME.findall(value.lower())[:1]
-        elif name in USAGE_FIELDS and (preference := training_preference(value)):
+    for agents, name, value in _grouped_lines(text):
+        if name in USAGE_FIELDS and (preference := training_preference(value)):
             path = value.split()[0] if value.startswith(("/", "*")) else "/"
-            for agent in agents:
+            for agent in {"*"} if agents is None else agents:
                 stated[agent].add((path, preference[0], f"{name}: {preference[1]}"))
-        in_rules = not names_agent
     # Past the limit, it is the permissions that go.
     rules = sorted(stated[AGENT] or stated["*"], key=lambda rule: (not rule[1], len(rule[0]), rule))
     return [
@@ -125,6 +169,11 @@ def _usage_rules(text: str) -> list[UseRule]:
 def _ours_or_other(line: re.Match[str]) -> str:
     """Protego would take `img` for us, and `imgsum/1.0` for someone else."""
     return f"User-agent: {AGENT if line[1].lower() == AGENT else 'other'}"
+
+
+@lru_cache(maxsize=256)
+def _parsed(robots_txt: str) -> Protego:
+    return Protego.parse(robots_txt)
 
 
 @lru_cache(maxsize=16 * _MOST_RULES)

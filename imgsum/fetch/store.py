@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from contextvars import copy_context
 from itertools import chain, islice
 from uuid import uuid4
@@ -13,7 +13,7 @@ from uuid import uuid4
 import pyarrow as pa
 
 from imgsum.fetch.lanes import fetch_lanes
-from imgsum.fetch.log import stamped
+from imgsum.fetch.log import has_expired, stamped
 from imgsum.fetch.politeness import host_limits
 from imgsum.fetch.warc_writer import write_download, write_header
 from imgsum.filters.urls import url_key
@@ -82,6 +82,7 @@ def lanes_of(requests: Iterable[FetchRequest], settings: FetchSettings) -> list[
             task.urls[:] = request.urls
         if request.page_url:
             task.pages.append(request.page_url)
+            task.refused_pages.extend([request.page_url] if request.was_refused else [])
     return [
         Lane(host, photos, host_limits(host, settings).interval, server)
         for (host, _, server), photos in sorted(lanes.items())
@@ -110,15 +111,24 @@ def logs_beside(inputs: Iterable[str]) -> dict[str, int]:
     return {path: size for path, size in sorted(found) if path.endswith(LOG)}
 
 
-def refusals_in(log: str) -> list[FetchOutcome]:
-    """For another build's log, which is not ours to repair."""
+def verdicts_in(log: str) -> list[FetchOutcome]:
+    """What sites' rules said, in another build's log, which is not ours to repair."""
     try:
-        return [row for row in read_table(log, FetchOutcome) if row.is_page and row.failure]
+        return [row for row in read_table(log, FetchOutcome) if row.is_page]
     except UsageError:
         raise
     except (pa.ArrowException, OSError, ValueError):
         files.read(log)  # raises if the fault is the storage's, and not the file's
         raise UsageError(f"{log} is damaged: run the build that made it again to mend it") from None
+
+
+def expired_logs(root: str, now: float) -> int:
+    """The number of logs that rest on expired rules. A log's rows are all of about one time."""
+    count = 0
+    for log in files.listing(files.join(root, FETCHED), suffix=LOG):
+        with suppress(pa.ArrowException, OSError, ValueError):  # `repair` sees to a damaged one
+            count += any(has_expired(row, now) for row in islice(read_table(log, FetchOutcome), 1))
+    return count
 
 
 def is_of_format_1(root: str) -> bool:

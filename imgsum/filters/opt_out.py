@@ -72,7 +72,7 @@ def signals_checked(settings: Settings, fetched: bool, of_format_1: bool = False
         "tdm-reservation, in a page's headers or meta tags and in a photo's headers",
         f"{usage}, in a page's or a photo's headers",
         "IPTC's Data Mining field (plus:DataMining), in a photo's XMP",
-        f"{usage} in robots.txt, and tdmrep.json, only where the crawl holds these files",
+        f"Disallow, {usage} in robots.txt, and tdmrep.json, only where the crawl holds these files",
     ]
     if fetched and of_format_1:
         signals.append("Disallow in robots.txt, and tdmrep.json, of each downloaded photo's host")

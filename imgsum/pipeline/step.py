@@ -1,6 +1,7 @@
 """What a step of the recipe declares, and what it is given to work with."""
 
 import inspect
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -49,6 +50,7 @@ class Build:
     retries: int = 0
     """How many runs in this folder have retried failures. Part of the keys that they affect."""
     retry_failed: bool = False
+    began: float = field(default_factory=time.time)
     check_lock: Callable[[], None] = lambda: None
     spent: int = 0
     """The estimate of this run's paid calls so far, in millionths of a dollar."""

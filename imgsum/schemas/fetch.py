@@ -24,6 +24,8 @@ class FetchRequest(Record):
     failure: Drop | None = None
     """If set, the URL is logged with this and `detail`, and not requested."""
     detail: str = ""
+    was_refused: bool = False
+    """The page's shop refused it when last heard, which stands if the shop is gone."""
 
     @property
     def key(self) -> str:
@@ -50,6 +52,8 @@ class SiteRefusal(Record):
     """The host, with its port."""
     rules: list[UseRule]
     """The first that matches decides."""
+    crawl_rules: str = ""
+    """A robots.txt of the Allow and Disallow lines that hold for imgsum."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +74,8 @@ class PhotoTask:
     pages: list[str] = field(default_factory=list)
     """The photo is downloaded if the shop of any of these permits it."""
     sha256: str | None = None
+    refused_pages: list[str] = field(default_factory=list)
+    """Those of `pages` that their shop refused when last heard."""
 
 
 @dataclass(frozen=True, slots=True)

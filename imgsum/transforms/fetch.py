@@ -26,6 +26,13 @@ def wanted_and_page_keys(sample: Sample) -> list[str]:
     return [*wanted_keys(sample), page_key(sample.page_url)]
 
 
+class LatestOutcomes(Transform):
+    """The rows of the fetch log that no later row has replaced, each under its key."""
+
+    def expand(self, log: Rows[FetchOutcome]) -> Any:
+        return (keyed(log, "Log", lambda row: url_key(row.url)),) | Join(latest)
+
+
 class PlanFetch(Transform):
     """From samples, the crawl's captures and the log of earlier fetches: the `FetchRequest`s, and
     each host's `HostLoad`. `block` is the path of a block list."""
@@ -52,8 +59,7 @@ class PlanFetch(Transform):
                 for urls in unknown
             ]
 
-        logged = (keyed(log, "Log", lambda row: url_key(row.url)),) | "Latest" >> Join(latest)
-        known = (keyed(captures, "Captures"), logged) | "Known" >> beam.Flatten()
+        known = (keyed(captures, "Captures"), log | LatestOutcomes()) | "Known" >> beam.Flatten()
         needed = (
             (samples, known)
             | LookupEach(wanted_and_page_keys, _crawl_then_log)

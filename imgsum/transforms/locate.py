@@ -10,7 +10,7 @@ from imgsum.engine.joins import Join, keyed, least
 from imgsum.engine.transform import Rows, Transform
 from imgsum.fetch.site_rules import SiteRefusals, site_key
 from imgsum.filters.urls import url_key
-from imgsum.schemas.drops import TRANSIENT, Drop
+from imgsum.schemas.drops import Drop
 from imgsum.schemas.fetch import SiteRefusal
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings.images import ImageLimits
@@ -19,8 +19,6 @@ from imgsum.schemas.work import Alias, Capture, Failure
 # The wanted URL that led to a place, and the hops that it took.
 Origin = tuple[str, int]
 
-# Where the log has no times: a later attempt may have replaced these failures.
-_REPLACED = {**dict.fromkeys(TRANSIENT, 1), Drop.FETCH_HOST_CAP: 2}
 _MAX_REDIRECTS = ImageLimits().max_redirects
 
 
@@ -85,12 +83,12 @@ def _located(wanted: str, capture: Capture) -> Capture:
     return replace(capture, key=wanted, digest=None, record_key=capture.record_key or capture.key)
 
 
-def capture_rank(capture: Capture) -> tuple[int, str, int, int, str]:
+def capture_rank(capture: Capture) -> tuple[int, str, int, str]:
     """An opt-out binds every copy. Then come whole images, cut ones, and failures."""
     if (failure := capture.failure) is None:
-        return 2 if capture.truncated else 1, capture.part, capture.ordinal, 0, ""
+        return 2 if capture.truncated else 1, capture.part, capture.ordinal, ""
     grade = 0 if failure.reason is Drop.OPTED_OUT else 3
-    return grade, capture.part, capture.ordinal, _REPLACED.get(failure.reason, 0), repr(failure)
+    return grade, capture.part, capture.ordinal, repr(failure)
 
 
 class ApplySiteRefusals(Transform):

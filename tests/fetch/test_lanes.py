@@ -47,6 +47,24 @@ def test_each_request_of_a_lane_keeps_its_interval():
     assert server.requests[-1].headers["Accept"].startswith("image/jpeg,")
 
 
+@pytest.mark.parametrize("on_a_cdn", [False, True])
+def test_a_long_fetch_asks_the_shop_again(on_a_cdn, monkeypatch):
+    for module in ("lanes", "fetcher"):
+        monkeypatch.setattr(f"imgsum.fetch.{module}.RULES_SECONDS", 0)
+    with Server(fallback=PHOTO) as cdn, Server(fallback=PHOTO, host="127.0.0.2") as shop:
+        host = cdn if on_a_cdn else shop
+
+        def photo_then_refusal(*arguments):
+            shop.routes["/robots.txt"] = reply(b"User-agent: *\nDisallow: /mugs")
+            PHOTO(*arguments)
+
+        host.routes["/0"] = photo_then_refusal
+        tasks = [PhotoTask([host.url(f"/{n}")], [shop.url("/mugs")]) for n in range(3)]
+        results = list(fetch_lanes([Lane(host.host, tasks, 0.0)], quick()))
+    assert host.paths == ["/0"]
+    assert [row.failure for result in results for row in result.pages][-1] is Drop.FETCH_ROBOTS
+
+
 def test_lanes_are_served_at_once():
     together = threading.Barrier(6, timeout=20)
 

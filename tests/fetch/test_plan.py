@@ -1,4 +1,5 @@
 import random
+import time
 from collections import Counter
 
 import pytest
@@ -8,12 +9,14 @@ from imgsum.fetch.forecast import forecast
 from imgsum.fetch.log import is_open, key_of, stamped
 from imgsum.fetch.needs import Need, needs_of
 from imgsum.fetch.plan import plan_host, with_servers
+from imgsum.fetch.store import fetch_into
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.fetch import FetchOutcome, FetchRequest, HostLoad
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Capture
-from tests.support.fetching import quick
+from tests.support.fetching import PHOTO, quick
+from tests.support.servers import Server
 
 CDN = "https://cdn.test"
 
@@ -92,7 +95,8 @@ def test_what_the_format_rule_drops_is_logged_and_not_requested_until_it_is_conv
 
 
 A, B, C, D, BLURRED = (f"{CDN}/{name}" for name in ["a", "b", "c", "d", "e?blur=9"])
-PERMITTED = FetchOutcome("https://a.test/x", is_page=True)
+NOW = time.time()
+PERMITTED = FetchOutcome("https://a.test/x", is_page=True, time=NOW)
 
 
 @pytest.mark.parametrize(
@@ -103,10 +107,12 @@ PERMITTED = FetchOutcome("https://a.test/x", is_page=True)
         ([], [Capture(D)], []),
         ([FetchOutcome(A, Drop.FETCH_REFUSED)], [], [[B, C]]),
         ([FetchOutcome(A, Drop.OPTED_OUT)], [], []),
-        ([FetchOutcome("https://a.test/x", Drop.OPTED_OUT, is_page=True)], [], []),
-        ([FetchOutcome(B, time=1), PERMITTED], [], []),
+        ([FetchOutcome("https://a.test/x", Drop.OPTED_OUT, is_page=True, time=NOW)], [], []),
+        ([FetchOutcome("https://a.test/x", Drop.OPTED_OUT, is_page=True, time=1)], [], [[A, B, C]]),
+        ([FetchOutcome(B, time=NOW), PERMITTED], [], []),
+        ([FetchOutcome(B, time=1), PERMITTED], [], [[]]),  # its host's rules have expired
         ([FetchOutcome(B), PERMITTED], [], [[]]),  # of format 1: its host is yet to be heard
-        ([FetchOutcome(B, time=1)], [], [[]]),  # stored for another page: this shop is still asked
+        ([FetchOutcome(B, time=NOW)], [], [[]]),  # stored for another page: this shop is asked
         ([FetchOutcome(B)], [], [[], []]),  # of format 1: and so is the photo's host
     ],
 )
@@ -151,8 +157,32 @@ def test_a_failure_is_tried_again_when_the_setting_behind_it_changes(failure, de
     row = stamped(of_format_1, quick())
     assert not is_open(row, quick(contact="me", threads=3), False)
     assert is_open(row, quick(**change), False) and is_open(of_format_1, quick(**change), False)
-    for final in [(Drop.FETCH_ROBOTS, "Disallow"), (Drop.NOT_JPEG, "HTML"), (Drop.OPTED_OUT, "")]:
+    for final in [(Drop.NOT_JPEG, "HTML"), (Drop.OPTED_OUT, "noai")]:
         assert not is_open(FetchOutcome(A, *final), quick(**change), True)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        (Drop.FETCH_ROBOTS, "Disallow (redirected to https://b.test/)"),
+        (Drop.OPTED_OUT, "robots.txt: content-signal: ai-train=no"),
+        (Drop.OPTED_OUT, "tdmrep.json"),
+    ],
+)
+def test_a_refusal_by_a_rules_file_holds_for_a_day(refusal):
+    assert not is_open(FetchOutcome(A, *refusal, time=NOW - 20 * 3600), quick(max_wait=99), True)
+    assert is_open(FetchOutcome(A, *refusal, time=NOW - 25 * 3600), quick(), False)
+
+
+@pytest.mark.parametrize(("failure", "paths"), [(None, ["/a.jpg"]), (Drop.OPTED_OUT, [])])
+def test_an_expired_answer_stands_if_the_shop_is_gone(failure, paths, tmp_path):
+    with Server(host="127.0.0.2") as shop:
+        page = shop.url("/mugs")
+    with Server(fallback=PHOTO) as cdn:
+        pair = Sample(Kind.PAIR, "a", "", page, "", wanted=[[cdn.url("/a.jpg")]])
+        log = [FetchOutcome(page, failure, "tdmrep.json", is_page=True, time=1)]
+        fetch_into(str(tmp_path), "again", planned([pair], quick(), log)[0], quick(retries=0))
+    assert cdn.paths == paths
 
 
 def test_a_refused_certificate_is_tried_again_when_the_authorities_change(tmp_path, monkeypatch):

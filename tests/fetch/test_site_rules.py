@@ -1,8 +1,8 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imgsum.fetch.site_rules import Robots, refusal, site_refusals
+from imgsum.fetch.site_rules import Robots, SiteRefusals, refusal, site_refusals
 
 PATHS = ["/a.jpg", "/free/a.jpg", "/free/paid/a.jpg"]
 
@@ -40,6 +40,39 @@ def test_what_robots_txt_keeps_out_of_training(lines, refused, line_end):
 def test_our_group_is_known_by_its_whole_name(field, line_end, agent, allowed):
     body = line_end.join(["# rules", f"{field}: {agent}", "Disallow: /"]).encode()
     assert Robots(body).allows("http://a.test/a.jpg") is allowed
+
+
+def refused_in_crawl(body):
+    rules = SiteRefusals(site_refusals("http://a.test/robots.txt", body))
+    return [path for path in PATHS if rules.of(f"https://www.a.test{path}")]
+
+
+@pytest.mark.parametrize(
+    ("lines", "refused"),
+    [
+        ("\ufeffUser-agent: ImgSum/1.0|Disallow: / # all", PATHS),
+        ("User-agent: GPTBot|User-agent: imgsum|Disallow: /free/|Allow: /free/paid", PATHS[1:2]),
+        ("User-agent: CCBot|Allow: /|User-agent: *|Disallow: /", PATHS),
+        ("User-agent: *|Disallow: /|User-agent: imgsum|Disallow:", []),
+        ("User-agent: GPTBot|Disallow: /|User-agent: img|Disallow: /", []),
+        ("User-agent: *|Disallow: /cart|Disallow: /*/paid/*.jpg$", PATHS[2:]),
+        ("<html>Disallow: /</html>", []),
+    ],
+)
+def test_what_a_crawled_robots_txt_disallows(lines, refused):
+    assert refused_in_crawl(lines.replace("|", "\r\n").encode()) == refused
+
+
+LINES = [f"User-agent: {agent}" for agent in ("*", "imgsum", "img", "CCBot")]
+LINES += [f"{rule}: {path}" for rule in ("Allow", "Disallow") for path in ("", "/", "/free", "/*a")]
+LINES += ["Dissallow: /free/paid", "Crawl-delay: 1", "# note", ""]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(LINES), max_size=8).map("\n".join))
+def test_a_crawled_robots_txt_refuses_what_a_fetched_one_does(text):
+    live = Robots(text.encode())
+    assert refused_in_crawl(text.encode()) == [p for p in PATHS if not live.allows(f"http://a{p}")]
 
 
 WORDS = ["\nUser-agent: other", "\nContent-Usage:", " /b/", " train-ai=y", "=", "#", "\n", " ", "$"]

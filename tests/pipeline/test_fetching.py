@@ -30,6 +30,7 @@ FETCH = {
     "give_up_after": 100,
     "hosts": {"127.0.0.3": {"cap": 6}},
 }
+TEXT = "text/plain"
 FAULTS = {
     "/stall": (servers.stall, "fetch_timeout"),
     "/drip": (servers.drip, "fetch_timeout"),
@@ -203,17 +204,64 @@ def test_rules_in_the_crawl_bind_its_pages_and_photos_without_fetch(tmp_path):
     with Crawl(tmp_path / "a.warc.gz") as crawl:
         crawl.shop("https://alder.example/boots")
         crawl.shop("https://alder.example/free/rugs", "rugs")
-        hats = [f"https://cdn.example{path}" for path in pictures("hats", 6)]
+        hats = [f"https://cdn.example{path}" for path in pictures("hats", 7)]
         crawl.page("https://birch.example/hats", listing("hats", hats))
         for number, url in enumerate(hats):
             crawl.response(url, photo("hats", number))
-        refusal = b"User-agent: *\nContent-Usage: /boots$ train-ai=n\nDisallow: /"
+        refusal = b"User-agent: *\nContent-Usage: /boots$ train-ai=n\nDisallow: /cart"
         crawl.response("http://alder.example/robots.txt", refusal, "text/plain")
         crawl.response(f"https://cdn.example{servers.RULES_PATHS[1]}", reserved, "text/plain")
+        crawl.response("https://cdn.example/robots.txt", b"User-agent: *\nDisallow: /*/1.jpg", TEXT)
+        crawl.shop("https://cedar.example/belts", "belts")
+        crawl.response("https://cedar.example/robots.txt", b"User-agent: imgsum\nDisallow: /", TEXT)
     build(tmp_path, {"enabled": False})
-    assert drops(tmp_path / "out", "page") == {"https://alder.example/boots": "opted_out"}
-    assert drops(tmp_path / "out", "image") == {hats[0]: "opted_out"}
+    assert drops(tmp_path / "out", "page") == dict.fromkeys(
+        ["https://alder.example/boots", "https://cedar.example/belts"], "opted_out"
+    )
+    assert drops(tmp_path / "out", "image") == dict.fromkeys(hats[:2], "opted_out")
     assert len(rows(tmp_path / "out", "groups")) == 2
+
+
+def test_stored_rules_expire_and_are_read_again(tmp_path, monkeypatch):
+    tdmrep, out = servers.RULES_PATHS[1], tmp_path / "out"
+    goods = {"boots": 7, "hats": 5, "rugs": 5}
+    routes = {path: route for kind in goods.items() for path, route in pictures(*kind).items()}
+    with Server(routes) as cdn, Server(host="127.0.0.2") as shop:
+        with Crawl(tmp_path / "a.warc.gz") as crawl:
+            for name, count in goods.items():
+                urls = list(map(cdn.url, pictures(name, count)))
+                crawl.page(shop.url(f"/{name}"), listing(name, urls))
+
+        def refuse(page, disallowed, reserved):
+            shop.routes["/robots.txt"] = reply(f"User-agent: *\nDisallow: {page}".encode())
+            cdn.routes["/robots.txt"] = reply(f"User-agent: *\nDisallow: {disallowed}".encode())
+            rule = {"location": reserved, "tdm-reservation": 1}
+            cdn.routes[tdmrep] = reply(json.dumps([rule]).encode())
+            cdn.requests.clear()
+
+        def kept():
+            groups = rows(out, "groups")
+            return {url.removeprefix(cdn.url("")) for g in groups for url in g["image_urls"]}
+
+        refuse("/hats", "/boots/0", "/boots/1")
+        build(tmp_path)
+        first = {*pictures("boots", 7), *pictures("rugs", 5)} - {"/boots/0.jpg", "/boots/1.jpg"}
+        assert kept() == first
+
+        refuse("/rugs", "/boots/2", "/boots/3")
+        build(tmp_path)
+        assert (kept(), cdn.requests) == (first, [])
+
+        monkeypatch.setattr("imgsum.fetch.log.RULES_SECONDS", 0)
+        build(tmp_path)
+        second = {*pictures("boots", 7), *pictures("hats", 5)} - {"/boots/2.jpg", "/boots/3.jpg"}
+        assert (kept(), sorted(cdn.paths)) == (second, sorted(second - first))
+
+        shop.routes["/robots.txt"] = cdn.routes["/robots.txt"] = reply(status=503)
+        settings = scripted.settings(fetch={**FETCH, "hosts": {}, "enabled": False, "linger": 0})
+        cdn.requests.clear()
+        imgsum.build(crawl.path, out, settings, workers=1, retry_failed=True)
+        assert cdn.requests and (kept(), cdn.paths) == (second, [])
 
 
 def test_each_setting_that_cost_photos_brings_them_when_it_changes(tmp_path):

@@ -21,11 +21,12 @@ from imgsum.fetch.store import (
     FETCHED,
     LOG,
     WARC,
+    expired_logs,
     fetch_into,
     fetched_files,
     logged_photos,
     logs_beside,
-    refusals_in,
+    verdicts_in,
 )
 from imgsum.pipeline.step import Build, Flow, step
 from imgsum.schemas.crawl import Part
@@ -54,7 +55,9 @@ _WHOLE_FILES = InputSettings(part_bytes=2**40)
 
 def fetch_state(build: Build) -> object:
     """What decides a build's downloads, besides its inputs and settings."""
-    return _stored(build), build.settings.fetch.enabled and trusted_certificates()
+    if not build.settings.fetch.enabled:
+        return _stored(build), False
+    return _stored(build), trusted_certificates(), expired_logs(build.root, build.began)
 
 
 def _stored(build: Build) -> dict[str, int]:
@@ -83,12 +86,12 @@ def fetch_log(flow: Flow) -> Any:
 
 
 def logged(flow: Flow) -> list[Any]:
-    """This folder's log, and the refusals in any fetched/ folder among the inputs."""
+    """This folder's log, and what sites' rules said in any fetched/ folder among the inputs."""
     found = [fetch_log(flow)] if fetched_files(flow.root) else []
     if logs := list(_input_logs(flow.build)):
         paths = flow.plan.pipeline | "InputLogs" >> Generate(lambda: logs)
         found.append(
-            paths | "SpreadInputLogs" >> Spread() | "Refusals" >> beam.FlatMap(refusals_in)
+            paths | "SpreadInputLogs" >> Spread() | "Verdicts" >> beam.FlatMap(verdicts_in)
         )
     return found
 
@@ -117,7 +120,7 @@ def _download(build: Build) -> object:
         wanted = build.done[-1].key, settings.groups, settings.images, settings.fetch, block
         return Checkpoint(root, "fetch", digest(wanted, build.retries, fetch_state(build))[:12])
 
-    if not record().is_done:
+    if not (fetched := record()).is_done:
         planned = Checkpoint.fresh(root, "plan-fetch")
         run_job(build.runner, planned, "Planning downloads", partial(_plan, build))
         loads = (load for unit in planned.units() for load in unit.rows(root, HOST_LOADS))
@@ -129,13 +132,13 @@ def _download(build: Build) -> object:
             download = Checkpoint.fresh(root, "download")
             run_job(build.runner, download, "Fetching", partial(_fetch, build, planned), gauge)
             remember_sizes(root)
-        record().finish([])
-    build.kept_work.append(record())
+        (fetched := record()).finish([])
+    build.kept_work.append(fetched)
     return _stored(build)
 
 
 @step(
-    version=2,
+    version=3,
     reasons=[reason for reason in Drop if reason.startswith("fetch_")],
     prepare=_download,
 )

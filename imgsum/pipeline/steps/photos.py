@@ -24,6 +24,7 @@ from imgsum.storage.work_tables import ALIASES, CAPTURES, PROBES
 from imgsum.tasks.probe import PROBE_FOLDER, PROBE_SETTINGS, PROBE_VERSION
 from imgsum.transforms.captures import ScanParts
 from imgsum.transforms.choose_photos import ProbeImages, WithProbes, is_opted_out
+from imgsum.transforms.fetch import LatestOutcomes
 from imgsum.transforms.outcomes import ApplyRule
 from imgsum.transforms.texts import caption_requests, captioned
 
@@ -38,9 +39,8 @@ def with_probes(flow: Flow) -> Any:
     root, settings, fetched = flow.root, flow.settings, fetched_parts(flow.build)
     crawled, captures, refused = flow.read(CAPTURES), [], []
     if logs := logged(flow):
-        captures.append(
-            logs | "EveryLog" >> beam.Flatten() | "Failures" >> beam.FlatMap(captures_of)
-        )
+        outcomes = logs | "EveryLog" >> beam.Flatten() | LatestOutcomes()
+        captures.append(outcomes | "Failures" >> beam.FlatMapTuple(lambda _, row: captures_of(row)))
         refused.append(captures[0] | "OfPages" >> beam.Filter(lambda row: is_page_key(row.key)))
     if fetched:
         units = flow.parts("fetched", fetched) | ScanParts(root, settings)
