@@ -1,6 +1,6 @@
 """An image file's bytes as a photo to store, or the reason why they are none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PIL import Image
 
@@ -60,6 +60,12 @@ def opt_out_in(photo: bytes) -> Failure | None:
 
 def without_notices(photo: bytes) -> bytes:
     return jpeg.Jpeg(photo, notices={}).data
+
+
+def with_notices_of(source: bytes, edited: CheckedPhoto) -> CheckedPhoto:
+    """An edit takes its source's creator and copyright notice, unless it states its own."""
+    notices = jpeg.Jpeg(source).notices | jpeg.Jpeg(edited.jpeg).notices
+    return replace(edited, jpeg=jpeg.Jpeg(edited.jpeg, notices).data)
 
 
 def scaled_down(photo: bytes, max_side: int) -> tuple[bytes, int, int]:

@@ -76,7 +76,7 @@ class Jpeg:
         self.xmp = b"".join([*self._bodies(_APP1, _XMP), *more_xmp])
         iptc = b"".join(self._bodies(_APP13, _PHOTOSHOP))
         blocks = {"exif": exif, "xmp": self.xmp, "iptc": iptc}
-        self._notices = notices_in(blocks) if notices is None else notices
+        self.notices = notices_in(blocks) if notices is None else notices
         holder = Image.Image()
         holder.info.update(blocks.items())
         self._orientation = convert.orientation_of(holder)
@@ -128,7 +128,7 @@ class Jpeg:
         small, profile = convert.upright(small, self._orientation), file.info.get("icc_profile")
         if small.mode == "CMYK":
             small, profile = convert.on_white(small, profile), None
-        return Jpeg(convert.encoded(small, profile), self._notices).data
+        return Jpeg(convert.encoded(small, profile), self.notices).data
 
     def _opened(self) -> JpegImagePlugin.JpegImageFile:
         return JpegImagePlugin.JpegImageFile(io.BytesIO(self.data))
@@ -147,7 +147,7 @@ class Jpeg:
                 # JFIF goes on with a thumbnail's width, height and pixels.
                 no_thumbnail = b"\0\0" if segment.marker == _APP0 else b""
                 kept.append(segment._replace(body=segment.body[:12] + no_thumbnail))
-        exif = exif_block(self._orientation, self._notices)
+        exif = exif_block(self._orientation, self.notices)
         added = [_Segment(_APP1, exif)] if exif else []
         pieces = self._bodies(_APP2, _PROFILE)
         added += [_Segment(_APP2, _PROFILE + piece) for piece in pieces if len(piece) > 2]

@@ -10,7 +10,7 @@ from typing import Any
 from PIL import Image
 
 from imgsum.extract import convert
-from imgsum.extract.image import read_photo
+from imgsum.extract.image import read_photo, with_notices_of
 from imgsum.filters.checked_steps import CheckedStep, Result
 from imgsum.filters.own_steps import PhotoStep
 from imgsum.schemas.settings.images import ImageLimits
@@ -46,7 +46,12 @@ def process(records: Sequence[Any], limits: ImageLimits) -> list[Result] | Resul
             raise ValueError(f"it gave {len(results)} results for {len(records)} photos")
     except BaseException as error:  # noqa: BLE001 - the user's code, which may call sys.exit
         return checked.failure(error)
-    return results
+    return [
+        result._replace(image=with_notices_of(record.jpeg, result.image))
+        if result.image
+        else result
+        for record, result in zip(records, results, strict=True)
+    ]
 
 
 def _with_stored_photo(result: Result, checked: CheckedStep, limits: ImageLimits) -> Result:

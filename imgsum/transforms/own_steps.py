@@ -90,6 +90,8 @@ class PhotoStepCache(Cache):
 def _annotation(photo: StepPhoto, result: Result, pack: PackWriter) -> StepAnnotation:
     replacement = None
     if new := result.image:
-        sha256 = hashlib.sha256(new.jpeg).hexdigest()
-        replacement = Probe("", sha256, new.width, new.height, pack.add(new.jpeg))
+        sha256, unstripped = (hashlib.sha256(f).hexdigest() for f in (new.jpeg, new.unstripped))
+        replacement = Probe(
+            "", sha256, new.width, new.height, pack.add(new.jpeg), unstripped_sha256=unstripped
+        )
     return StepAnnotation(photo.sha256, result.reason, result.detail, result.columns, replacement)

@@ -9,6 +9,7 @@ from PIL import Image, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from imgsum.extract.image import read_photo, scaled_down
+from imgsum.report.thumbnails import thumbnail
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Failure
@@ -94,6 +95,11 @@ def test_only_the_orientation_profile_and_notices_stay_and_no_pixel_is_encoded_a
     assert Image.open(io.BytesIO(stored)).info["icc_profile"] == PROFILE
     assert stored.endswith(PLAIN[PLAIN.index(SCAN) :])
     assert loaded(stored).tobytes() == loaded(PLAIN).rotate(-90, expand=True).tobytes()
+
+
+def test_a_reports_thumbnail_has_no_metadata():
+    small = thumbnail(PHONE)
+    assert b"SECRET" not in small and not Image.open(io.BytesIO(small)).getexif()
 
 
 def test_a_scaled_photo_keeps_its_notices():

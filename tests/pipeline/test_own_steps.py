@@ -48,10 +48,8 @@ class Mirror(imgsum.PhotoStep):
             raise ZeroDivisionError("no light")
         if given.width == given.height:
             return self.drop("square", given.width)
-        exif = Image.open(io.BytesIO(given.jpeg)).info["exif"]
-        given.image.transpose(Image.Transpose.ROTATE_90).save(
-            file := io.BytesIO(), "JPEG", exif=exif
-        )
+        # It is saved without the notice that the scripted back end reads, which must be put back.
+        given.image.transpose(Image.Transpose.ROTATE_90).save(file := io.BytesIO(), "JPEG")
         return {"image": file.getvalue(), "batch": batch, "wide": True}
 
 
