@@ -55,7 +55,7 @@ def _parts_scanned(build: Build) -> Gauge:
     ],
     columns=[
         *("url", "page_url", "site", "date", "title", "alt"),
-        *("product_names", "product_prices", "currency"),
+        *("product_names", "product_prices", "currency", "possible_currencies"),
     ],
     prepare=lambda build: [part_id(part) for part in build.parts],
     gauge=_parts_scanned,
