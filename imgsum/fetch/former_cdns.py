@@ -9,9 +9,9 @@ from urllib.parse import unquote
 from imgsum.fetch.cdns import JPEG_NAME, SHOPIFY_SIZE, cdn_of, is_blurred, is_good
 from imgsum.fetch.url_parts import Url, rewritten
 
-# By these an owner hides or marks a part of a photo. A rewrite that loses one is not requested.
+# By these an owner hides or marks a part of a photo. Some former rewrites lost them.
 _EDITS = re.compile(
-    r"(?<=[/,])(?:e_(?:blur|pixelate)_|[lux]_|wm_|c_(?:crop|thumb)|crop/|trim)[^,/]*"
+    r"(?<=[/,])(?:e_(?:blur|pixelate)_|[lux]_|wm_|c_(?:crop|thumb)|trim=)[^,/?]*+(?=[^?]*/)"
     r"|(?<=[?&])(?:px|op_blur)=[^&]*"
 )
 
@@ -20,7 +20,12 @@ def former_cdn_url(url: str) -> str:
     if not (rewrite := _REWRITES.get(cdn_of(url) or "")):
         return url
     former = rewritten(url, rewrite)
-    return former if _EDITS.findall(former) == _EDITS.findall(url) else url
+    return url if lacks_edits(former, url) else former
+
+
+def lacks_edits(requested: str, url: str) -> bool:
+    """Whether a rewrite of `url` is without its face blur, watermark or cropped region."""
+    return not set(_EDITS.findall(unquote(url))) <= set(_EDITS.findall(unquote(requested)))
 
 
 def _shopify(url: Url) -> Url:

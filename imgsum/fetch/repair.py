@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from imgsum.archives.compression import GZIP, Damage, member_pieces
 from imgsum.archives.records import HEAD_END, header_fields
+from imgsum.fetch.former_cdns import lacks_edits
 from imgsum.fetch.store import FETCHED, LOG, WARC, fetched_files, is_ours, warc_of
 from imgsum.fetch.warc_writer import gzip_member
 from imgsum.filters.urls import url_key
@@ -84,6 +85,14 @@ def _repair(warc: str, log: str | None) -> Iterator[str]:
 
 
 def _records(warc: str) -> Iterator[bytes | None]:
+    """A photo that format 2 downloaded without its owner's edits counts as damage too."""
+    for record in _members(warc):
+        fields = dict(header_fields(HEAD_END.split(record or b"", maxsplit=1)[0]))
+        requested = fields.get("imgsum-requested-uri")
+        yield None if requested and lacks_edits(requested, fields["warc-target-uri"]) else record
+
+
+def _members(warc: str) -> Iterator[bytes | None]:
     """Each record is a gzip member, with a checksum. None stands for damage."""
     pieces: list[bytes] = []
     with files.open_read(warc) as file:

@@ -158,7 +158,8 @@ def test_format_1_is_accepted_with_null_in_what_it_lacks(months, tmp_path):
     old = by_url(tmp_path / "dataset", "groups")["https://birch.example/hats"]
     out = export(tmp_path / "dataset", months.june, tmp_path / "out")
     new = by_url(out, "groups")[old["url"]]
-    assert {name: new[name] for name in old} == old
+    assert {name for name in old if new[name] != old[name]} == {"images", "image_sha256s"}
+    assert new["original_sha256s"] == old["image_sha256s"]
     assert [new[name] for name in ("captions", "fits", "product_prices", "date")] == [None] * 4
     assert len(rows(out, "groups")) == 4
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imgsum.fetch.cdns import cdn_url, is_blurred, named_format
-from imgsum.fetch.former_cdns import former_cdn_url
+from imgsum.fetch.former_cdns import former_cdn_url, lacks_edits
 
 # Released datasets are restored through these, so none may change.
 REWRITTEN = """
@@ -177,7 +177,7 @@ def test_a_blur_stays_unless_it_is_that_of_wixs_placeholder(url):
 @pytest.mark.parametrize(("url", "better"), PAIRS)
 def test_a_cdn_is_asked_for_a_jpeg_of_good_size(url, better):
     assert cdn_url(url) == cdn_url(better) == better
-    assert not is_blurred(better) and not named_format(better)
+    assert not is_blurred(better) and not named_format(better) and not lacks_edits(better, url)
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,19 @@ def test_a_cut_or_missing_file_leaves_nothing_claimed_that_is_lost(sound, suffix
     assert len(claimed) == (4 if (suffix, kept) == (".gz", -1) else 0)
 
 
+def test_a_photo_that_was_downloaded_without_its_face_blur_is_taken_out(tmp_path, monkeypatch):
+    paths = [f"/image/upload/w_300,{effect}/a.png" for effect in ("e_blur_faces", "q_auto")]
+    with Server(fallback=PHOTO) as server:
+        blurred, plain = map(server.url, paths)
+        fetch(tmp_path / "new", [blurred, plain])
+        bare = server.url("/image/upload/c_limit,w_800,f_jpg/a.png")
+        monkeypatch.setattr("imgsum.fetch.photos.cdn_url", lambda url: bare)
+        fetch(tmp_path / "old", [blurred, plain])
+    assert not repaired(tmp_path / "new") and repaired(tmp_path / "old")
+    assert list(logged(tmp_path / "old")) == [plain]
+    assert [record.url for record in read(tmp_path / "old/fetched")] == [plain]
+
+
 def test_repair_leaves_a_users_own_files_alone(tmp_path):
     (tmp_path / "fetched").mkdir()
     (tmp_path / "fetched/mine.warc.gz").write_bytes(b"not ours")
