@@ -44,6 +44,7 @@ def _module(name: str) -> Callable[..., Iterable[tuple[str, str]]]:
 BENCHMARKS: dict[str, Callable[[Path], Iterable[tuple[str, str]]]] = {
     "scan": lambda data: _module("scan")(data / "pages", peer("parsers"), peer("datatrove")),
     "vision": lambda data: _module("vision")(data / "photos"),
+    "fit": lambda data: _module("fit")(data.parent),
     "grounding": lambda data: _module("grounding")(data.parent),
     "fetch": lambda data: _module("fetch")(peer("img2dataset")),
     "index": lambda data: _module("index")(data),

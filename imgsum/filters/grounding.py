@@ -17,11 +17,14 @@ from imgsum.filters.naming import (
     subject,
 )
 from imgsum.filters.rivals import Ranking, Rivals, cosines
+from imgsum.filters.rule_failures import attempt
 from imgsum.filters.text.tokens import content_words
 from imgsum.schemas.drops import Kind
+from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings.vision import GroundingSettings
 from imgsum.schemas.vision import Grounding, PhotoFacts, Vector
+from imgsum.schemas.work import Failure
 
 Embed = Callable[[Sequence[str]], Vector]
 
@@ -77,15 +80,23 @@ def ground_all(
 ) -> list[Grounding]:
     """Without `embed`, a word must match a label. Without `rivals`, it may also rank among them.
 
-    With both, whole texts are judged. A claim's result does not depend on the other claims.
+    With both, whole texts are judged. A claim's result does not depend on the other claims, and
+    has an `error` if a rule raised on it. What `embed` raises is not caught.
     """
-    trials = [_Trial(claim, settings, embed is not None, rivals) for claim in claims]
-    while embed and (waiting := [trial for trial in trials if trial.wanted]):
-        texts = list(dict.fromkeys(text for trial in waiting for text in trial.wanted))
+    trials = [attempt(_Trial, claim, settings, embed is not None, rivals) for claim in claims]
+    while embed and (
+        waiting := {n: t for n, t in enumerate(trials) if isinstance(t, _Trial) and t.wanted}
+    ):
+        texts = list(dict.fromkeys(text for trial in waiting.values() for text in trial.wanted))
         vectors = dict(zip(texts, embed(texts), strict=True))
-        for trial in waiting:
-            trial.judge(vectors)
-    return [trial.result for trial in trials]
+        for place, trial in waiting.items():
+            trials[place] = attempt(trial.judge, vectors) or trial
+    return [
+        Grounding(None, 0, 1, "", error=trial.detail)
+        if isinstance(trial, Failure)
+        else trial.result
+        for trial in trials
+    ]
 
 
 def ungrounded_detail(sample: Sample) -> str:
@@ -127,18 +138,16 @@ class _Trial:
         self._ranking = Ranking(self._photos, rivals)
         if not claim.is_caption or (settings.whole_captions and self.result.holds):
             self.wanted = [claim.text]
-        elif self.result.holds:
-            # A text costs as much as a photo, so the label that was matched stands in for it.
-            (photo,) = claim.photos
-            score = photo.label_scores[self._label_of(self.result.word or "", photo) or 0]
-            self.result = replace(
-                self.result, fits=self._ranking.fits(np.array([score], np.float32))
-            )
-        else:
+        elif not self.result.holds:
             self.wanted = self._few([claim.text])
 
     def judge(self, vectors: dict[str, Vector]) -> None:
         texts, self.wanted = self.wanted, []
+        if (shape := np.shape(vectors[texts[0]])) != self._photos.shape[1:]:
+            raise ImgsumError(
+                f"the vision back end embeds a text in the shape {shape}, and a photo in "
+                f"{self._photos.shape[1:]}"
+            )
         if self._rivals is None:
             named = {word: self._labelled[word] | self._in_top(vectors[word]) for word in texts}
             self.result = self._best(self._labelled | named, "embedding")
@@ -153,7 +162,8 @@ class _Trial:
 
     def _whole(self, text: str, vector: Vector, rivals: Rivals) -> Grounding:
         scores = cosines(self._photos, vector)
-        fits, needed = self._ranking.fits(scores), self.result.needed
+        fits = self._ranking.fits(scores, rivals.named_in(text), self._claim.is_caption)
+        needed = self.result.needed
         labelled = self._best(self._labelled, "label")
         if self._claim.is_caption and labelled.holds:
             return replace(labelled, fits=fits)

@@ -1,7 +1,7 @@
 """The words of a text that could name goods, and the labels and names that they match."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cache, lru_cache
 
 from imgsum.filters.text.lexicon import names_goods
@@ -10,6 +10,8 @@ from imgsum.filters.text.wordlists import word_list
 
 _QUALIFIER = re.compile(r" (?:of|for|with) ")
 _CONJUNCTION = re.compile(r" and |[&,/]")
+_PURPOSE = re.compile(r" for .*")
+_LONGEST_NAME = 3
 
 
 def naming_words(text: str) -> list[str]:
@@ -39,6 +41,22 @@ def ends_in_goods(text: str) -> bool:
 def subject(text: str) -> str:
     """What a text is about: "mice and keyboards", in "mice and keyboards for gamers"."""
     return _QUALIFIER.split(text.lower())[0]
+
+
+def conjuncts(text: str) -> list[str]:
+    """The parts between "and", "&" and commas, less what follows "for", which no photo shows."""
+    return _CONJUNCTION.split(_PURPOSE.sub("", text.lower()))
+
+
+def names_in(text: str, known: Container[str]) -> Iterator[str]:
+    """The known forms in a text, from its end. A longer one hides its words: "coffee tables"."""
+    words = text.split()
+    while words:
+        phrases = (words[-size:] for size in range(_LONGEST_NAME, 0, -1))
+        phrase = next((some for some in phrases if form(" ".join(some)) in known), None)
+        if phrase and not _describes(key_of(" ".join(phrase))):
+            yield form(" ".join(phrase))
+        del words[-len(phrase or words[-1:]) :]
 
 
 @lru_cache(maxsize=16_384)

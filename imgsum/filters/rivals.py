@@ -1,16 +1,21 @@
 """A text's cosine to a photo means little alone, so it is measured against other texts."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsum.filters.naming import form
+from imgsum.filters.naming import conjuncts, form, names_in
 from imgsum.schemas.vision import Vector
 
 _NEIGHBOURS = 3
-# A fit is one half where this share of the kinds of goods fit better.
-_EVEN_SHARE = 0.04
+# These are in standard deviations of all kinds' cosines to a photo. A fit is one half at this gap
+# behind the best kind. A summary gets more room, since it is broader than any one of its photos.
+_CAPTION_GAP = 1.5
+_SUMMARY_GAP = 2.5
+# A kind that a photo shows lies at least this far above their mean.
+_SHOWN = 2.0
 
 
 class Rivals:
@@ -20,12 +25,17 @@ class Rivals:
         self, names: Sequence[str], kinds: Vector, phrases: Vector, not_goods: Vector
     ) -> None:
         self.kinds = kinds
-        self._forms = frozenset(map(form, names))
+        self._forms = {form(name): place for place, name in enumerate(names)}
         self._goods = np.concatenate([kinds, phrases])
         self._not_goods = not_goods
 
     def is_kind(self, text: str) -> bool:
         return form(text) in self._forms
+
+    def named_in(self, text: str) -> list[list[int]]:
+        """For each conjunct of a text, the places in `kinds` of those that it names."""
+        forms = self._forms
+        return [[forms[name] for name in names_in(part, forms)] for part in conjuncts(text)]
 
     def reads_as_goods(self, text: Vector) -> bool:
         """Whether the text is nearer to goods than to names, ailments, occasions and offers."""
@@ -57,10 +67,17 @@ class Ranking:
         """How far the text is behind the best kind, in standard deviations of all the kinds."""
         return float((self._means.max() - scores.mean()) / self._means.std())
 
-    def fits(self, scores: Vector) -> list[float]:
-        """The logistic of each score's lead, in standard deviations of the kinds' scores."""
-        even = np.quantile(self._scores, 1 - _EVEN_SHARE, axis=1)
-        ahead = (scores - even) / self._scores.std(1)
+    def fits(self, scores: Vector, named: list[list[int]], is_caption: bool) -> list[float]:
+        """The logistic of the text's lead over the best kind. One true word keeps a text's cosine
+        high, so it loses by how far the photo is from showing a kind that it has `named`."""
+        # Of "mice and keyboards", a pair's photo shows both, and a group's photo either.
+        alternatives = [list(chain(*named))] if is_caption else named
+        spread = self._scores.std(1)
+        ahead = (scores - self._scores.max(1)) / spread + (
+            _CAPTION_GAP if is_caption else _SUMMARY_GAP
+        )
+        shown = (self._scores.T - self._scores.mean(1)) / spread - _SHOWN
+        ahead += np.max([shown[kinds].min(0, initial=0) for kinds in alternatives], axis=0)
         return [round(float(fit), 3) for fit in 1 / (1 + np.exp(-ahead))]
 
 

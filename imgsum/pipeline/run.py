@@ -23,7 +23,7 @@ from imgsum.pipeline.steps.fetch import fetch_state
 from imgsum.pipeline.steps.own import own_step
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.ids import digest
-from imgsum.schemas.manifest import Manifest
+from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.settings import Settings
 from imgsum.storage.block_file import read_block_text
 from imgsum.storage.manifest import find_manifest
@@ -86,6 +86,7 @@ def run(call: Call) -> Manifest:
             settings=settings.model_dump(mode="json"),
             models={role: backend.identity for role, backend in build.backends.items()},
             embedding=embedding_of(vision) if vision else None,
+            fit_version=FIT_VERSION,
             inputs=inputs,
         )
         return make_dataset(jobs, build, described, fingerprint)

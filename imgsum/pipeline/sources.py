@@ -59,8 +59,16 @@ def read_sources(folders: Sequence[str]) -> list[Source]:
 def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
     for place, source in enumerate(sources):
         folder, sums = source.folder, {file.path: file.sha256 for file in source.manifest.files}
+        keeps_fits = source.manifest.fit_version == _fit_version(sources)
+        if not keeps_fits and source.manifest.format_version > 1:
+            note(
+                f"Warning: `fit` and `fits` have an earlier meaning in {folder}. A condition reads "
+                "them as stored, and the export has null there. Build it again to have them."
+            )
         for shard in source.manifest.shards:
-            yield SourceFile(place, folder, shard.path, shard.sha256, shard, source.has_pixels)
+            yield SourceFile(
+                place, folder, shard.path, shard.sha256, shard, source.has_pixels, keeps_fits
+            )
         stored = files.listing(files.join(folder, "pages"), suffix=".parquet")
         if not stored and len(sources) > 1:
             note(f"Warning: {folder} has no pages/, so the pages that opted out in it are unknown.")
@@ -68,6 +76,10 @@ def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
         listed = [path for path in sums if path.startswith("pages/")]
         for path in listed if listed and stored else (f"pages/{files.name_of(p)}" for p in stored):
             yield SourceFile(place, folder, path, sums.get(path))
+
+
+def _fit_version(sources: Sequence[Source]) -> int:
+    return max(source.manifest.fit_version for source in sources)
 
 
 def added_columns(sources: Sequence[Source]) -> list[AddedColumn]:
@@ -135,6 +147,7 @@ def described(sources: Sequence[Source], settings: Settings, block: BlockList) -
         },
         embedding=first.embedding
         and replace(first.embedding, name=without_folder(first.embedding.name)),
+        fit_version=_fit_version(sources),
         inputs=list(dict.fromkeys(base_name(i) for s in sources for i in s.manifest.inputs)),
         sources=[base_name(source.folder) for source in sources],
         splits_format=(first.splits_format or first.format_version) if is_kept else None,

@@ -10,7 +10,7 @@ from imgsum.archives.commoncrawl import is_crawl
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.redaction import redacted_settings, without_folder
 from imgsum.report.findings import Findings
-from imgsum.schemas.manifest import Manifest
+from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.samples import Split
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.shards import TABLES, Column, TableName, columns_of
@@ -36,6 +36,11 @@ _LIMITS = [
     "may show people.",
     "Opt-outs are honoured as they stood when each page and photo was crawled or fetched.",
 ]
+_EARLIER_FITS = {
+    "fits": "How well the summary fits each photo, from 0 to 1, on the scale of imgsum 0.2.0",
+    "fit": "How well the caption, or only a label that it matches, fits the photo, from 0 to 1, "
+    "on the scale of imgsum 0.2.0",
+}
 _COPIES_SOUGHT = (
     "A resized or re-encoded copy counts as the same photo. A cropped or retouched one does not, "
     "and may lie in two splits."
@@ -61,9 +66,12 @@ class Overview:
         return [*_LIMITS, _COPIES_SOUGHT if self.manifest.is_free_of_copies else _COPIES_NOT_SOUGHT]
 
     def columns(self, table: TableName) -> dict[str, Column]:
-        return columns_of(
-            table, self.pixels, self.manifest.added_columns, self.manifest.format == "chat"
-        )
+        manifest = self.manifest
+        columns = columns_of(table, self.pixels, manifest.added_columns, manifest.format == "chat")
+        if manifest.fit_version < FIT_VERSION:
+            name = "fits" if table == "groups" else "fit"
+            return columns | {name: columns[name]._replace(meaning=_EARLIER_FITS[name])}
+        return columns
 
     @property
     def rows(self) -> dict[TableName, dict[str, int]]:

@@ -11,6 +11,7 @@ from imgsum.schemas.samples import Split
 from imgsum.schemas.vision import EmbeddingModel
 
 FORMAT_VERSION = 3
+FIT_VERSION = 2
 
 
 class Tally(BaseModel):
@@ -82,6 +83,8 @@ class Manifest(BaseModel):
     settings: dict[str, Any] = {}
     models: dict[str, dict[str, str]] = {}
     embedding: EmbeddingModel | None = None
+    fit_version: int = 1
+    """What `fit` and `fits` mean. Version 1 has another scale, and often scores only a label."""
     inputs: list[str] = []
     sources: list[str] = []
     """For an export: the names of the datasets that it was made from."""

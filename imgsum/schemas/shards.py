@@ -70,7 +70,7 @@ _COLUMNS: dict[TableName, dict[str, Column]] = {
         "embedding": Column(_EMBEDDING, "Of the photo, of unit length"),
         "labels": Column(_LABELS, "What a model sees in the photo, the best first"),
         "grounded_word": Column(pa.string(), "The caption's word that names what the photo shows"),
-        "fit": Column(pa.float32(), "How well the caption fits the photo, from 0 to 1"),
+        "fit": Column(pa.float32(), "How well the whole caption fits the photo, from 0 to 1"),
         "unsafe_score": Column(pa.float32(), "The photo's safety score, from 0 to 1"),
         "date": _DATE,
         "original_sha256": Column(pa.string(), "Of the file as it was crawled"),

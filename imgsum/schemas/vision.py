@@ -46,6 +46,8 @@ class Grounding(Record):
     method: str
     fits: list[float] = field(default_factory=list)
     """How well the text fits each photo, from 0 to 1. Empty without embeddings."""
+    error: str | None = None
+    """What a rule raised, in place of a result."""
 
     @property
     def holds(self) -> bool:

@@ -46,6 +46,8 @@ class SourceFile:
     """Format 1 has none for pages/."""
     shard: Shard | None = None
     has_pixels: bool = False
+    keeps_fits: bool = True
+    """Not where another dataset's `fit` has a later meaning."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,7 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
     """The reverse of `row_of`. Without a `pack`, it is only for the audit."""
     is_group, block = "summary" in row, loading.block_list
     row = {name: _redacted(name, value, block) for name, value in row.items()}
+    row |= {} if file.keeps_fits else {"fits" if is_group else "fit": None}
     stored = {field: names[not is_group] for field, names in PHOTO_COLUMNS.items()}
     of_photos = [column.name for column in loading.added if column.of == "photo"]
     names = [name for name in (*stored.values(), *of_photos) if name and name in row]

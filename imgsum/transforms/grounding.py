@@ -11,6 +11,7 @@ from imgsum.engine.joins import LookupEach, keyed
 from imgsum.engine.local_runner import raise_if_stopped
 from imgsum.engine.transform import MapUnits, Rows, Transform
 from imgsum.filters.grounding import Claim, ground_all, ungrounded_detail
+from imgsum.filters.rule_failures import judged
 from imgsum.filters.samples import safe_photos
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.ids import digest
@@ -101,6 +102,8 @@ def if_grounded(sample: Sample) -> list[Outcome]:
     assert sample.grounding
     if sample.grounding.holds:
         return [sample]
+    if sample.grounding.error:
+        return [*sample.drop(Drop.RULE_FAILED, sample.grounding.error)]
     return [*sample.drop(Drop.UNGROUNDED, ungrounded_detail(sample), sample.grounding.photos)]
 
 
@@ -146,7 +149,7 @@ def _ground_unit(
         samples = source.rows(root, SAMPLES)
         while some := list(islice(samples, _AT_ONCE)):
             for sample in map(with_grounding, some, ground(some, root, settings, embedder)):
-                for row in if_grounded(sample):
+                for row in judged(sample, if_grounded):
                     unit.add(AUDIT, row) if isinstance(row, Dropped) else unit.add(SAMPLES, row)
 
     return once(root, f"{folder}/{files.name_of(source.prefix)}", work)

@@ -5,11 +5,14 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
 import imgsum
 from imgsum.cli.main import main
+from imgsum.storage.shards import checksum
+from tests.report.test_verify import manifest_of
 from tests.support import scripted
 from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
 from tests.support.servers import reply
@@ -162,6 +165,34 @@ def test_format_1_is_accepted_with_null_in_what_it_lacks(months, tmp_path):
     assert new["original_sha256s"] == old["image_sha256s"]
     assert [new[name] for name in ("captions", "fits", "product_prices", "date")] == [None] * 4
     assert len(rows(out, "groups")) == 4
+
+
+def test_a_merge_does_not_mix_two_meanings_of_fit(months, tmp_path, capsys):
+    def fits(folder):
+        pairs = {row["id"]: row["fit"] for row in rows(folder, "alt_text")}
+        return pairs | {row["id"]: row["fits"] for row in rows(folder, "groups")}
+
+    with tarfile.open(Path(__file__).parents[1] / "released/format-2.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    old = tmp_path / "dataset"
+    # The scripted back end gives no fit, so a real one's are written in.
+    with manifest_of(old) as manifest:
+        for shard in manifest["shards"]:
+            table = pq.read_table(old / shard["path"])
+            name = "fits" if shard["table"] == "groups" else "fit"
+            given = [
+                row | {name: [0.5] * len(row["widths"]) if name == "fits" else 0.5}
+                for row in table.to_pylist()
+            ]
+            pq.write_table(table.from_pylist(given, table.schema), old / shard["path"])
+            shard["bytes"], shard["sha256"] = checksum(str(old / shard["path"]))
+    alone = export(old, tmp_path / "alone")
+    assert fits(alone) == fits(old) and all(fits(old).values())
+    assert "on the scale of imgsum 0.2.0" in (alone / "README.md").read_text()
+    merged = export(alone, months.june, tmp_path / "merged")
+    assert {fits(merged)[name] for name in fits(old).keys() & fits(merged)} == {None}
+    assert f"have an earlier meaning in {alone}" in capsys.readouterr().err
+    assert "on the scale" not in (merged / "README.md").read_text()
 
 
 def test_a_real_processor_takes_the_chat_format(months, tmp_path, monkeypatch):

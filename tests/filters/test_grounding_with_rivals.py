@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 
+from imgsum.annotators.siglip.prompts import goods
 from imgsum.filters.grounding import NO_GOODS, Claim, ground_all
 from imgsum.schemas.settings.vision import GroundingSettings
 from tests.annotators.drawn import default_vision, drawn
@@ -92,18 +93,41 @@ def test_a_batch_embeds_each_text_once_and_changes_no_result():
     ]
     embedded = []
     together = ground(*claims, embedded=embedded)
-    assert embedded[0] == ["crockery", "navy rucksack"]
+    assert embedded[0] == ["crockery", "navy rucksack", "blue coffee mug"]
     assert [grounding.holds for grounding in together] == [True, True, False, True]
     assert together == [ground(claim)[0] for claim in claims]
 
 
-def test_whole_captions_let_the_fit_follow_every_word():
-    claims = caption("navy blue mug", "mug"), caption("yellow floral mug", "mug")
+@pytest.mark.parametrize(
+    "foreign", ["yellow floral mug", "navy plastic washing machine with mug", "mug and lawn mower"]
+)
+def test_the_fit_follows_every_word_and_decides_nothing(foreign):
+    claims = caption("navy blue mug", "mug"), caption(foreign, "mug")
     right, wrong = ground(*claims)
-    assert right.fits == wrong.fits
-    right, wrong = ground(*claims, whole_captions=True)
     assert right.holds and wrong.holds
-    assert right.fits[0] > wrong.fits[0] + 0.05
+    assert right.fits[0] >= wrong.fits[0] + 0.15
+    assert ground(*claims, whole_captions=False) == [replace(g, fits=[]) for g in (right, wrong)]
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("black coffee table", [["coffee tables"]]),
+        ("Brown Washing Machine with sandals", [["sandals", "washing machines"]]),
+        ("mugs and backpacks for cars and vans", [["mugs"], ["backpacks"]]),
+        ("", [[]]),
+    ],
+)
+def test_the_kinds_that_a_text_names(text, named):
+    found = default_vision().rivals.named_in(text)
+    assert [[goods()[place] for place in places] for places in found] == named
+
+
+def test_a_groups_photo_need_show_only_one_of_the_summarys_kinds():
+    either, both = ground(
+        *(Claim(f"backpacks {word} sofas", photos("backpack")) for word in ("and", "with"))
+    )
+    assert min(either.fits) > max(both.fits) + 0.15
 
 
 def test_the_settings_tighten_the_rule():
@@ -114,7 +138,6 @@ def test_the_settings_tighten_the_rule():
     embedded = []
     unmatched = caption("navy rucksack", "backpack")
     assert not ground(unmatched, embedded=embedded, caption_words=0)[0].holds
-    assert not ground(unmatched, embedded=embedded, caption_words=0, whole_captions=True)[0].holds
     assert embedded == []
 
 

@@ -2,12 +2,16 @@
 
 import sys
 
+import numpy as np
 import pytest
 
 import imgsum
 from imgsum.cli.main import main
+from imgsum.filters.grounding import Claim, ground_all
+from imgsum.schemas.settings.vision import GroundingSettings
+from imgsum.schemas.vision import PhotoFacts
 from tests.support import scripted
-from tests.support.crawls import contents, rows
+from tests.support.crawls import Crawl, contents, photo, rows
 
 HATS = "https://birch.example/hats"
 
@@ -54,6 +58,35 @@ def test_a_rule_that_raises_costs_only_its_records(small, tmp_path, monkeypatch,
     assert all(row["detail"].startswith("IndexError: out of range (") for row in failed)
     assert {"boots", "sofas"} <= {group["summary"] for group in rows(tmp_path, "groups")}
     assert main(["verify", str(tmp_path)]) == 0
+
+
+@pytest.mark.parametrize("rule", ["filters.grounding.naming_words", "filters.grounding.cosines"])
+def test_a_grounding_rule_that_raises_costs_only_its_records(tmp_path, monkeypatch, rule):
+    with Crawl(tmp_path / "crawl/a.warc.gz") as crawl:
+        crawl.shop("https://alder.example/boots", "boots")
+        crawl.shop(HATS, "hats", photos=[photo("rugs", seed) for seed in range(6)])
+    failing(monkeypatch, rule, when=lambda shown: "hats" in shown or "array" in shown)
+    build(tmp_path, tmp_path / "out")
+    failed = [row for row in rows(tmp_path / "out", "audit") if row["reason"] == "rule_failed"]
+    assert {(row["kind"], row["page_url"] or row["url"]) for row in failed} == {
+        ("group", HATS),
+        ("pair", HATS),
+    }
+    assert all(row["detail"].startswith("IndexError: out of range (") for row in failed)
+    assert [group["summary"] for group in rows(tmp_path / "out", "groups")] == ["boots"]
+
+
+@pytest.mark.parametrize(
+    ("embed", "error"),
+    [
+        (lambda texts: [][0], IndexError),
+        (lambda texts: np.ones((len(texts), 3)), imgsum.ImgsumError),
+    ],
+)
+def test_a_back_ends_fault_in_grounding_is_no_records(embed, error):
+    claim = Claim("hats", [PhotoFacts(scripted.vector("rugs"), ["rugs"], [0.9])])
+    with pytest.raises(error):
+        ground_all([claim], embed, GroundingSettings())
 
 
 @pytest.mark.parametrize(("error", "line"), [(OSError, "out of range"), (SystemExit, "exit")])

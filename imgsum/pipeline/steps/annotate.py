@@ -61,7 +61,7 @@ def google_safety(flow: Flow) -> None:
 
 
 @step(
-    version=3,
+    version=4,
     settings=["grounding", "strict"],
     reasons=[Drop.UNGROUNDED],
     columns=["grounded_word", "grounded_photos", "fits", "fit"],
@@ -79,7 +79,6 @@ def grounding(flow: Flow) -> None:
         | "Ground" >> AnnotatedOnce(cache, grounding_requests)
         | "Fits" >> beam.MapTuple(lambda sample, found: with_grounding(sample, found.grounding))
     )
-    flow.plan.write(
-        UNGROUNDED, judged | "Ungrounded" >> beam.Filter(lambda s: not s.grounding.holds)
-    )
+    is_ungrounded = beam.Filter(lambda s: not (s.grounding.holds or s.grounding.error))
+    flow.plan.write(UNGROUNDED, judged | "Ungrounded" >> is_ungrounded)
     flow.take(judged | "Grounded" >> ApplyRule(if_grounded))

@@ -50,5 +50,5 @@ class GroundingSettings(Section):
     """With embeddings, "boots" matches "hiking boots" only among this many labels."""
     caption_words: Annotated[int, Field(ge=0, le=64)] = 2
     """When no word matches a label, how many texts are embedded: the caption, then its goods."""
-    whole_captions: bool = False
-    """Also embed captions that match a label, for a finer `fit`. Each costs as much as a photo."""
+    whole_captions: bool = True
+    """Embed every kept caption, for its `fit`. If false, one that matches a label has no `fit`."""
