@@ -8,6 +8,7 @@ import pytest
 
 import imgsum
 from benchmarks import shop_quality
+from imgsum.cli.main import main
 from tests.support.crawls import rows
 
 
@@ -81,6 +82,23 @@ def test_real_shops(shared, tmp_path):
     }
     assert not below(shop_quality.figures(shared, tmp_path), floors)
     assert "unsafe" not in {row["reason"] for row in rows(tmp_path, "audit")}
+
+
+@pytest.mark.catalog
+def test_a_real_crawl_is_built_to_its_end(shared, tmp_path):
+    inputs = sorted((shared / "data/corpus").glob("*.warc.*"))
+    assert main(["build", *map(str, inputs), "--convert-images", "--out", str(tmp_path)]) == 0
+    assert main(["verify", str(tmp_path)]) == 0
+    assert not {"rule_failed", "page_unreadable"} & {r["reason"] for r in rows(tmp_path, "audit")}
+    assert len(rows(tmp_path, "groups")) >= 15 and len(rows(tmp_path, "alt_text")) >= 130
+
+
+@pytest.mark.catalog
+def test_every_text_of_a_real_crawl_meets_the_rules(shared, tmp_path):
+    imgsum.scan(shared / "data/corpus/pages-*", tmp_path, {"output": {"captions": True}})
+    pages = rows(tmp_path, "pages")
+    assert "rule_failed" not in {page["drop_reason"] for page in pages}
+    assert sum(bool(text) for page in pages for text in page["product_captions"] or ()) > 5000
 
 
 @pytest.mark.catalog

@@ -33,8 +33,11 @@ def add_dataset_arguments(parser: ArgumentParser, fetches: str) -> None:
         help="try again the downloads and checks that failed for a transient reason",
     )
     parser.add_argument(
-        "--block", metavar="FILE", help="domains, URLs and image SHA-256s to keep out, one a line"
+        "--block",
+        metavar="FILE",
+        help="domains, URLs and image SHA-256s to keep out, one a line; the dataset remembers them",
     )
+    parser.add_argument("--unblock", metavar="FILE", help="entries of --block to forget")
 
 
 def dataset_flags(args: Namespace) -> dict[str, Any]:
@@ -46,4 +49,5 @@ def dataset_flags(args: Namespace) -> dict[str, Any]:
         "fetch.enabled": args.fetch,
         "fetch.allow": args.fetch_allow,
         "block": args.block,
+        "unblock": args.unblock,
     }

@@ -16,7 +16,7 @@ from imgsum.fetch.connections import Connections
 from imgsum.fetch.exchange import Client, Reply, Request, user_agent
 from imgsum.fetch.politeness import Health, HostGate, Pace, ServerGate, server_limits
 from imgsum.fetch.resolver import Resolver
-from imgsum.fetch.site_rules import DISALLOWED, RULES_SECONDS, Robots
+from imgsum.fetch.site_rules import RULES_SECONDS, Robots
 from imgsum.fetch.steps import POLL_SECONDS, Steps, finish
 from imgsum.fetch.targets import FetchError, Origin, Target, target_of
 from imgsum.filters.opt_out import image_opted_out, page_opted_out
@@ -189,14 +189,14 @@ class Fetcher:
         url = target.url
         robots = yield from self._rules(site.robots, target.origin, pace)
         if refusal := site_rules.refusal(robots.use_rules, url):
-            raise FetchError(Drop.OPTED_OUT, refusal)
+            raise FetchError(Drop.OPTED_OUT, refusal + site_rules.scope_of(robots.use_rules))
         if not robots.allows(url):
-            raise FetchError(Drop.FETCH_ROBOTS, DISALLOWED)
+            raise FetchError(Drop.FETCH_ROBOTS, robots.disallowed)
         if robots.crawl_delay <= self._settings.max_wait:
             gate.crawl_delay = max(gate.crawl_delay, robots.crawl_delay)
         reservations = yield from self._rules(site.reservations, target.origin, pace)
         if refusal := site_rules.refusal(reservations, url):
-            raise FetchError(Drop.OPTED_OUT, refusal)
+            raise FetchError(Drop.OPTED_OUT, refusal + site_rules.scope_of(reservations))
 
     def _check_crawl_delay(self, site: _Site) -> None:
         robots = site.robots.rules

@@ -59,7 +59,7 @@ def needs_of(
     come at once only log why a photo is not worth downloading. A sample that is being restored
     has its `photos` too, for their hashes."""
     blocked = blocked or BlockList()
-    if blocked.names_url(sample.page_url):
+    if blocked.names(sample.page_url):
         return
     by_host: dict[str, list[NeededPhoto]] = defaultdict(list)
     hashes = {photo.url: photo.original_sha256 or photo.sha256 for photo in sample.photos}
@@ -72,7 +72,7 @@ def needs_of(
         if not urls or any(c.failure or not is_blurred(url) for url, c in captures.items()):
             held += any(not capture.failure for capture in captures.values())
             count += 1
-        elif any(map(blocked.names_url, candidates)):
+        elif any(map(blocked.names, candidates)):
             continue
         elif urls := urls if urls[0] in hashes else _worth_trying(urls, known, settings):
             photo = _needed(urls, known, settings, retry_failed, hashes.get(urls[0]))

@@ -20,11 +20,14 @@ RULES_SECONDS = 24 * 3600
 """How long rules that were read hold (RFC 9309, 2.4)."""
 
 DISALLOWED = "Disallow"
+WHOLE_SITE = ", for the whole site"
+"""Ends the words of a refusal that no path escapes, so that a merge can apply it to the others."""
 ROBOTS_PATH = "/robots.txt"
 TDMREP_PATH = "/.well-known/tdmrep.json"
 
 _PATHS = (ROBOTS_PATH, TDMREP_PATH)
 _RESERVED = "tdmrep.json"
+_ALL = "/", "/*", "*"
 _MOST_RULES = 1000
 # Protego also reads these misspelt, or with no colon.
 _CRAWL_FIELD = re.compile("allow|dis")
@@ -43,6 +46,10 @@ class Robots:
         delay = self._rules.crawl_delay(AGENT) or 0.0
         self.crawl_delay = max(0.0, delay) if math.isfinite(delay) else 0.0
         self.use_rules = _usage_rules(text)
+        lines = _crawl_rules(text).split("\n")
+        closes = not {"disallow: /", "disallow: /*", "disallow: *"}.isdisjoint(lines)
+        is_whole = closes and not any(line.startswith("allow:") for line in lines)
+        self.disallowed = DISALLOWED + WHOLE_SITE * is_whole
 
     def allows(self, url: str) -> bool:
         return bool(self._rules.can_fetch(url, AGENT))
@@ -69,6 +76,11 @@ def refusal(rules: Sequence[UseRule], url: str) -> str | None:
         if rule.location == "/" or not _pattern(rule.location).can_fetch(url, AGENT):
             return rule.refusal
     return None
+
+
+def scope_of(rules: Sequence[UseRule]) -> str:
+    covers_all = any(rule.location in _ALL for rule in rules)
+    return WHOLE_SITE if covers_all and all(rule.refusal for rule in rules) else ""
 
 
 def is_rules_file(url: str) -> bool:

@@ -1,57 +1,126 @@
-"""Domains, URLs and image hashes that must stay out of the dataset."""
+"""Domains, URLs and photos that must stay out of the dataset."""
 
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
-from imgsum.filters.urls import host_of, parent_domains, schemeless_key
+from imgsum.filters import hashed_names
+from imgsum.filters.hashed_names import hashed, loose_name, names_covering
+from imgsum.filters.urls import host_of
 from imgsum.schemas.domains import domain_name
 from imgsum.schemas.errors import UsageError
+from imgsum.schemas.removals import Match, Removal
 
 _SHA256 = re.compile(r"(?:sha256:)?([0-9a-f]{64})(?:\.jpg)?", re.IGNORECASE)
-_COMMENT = re.compile(r"(^|\s)#.*")
-# What a spreadsheet leaves around the cells of one column.
-_CELL_EDGES = " \t\xa0\u200b\"',;"
+_MARKED_COMMENT = re.compile(r"(?:^|\s)(?:#|//\s).*")
+# What a spreadsheet or a mail leaves around an entry.
+_EDGES = " \t\r\xa0\u200b\"',;<>"
+# A photo's name may hold spaces, and any URL commas. Nothing else does.
+_ENTRY = re.compile(
+    r"[^\s,;/]+//?[^\t\"]*?\.(?:jpe?g|png|webp|avif|gif)(?:[?#][^\s\"]*)?(?![^\s,;\"])"
+    r"|(?:https?://)?[^\s,;#/\"]+(?:/[^\s\"]*)?",
+    re.IGNORECASE,
+)
+_IMAGE_NAME = re.compile(r"^\s[ *]\S+\.(?:jpe?g|png|webp|avif|gif)$", re.IGNORECASE)
+_NEXT_CELL = re.compile(r"[,;][^\W\d][^/=&]*$")
+_ANOTHER_ENTRY = re.compile(
+    r"[\s,;\"]+(?:https?://\S+|[\w*-]+(?:\.[\w-]+)*\.[a-z]{2,}(?:/\S*)?|[0-9a-f]{64})(?:[\s,;\"]|$)",
+    re.IGNORECASE,
+)
 
 
-@dataclass(frozen=True)
 class BlockList:
-    domains: frozenset[str] = frozenset()
-    urls: frozenset[str] = frozenset()
-    hashes: frozenset[str] = frozenset()
+    """It knows only hashes, so that it can stay with a dataset that must not name its entries."""
 
-    def names_url(self, url: str) -> str | None:
-        """The entry that blocks a page's or an image's URL."""
-        if (key := schemeless_key(url)) in self.urls:
-            return key
-        return next((name for name in parent_domains(host_of(url)) if name in self.domains), None)
+    def __init__(self, entries: Mapping[str, Removal] | None = None) -> None:
+        self.entries = dict(sorted((entries or {}).items()))
 
-    def names_photo(self, url: str, *hashes: str) -> str | None:
-        return next((h for h in hashes if h in self.hashes), None) or self.names_url(url)
+    def __bool__(self) -> bool:
+        return bool(self.entries)
+
+    def __or__(self, other: "BlockList") -> "BlockList":
+        both = self.entries.keys() & other.entries.keys()
+        merged = {name: self.entries[name].merged(other.entries[name]) for name in both}
+        return BlockList(self.entries | other.entries | merged)
+
+    def __sub__(self, other: "BlockList") -> "BlockList":
+        return BlockList({n: entry for n, entry in self.entries.items() if n not in other.entries})
+
+    def with_matches(self, matches: Iterable[Match]) -> "BlockList":
+        found: dict[str, list[Match]] = defaultdict(list)
+        for match in matches:
+            found[match.entry].append(match)
+        return self | BlockList(
+            {
+                entry: Removal(
+                    names=[match.name for match in some],
+                    fingerprints=[match.fingerprint for match in some if match.fingerprint],
+                )
+                for entry, some in found.items()
+            }
+        )
+
+    def matches(self, url: str, *sha256s: str) -> Iterator[Match]:
+        """Each entry that stands for a page's or a photo's URL, or for one of a photo's hashes."""
+        if self.entries:
+            for name in (*photo_names(*sha256s), *(names_covering(url) if url else ())):
+                yield from (Match(entry, name) for entry in self._entries_by_name.get(name, ()))
+
+    def names(self, url: str, *sha256s: str) -> bool:
+        return next(self.matches(url, *sha256s), None) is not None
+
+    @cached_property
+    def _entries_by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for entry, removal in self.entries.items():
+            for name in {entry, *removal.names}:
+                found[name].append(entry)
+        return found
 
 
-def parse_block_list(text: str, source: str) -> BlockList:
-    """One entry a line. A line that is none is refused: skipping it would ignore a request."""
-    domains, urls, hashes = set(), set(), set()
+def photo_names(*sha256s: str) -> list[str]:
+    return [hashed("photo", sha256) for sha256 in dict.fromkeys(sha256s) if sha256]
+
+
+def parse_block_list(text: str, source: str) -> dict[str, int]:
+    """Each entry's hashed name, with its line. A line that is no entry is refused, since skipping
+    it would ignore a request."""
+    lines: dict[str, int] = {}
     for number, line in enumerate(text.split("\n"), 1):
-        entry = _COMMENT.sub("", line.strip(_CELL_EDGES)).strip(_CELL_EDGES)
-        if not entry:
-            continue
-        if found := _SHA256.fullmatch(entry):
-            hashes.add(found[1].lower())
-        elif domain := domain_name(entry):
-            domains.add(domain)
-        elif url := _url(entry):
-            urls.add(schemeless_key(url))
-        else:
-            raise UsageError(
-                f"{source}, line {number}: {entry[:80]!r} is no domain, URL or SHA-256 "
-                "(write one a line, and start other lines with #)"
-            )
-    return BlockList(frozenset(domains), frozenset(urls), frozenset(hashes))
+        if line := _MARKED_COMMENT.sub("", line.strip(_EDGES)).strip(_EDGES):
+            if not (name := _name_of(line)):
+                raise UsageError(
+                    f"{source}, line {number}: {line.partition('?')[0][:80]!r} is no single "
+                    "domain, URL or SHA-256 (write one a line, and start other lines with #)"
+                )
+            lines.setdefault(name, number)
+    return lines
 
 
-def _url(entry: str) -> str | None:
-    url = entry if "://" in entry else f"https://{entry}"
-    several = re.search(r"\t|[\s,;]https?://", url)
-    whole = url.lower().startswith(("http://", "https://")) and domain_name(host_of(url))
-    return url if whole and not several else None
+def _name_of(line: str) -> str | None:
+    """Whatever follows the entry is a comment, unless it is a second entry."""
+    found = _ENTRY.match(line)
+    if not found or re.search(r"[\s,;]https?://", found[0]):
+        return None
+    entry, rest = found[0], line[found.end() :]
+    # sha256sum writes the file's name after a hash.
+    if (_ANOTHER_ENTRY.match(rest) and not _IMAGE_NAME.search(rest)) or re.match(
+        r"\s+https?://", rest
+    ):
+        return None
+    if rest.startswith(" "):
+        entry = _NEXT_CELL.sub("", entry)
+    entry = entry.strip(_EDGES).removesuffix(":")
+    if sha256 := _SHA256.fullmatch(entry):
+        return photo_names(sha256[1].lower())[0]
+    url = entry.removesuffix("*") if "://" in entry else f"https://{entry.removesuffix('*')}"
+    if domain := domain_name(url):
+        return hashed("domain", domain)
+    url = url.replace("://*.", "://", 1)
+    if not url.lower().startswith(("http://", "https://")) or not domain_name(host_of(url)):
+        return None
+    path, query = hashed_names.plain_url(url)
+    if not query and (domain := domain_name(path)) and "?" in url:
+        return hashed("domain", domain)
+    return hashed_names.folder_name(url) if entry.endswith("/*") else loose_name(url)

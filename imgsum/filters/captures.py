@@ -11,8 +11,8 @@ _TO_THE_SECOND = len("2026-01-01T00:00:00")
 
 
 def is_capture(page: Page) -> bool:
-    """A page outside the chosen domains was not read, and says nothing."""
-    return page.drop_reason is not Drop.OTHER_DOMAIN
+    """A page outside the chosen domains was not read, and a removed one has left an empty row."""
+    return page.drop_reason not in (Drop.OTHER_DOMAIN, Drop.BLOCKED)
 
 
 def age_rank(visit: Visit) -> tuple[str, bool]:

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from imgsum.schemas.settings import Settings
-
 AGENT = "imgsum"
 
 USAGE_FIELDS = ("content-signal", "content-usage")
@@ -62,7 +60,9 @@ def training_preference(value: str) -> tuple[bool, str] | None:
     return None
 
 
-def signals_checked(settings: Settings, fetched: bool, of_format_1: bool = False) -> list[str]:
+def signals_checked(
+    fetched: bool, of_format_1: bool = False, has_block_list: bool = False
+) -> list[str]:
     """For the dataset card. `fetched` says whether any photos were downloaded, and `of_format_1`
     that only an earlier release, which read less, has asked their hosts."""
     usage = "Content-Signal (ai-train=no) and Content-Usage (train-ai=n)"
@@ -81,7 +81,7 @@ def signals_checked(settings: Settings, fetched: bool, of_format_1: bool = False
             f"robots.txt of each downloaded photo's host and of its shop: Disallow, {usage}",
             "/.well-known/tdmrep.json of each downloaded photo's host and of its shop",
         ]
-    return [*signals, "The builder's own block list"] if settings.block else signals
+    return [*signals, "The builder's own block list"] if has_block_list else signals
 
 
 def _opt_out(fields: Iterable[tuple[str, str]], refusals: frozenset[str]) -> str | None:

@@ -1,35 +1,35 @@
-"""What must not be in a release: local paths, e-mail addresses and blocked URLs."""
+"""What published files must not hold: what was removed, and in an export all that is private."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from imgsum.filters.block_list import BlockList
+from imgsum.filters.hashed_names import name_of
+from imgsum.filters.personal import public_url, without_contacts
 from imgsum.schemas.drops import Drop, Dropped
-from imgsum.schemas.pages import Page
+from imgsum.schemas.pages import AltImage, Page
 from imgsum.schemas.settings import Settings
 
-# Not "photo@2x.jpg". The look-behind lets a long run of letters be tried only once.
-_EMAIL = re.compile(
-    r"(?<![\w.+%-])[\w.+%-]+@(?:[\w-]+\.)+(?!(?:jpe?g|png|webp|avif|gif|svg)\b)[^\W\d_]{2,}\b(?!\.\w)",
-    re.IGNORECASE,
-)
+T = TypeVar("T")
+
+WITHHELD = "[withheld]"
+
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 # "org/model" is a name on the hub, and a relative path that short tells nothing.
 _LOCAL_PATH = re.compile(r"^[/\\~.]|^[A-Za-z]:[/\\]|/.*/")
 # The folders of a path inside an error's message, but not those of a URL.
 _FOLDERS = re.compile(r"""(?<![^\s'"(=\[])(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?:[^'"\n:/\\]*[/\\])+""")
-_PRIVATE = "contact", "fetch.allow", "fetch.hosts", "_endpoint"
-_PATHS = ".block", ".model", ".vocabulary", ".classifier", ".commoncrawl_url"
-_NO_EMAIL = "[e-mail]"
-
-
-def without_emails(text: str) -> str:
-    return _EMAIL.sub(_NO_EMAIL, text) if "@" in text else text
+_PRIVATE = "contact", "fetch.allow", "fetch.hosts", "_endpoint", ".block", ".unblock"
+_PATHS = ".model", ".vocabulary", ".classifier", ".commoncrawl_url"
+_COMMON_CRAWL = re.compile(r"commoncrawl:|CC-MAIN-\d[\d.-]*\.warc\.gz$")
+_EXTENSIONS = re.compile(r"(?:\.(?:w?arc|wacz|gz|zst|paths))+$", re.IGNORECASE)
+_MOST_LABELS = 5
 
 
 def base_name(path: str) -> str:
-    return without_emails(re.split(r"[/\\]", path.rstrip("/\\"))[-1])
+    return without_contacts(re.split(r"[/\\]", path.rstrip("/\\"))[-1])
 
 
 def without_folder(name: str) -> str:
@@ -37,14 +37,42 @@ def without_folder(name: str) -> str:
     return base_name(name) if _LOCAL_PATH.search(name) else name
 
 
-def redacted_settings(settings: dict[str, Any], block: BlockList) -> dict[str, Any]:
-    """With the defaults in place of contacts and private hosts, and without blocked sites."""
+def unless_removed(path: str, block: BlockList) -> str:
+    """For an input's path, since crawlers name files after their sites, as shop-com-1.warc."""
+    words = re.split(r"([^a-z0-9]+)", path.lower()) if block else []
+    for start in range(0, len(words), 2):
+        for end in range(start + 3, min(len(words), start + 2 * _MOST_LABELS) + 1, 2):
+            spelt = "".join(words[start:end])
+            hosts = {spelt, re.sub("[_-]", ".", spelt), re.sub("[_-](?=[^_-]*$)", ".", spelt)}
+            if any(block.names(f"https://{host}/") for host in hosts):
+                return WITHHELD
+    return path
+
+
+def released_name(path: str, block: BlockList) -> str:
+    """An input's or a dataset's name, unless it may be that of a site that the export lacks."""
+    name = base_name(path)
+    names_a_host = re.search(r"\.[^\W\d_]", _EXTENSIONS.sub("", name))
+    return WITHHELD if (block or names_a_host) and not _COMMON_CRAWL.match(name) else name
+
+
+def without_removed_sites(settings: dict[str, Any], block: BlockList) -> dict[str, Any]:
+    def shown(key: str, value: Any) -> Any:
+        if key.endswith("_sites") or key == "domains":
+            return [site for site in value if not block.names(f"https://{site}/")]
+        if key in ("block", "unblock") and value:
+            return unless_removed(value, block)
+        return {k: shown(k, v) for k, v in value.items()} if isinstance(value, dict) else value
+
+    return dict(shown("", settings))
+
+
+def redacted_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """With the defaults in place of contacts and private hosts."""
 
     def shown(key: str, value: Any, default: Any) -> Any:
         if key.endswith(_PRIVATE):
             return default
-        if key.endswith(("_sites", "sites.domains")):
-            return [site for site in value if not block.names_url(f"https://{site}/")]
         if isinstance(value, dict):
             return {k: shown(f"{key}.{k}", v, (default or {}).get(k)) for k, v in value.items()}
         return without_folder(value) if value and key.endswith(_PATHS) else value
@@ -52,53 +80,94 @@ def redacted_settings(settings: dict[str, Any], block: BlockList) -> dict[str, A
     return dict(shown("", settings, Settings().model_dump(mode="json")))
 
 
-def _redacted_detail(reason: Drop | None, detail: str, block: BlockList) -> str:
-    if reason in (Drop.STEP_FAILED, Drop.RULE_FAILED):
-        detail = _FOLDERS.sub("", detail)
-    return redacted_text(detail, block)
+def without_removed_urls(text: str, block: BlockList) -> str:
+    return _URL.sub(lambda url: "" if block.names(url[0]) else url[0], text)
 
 
-def redacted_text(text: str, block: BlockList) -> str:
-    return without_emails(_URL.sub(lambda url: "" if block.names_url(url[0]) else url[0], text))
+def released_text(text: str, block: BlockList) -> str:
+    text = _URL.sub(lambda url: public_url(url[0]), without_removed_urls(text, block))
+    return without_contacts(text)
 
 
-def redacted_drop(row: Dropped, block: BlockList) -> Dropped:
+def _is_removed(row: Dropped) -> bool:
+    return Drop.BLOCKED in (row.reason, row.reason is Drop.GROUP_DROPPED and row.detail)
+
+
+def drop_less_removed(row: Dropped, block: BlockList) -> Dropped:
     """The row stays, so that found = kept + dropped still holds."""
-    is_blocked = row.reason is Drop.BLOCKED
+    if row.page_url and block.names(row.page_url):
+        row = replace(row, page_url=None)
+    elif not _is_removed(row) and not block.names(row.url):
+        url = row.url if _URL.match(row.url) else unless_removed(row.url, block)
+        detail = without_removed_urls(row.detail, block).replace(row.url, url)
+        return replace(row, url=url, detail=detail)
+    return replace(row, url="", detail=row.detail if row.reason is Drop.GROUP_DROPPED else "")
+
+
+def released_drop(row: Dropped) -> Dropped:
+    """With hashed names in place of URLs, which `explain` can still look up."""
+    if _is_removed(row):
+        return replace(row, url="", page_url=None)
+    detail = _FOLDERS.sub("", _URL.sub(lambda url: name_of(url[0]), row.detail))
+    page = row.page_url and name_of(row.page_url)
+    return replace(row, url=name_of(row.url), page_url=page, detail=without_contacts(detail))
+
+
+def with_photos(
+    page: Page, keeps_product: Callable[[list[str]], bool], keeps_alt: Callable[[list[str]], bool]
+) -> Page:
+    """With only the products and alt texts whose photos' URLs pass."""
+    products = [keeps_product(urls) for urls in page.products]
+    alts = [keeps_alt(image.urls) for image in page.alt_images]
+
+    def only(values: list[T], kept: list[bool]) -> list[T]:
+        return [value for value, is_kept in zip(values, kept, strict=False) if is_kept]
+
     return replace(
-        row,
-        url="" if is_blocked or block.names_url(row.url) else row.url,
-        page_url=None if row.page_url and block.names_url(row.page_url) else row.page_url,
-        detail="" if is_blocked else _redacted_detail(row.reason, row.detail, block),
+        page,
+        products=only(page.products, products),
+        product_names=only(page.product_names, products),
+        product_prices=only(page.product_prices, products),
+        product_captions=page.product_captions and only(page.product_captions, products),
+        alt_images=only(page.alt_images, alts),
+        alt_captions=page.alt_captions and only(page.alt_captions, alts),
     )
 
 
-def redacted_page(page: Page, block: BlockList) -> Page | None:
-    """Less the page's own prose too, which served only to judge it."""
-    if block.names_url(page.url):
-        return None
+def page_less_removed(page: Page, block: BlockList) -> Page:
+    """A removed page leaves an empty row, so that pages/ still has one for each."""
+    if block.names(page.url):
+        return Page("", drop_reason=Drop.BLOCKED)
 
-    def allowed(urls: list[str]) -> bool:
-        return not any(map(block.names_url, urls))
+    def is_allowed(urls: list[str]) -> bool:
+        return not any(map(block.names, urls))
+
+    return replace(with_photos(page, is_allowed, is_allowed), file=unless_removed(page.file, block))
+
+
+def released_page(page: Page, block: BlockList) -> Page:
+    """Less the page's own prose too, which served only to judge it."""
 
     def text(value: str | None) -> str | None:
-        return value and redacted_text(value, block)
+        return value and released_text(value, block)
 
-    kept = [n for n, urls in enumerate(page.products) if allowed(urls)]
+    def urls(photo: list[str]) -> list[str]:
+        return [public_url(url, is_photo=True) for url in photo]
+
     title = text(page.title)
     return replace(
         page,
+        url=public_url(page.url),
         title=title,
         summary=text(page.summary),
         removed=page.removed if title == page.title else [],
-        products=[page.products[n] for n in kept],
-        product_names=[text(page.product_names[n]) for n in kept if page.product_names],
-        product_prices=[page.product_prices[n] for n in kept if page.product_prices],
-        alt_images=[replace(i, alt=text(i.alt) or "") for i in page.alt_images if allowed(i.urls)],
+        products=list(map(urls, page.products)),
+        product_names=list(map(text, page.product_names)),
+        alt_images=[AltImage(urls(image.urls), text(image.alt) or "") for image in page.alt_images],
         product_captions=None,
         alt_captions=None,
-        drop_detail=_redacted_detail(page.drop_reason, page.drop_detail, block),
-        file=base_name(page.file),
+        drop_detail="",
+        file=released_name(page.file, block),
         evidence=None,
         text=None,
         step_columns=None,

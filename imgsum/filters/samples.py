@@ -87,6 +87,12 @@ def enough_photos(sample: Sample, limits: GroupSettings) -> Iterator[Outcome]:
         yield sample
 
 
+def as_probes(sample: Sample) -> Iterator[Probe]:
+    for photo in sample.photos:
+        probe = Probe(photo.url, original_sha256=photo.original, fingerprint=photo.fingerprint)
+        yield from (replace(probe, sha256=sha256) for sha256 in {photo.sha256, photo.unstripped})
+
+
 def without_photos(
     sample: Sample, unwanted: Mapping[str, str], reason: Drop, limits: GroupSettings
 ) -> Iterator[Outcome]:

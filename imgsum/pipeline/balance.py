@@ -28,7 +28,7 @@ def check_files(manifest: Manifest, total: Counter[str]) -> None:
         kept = manifest.counts[kind].kept if kind in manifest.counts else 0
         _check("publish", f"rows of {table}/", kept, written)
     for folder, tables in FOLDERS.items():
-        written = sum(file.rows or 0 for file in manifest.files if file.path.startswith(folder))
+        written = sum(f.rows or 0 for f in manifest.files if f.path.rpartition("/")[0] == folder)
         _check("publish", f"rows of {folder}/", sum(total[t.name] for t in tables), written)
 
 

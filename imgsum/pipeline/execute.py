@@ -28,7 +28,7 @@ _SMALL_CRAWL_BYTES = 4 * 2**20
 
 def active(recipe: Sequence[Job], build: Build) -> list[Job]:
     """With only the steps that apply. A paid step starts a job, so that it can be priced first."""
-    return [cut for job in recipe for cut in _cut(job, build)]
+    return [cut for job in recipe for cut in _cut(job, build) if cut.steps]
 
 
 def _cut(job: Job, build: Build) -> Iterator[Job]:

@@ -1,30 +1,30 @@
 """An export: a new dataset from published ones, by the build's own last steps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
 from imgsum.fetch.store import FETCHED
-from imgsum.filters.block_list import parse_block_list
 from imgsum.filters.checked_steps import checked_steps
 from imgsum.pipeline import sources as datasets
 from imgsum.pipeline.execute import active
 from imgsum.pipeline.folder import WORK, claimed, has_work, is_whole
 from imgsum.pipeline.publishing import make_dataset
 from imgsum.pipeline.recipe import export_recipe
+from imgsum.pipeline.removals import remembered, removing
 from imgsum.pipeline.run import Call, started
 from imgsum.pipeline.step import Build
 from imgsum.pipeline.steps import load
 from imgsum.pipeline.steps.own import own_step
 from imgsum.schemas.drops import TRANSIENT
-from imgsum.schemas.errors import UsageError
+from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.shards import TABLES, shard_schema
 from imgsum.storage import files
-from imgsum.storage.block_file import read_block_text
 from imgsum.storage.manifest import find_manifest
 from imgsum.storage.shards.conditions import ids_where
 from imgsum.tasks.load import Loading
@@ -43,7 +43,12 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
         sources = datasets.read_sources(call.inputs)
         build.runner.check_reaches([build.root, *(source.folder for source in sources)])
         settings = build.settings = datasets.export_settings(sources, given)
-        build.block_text = read_block_text(settings.block) if settings.block else None
+        applied = [remembered(source.folder, source.manifest) for source in sources]
+        build.removing = removing(build.root, settings, applied)
+        holds_removed = any(
+            build.removing.block - block or source.manifest.removals != len(block.entries)
+            for source, block in zip(sources, applied, strict=True)
+        )
         stored = datasets.added_columns(sources)
         own = checked_steps([*settings.steps, *call.steps], stored)
         if refused := next((step for step in own if step.of in ("page", "photo")), None):
@@ -75,15 +80,15 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
         )
         jobs = active(recipe, build)
         versions = [(step.name, step.version) for job in jobs for step in job.steps]
-        given_now = given, selection, build.block_text, [step.key for step in own]
+        given_now = given, selection, build.removing.key, [step.key for step in own]
         fingerprint = digest(given_now, versions, [(file.path, file.sha256) for file in read])
-        described = datasets.described(
-            sources, settings, parse_block_list(build.block_text or "", "")
-        )
-        manifest = _up_to_date(build, sources, described, fingerprint) or make_dataset(
-            jobs, build, described, lambda: fingerprint
-        )
-        _leave_only_the_release(build, manifest)
+        described = datasets.described(sources, settings, build.removing.block)
+        if manifest := _up_to_date(build, sources, described, fingerprint):
+            build.removing.report()
+        else:
+            with _no_trace_if_stopped(build) if holds_removed else nullcontext():
+                manifest = make_dataset(jobs, build, described, lambda: fingerprint)
+        _leave_only_the_release(build, manifest, holds_removed)
         return manifest
 
 
@@ -136,10 +141,27 @@ def _up_to_date(
     return None
 
 
-def _leave_only_the_release(build: Build, manifest: Manifest) -> None:
+@contextmanager
+def _no_trace_if_stopped(build: Build) -> Iterator[None]:
+    """The work holds the rows that are being removed, and lies in a folder that is for upload."""
+    try:
+        yield
+    except BaseException:
+        build.runner.close()
+        root = build.root
+        with suppress(ImgsumError), claimed(root, retry_failed=False):  # Another job may own it.
+            files.remove_folder(files.join(root, FETCHED))
+            start = files.join(root, WORK, "")
+            held = (path.removeprefix(start).partition("/") for path in files.listing(start))
+            for folder in {name for name, slash, _ in held if slash}:
+                files.remove_folder(start + folder)
+        raise
+
+
+def _leave_only_the_release(build: Build, manifest: Manifest, holds_removed: bool) -> None:
     """The work and the downloads hold local paths, and whatever was blocked."""
     dropped = (tally.dropped for tally in manifest.counts.values())
-    if any(TRANSIENT.intersection(reasons) for reasons in dropped) and not build.block:
+    if any(TRANSIENT.intersection(reasons) for reasons in dropped) and not holds_removed:
         note(
             f"Some downloads failed for a transient reason, so {WORK}/ and {FETCHED}/ stay for "
             "--retry-failed. Delete them before you pass the dataset on."

@@ -12,6 +12,7 @@ from contextvars import copy_context
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import Manifest, Shard, TableFile
 from imgsum.storage import files
+from imgsum.storage.block_file import REMOVALS
 from imgsum.storage.lock import Check, locked
 from imgsum.storage.manifest import NAME, find_manifest, write_manifest
 from imgsum.storage.shards import checksum
@@ -23,7 +24,7 @@ FOLDERS = "groups", "alt_text", "pages", "audit"
 
 _MOVES_AT_ONCE = 32
 _STATE = "imgsum.json"
-_LEFT_BY_SYSTEMS = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".keep", ""}
+_NO_DATA = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".keep", "", REMOVALS}
 
 
 def output_root(out: str | os.PathLike[str]) -> str:
@@ -39,9 +40,7 @@ def output_root(out: str | os.PathLike[str]) -> str:
     if link := next((name for name in FOLDERS if os.path.islink(files.join(root, name))), None):
         raise UsageError(f"{root}/{link} is a link, and imgsum replaces it: link the whole folder")
     if not has_work(root) and not find_manifest(root):
-        others = (
-            path for path, _ in files.walk(root) if files.name_of(path) not in _LEFT_BY_SYSTEMS
-        )
+        others = (path for path, _ in files.walk(root) if files.name_of(path) not in _NO_DATA)
         if other := next(others, None):
             raise UsageError(
                 f"the output folder {root} holds other data ({other.removeprefix(root + '/')}): "

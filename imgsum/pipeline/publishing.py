@@ -40,8 +40,7 @@ def make_dataset(
     """`described` says what is known before the work: the manifest less its results."""
     root = build.root
     with claimed(root, build.retry_failed) as (build.check_lock, build.retries):
-        if build.block:
-            files.write(build.block, (build.block_text or "").encode())
+        build.removing.store()
         for attempt in range(1, _ATTEMPTS + 1):
             try:
                 with one_line_errors():
@@ -58,6 +57,7 @@ def make_dataset(
         build.check_lock()
         install(root, staging(build.done[-1]), manifest)
         _prune(build, manifest)
+        build.removing.report()
         return manifest
 
 
@@ -82,8 +82,8 @@ def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
         results[name] = sorted(rows, key=lambda row: row.path)
     if not described.is_export:
         fetched = bool(fetched_files(root)), is_of_format_1(root)
-        results["signals"] = signals_checked(build.settings, *fetched)
-    manifest = described.model_copy(update=results)
+        results["signals"] = signals_checked(*fetched, has_block_list=bool(build.block))
+    manifest = build.removing.hidden_in(described.model_copy(update=results))
     check_files(manifest, counts)
     manifest = manifest.model_copy(update={"estimate": estimate(build, manifest)})
     if manifest.command == "build":
@@ -114,6 +114,7 @@ def _under(counts: Counter[str], prefix: str) -> dict[str, int]:
 def _prune(build: Build, manifest: Manifest) -> None:
     """Deletes what this run has replaced. Annotations and downloads stay, and so do the scans of
     other inputs under the same rules."""
+    build.removing.prune()
     root, jobs = build.root, [*build.done[:-1], *build.kept_work]
     used = {job.folder for job in jobs} | {scan_folder(build.settings)}
     for parent in (CHECKPOINTS, SCANS):

@@ -31,7 +31,7 @@ def recipe(own: Sequence[Step], with_photos: bool = True) -> list[Job]:
         Job("pages", "Scanning", [*judge_pages, pages.propose]),
         Job("photos", "Reading photos", find_photos, SAMPLES),
         Job("annotate", "Annotating photos", judge_photos, SAMPLES),
-        Job("publish", "Writing", last_steps(yours("group", "pair")), SAMPLES),
+        *last_jobs(yours("group", "pair")),
     ]
 
 
@@ -42,15 +42,19 @@ def export_recipe(
     if resize:
         restoring = [fetch.fetch, load.restore] if restores else []
         jobs.append(Job("photos", "Reading photos", [*restoring, resize], SAMPLES))
-    return [*jobs, Job("publish", "Writing", last_steps(own), SAMPLES)]
+    return [*jobs, *last_jobs(own)]
 
 
-def last_steps(own: Sequence[Step]) -> list[Step]:
-    return [
+def last_jobs(own: Sequence[Step]) -> list[Job]:
+    last_steps = [
         publish.block_list,
         *own,
         publish.splits,
         publish.one_group_a_listing,
         publish.site_cap,
         publish.shards,
+    ]
+    return [
+        Job("removals", "Finding what is to be removed", [publish.find_blocked], SAMPLES),
+        Job("publish", "Writing", last_steps, SAMPLES),
     ]

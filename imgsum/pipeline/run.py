@@ -18,6 +18,7 @@ from imgsum.pipeline.folder import has_work, is_whole, output_root
 from imgsum.pipeline.inputs import input_names, input_parts
 from imgsum.pipeline.publishing import make_dataset
 from imgsum.pipeline.recipe import recipe
+from imgsum.pipeline.removals import removing
 from imgsum.pipeline.step import Build, Job
 from imgsum.pipeline.steps.fetch import fetch_state
 from imgsum.pipeline.steps.own import own_step
@@ -25,7 +26,6 @@ from imgsum.schemas.errors import UsageError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.settings import Settings
-from imgsum.storage.block_file import read_block_text
 from imgsum.storage.manifest import find_manifest
 from imgsum.storage.options import StorageOptions
 
@@ -61,7 +61,8 @@ def run(call: Call) -> Manifest:
         build.added_columns = [column for step in own for column in step.columns]
         build.parts = input_parts(call.inputs, build)
         build.runner.check_reaches([build.root, *(part.path for part in build.parts)])
-        build.block_text = read_block_text(settings.block) if settings.block and is_build else None
+        if is_build:
+            build.removing = removing(build.root, settings)
         if build.runner.local and not has_work(build.root):
             # While this process imports torch. A resumed build may have nothing left to scan.
             prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.parts)))
@@ -70,10 +71,11 @@ def run(call: Call) -> Manifest:
         inputs = input_names(call.inputs, build)
 
         def fingerprint() -> str:
-            given = settings, build.parts, build.block_text, fetch_state(build)
+            given = settings, build.parts, build.removing.key, fetch_state(build)
             return digest(given, _rules(jobs, own, build))
 
         if earlier := up_to_date(call, build.root, fingerprint(), inputs):
+            build.removing.report()
             return earlier
         for backend in build.backends.values():
             if backend.meter:
@@ -123,6 +125,4 @@ def up_to_date(call: Call, root: str, fingerprint: str, inputs: Sequence[str]) -
             "ends. To keep both, stop it, build into another folder, and merge the two with "
             "`imgsum export`."
         )
-    if earlier.settings.get("block") and not call.settings.block:
-        note(f"Warning: the block list of the last run ({earlier.settings['block']}) is not given.")
     return None

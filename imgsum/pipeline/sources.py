@@ -9,17 +9,18 @@ from typing import Any
 from imgsum.engine.progress import note
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.checked_steps import clashing
-from imgsum.filters.redaction import base_name, redacted_settings, without_folder
+from imgsum.filters.redaction import redacted_settings, released_name, without_folder
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import AddedColumn, Manifest
 from imgsum.schemas.settings import Settings
 from imgsum.storage import files
 from imgsum.storage.manifest import read_manifest
 from imgsum.storage.settings_file import checked, merged
+from imgsum.storage.tables import table_files
 from imgsum.tasks.load import SourceFile
 
 # These are each export's own. It takes the other settings from its first dataset.
-_NOT_INHERITED = ("block", "steps", "input", "fetch", "output")
+_NOT_INHERITED = ("block", "unblock", "steps", "input", "fetch", "output")
 _APPLIED = (*_NOT_INHERITED, "split", "release", "records", "groups.min_images", "sites.max_groups")
 
 
@@ -69,13 +70,17 @@ def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
             yield SourceFile(
                 place, folder, shard.path, shard.sha256, shard, source.has_pixels, keeps_fits
             )
-        stored = files.listing(files.join(folder, "pages"), suffix=".parquet")
+        stored = table_files(folder, "pages")
         if not stored and len(sources) > 1:
-            note(f"Warning: {folder} has no pages/, so the pages that opted out in it are unknown.")
+            raise UsageError(
+                f"{folder} has no pages/, from which a merge learns what has opted out"
+            )
         # A release may leave pages/ out, but not a part of it.
         listed = [path for path in sums if path.startswith("pages/")]
-        for path in listed if listed and stored else (f"pages/{files.name_of(p)}" for p in stored):
-            yield SourceFile(place, folder, path, sums.get(path))
+        paths = listed if listed and stored else [f"pages/{files.name_of(p)}" for p in stored]
+        if source.manifest.format_version < 3:
+            paths += [f"audit/{files.name_of(path)}" for path in table_files(folder, "audit")]
+        yield from (SourceFile(place, folder, path, sums.get(path)) for path in paths)
 
 
 def _fit_version(sources: Sequence[Source]) -> int:
@@ -136,7 +141,7 @@ def _keys(values: Mapping[str, Any]) -> Iterator[str]:
 def described(sources: Sequence[Source], settings: Settings, block: BlockList) -> Manifest:
     """The manifest less its results, with no local path or contact."""
     first, is_kept = sources[0].manifest, keeps_splits(sources, settings)
-    shown = redacted_settings(settings.model_dump(mode="json"), block)
+    shown = redacted_settings(settings.model_dump(mode="json"))
     shown["input"] = Settings().input.model_dump(mode="json")
     own = {(step.name, step.own): step for s in sources for step in s.manifest.steps if step.own}
     return Manifest(
@@ -148,8 +153,10 @@ def described(sources: Sequence[Source], settings: Settings, block: BlockList) -
         embedding=first.embedding
         and replace(first.embedding, name=without_folder(first.embedding.name)),
         fit_version=_fit_version(sources),
-        inputs=list(dict.fromkeys(base_name(i) for s in sources for i in s.manifest.inputs)),
-        sources=[base_name(source.folder) for source in sources],
+        inputs=list(
+            dict.fromkeys(released_name(i, block) for s in sources for i in s.manifest.inputs)
+        ),
+        sources=[released_name(source.folder, block) for source in sources],
         splits_format=(first.splits_format or first.format_version) if is_kept else None,
         copies_sought=first.is_free_of_copies if is_kept else has_all_pixels(sources, settings),
         photos_replaced=sum(source.manifest.photos_replaced for source in sources),

@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import apache_beam as beam
@@ -17,14 +16,13 @@ from imgsum.engine.progress import Gauge
 from imgsum.engine.runners import Runner
 from imgsum.engine.tables import Generate
 from imgsum.engine.transform import Transform
-from imgsum.filters.redaction import redacted_drop
+from imgsum.filters.redaction import released_drop
+from imgsum.pipeline.removals import Removing
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import AddedColumn, StepRecord
 from imgsum.schemas.settings import Settings
-from imgsum.storage import files
-from imgsum.storage.block_file import stored_block_list
 from imgsum.storage.units import Table, UnitWriter
 from imgsum.storage.work_tables import AUDIT, PARTS
 
@@ -42,9 +40,9 @@ class Build:
     index_sample: PageSample | None = None
     backends: dict[str, Backend] = field(default_factory=dict)
     added_columns: list[AddedColumn] = field(default_factory=list)
-    block_text: str | None = None
+    removing: Removing = field(default_factory=lambda: Removing(""))
     is_release: bool = False
-    """Whether even the audit must name nothing that is blocked."""
+    """Whether it is an export, whose files name nothing but its rows."""
     keeps_splits: bool = False
     """Whether the rows are those of one dataset, and stay in the splits that they have there."""
     retries: int = 0
@@ -59,11 +57,10 @@ class Build:
     kept_work: list[Checkpoint] = field(default_factory=list)
     """Other checkpoints that the next run should find."""
 
-    @cached_property
+    @property
     def block(self) -> str | None:
-        """The path of the block list's copy, since workers may not share the launcher's disk."""
-        text = self.block_text
-        return None if text is None else files.join(self.root, f"work/block/{digest(text)}.txt")
+        """Where workers find the block list, if there is one."""
+        return self.removing.path
 
     @property
     def counts(self) -> Counter[str]:
@@ -118,8 +115,7 @@ class Flow:
             return []
         rows, self._dropped = self._dropped | "Dropped" >> beam.Flatten(), []
         if self.build.is_release:
-            block = self.build.block
-            rows |= "Redact" >> beam.Map(lambda row: redacted_drop(row, stored_block_list(block)))
+            rows |= "Redact" >> beam.Map(released_drop)
         return [self.plan.write(AUDIT, rows, 200_000)]
 
 

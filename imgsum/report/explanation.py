@@ -6,7 +6,7 @@ from typing import Any
 from imgsum.filters.listing_signs import LISTING_POINTS, SHOPPING_POINTS, Sign
 from imgsum.filters.urls import url_key
 from imgsum.report.thresholds import THRESHOLDS, Threshold, page_threshold
-from imgsum.report.trace import Trace, candidates_on, page_url_of
+from imgsum.report.trace import MAX_PAGES, Trace, page_url_of
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.errors import harmless
 from imgsum.schemas.manifest import Shard
@@ -25,6 +25,12 @@ def explanation(trace: Trace) -> str:
         for row in trace.dropped
         if row.kind is Kind.RECORD
     ]
+    blocks += [
+        iter([f"{row.kind.capitalize()} {row.url}", _line(row.kind, _dropped(trace, row))])
+        for row in trace.unnamed[:MAX_PAGES]
+    ]
+    if trace.removed:
+        blocks.append(iter([f"{trace.removed} was removed by a block list: blocked"]))
     if trace.pages_left_out:
         blocks.append(iter([f"... and {trace.pages_left_out:,} more pages: see pages/"]))
     texts = ("\n".join(map(harmless, block)) for block in blocks)
@@ -91,7 +97,7 @@ def _photo(trace: Trace, page: Page) -> Iterator[str]:
     same = [
         url
         for capture in trace.showing
-        for urls in candidates_on(capture)
+        for urls in capture.photo_urls
         if capture.url == page.url and trace.names(urls)
         for url in urls
     ]

@@ -7,8 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from imgsum.filters.block_list import BlockList
-from imgsum.filters.copies import bucket_keys
-from imgsum.filters.redaction import base_name, without_emails
+from imgsum.filters.hashed_names import PREFIX
+from imgsum.filters.personal import without_contacts
+from imgsum.filters.redaction import base_name
 from imgsum.filters.urls import url_key
 from imgsum.report.changes import changes_to
 from imgsum.report.findings import PAGES_UNDER, PHOTOS_SHOWN, Example, Findings, random_key
@@ -16,13 +17,12 @@ from imgsum.report.gains import GAINS, Losses
 from imgsum.report.statistics import counted_values, measure
 from imgsum.report.thresholds import MIN_CATEGORY, THRESHOLDS, page_threshold
 from imgsum.schemas.drops import Drop, Dropped, Kind
-from imgsum.schemas.samples import Photo, Sample
+from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.shards import TABLES
 from imgsum.schemas.text import Removal
-from imgsum.schemas.work import Probe
 from imgsum.storage.units import Unit
-from imgsum.storage.work_tables import AUDIT, JUDGED_PAGES, OTHER_PAGES, PROBES, UNGROUNDED
+from imgsum.storage.work_tables import AUDIT, JUDGED_PAGES, OTHER_PAGES, UNGROUNDED
 from imgsum.transforms.grounding import if_grounded
 
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
@@ -42,12 +42,11 @@ def urls_in(example: Example) -> list[str]:
 
 
 class Fold:
-    def __init__(self, root: str, block: BlockList | None, settings: Settings) -> None:
+    def __init__(self, root: str, block: BlockList, settings: Settings) -> None:
         self.findings = Findings()
         self.counts: Counter[tuple[str, str]] = Counter()
-        self.withheld: set[tuple[str, bytes]] = set()
-        """What no example, from whatever unit, may show: a URL key or a hash with no fingerprint,
-        or a bucket key with the fingerprint of a blocked photo."""
+        self.withheld: set[str] = set()
+        """The URL keys of unsafe groups' photos, which no example from any unit may show."""
         self.losses = Losses()
         self._root, self._block, self._page_limits = root, block, settings.pages.model_dump()
         self._changes = defaultdict(list)
@@ -69,11 +68,8 @@ class Fold:
         for sample in unit.rows(self._root, UNGROUNDED):
             row = if_grounded(sample)[0]
             assert isinstance(row, Dropped)
-            for photo in sample.photos:
-                self._withhold_if_blocked(photo.url, photo)
-            self._reject(row, replace(_showing(sample)(), detail=row.detail))
-        for probe in unit.rows(self._root, PROBES) if self._block else ():
-            self._withhold_if_blocked(probe.key, probe)
+            if not any(self._block.names(p.url, p.sha256, p.original) for p in sample.photos):
+                self._reject(row, replace(_showing(sample)(), detail=row.detail))
 
     def _audit(self, unit: Unit) -> None:
         """Pages and ungrounded samples are left to the tables that know more of them."""
@@ -82,7 +78,7 @@ class Fold:
         for row in unit.rows(self._root, AUDIT):
             self._count_loss(row)
             if row.reason is Drop.GROUP_DROPPED and row.detail == Drop.UNSAFE:
-                self.withheld.add((url_key(row.url), b""))
+                self.withheld.add(url_key(row.url))
             if row.kind is not Kind.PAGE and row.reason not in (*UNSAMPLED, Drop.UNGROUNDED):
                 self._reject(row, _audited(row))
 
@@ -100,13 +96,6 @@ class Fold:
             else:
                 loss.failed[row.reason] += 1
                 loss.regained.update(keeping)
-
-    def _withhold_if_blocked(self, url: str, photo: Photo | Probe) -> None:
-        """A blocked photo is so under any URL and at any size."""
-        original = photo.original_sha256 or photo.sha256
-        if self._block and self._block.names_photo(url, photo.sha256, original):
-            self.withheld.update((key, b"") for key in (original, url_key(url)))
-            self.withheld.update((key, photo.fingerprint) for key in bucket_keys(photo.fingerprint))
 
     def _page(self, page: dict[str, Any]) -> None:
         reason, detail, title = Drop(page["drop_reason"]), page["drop_detail"], page["title"] or ""
@@ -126,10 +115,10 @@ class Fold:
         self._reject(Dropped(Kind.PAGE, page["url"], reason, value=value), example)
 
     def _reject(self, row: Dropped, example: Example) -> None:
-        if self._block and any(map(self._block.names_url, [row.url, *urls_in(example)])):
+        if self._block and any(map(self._block.names, [row.url, *urls_in(example)])):
             return
         if row.kind is Kind.RECORD or row.reason in _ERRORS or row.reason.is_users:
-            example = replace(example, detail=without_emails(_FOLDERS.sub("", example.detail)))
+            example = replace(example, detail=without_contacts(_FOLDERS.sub("", example.detail)))
         hashes = (photo.sha256 for photo in example.photos)
         drawn = random_key(row.url, row.page_url or "", example.source, example.detail, *hashes)
         name, threshold = f"{row.kind}/{row.reason}", THRESHOLDS.get(row.reason)
@@ -141,6 +130,8 @@ class Fold:
 
 
 def _audited(row: Dropped) -> Example:
+    if row.url.startswith(PREFIX):
+        return Example("", detail="" if PREFIX in row.detail else row.detail)
     if row.reason is Drop.UNSAFE and row.kind is not Kind.GROUP:
         return Example("", row.page_url, detail=row.detail)
     if row.reason is Drop.FILE_DAMAGED or not (row.page_url or _URL.match(row.url)):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from imgsum.archives.commoncrawl import is_crawl
-from imgsum.filters.block_list import BlockList
 from imgsum.filters.redaction import redacted_settings, without_folder
 from imgsum.report.findings import Findings
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
@@ -115,7 +114,7 @@ class Overview:
         # Redaction hides some changed values, and shortens some that are the defaults.
         return [
             f"{name} = {json.dumps(shown)}"
-            for name, shown in _flat(redacted_settings(self.manifest.settings, BlockList()))
+            for name, shown in _flat(redacted_settings(self.manifest.settings))
             if defaults.get(name) not in (shown, chosen.get(name))
         ]
 

@@ -18,7 +18,6 @@ from pydantic import TypeAdapter
 
 from imgsum.engine.joins import Collect, Join
 from imgsum.engine.transform import DoFn, Rows, Spread, Transform
-from imgsum.filters.copies import bucket_keys, same_photo
 from imgsum.filters.urls import url_key
 from imgsum.report.changes import changes_to
 from imgsum.report.findings import Example, Findings
@@ -36,7 +35,7 @@ _PARTITIONS = 64
 _COUNTS_HELD = 100_000
 
 Counts = dict[tuple[str, str], int]
-Withheld = list[tuple[str, bytes]]
+Withheld = list[str]
 
 
 class Survey(Transform):
@@ -74,8 +73,7 @@ class _FoldBundle(DoFn):
         self._root, self._block, self._settings = root, block, settings
 
     def start_bundle(self) -> None:
-        block = stored_block_list(self._block) if self._block else None
-        self._fold = Fold(self._root, block, self._settings)
+        self._fold = Fold(self._root, stored_block_list(self._block), self._settings)
 
     def process(self, row: Unit | Sample) -> Iterator[Any]:
         self._fold.unit(row) if isinstance(row, Unit) else self._fold.kept(row)
@@ -137,28 +135,16 @@ def _finish(root: str, folder: str, parts: Iterable[Findings | Withheld]) -> lis
     return [writer.unit]
 
 
-def _withhold(findings: Findings, withheld: Iterable[tuple[str, bytes]]) -> None:
-    shown = defaultdict(list)
-    for name, entries in findings.examples.items():
-        for rank, example in entries:
-            for key, fingerprint in _keys(example):
-                shown[key].append(((name, rank), fingerprint))
-    hidden = {
-        place
-        for key, blocked in withheld
-        for place, fingerprint in shown.get(key, ())
-        if fingerprint == blocked or same_photo(fingerprint, blocked)
-    }
-    for name, entries in findings.examples.items():
+def _withhold(findings: Findings, withheld: Iterable[str]) -> None:
+    every = (example for entries in findings.examples.values() for _, example in entries)
+    hidden = {key for example in every for key in _keys(example)}.intersection(withheld)
+    for entries in findings.examples.values():
         entries[:] = [
             (rank, replace(example, photos=[replace(p, fingerprint=b"") for p in example.photos]))
             for rank, example in entries
-            if (name, rank) not in hidden
+            if hidden.isdisjoint(_keys(example))
         ]
 
 
-def _keys(example: Example) -> Iterator[tuple[str, bytes]]:
-    yield from ((url_key(url), b"") for url in urls_in(example))
-    for photo in example.photos:
-        yield from ((key, b"") for key in (url_key(photo.url), photo.original))
-        yield from ((key, photo.fingerprint) for key in bucket_keys(photo.fingerprint))
+def _keys(example: Example) -> Iterator[str]:
+    return map(url_key, [*urls_in(example), *(photo.url for photo in example.photos)])

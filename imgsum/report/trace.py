@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
+from imgsum.filters.hashed_names import name_of
+from imgsum.filters.personal import public_url
 from imgsum.filters.urls import host_of, schemeless_key, url_key
 from imgsum.schemas.drops import Dropped
 from imgsum.schemas.errors import ImgsumError, UsageError
@@ -17,9 +19,10 @@ from imgsum.schemas.manifest import Manifest, Shard
 from imgsum.schemas.pages import Page
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, Row
 from imgsum.storage import files
+from imgsum.storage.block_file import REMOVALS, read_block_list
 from imgsum.storage.manifest import find_manifest
 from imgsum.storage.shards import read_shard
-from imgsum.storage.tables import read_batches
+from imgsum.storage.tables import read_batches, table_files
 
 # One logo may be on a million pages.
 MAX_PAGES = 20
@@ -38,6 +41,10 @@ class Trace:
     dropped: list[Dropped] = field(default_factory=list)
     kept: list[tuple[Shard, Row]] = field(default_factory=list)
     """The last two hold the rows of all those pages, and dropped records with that URL."""
+    unnamed: list[Dropped] = field(default_factory=list)
+    """What an export has dropped with that URL, of which its audit has only a hash."""
+    removed: str | None = None
+    """The URL, if a block list has removed it."""
 
     def names(self, urls: Iterable[str]) -> bool:
         return not self.keys.isdisjoint(map(url_key, urls))
@@ -51,13 +58,22 @@ def trace(root: str, typed: str) -> Trace:
     urls = [url] if "://" in url else [f"{s}://{url.lstrip('/')}" for s in ("https", "http")]
     if not host_of(urls[0]):
         raise UsageError(f"{typed!r} is no URL")
+    if manifest.is_export:
+        urls += [public_url(url, is_photo) for url in urls for is_photo in (False, True)]
     found = Trace(manifest, frozenset(map(url_key, urls)))
+    if manifest.removals and read_block_list(files.join(root, REMOVALS))[0].names(urls[0]):
+        found.removed = urls[0]
+        return found
     alike = _find_pages(root, found)
     _find_outcomes(root, found)
-    if found.captures or found.showing or found.dropped:
+    if manifest.is_export:
+        _find_unnamed(root, found, urls[0])
+    if found.captures or found.showing or found.dropped or found.unnamed:
         return found
     hint = f"; did you mean {alike}" if alike else ""
-    if not alike and not manifest.settings["output"]["other_pages"]:
+    if not alike and manifest.is_export:
+        hint = "; an export knows only the rows of its datasets"
+    elif not alike and not manifest.settings["output"]["other_pages"]:
         hint = "; it lists only English shop pages, since output.other_pages is false"
     raise ImgsumError(f"{root} knows no page or product photo at {url}{hint}")
 
@@ -75,7 +91,7 @@ def _find_pages(root: str, found: Trace) -> str | None:
         )
         rows = batch.filter(wanted).to_pylist(maps_as_pydicts="strict")
         for page in TypeAdapter(list[Page]).validate_python(rows) if rows else ():
-            photos = [url for urls in candidates_on(page) for url in urls]
+            photos = [url for urls in page.photo_urls for url in urls]
             if not found.names([page.url, *photos]):
                 close = (url for url in [page.url, *photos] if _loosely(url_key(url)) in loose)
                 alike = alike or next(close, None)
@@ -105,12 +121,16 @@ def _find_outcomes(root: str, found: Trace) -> None:
             found.kept += [(shard, row) for row in rows_of_shard if page_url_of(row) in pages]
 
 
+def _find_unnamed(root: str, found: Trace, url: str) -> None:
+    for batch in _batches(root, "audit"):
+        rows = batch.filter(pc.equal(batch["url"], name_of(url))).to_pylist()
+        found.unnamed += [
+            replace(row, url=url) for row in TypeAdapter(list[Dropped]).validate_python(rows)
+        ]
+
+
 def page_url_of(row: Row) -> str:
     return str(row["url"] if "url" in row else row["page_url"])
-
-
-def candidates_on(page: Page) -> list[list[str]]:
-    return [*page.products, *(image.urls for image in page.alt_images)]
 
 
 class _Hosts:
@@ -139,7 +159,7 @@ def _loosely(key: str) -> str:
 
 
 def _batches(root: str, folder: str) -> Iterator[pa.RecordBatch]:
-    paths = files.listing(files.join(root, folder), suffix=".parquet")
+    paths = table_files(root, folder)
     if not paths:
         raise UsageError(f"{root} has no {folder}/, which explain reads")
     for path in paths:

@@ -22,7 +22,7 @@ from imgsum.storage import files
 from imgsum.storage.manifest import read_manifest
 from imgsum.storage.shards import FORMATS, checksum, read_shard
 from imgsum.storage.shards.required import require
-from imgsum.storage.tables import read_batches
+from imgsum.storage.tables import read_batches, table_files
 
 _PROBLEMS_LISTED = 10
 _READERS = 4
@@ -186,7 +186,7 @@ def _check_tables(root: str, manifest: Manifest, sums: Check, counts: Check) -> 
 def _check_columns(root: str, manifest: Manifest, folder: str, check: Check) -> bool:
     """Gives whether each file of pages/ or audit/ has all of them."""
     before = check.problems
-    for path in files.listing(files.join(root, folder), suffix=".parquet"):
+    for path in table_files(root, folder):
         try:
             with files.open_read(path) as file:
                 require(stored_columns(manifest, folder), pq.read_schema(file).names)

@@ -105,6 +105,8 @@ class Manifest(BaseModel):
     """How often a user's step changed a photo."""
     signals: list[str] = []
     """The opt-outs that were checked for every row."""
+    removals: int = 0
+    """How many entries removals.json holds."""
     added_columns: list[AddedColumn] = []
     columns: dict[str, list[str]] = {}
     """By table: those that each of its files has. The manifests of 0.1.0 and 0.2.0 name none."""

@@ -60,6 +60,11 @@ class Page(Record):
         """An English shop page that has not opted out: a source of pairs, and perhaps a group."""
         return bool(self.english and self.shopping) and self.drop_reason is not Drop.OPTED_OUT
 
+    @property
+    def photo_urls(self) -> list[list[str]]:
+        """The candidate URLs of each photo that the page shows."""
+        return [*self.products, *(image.urls for image in self.alt_images)]
+
     def audit_row(self) -> Dropped:
         assert self.drop_reason is not None
         return Dropped(Kind.PAGE, self.url, self.drop_reason, self.drop_detail)

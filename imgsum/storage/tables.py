@@ -50,8 +50,7 @@ class TableWriter(ExitStack, Generic[R]):
 
     def _convert(self) -> None:
         if self._rows:
-            plain = _adapter(self._record).dump_python(self._rows)
-            self._batches.append(pa.RecordBatch.from_pylist(plain, self._schema))
+            self._batches.append(as_batch(self._record, self._rows))
             self._rows, self._bytes = [], self._bytes + self._batches[-1].nbytes
 
     def _flush(self) -> None:
@@ -64,6 +63,16 @@ class TableWriter(ExitStack, Generic[R]):
             self._parquet = self.enter_context(parquet)
         self._parquet.write_table(pa.Table.from_batches(self._batches))
         self._batches, self._bytes = [], 0
+
+
+def as_batch(record: type[R], rows: list[R]) -> pa.RecordBatch:
+    return pa.RecordBatch.from_pylist(_adapter(record).dump_python(rows), schema_of(record))
+
+
+def table_files(root: str, folder: str) -> list[str]:
+    """The Parquet files of a published table, without those of the folders within it."""
+    start = files.join(root, folder, "")
+    return [p for p in files.listing(start, suffix=".parquet") if "/" not in p.removeprefix(start)]
 
 
 def write_table(path: str, record: type[R], rows: Iterable[R]) -> None:

@@ -6,8 +6,10 @@ from imgsum.schemas import work
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.drops import Dropped
 from imgsum.schemas.fetch import FetchRequest, HostLoad, SiteRefusal
+from imgsum.schemas.history import Sighting
 from imgsum.schemas.manifest import Shard, TableFile
 from imgsum.schemas.pages import Page
+from imgsum.schemas.removals import Match
 from imgsum.schemas.samples import Sample
 from imgsum.storage.units import Table
 
@@ -36,8 +38,11 @@ VISITS = Table("visits", work.Visit)
 CAPTURES = Table("captures", work.Capture)
 ALIASES = Table("aliases", work.Alias)
 SITE_REFUSALS = Table("refusals", SiteRefusal)
-OTHER_SIZES = Table("sizes", work.Alias)
-"""In an export: the other URLs that a page gives for a photo whose URL is blocked."""
+LOADED_PAGES = Table("shown", Page)
+"""In an export: the pages that may have given a row."""
+LOADED_HISTORY = Table("sightings", Sighting)
+HISTORY = Table("history", Sighting)
+MATCHES = Table("matches", Match)
 PROBES = Table("probes", work.Probe)
 SAMPLES = Table("samples", Sample, kept)
 LOADED_SAMPLES = Table("loaded", Sample)

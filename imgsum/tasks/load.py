@@ -9,18 +9,23 @@ from typing import Any
 import pyarrow as pa
 
 from imgsum.extract.image import fingerprint_of
+from imgsum.extract.photo_urls import photo_identity
 from imgsum.filters.block_list import BlockList
-from imgsum.filters.redaction import redacted_drop, redacted_page, redacted_text
+from imgsum.filters.captures import is_capture
+from imgsum.filters.hashed_names import hashed, name_of
+from imgsum.filters.personal import public_url
+from imgsum.filters.redaction import released_drop, released_page, released_text
+from imgsum.filters.samples import as_probes
 from imgsum.filters.urls import url_key
-from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.errors import ImgsumError
+from imgsum.schemas.history import HISTORY_FOLDER, Sighting
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import AddedColumn, Shard
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Photo, Sample, Span
 from imgsum.schemas.shards import PIXEL_COLUMNS, Row, shard_schema
 from imgsum.schemas.vision import Grounding
-from imgsum.schemas.work import Alias, Probe
 from imgsum.storage import files
 from imgsum.storage.block_file import stored_block_list
 from imgsum.storage.packs import PackWriter
@@ -29,7 +34,13 @@ from imgsum.storage.shards.conditions import ids_where, unread_by
 from imgsum.storage.shards.rows import PHOTO_COLUMNS
 from imgsum.storage.tables import read_table
 from imgsum.storage.units import Unit, UnitWriter, once
-from imgsum.storage.work_tables import AUDIT, LOADED_SAMPLES, OTHER_PAGES, OTHER_SIZES, PROBES
+from imgsum.storage.work_tables import (
+    AUDIT,
+    LOADED_HISTORY,
+    LOADED_PAGES,
+    LOADED_SAMPLES,
+    PROBES,
+)
 
 LOAD_VERSION = 2
 LOADED = "work/loaded"
@@ -71,7 +82,7 @@ def load_file(loading: Loading, file: SourceFile) -> Unit:
         try:
             if file.sha256 not in (None, checksum(path)[1]):
                 raise ValueError("its SHA-256 is not the manifest's")
-            (_load_shard if file.shard else _load_pages)(loading, file, unit)
+            _LOADERS.get(file.path.rpartition("/")[0], _load_shard)(loading, file, unit)
         except (FileNotFoundError, pa.ArrowException, ValueError) as error:
             if isinstance(error, ImgsumError):
                 raise
@@ -83,12 +94,31 @@ def load_file(loading: Loading, file: SourceFile) -> Unit:
 
 def _load_pages(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
     for page in read_table(files.join(file.folder, file.path), Page):
-        for urls in [*page.products, *(i.urls for i in page.alt_images)] if loading.block else ():
-            if blocked := next(filter(loading.block_list.names_url, urls), None):
-                for url in urls:
-                    unit.add(OTHER_SIZES, Alias(url_key(url), url_key(blocked)))
-        if shown := redacted_page(page, loading.block_list):
-            unit.add(OTHER_PAGES, replace(shown, id=f"{file.source}/{page.id.rpartition('/')[2]}"))
+        opted_out = page.drop_reason is Drop.OPTED_OUT
+        if is_capture(page):
+            unit.add(LOADED_HISTORY, Sighting("capture", name_of(page.url), page.date, opted_out))
+        if page.photo_urls and not opted_out:
+            page = replace(page, id=f"{file.source}/{page.id.rpartition('/')[2]}")
+            unit.add(LOADED_PAGES, released_page(page, loading.block_list))
+
+
+def _load_history(_: Loading, file: SourceFile, unit: UnitWriter) -> None:
+    for sighting in read_table(files.join(file.folder, file.path), Sighting):
+        unit.add(LOADED_HISTORY, sighting)
+
+
+def _load_audit(_: Loading, file: SourceFile, unit: UnitWriter) -> None:
+    """Formats 1 and 2 have no history, and tell of a photo's opt-out only here."""
+    for row in read_table(files.join(file.folder, file.path), Dropped):
+        if row.reason is Drop.OPTED_OUT and row.kind in (Kind.IMAGE, Kind.PAIR):
+            for sighting in photo_sightings(row.url):
+                unit.add(LOADED_HISTORY, sighting)
+
+
+def photo_sightings(url: str) -> list[Sighting]:
+    """For a photo's opt-out: under its URL, and under what its other sizes' URLs have in common."""
+    any_size = hashed("sizes", photo_identity(url_key(public_url(url))))
+    return [Sighting("url", name_of(url)), Sighting("url", any_size)]
 
 
 def _load_shard(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
@@ -103,14 +133,17 @@ def _load_shard(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
         sample = _sample(row, file, loading, unit.pack if is_kept else None)
         unit.counts[f"found/{sample.kind}"] += 1
         unit.counts["found/image"] += len(sample.photos) if sample.kind is Kind.GROUP else 0
-        for photo in sample.photos if loading.block else ():
-            known = {"original_sha256": photo.original_sha256, "fingerprint": photo.fingerprint}
-            unit.add(PROBES, Probe(url_key(photo.url), photo.sha256, **known))  # type: ignore[arg-type]
+        # A row that goes for another reason may still tell which photo an entry means.
+        for probe in as_probes(sample) if loading.block else ():
+            unit.add(PROBES, probe)
         if is_kept:
             unit.add(LOADED_SAMPLES, sample)
         else:
             for dropped in sample.drop(Drop.FILTERED):
-                unit.add(AUDIT, redacted_drop(dropped, loading.block_list))
+                unit.add(AUDIT, released_drop(dropped))
+
+
+_LOADERS = {"pages": _load_pages, HISTORY_FOLDER: _load_history, "audit": _load_audit}
 
 
 def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | None) -> Sample:
@@ -172,9 +205,10 @@ def _fingerprint(jpeg: bytes) -> bytes:
 
 
 def _redacted(name: str, value: Any, block: BlockList) -> Any:
-    """A URL stays as it is, or its photo could not be restored."""
-    if name in ("url", "page_url", "image_url", "image_urls"):
-        return value
     if isinstance(value, list):
         return [_redacted(name, item, block) for item in value]
-    return redacted_text(value, block) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if name in ("url", "page_url", "image_url", "image_urls"):
+        return public_url(value, is_photo=name.startswith("image"))
+    return released_text(value, block)

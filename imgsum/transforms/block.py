@@ -1,23 +1,160 @@
-"""Applies a removal list."""
+"""Finds all that a block list stands for, and removes it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import apache_beam as beam
 
-from imgsum.engine.joins import Join, keyed
+from imgsum.engine.joins import Join, LookupEach, keyed
+from imgsum.engine.tables import Generate
 from imgsum.engine.transform import Rows, Transform
-from imgsum.filters.copies import bucket_keys, same_photo
-from imgsum.filters.samples import without_photos
-from imgsum.schemas.drops import Drop
+from imgsum.filters.block_list import BlockList, photo_names
+from imgsum.filters.copies import bucket_keys
+from imgsum.filters.hashed_names import name_of
+from imgsum.filters.samples import as_probes, without_photos
+from imgsum.filters.true_copies import CopyFinder
+from imgsum.filters.urls import site_of
+from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.pages import Page
+from imgsum.schemas.removals import Match
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
+from imgsum.schemas.settings.dataset import GroupSettings
 from imgsum.schemas.work import Probe
 from imgsum.storage.block_file import stored_block_list
 from imgsum.transforms.outcomes import ApplyRule, Outcomes
 
-# A photo's hash and fingerprint, and the id of a sample with it or the entry that blocks it.
-_Photo = tuple[str, bytes, str]
+
+class FindBlocked(Transform):
+    """From samples, probes and pages: a `Match` for all that the entries of the list at `path`
+    stand for. That is each size and copy of their photos, and each URL of their listings."""
+
+    def __init__(self, path: str, rows_only: bool = False) -> None:
+        """With `rows_only`, a URL that only a page names is no match, since nothing is removed."""
+        super().__init__()
+        self._path, self._rows_only = path, rows_only
+
+    def expand(self, inputs: tuple[Rows[Sample], Rows[Probe], Rows[Page]]) -> Rows[Match]:
+        (samples, probes, pages), path = inputs, self._path
+        photos = (probes, samples | beam.FlatMap(as_probes)) | "Photos" >> beam.Flatten()
+        on_pages = pages | "OnPages" >> beam.FlatMap(partial(_named_on_page, path))
+        named = (
+            keyed(photos, "PhotosByUrl", lambda photo: name_of(photo.key)),
+            keyed(on_pages, "SizesByUrl", lambda match: match.name),
+        ) | "Named" >> Join(partial(_named_photos, path))
+        remembered = samples.pipeline | Generate(lambda: _remembered(stored_block_list(path)))
+        originals = (named, remembered) | "Originals" >> beam.Flatten()
+        copies = (
+            photos | "PhotoBuckets" >> beam.FlatMap(_photo_buckets),
+            originals | "OriginalBuckets" >> beam.FlatMap(_original_buckets),
+        ) | "Copies" >> Join(_copies)
+        listings = samples | "Listings" >> beam.FlatMap(partial(_listing, path))
+        twins = (listings,) | "Twins" >> Join(_same_listings)
+        of_rows = samples | "OfRows" >> beam.FlatMap(
+            lambda sample: stored_block_list(path).matches(sample.page_url)
+        )
+        direct = of_rows if self._rows_only else on_pages
+        return (direct, named, copies, twins) | "Matches" >> beam.Flatten()
+
+
+def _named_on_page(path: str, page: Page) -> Iterator[Match]:
+    """A photo that is blocked under one of the URLs that the page gives is so under them all."""
+    block = stored_block_list(path)
+    yield from block.matches(page.url)
+    for urls in page.photo_urls:
+        found = {match for url in urls for match in block.matches(url)}
+        yield from found
+        for entry in {match.entry for match in found}:
+            yield from (Match(entry, name_of(url)) for url in urls)
+
+
+def _named_photos(
+    path: str, url: str, photos: Iterable[Probe], sizes: Iterable[Match]
+) -> Iterator[Match]:
+    block, by_size = stored_block_list(path), {match.entry for match in sizes}
+    for photo in set(photos):
+        hashes = photo.sha256, photo.original_sha256
+        found = list(block.matches(photo.key, *hashes))
+        yield from found
+        for entry in by_size | {match.entry for match in found}:
+            # Only an entry's own photos are originals, or each run would reach copies of copies.
+            known = block.entries[entry]
+            is_copy = bool(known.fingerprints) and not {*known.names}.isdisjoint(
+                photo_names(*hashes)
+            )
+            yield Match(entry, url)
+            for name in photo_names(*hashes):
+                yield Match(entry, name, b"" if is_copy else photo.fingerprint)
+
+
+def _remembered(block: BlockList) -> Iterator[Match]:
+    for entry, removal in block.entries.items():
+        yield from (Match(entry, entry, fingerprint) for fingerprint in removal.fingerprints)
+
+
+def _photo_buckets(photo: Probe) -> Iterator[tuple[str, Probe]]:
+    """A photo's own hashes are buckets too, since not every use of it has a fingerprint."""
+    yield from ((key, photo) for key in bucket_keys(photo.fingerprint))
+    bare = replace(photo, fingerprint=b"")
+    yield from ((name, bare) for name in photo_names(photo.sha256, photo.original_sha256))
+
+
+def _original_buckets(match: Match) -> Iterator[tuple[str, Match]]:
+    yield match.name, replace(match, fingerprint=b"")
+    yield from ((key, match) for key in bucket_keys(match.fingerprint))
+
+
+def _copies(_: str, photos: Iterable[Probe], originals: Iterable[Match]) -> Iterator[Match]:
+    if not (blocked := sorted({(match.fingerprint, match.entry) for match in originals})):
+        return
+    fingerprints = [fingerprint for fingerprint, _ in blocked]
+    finder = CopyFinder(fingerprints) if all(fingerprints) else None
+    for photo in photos:
+        places = finder.originals_of(photo.fingerprint) if finder else range(len(blocked))
+        for entry in {blocked[place][1] for place in places}:
+            names = name_of(photo.key), *photo_names(photo.sha256, photo.original_sha256)
+            yield from (Match(entry, name) for name in names)
+
+
+_Listing = tuple[str, list[str], list[str]]
+"""A group's URL, its photos' hashes, and the entries that block it."""
+
+
+def _listing(path: str, sample: Sample) -> Iterator[tuple[str, _Listing]]:
+    if sample.kind is Kind.GROUP:
+        entries = [match.entry for match in stored_block_list(path).matches(sample.page_url)]
+        listing = sample.page_url, [photo.original for photo in sample.photos], entries
+        yield f"{site_of(sample.page_url)} {sample.text}", listing
+
+
+def _same_listings(_: str, groups: Iterable[_Listing]) -> Iterator[Match]:
+    """Of a site's groups with one summary: those that share most photos with a blocked one."""
+    blocking: dict[str, set[str]] = defaultdict(set)
+    for url, photos, entries in groups:
+        yield from (Match(entry, name_of(url)) for entry in entries)
+        for photo in photos if entries else ():
+            blocking[photo].update(entries)
+    for url, photos, _entries in groups if blocking else ():
+        shared = Counter(entry for photo in photos for entry in blocking.get(photo, ()))
+        yield from (Match(e, name_of(url)) for e, n in shared.items() if 2 * n > len(photos))
+
+
+def unblocked(
+    sample: Sample, block: BlockList, limits: GroupSettings, copies: Iterable[str] = ()
+) -> Iterable[Outcome]:
+    """`copies` are the names of further photos to remove."""
+    if block.names(sample.page_url):
+        return sample.drop(Drop.BLOCKED)
+    blocked = {
+        photo.sha256: ""
+        for photo in sample.photos
+        if block.names(photo.url, photo.sha256, photo.original, photo.unstripped)
+        or photo_names(photo.original)[0] in copies
+    }
+    return without_photos(sample, blocked, Drop.BLOCKED, limits)
 
 
 class RemoveBlocked(Transform):
@@ -29,61 +166,13 @@ class RemoveBlocked(Transform):
         self._path, self._settings = path, settings
 
     def expand(self, inputs: tuple[Rows[Sample], Rows[Probe]]) -> Outcomes:
-        samples, probes = inputs
-        path, limits = self._path, self._settings.groups
-
-        def blocked_photos(probe: Probe) -> Iterator[tuple[str, _Photo]]:
-            original = probe.original_sha256 or probe.sha256
-            if entry := stored_block_list(path).names_photo(probe.key, probe.sha256, original):
-                yield from _in_buckets(original, probe.fingerprint, entry)
-
-        def unblocked(sample: Sample, found: Iterable[tuple[str, str]]) -> Iterable[Outcome]:
-            # Sorted, so that a photo under several entries gets the same one in every run.
-            by_original, block = dict(sorted(found)), stored_block_list(path)
-            if entry := block.names_url(sample.page_url):
-                return sample.drop(Drop.BLOCKED, entry)
-            blocked = {
-                p.sha256: entry
-                for p in sample.photos
-                if (
-                    entry := by_original.get(p.original)
-                    or block.names_photo(p.url, p.sha256, p.original)
-                )
-            }
-            return without_photos(sample, blocked, Drop.BLOCKED, limits)
-
-        buckets = (
-            samples | "Used" >> beam.FlatMap(_used_photos),
-            probes | "Blocked" >> beam.FlatMap(blocked_photos),
+        (samples, probes), path, limits = inputs, self._path, self._settings.groups
+        no_pages: Any = samples.pipeline | Generate(lambda: ())
+        found = keyed((samples, probes, no_pages) | FindBlocked(path), "Found", lambda m: m.name)
+        return (
+            (samples, found)
+            | LookupEach(lambda sample: photo_names(*(p.original for p in sample.photos)))
+            | ApplyRule(
+                lambda joined: unblocked(joined[0], stored_block_list(path), limits, joined[1])
+            )
         )
-        by_id = keyed(samples, "ById", lambda s: s.id), buckets | "Copies" >> Join(_blocked_uses)
-        with_entries = Join(lambda _, same, found: ((sample, list(found)) for sample in same))
-        return by_id | "Remove" >> with_entries | ApplyRule(lambda joined: unblocked(*joined))
-
-
-def _in_buckets(original: str, fingerprint: bytes, note: str) -> Iterator[tuple[str, _Photo]]:
-    yield original, (original, b"", note)
-    yield from ((key, (original, fingerprint, note)) for key in bucket_keys(fingerprint))
-
-
-def _used_photos(sample: Sample) -> Iterator[tuple[str, _Photo]]:
-    for photo in sample.photos:
-        yield from _in_buckets(photo.original, photo.fingerprint, sample.id)
-
-
-def _blocked_uses(
-    _: str, used: Iterable[_Photo], blocked: Iterable[_Photo]
-) -> Iterator[tuple[str, tuple[str, str]]]:
-    """For each sample id: a photo's hash, and the entry that blocks it or a copy of it."""
-    entries: dict[bytes, str] = {}
-    for _, fingerprint, entry in blocked:
-        entries[fingerprint] = min(entry, entries.get(fingerprint, entry))
-
-    @cache
-    def entry_for(photo: bytes) -> str:
-        matches = (e for other, e in entries.items() if other == photo or same_photo(other, photo))
-        return min(matches, default="")
-
-    for original, fingerprint, sample_id in used if entries else ():
-        if entry := entry_for(fingerprint):
-            yield sample_id, (original, entry)

@@ -1,7 +1,8 @@
 """Puts the many small files of pages/ and audit/ together into few."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -9,16 +10,32 @@ import pyarrow.parquet as pq
 
 from imgsum.engine.joins import Collect
 from imgsum.engine.transform import MapUnits, Rows, Transform
+from imgsum.filters.block_list import BlockList
+from imgsum.filters.redaction import drop_less_removed, page_less_removed
 from imgsum.schemas.arrow import schema_of
+from imgsum.schemas.drops import Dropped
+from imgsum.schemas.history import HISTORY_FOLDER
 from imgsum.schemas.manifest import TableFile
+from imgsum.schemas.pages import Page
 from imgsum.storage import files
+from imgsum.storage.block_file import stored_block_list
 from imgsum.storage.shards import MOST_FILES_A_FOLDER, checksum
+from imgsum.storage.tables import as_batch
 from imgsum.storage.units import Table, Unit
-from imgsum.storage.work_tables import AUDIT, JUDGED_PAGES, OTHER_PAGES
+from imgsum.storage.work_tables import AUDIT, HISTORY, JUDGED_PAGES, OTHER_PAGES
 
-FOLDERS: Mapping[str, list[Table[Any]]] = {"pages": [JUDGED_PAGES, OTHER_PAGES], "audit": [AUDIT]}
+FOLDERS: Mapping[str, list[Table[Any]]] = {
+    "pages": [JUDGED_PAGES, OTHER_PAGES],
+    HISTORY_FOLDER: [HISTORY],
+    "audit": [AUDIT],
+}
+_LESS_REMOVED: Mapping[type, Callable[[Any, BlockList], Any]] = {
+    Page: page_less_removed,
+    Dropped: drop_less_removed,
+}
 _ROWS_A_FILE = 500_000
 _FILES_A_FILE = 500
+_BATCH_ROWS = 128
 _ROW_GROUP_BYTES = 8 * 2**20
 
 Task = tuple[str, list[tuple[Unit, int]]]
@@ -27,9 +44,10 @@ Task = tuple[str, list[tuple[Unit, int]]]
 class MergeTables(Transform):
     """Rows move as whole Arrow batches, so the pages that are no shops never enter a shuffle."""
 
-    def __init__(self, root: str, folder: str) -> None:
+    def __init__(self, root: str, folder: str, block: str | None = None) -> None:
+        """The files name nothing that the block list at the path `block` stands for."""
         super().__init__()
-        self._merge = partial(_merge, root, folder)
+        self._merge = partial(_merge, root, folder, block)
 
     def expand(self, units: Rows[Unit]) -> Rows[TableFile]:
         return units | Collect(_tasks) | MapUnits(self._merge)
@@ -51,16 +69,28 @@ def _tasks(units: Iterable[Unit]) -> Iterator[Task]:
             sources.append((unit, place))
             rows += unit.counts[tables[place].name]
         # Even with no sources: a table with no rows still has its columns.
-        yield f"{name}/{number:05}.parquet", sources
+        if sources or name != HISTORY_FOLDER:
+            yield f"{name}/{number:05}.parquet", sources
 
 
-def _merge(root: str, folder: str, task: Task) -> TableFile:
+def _batches(
+    root: str, unit: Unit, table: Table[Any], block: BlockList
+) -> Iterator[pa.RecordBatch]:
+    if not block or table.record not in _LESS_REMOVED:
+        yield from unit.batches(root, table)
+        return
+    rows = (_LESS_REMOVED[table.record](row, block) for row in unit.rows(root, table))
+    while some := list(islice(rows, _BATCH_ROWS)):
+        yield as_batch(table.record, some)
+
+
+def _merge(root: str, folder: str, block: str | None, task: Task) -> TableFile:
     name, sources = task
-    tables, path = FOLDERS[name.partition("/")[0]], files.join(folder, name)
+    tables, path = FOLDERS[name.rpartition("/")[0]], files.join(folder, name)
     schema, waiting, size = schema_of(tables[0].record), [], 0
     with files.create(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for unit, place in sources:
-            for batch in unit.batches(root, tables[place]):
+            for batch in _batches(root, unit, tables[place], stored_block_list(block)):
                 waiting.append(batch.cast(schema))
                 if (size := size + batch.nbytes) > _ROW_GROUP_BYTES:
                     writer.write_table(pa.Table.from_batches(waiting))

@@ -1,80 +1,22 @@
-"""What an export does to samples that it has loaded: drop the outdated, restore, scale down."""
+"""What an export does to samples that it has loaded: restore their photos, and scale them down."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import apache_beam as beam
-
 from imgsum.engine.cache import Cache
-from imgsum.engine.joins import Join, keyed
 from imgsum.engine.local_runner import raise_if_stopped
-from imgsum.engine.transform import Rows, Transform
 from imgsum.extract.image import opt_out_in, scaled_down, without_notices
-from imgsum.filters.captures import age_rank, is_capture, refusal
 from imgsum.filters.samples import enough_photos, largest_usable
-from imgsum.filters.urls import schemeless_key
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest
-from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Outcome, Sample, Span
 from imgsum.schemas.settings.dataset import GroupSettings
-from imgsum.schemas.work import Alias, Failure, Probe, StepAnnotation, Visit
+from imgsum.schemas.work import Failure, Probe, StepAnnotation
 from imgsum.storage.packs import PackWriter, read_span
 from imgsum.storage.work_tables import STEP_ANNOTATIONS
-from imgsum.transforms.outcomes import Outcomes, PartOutcomes
 
 RESIZE_VERSION = 2
-
-# A capture, the place of its dataset among the inputs, and the photos that it shows.
-_Capture = tuple[Visit, str, list[str]]
-
-
-class KeepNewest(Transform):
-    """Drops the samples of a page that any of the datasets captured again later."""
-
-    def expand(self, inputs: tuple[Rows[Sample], Rows[Page]]) -> Outcomes:
-        samples, pages = inputs
-        read = pages | beam.Filter(is_capture)
-        captures = read | beam.Map(lambda page: (schemeless_key(page.url), _capture(page)))
-        by_page = keyed(samples, "ByPage", lambda sample: schemeless_key(sample.page_url))
-        return (by_page, captures) | Join(_newest_only) | PartOutcomes()
-
-
-def _capture(page: Page) -> _Capture:
-    candidates = [*page.products, *(image.urls for image in page.alt_images)]
-    visit = Visit(page.url, page.date, page.drop_reason is Drop.OPTED_OUT)
-    return visit, page.id.partition("/")[0], [url for urls in candidates for url in urls]
-
-
-def _newest_only(
-    _: str, samples: Iterable[Sample], captures: Iterable[_Capture]
-) -> Iterator[Outcome]:
-    visits = [Visit(s.page_url, s.date, False) for s in samples] + [c[0] for c in captures]
-    newest = max(visits, key=age_rank)
-    is_merge = len({s.dataset for s in samples} | {c[1] for c in captures}) > 1
-    for sample in samples:
-        failure = refusal(sample.date or _date_of(sample, captures), newest)
-        if failure and (is_merge or newest.opted_out):
-            yield from sample.drop(failure.reason, failure.detail)
-        else:
-            yield sample
-
-
-def _date_of(sample: Sample, captures: Iterable[_Capture]) -> str | None:
-    """Format 1 has dates only in pages/: take its own dataset's last capture with these photos."""
-    own = (
-        (set(sample.image_urls) <= set(shown), visit.date or "")
-        for visit, source, shown in captures
-        if source == sample.page_id and not visit.opted_out
-    )
-    return max(own, default=(False, None))[1]
-
-
-def under_blocked_url(_: str, probes: Iterable[Probe], sizes: Iterable[Alias]) -> list[Probe]:
-    """A published photo, under the blocked URL that its page gives for another size of it."""
-    blocked = min((size.target or "" for size in sizes), default="")
-    return [replace(probe, key=blocked) for probe in set(probes)] if blocked else []
 
 
 def restored(

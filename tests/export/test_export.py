@@ -11,10 +11,11 @@ from PIL import Image
 
 import imgsum
 from imgsum.cli.main import main
+from imgsum.filters.hashed_names import name_of
 from imgsum.storage.shards import checksum
 from tests.report.test_verify import manifest_of
 from tests.support import scripted
-from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
+from tests.support.crawls import Crawl, by_url, drops, everything_in, listing, photo, rows
 from tests.support.servers import reply
 from tools.freeze_formats import TINY_MODEL
 
@@ -31,11 +32,6 @@ def export(*arguments, workers=1):
 
 def summaries(folder):
     return sorted(group["summary"] for group in rows(folder, "groups"))
-
-
-def everything_in(folder):
-    stored = "".join(repr(rows(folder, table)) for table in (*TABLES, "pages", "audit"))
-    return stored + "".join(path.read_text() for path in folder.iterdir() if path.is_file())
 
 
 @pytest.fixture(scope="module")
@@ -108,8 +104,8 @@ def test_a_restore_says_what_was_lost_and_scales_as_the_release_did(
     monkeypatch.setitem(months.other.routes, "/mugs/1.jpg", reply(status=404))
     restored = export(release, *fast, tmp_path / "restored")
     assert "photo_changed" in capsys.readouterr().out
-    assert drops(restored, "group") == {months.other.url("/mugs"): "too_few_images"}
-    assert drops(restored, "image")[months.other.url("/mugs/1.jpg")] == "fetch_refused"
+    assert drops(restored, "group") == {name_of(months.other.url("/mugs")): "too_few_images"}
+    assert drops(restored, "image")[name_of(months.other.url("/mugs/1.jpg"))] == "fetch_refused"
     (boots,) = rows(restored, "groups")
     assert boots["image_sha256s"] == by_url(release, "groups")[boots["url"]]["image_sha256s"][1:]
 

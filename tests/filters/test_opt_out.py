@@ -1,7 +1,6 @@
 import pytest
 
 from imgsum.filters.opt_out import image_opted_out, page_opted_out, signals_checked
-from imgsum.schemas.settings import Settings
 
 
 @pytest.mark.parametrize(
@@ -68,7 +67,7 @@ def test_preferences_on_training(name, value, found):
 
 
 def test_only_a_build_that_fetched_claims_the_hosts_own_files():
-    offline, fetched = (signals_checked(Settings(), fetched) for fetched in (False, True))
+    offline, fetched = (signals_checked(fetched) for fetched in (False, True))
     added = [signal for signal in fetched if signal not in offline]
     assert [signal.split()[0] for signal in added] == ["robots.txt", "/.well-known/tdmrep.json"]
-    assert "block list" in signals_checked(Settings(block="list.txt"), False)[-1]
+    assert "block list" in signals_checked(False, has_block_list=True)[-1]

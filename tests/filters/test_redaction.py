@@ -1,27 +1,40 @@
 import pytest
 
-from imgsum.filters.block_list import BlockList
+from imgsum.filters.block_list import BlockList, parse_block_list
 from imgsum.filters.redaction import (
-    redacted_drop,
+    WITHHELD,
     redacted_settings,
-    without_emails,
+    released_drop,
+    released_name,
+    unless_removed,
     without_folder,
+    without_removed_sites,
 )
 from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.removals import Removal
 from imgsum.schemas.settings import Settings
+
+BLOCK = BlockList(dict.fromkeys(parse_block_list("ash.example\nold-oak.example", ""), Removal()))
 
 
 @pytest.mark.parametrize(
-    ("text", "left"),
+    "path",
     [
-        ("Write to a.b+c@shop.co.uk.", "Write to [e-mail]."),
-        ("mailto:Zoë@café.example?x", "mailto:[e-mail]?x"),
-        ("boot@2x.png and boot@2x.min.JPG", "boot@2x.png and boot@2x.min.JPG"),
-        ("3 @ 4.50, @shop, model@1a2b", "3 @ 4.50, @shop, model@1a2b"),
+        "/c/ash.example.warc",
+        "/c/www.ASH.example/0.warc",
+        "ash_example-1.warc",
+        "old-oak-example.wacz",
     ],
 )
-def test_only_addresses_go(text, left):
-    assert without_emails(text) == left
+def test_an_input_that_is_named_after_a_removed_site_is_not_named(path):
+    assert unless_removed(path, BLOCK) == WITHHELD
+    assert unless_removed("/c/flash.example.warc", BLOCK) == "/c/flash.example.warc"
+
+
+def test_an_export_names_no_input_that_may_be_named_after_a_site():
+    names = "/c/june.warc.gz", "/c/clinic.example.warc.gz", "commoncrawl:CC-MAIN-2025-38"
+    assert [released_name(n, BlockList()) for n in names] == ["june.warc.gz", WITHHELD, names[2]]
+    assert [released_name(n, BLOCK) for n in names] == [WITHHELD, WITHHELD, names[2]]
 
 
 @pytest.mark.parametrize("path", ["/m/siglip", "~/m/siglip/", "../siglip", r"C:\m\siglip"])
@@ -36,12 +49,12 @@ def test_settings_lose_what_is_private_or_blocked_and_no_more():
         "split": {"test_sites": ["ash.example", "bay.example"]},
         "release": {"url": "https://lab.example/d/x"},
     }
-    block = BlockList(domains=frozenset({"ash.example"}))
-    shown = Settings.model_validate(redacted_settings(Settings(**given).model_dump(), block))
+    shown = redacted_settings(without_removed_sites(Settings(**given).model_dump(), BLOCK))
+    shown = Settings.model_validate(shown)
     assert (shown.google, shown.vision.model) == (Settings().google, "siglip")
     assert (shown.split.test_sites, shown.release.url) == (["bay.example"], given["release"]["url"])
 
 
 def test_a_steps_error_loses_its_folders():
     row = Dropped(Kind.PAIR, "", Drop.STEP_FAILED, "blur: FileNotFoundError: '/home/me/a.txt'")
-    assert redacted_drop(row, BlockList()).detail == "blur: FileNotFoundError: 'a.txt'"
+    assert released_drop(row).detail == "blur: FileNotFoundError: 'a.txt'"

@@ -102,8 +102,9 @@ def test_training_loses_copies_of_held_out_photos(out):
 
 
 def test_a_copy_of_a_blocked_photo_is_blocked(out):
-    for kind in "image", "pair":
-        assert lost(out, kind, GORSE) == lost(out, kind, FIR) == {0: "blocked", 1: "blocked"}
+    blocked = [row for row in rows(out, "audit") if row["reason"] == "blocked"]
+    assert sorted(row["page_url"] for row in blocked) == [FIR] * 4 + [GORSE] * 4
+    assert not {0, 1} & {*kept(out, FIR)}
 
 
 def test_converted_photos_are_published_as_jpeg_with_both_hashes(out):

@@ -5,8 +5,7 @@ from itertools import permutations
 import pytest
 
 from imgsum import Settings, UsageError
-from imgsum.filters.block_list import parse_block_list
-from imgsum.storage.block_file import read_block_text
+from imgsum.storage.block_file import read_block_list
 from imgsum.storage.settings_file import overridden, read_settings
 from imgsum.storage.user_file import user_text
 
@@ -74,17 +73,17 @@ def test_block_list(tmp_path, encoding, newline):
         f'# asked in May\n\n "Café.example",\n*.birch.example  # all of it\n{"AB" * 32};\n'
         "https://cedar.example/a b.jpg#top\nhttps://www.damson.example/\n"
     )
-    blocked = parse_block_list(read_block_text(saved(tmp_path, text, encoding, newline)), "")
+    blocked = read_block_list(saved(tmp_path, text, encoding, newline))[0]
     for url in [
         "xn--caf-dma.example/",
         "a.birch.example/x",
         "cedar.example/a%20b.jpg",
         "damson.example/y",
     ]:
-        assert blocked.names_url(f"http://{url}")
+        assert blocked.names(f"http://{url}")
     for url in ["notbirch.example/", "cedar.example/c.jpg", "birch.example.com/"]:
-        assert not blocked.names_url(f"https://{url}")
-    assert blocked.names_photo("https://other.example/", "ab" * 32)
+        assert not blocked.names(f"https://{url}")
+    assert blocked.names("https://other.example/", "ab" * 32)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +91,7 @@ def test_block_list(tmp_path, encoding, newline):
 )
 def test_a_line_that_blocks_nothing_is_refused(tmp_path, line):
     with pytest.raises(UsageError, match="line 2"):
-        read_block_text(saved(tmp_path, f"a.example\n{line}\n"))
+        read_block_list(saved(tmp_path, f"a.example\n{line}\n"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -106,4 +105,4 @@ def test_short_texts_are_never_garbled(encoding):
 def test_a_file_that_is_no_text_is_named(tmp_path, data):
     (path := tmp_path / "list").write_bytes(data)
     with pytest.raises(UsageError, match=r"^cannot read the block list .*list as text: save it"):
-        read_block_text(str(path))
+        read_block_list(str(path))

@@ -124,3 +124,15 @@ def contents(folder):
     }
     manifest = json.loads(Path(folder, "manifest.json").read_text())
     return tables | {"counts": manifest["counts"], "shards": manifest["shards"]}
+
+
+def everything_in(folder, leave_out=()):
+    """The text of all its files, with Parquet decoded."""
+    paths = (p for p in Path(folder).rglob("*") if p.is_file())
+    return "".join(
+        repr(pq.read_table(path).to_pylist())
+        if path.suffix == ".parquet"
+        else path.read_text("latin-1")
+        for path in paths
+        if path.relative_to(folder).parts[0] not in leave_out
+    )

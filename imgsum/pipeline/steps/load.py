@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from imgsum.engine.cache import AnnotatedEach
-from imgsum.engine.joins import Join, keyed
 from imgsum.engine.progress import Gauge
 from imgsum.engine.tables import ReadUnits
 from imgsum.engine.transform import MapUnits
@@ -14,18 +13,23 @@ from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest
 from imgsum.storage import files
 from imgsum.storage.units import MARKER, Table
-from imgsum.storage.work_tables import LOADED_SAMPLES, OTHER_PAGES, OTHER_SIZES, PROBES, SAMPLES
+from imgsum.storage.work_tables import (
+    HISTORY,
+    LOADED_HISTORY,
+    LOADED_PAGES,
+    LOADED_SAMPLES,
+    SAMPLES,
+)
 from imgsum.tasks.load import LOAD_VERSION, LOADED, Loading, SourceFile, load_file
 from imgsum.tasks.probe import PROBE_SETTINGS, PROBE_VERSION
+from imgsum.transforms.history import Condense, HonourOptOuts, KeepNewest
 from imgsum.transforms.outcomes import ApplyRule
 from imgsum.transforms.own_steps import photos_after
 from imgsum.transforms.restore import (
     RESIZE_VERSION,
-    KeepNewest,
     ResizeCache,
     resize_requests,
     restored,
-    under_blocked_url,
 )
 
 _SOURCE_FILES = Table("sources", SourceFile)
@@ -36,24 +40,31 @@ def loader(sources: Sequence[SourceFile], loading: Loading) -> Step:
 
     @step(
         version=LOAD_VERSION,
-        reasons=[Drop.FILTERED, Drop.SUPERSEDED, Drop.OPTED_OUT, Drop.GROUP_DROPPED],
+        reasons=[
+            Drop.FILTERED,
+            Drop.SUPERSEDED,
+            Drop.OPTED_OUT,
+            Drop.GROUP_DROPPED,
+            Drop.TOO_FEW_IMAGES,
+        ],
         prepare=lambda build: digest(sources, loading),
         gauge=lambda build: Gauge("files", None, lambda: len(files.listing(folder, suffix=MARKER))),
     )
     def load(flow: Flow) -> None:
-        """Reads the datasets, applies the conditions, and keeps each page's newest capture."""
+        """Reads the datasets, applies the conditions, and drops what is outdated or opted out."""
         root = flow.root
         units = flow.plan.keep(
             flow.listed("sources", _SOURCE_FILES, sources) | MapUnits(partial(load_file, loading))
         )
         flow.expect("dataset files", len(sources), units)
         flow.rows, flow.table = units | ReadUnits(root, LOADED_SAMPLES), SAMPLES
-        flow.apply("Newest", KeepNewest(), units | ReadUnits(root, OTHER_PAGES))
-        if loading.block:
-            known = (
-                keyed(units | ReadUnits(root, t), f"Key({t.name})") for t in (PROBES, OTHER_SIZES)
-            )
-            flow.plan.write(PROBES, tuple(known) | "BlockedSizes" >> Join(under_blocked_url))
+        pages = units | ReadUnits(root, LOADED_PAGES)
+        history = units | ReadUnits(root, LOADED_HISTORY) | Condense()
+        flow.plan.write(HISTORY, history)
+        merges = any(file.source for file in sources)
+        flow.apply("Newest", KeepNewest(merges), pages, history)
+        if merges:
+            flow.apply("OptOuts", HonourOptOuts(flow.settings.groups), pages, history)
 
     return load
 

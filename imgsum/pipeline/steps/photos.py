@@ -20,11 +20,12 @@ from imgsum.schemas.drops import Drop
 from imgsum.schemas.work import Capture
 from imgsum.storage import files
 from imgsum.storage.units import MARKER, Unit
-from imgsum.storage.work_tables import ALIASES, CAPTURES, PROBES
+from imgsum.storage.work_tables import ALIASES, CAPTURES, HISTORY, PROBES, SITE_REFUSALS
 from imgsum.tasks.probe import PROBE_FOLDER, PROBE_SETTINGS, PROBE_VERSION
 from imgsum.transforms.captures import ScanParts
 from imgsum.transforms.choose_photos import ProbeImages, WithProbes, is_opted_out
 from imgsum.transforms.fetch import LatestOutcomes
+from imgsum.transforms.history import NoteOptOuts
 from imgsum.transforms.outcomes import ApplyRule
 from imgsum.transforms.texts import caption_requests, captioned
 
@@ -52,6 +53,8 @@ def with_probes(flow: Flow) -> Any:
     # A size that no page names can still speak for its photo.
     refused_sizes = crawled | "OptedOut" >> beam.Filter(is_opted_out)
     failures = [found, refused_sizes, *refused] | "WithRefusals" >> beam.Flatten()
+    sites = flow.plan.units_of("sites", *flow.build.done) | ReadUnits(root, SITE_REFUSALS)
+    flow.plan.write(HISTORY, (failures, probes, sites) | NoteOptOuts())
     return (flow.rows, probes, failures) | WithProbes(shop_refusals=bool(refused))
 
 

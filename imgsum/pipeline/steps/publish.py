@@ -1,17 +1,31 @@
 """The rules that look across the whole dataset, and its files."""
 
+from dataclasses import replace
 from typing import Any
 
 import apache_beam as beam
 
 from imgsum.engine.jobs import Checkpoint
-from imgsum.pipeline.step import Flow, step
+from imgsum.pipeline.step import Build, Flow, step
 from imgsum.report.survey import Survey
 from imgsum.schemas.drops import Drop
-from imgsum.storage.work_tables import PROBES, SHARDS, TABLE_FILES, kept
-from imgsum.transforms.block import RemoveBlocked
+from imgsum.storage import files
+from imgsum.storage.block_file import stored_block_list
+from imgsum.storage.work_tables import (
+    JUDGED_PAGES,
+    LOADED_PAGES,
+    MATCHES,
+    OTHER_PAGES,
+    PROBES,
+    SHARDS,
+    TABLE_FILES,
+    kept,
+)
+from imgsum.transforms.block import FindBlocked, unblocked
 from imgsum.transforms.duplicates import CapSites, KeepSplits, OneGroupAListing, SplitBySite
 from imgsum.transforms.merge import MergeTables
+from imgsum.transforms.outcomes import ApplyRule
+from imgsum.transforms.release import PagesOfRows
 from imgsum.transforms.shards import WriteShards
 
 
@@ -21,14 +35,35 @@ def staging(job: Checkpoint) -> str:
 
 
 @step(
-    version=2,
+    when=lambda build: build.block, prepare=lambda build: build.block and files.name_of(build.block)
+)
+def find_blocked(flow: Flow) -> None:
+    """Finds the other sizes and copies of blocked photos, and blocked listings' other URLs."""
+    tables = [LOADED_PAGES] if flow.build.is_release else [JUDGED_PAGES, OTHER_PAGES]
+    pages = [flow.read(table) for table in tables] | "Pages" >> beam.Flatten()
+    inputs = flow.rows, flow.read(PROBES), pages
+    flow.plan.write(MATCHES, inputs | FindBlocked(flow.build.block or "", flow.build.is_release))
+
+
+def _remember_matches(build: Build) -> None:
+    matches = {row for unit in build.done[-1].units() for row in unit.rows(build.root, MATCHES)}
+    build.removing = replace(build.removing, block=build.removing.block.with_matches(matches))
+    build.removing.store()
+
+
+@step(
+    version=3,
     settings=["block", "groups.min_images"],
     reasons=[Drop.BLOCKED, Drop.TOO_FEW_IMAGES],
     when=lambda build: build.block,
+    prepare=_remember_matches,
 )
 def block_list(flow: Flow) -> None:
-    """Removes the pages and photos that the block list names, and copies of those photos."""
-    flow.apply("Block", RemoveBlocked(flow.build.block or "", flow.settings), flow.read(PROBES))
+    """Removes the pages and photos that the block list stands for."""
+    path, limits = flow.build.block, flow.settings.groups
+    flow.apply(
+        "Block", ApplyRule(lambda sample: unblocked(sample, stored_block_list(path), limits))
+    )
 
 
 @step(
@@ -79,8 +114,12 @@ def tables(flow: Flow) -> None:
 
 
 def _write_tables(flow: Flow) -> Any:
-    plan = flow.plan
-    units = [plan.units_of("earlier", *flow.build.done), *flow.write_audit()]
+    plan, build = flow.plan, flow.build
+    units = [plan.units_of("earlier", *build.done), *flow.write_audit()]
+    if build.is_release:
+        units.append(plan.write(OTHER_PAGES, (flow.read(LOADED_PAGES), flow.rows) | PagesOfRows()))
     every = units | "EveryUnit" >> beam.Flatten()
-    plan.write(TABLE_FILES, every | MergeTables(flow.root, staging(plan.checkpoint)))
+    # An export's tables name nothing but its rows as it is.
+    block = None if build.is_release else build.block
+    plan.write(TABLE_FILES, every | MergeTables(flow.root, staging(plan.checkpoint), block))
     return every

@@ -26,7 +26,9 @@ class Settings(Section):
     strict: bool = False
     """The paper's strict reading: a failing image drops its group; a word must match a label."""
     block: Annotated[str, Field(min_length=1)] | None = None
-    """A file of domains, URLs and image SHA-256s to keep out of the dataset, one a line."""
+    """A file of domains, URLs and image SHA-256s to keep out for good, one a line."""
+    unblock: Annotated[str, Field(min_length=1)] | None = None
+    """A file of earlier block-list entries that the dataset is to forget."""
     steps: list[str] = []
     """Steps of your own, each as `package.module:name`."""
     input: InputSettings = InputSettings()

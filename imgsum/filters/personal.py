@@ -1,0 +1,83 @@
+"""Takes what belongs to a person or a session out of texts and URLs."""
+
+import re
+from urllib.parse import unquote_plus
+
+# Not "photo@2x.jpg". The look-behind lets a long run of letters be tried only once.
+_EMAIL = re.compile(
+    r"(?<![\w.+%-])[\w.+%-]+@(?:[\w-]+\.)+(?!(?:jpe?g|png|webp|avif|gif|svg)\b)[^\W\d_]{2,}\b(?!\.\w)",
+    re.IGNORECASE,
+)
+_GAP = r"[\s.‐-―-]"
+# A bare run of digits is far more often an article's number, so each form needs a sign of its own.
+_PHONE = re.compile(
+    rf"""(?<![\w#+.-])(?:
+        \(?\+\s?\d(?:(?:{_GAP}|[()/]){{0,2}}\d){{7,14}}                  # +44 (0)20 7946 0958
+      | (?:1{_GAP}?)?(?:\([2-9]\d\d\){_GAP}?|[2-9]\d\d{_GAP})\d{{3}}{_GAP}\d{{4}}  # (415) 555-0132
+      | 1{_GAP}8\d\d{_GAP}(?-i:[A-Z\d]{{3}}{_GAP}?[A-Z]{{4,6}})          # 1-800-EXAMPLE
+      | 1[38]00\s\d{{3}}\s\d{{3,4}}                                      # 1300 555 012
+      | \(?0[1-9]\d{{0,3}}[)/]?{_GAP}?\d{{3,4}}{_GAP}\d{{3,4}}           # 020 7946 0958
+      | \(?0[1-9]\d{{2,3}}[)/]?\s\d{{6,7}}                               # 01632 960123
+      | 0[1-9](?:[ .]\d\d){{4}}                                          # 01 99 00 12 34
+    )(?![\w%]|[.-]\d)""",
+    re.VERBOSE,
+)
+_ANNOUNCED_PHONE = re.compile(
+    r"(\b(?:call|tel|telephone|phone(?=\s*[:#]|\s+(?:us|no|number|orders?)\b)|ph|mob|fax|whats\s?app"
+    r"|text|sms|hotline|contact|toll[ -]free)\b|[☎📞])"
+    r"((?:[\s.:#]|\b(?:us|me|now|today|on|at|no|number|orders?|to)\b){0,8})"
+    rf"\(?\d(?:(?:{_GAP}|[()/]){{0,2}}\d){{6,14}}(?!\w)",
+    re.IGNORECASE,
+)
+
+# Names of query parameters, in lower case and without separators.
+_PRIVATE = re.compile(
+    r".*(?:sess(?:ion)?(?:id|key)|token|secret|passw(?:or)?d|apikey|accesskey(?:id)?|email|clid)"
+    r"|.*sessid.*|aspsessionid.*|xamz.*|xgoog.*|sess(?:ion)?|auth(?:key|code)?|authorization"
+    r"|sid|ssid|oscsid|zenid|cfid|xid|jwt|pwd|otp|mceid|kx|ke|hsenc|mkttok|srsltid"
+)
+# A photo's signature is the same for every visitor, and the photo cannot be fetched without it.
+_PRIVATE_ON_A_PAGE = re.compile(r"sig|signature|nonce|wpnonce|ticket|formkey")
+_SHORT_NUMBER = re.compile(r"\d{1,6}")
+_PASSWORD = re.compile(r"(?<=://)[^/?#]*@")
+# ASP.NET keeps a session in the path for a visitor without cookies.
+_PATH_SESSION = re.compile(r"/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)")
+_PATH_PARAMETER = re.compile(r";([^/;=]+)=([^/;]*)")
+
+
+def without_contacts(text: str) -> str:
+    """With "[e-mail]" and "[phone]" in their places."""
+    text = _EMAIL.sub("[e-mail]", text) if "@" in text else text
+    return _ANNOUNCED_PHONE.sub(r"\1\2[phone]", _PHONE.sub("[phone]", text))
+
+
+def public_url(url: str, is_photo: bool = False) -> str:
+    """Less its password, session tokens and e-mail addresses. The rest stays letter for letter."""
+    url, mark, fragment = _PASSWORD.sub("", url, count=1).partition("#")
+    path, asks, query = url.partition("?")
+    # Cloud storage that is asked for a file's bytes takes a token that is part of its public URL.
+    is_download = is_photo and "alt=media" in query
+
+    def is_private(name: str, value: str) -> bool:
+        name = re.sub(r"[\W_]", "", unquote_plus(name).lower().removeprefix("amp;"))
+        if _holds_email(value):
+            return True
+        if (is_download and name == "token") or (name == "sid" and _SHORT_NUMBER.fullmatch(value)):
+            return False
+        return bool(
+            _PRIVATE.fullmatch(name) or (not is_photo and _PRIVATE_ON_A_PAGE.fullmatch(name))
+        )
+
+    path = _PATH_PARAMETER.sub(lambda p: "" if is_private(p[1], p[2]) else p[0], path)
+    path = "/".join("-" if _holds_email(s) else s for s in _PATH_SESSION.sub("", path).split("/"))
+    kept = [
+        pair
+        for pair in query.split("&")
+        if not is_private(pair.partition("=")[0], pair.split("=", 1)[-1])
+    ]
+    is_plain = "=" not in fragment and not _holds_email(fragment)
+    return path + (asks + "&".join(kept)) * bool(kept) + (mark + fragment) * is_plain
+
+
+def _holds_email(text: str) -> bool:
+    return ("@" in text or "%" in text) and bool(_EMAIL.search(unquote_plus(unquote_plus(text))))

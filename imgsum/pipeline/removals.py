@@ -1,0 +1,111 @@
+"""The removals that a dataset remembers: from its own folder, its sources and `--block`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
+
+from imgsum.engine.progress import note
+from imgsum.filters.block_list import BlockList, parse_block_list
+from imgsum.filters.redaction import unless_removed, without_removed_sites
+from imgsum.schemas.drops import Drop, Dropped
+from imgsum.schemas.errors import UsageError
+from imgsum.schemas.ids import digest
+from imgsum.schemas.manifest import Manifest
+from imgsum.schemas.removals import Removal
+from imgsum.schemas.settings import Settings
+from imgsum.storage import files
+from imgsum.storage.block_file import REMOVALS, as_stored, read_block_list
+from imgsum.storage.manifest import find_manifest
+from imgsum.storage.tables import read_table, table_files
+
+COPIES = "work/block"
+_LINES_NAMED = 10
+
+
+@dataclass
+class Removing:
+    """The block list of one run."""
+
+    root: str
+    block: BlockList = field(default_factory=BlockList)
+    lines: dict[str, int] = field(default_factory=dict)
+    """For the entries that the user has given in this run."""
+    path: str | None = None
+    """Of the list's copy, since workers may not share the launcher's disk."""
+
+    def __post_init__(self) -> None:
+        if self.block:
+            name = digest(as_stored(self.block).decode())
+            self.path = files.join(self.root, COPIES, f"{name}.{REMOVALS}")
+
+    @property
+    def key(self) -> list[str]:
+        return list(self.block.entries)
+
+    def store(self) -> None:
+        """Before any work, so that a run that is stopped has not forgotten the request."""
+        own, stored = files.join(self.root, REMOVALS), as_stored(self.block)
+        if self.block or files.exists(own):
+            files.write(own, stored)
+        if self.path:
+            files.write(self.path, stored)
+
+    def prune(self) -> None:
+        files.remove(*(p for p in files.listing(files.join(self.root, COPIES)) if p != self.path))
+
+    def hidden_in(self, manifest: Manifest) -> Manifest:
+        """The manifest with a count of the removals, and no name of what they removed."""
+        block = self.block
+        return manifest.model_copy(
+            update={
+                "removals": len(block.entries),
+                "settings": without_removed_sites(manifest.settings, block),
+                "inputs": [unless_removed(path, block) for path in manifest.inputs],
+                "damaged_inputs": [unless_removed(path, block) for path in manifest.damaged_inputs],
+            }
+        )
+
+    def report(self) -> None:
+        unmatched = [n for name, n in self.lines.items() if not self.block.entries[name].names]
+        if unmatched:
+            lines = ", ".join(map(str, unmatched[:_LINES_NAMED])) + ", …" * (
+                len(unmatched) > _LINES_NAMED
+            )
+            note(
+                f"{len(unmatched):,} of the block list's {len(self.lines):,} entries matched "
+                f"nothing (line{'s' * (len(unmatched) > 1)} {lines}). They are remembered too."
+            )
+
+
+def removing(root: str, settings: Settings, sources: Sequence[BlockList] = ()) -> Removing:
+    given, lifted = settings.block, settings.unblock
+    new, lines = read_block_list(given) if given else (BlockList(), {})
+    known = reduce(or_, sources, remembered(root, find_manifest(root)))
+    if lifted:
+        old = read_block_list(lifted)[0]
+        if old.entries.keys() & new.entries.keys():
+            raise UsageError(f"{lifted} lifts an entry that {given} blocks: take it out of one")
+        found = len(old.entries.keys() & known.entries.keys())
+        note(f"Lifting {found:,} of the {len(old.entries):,} entries of {lifted}.")
+        known -= old
+    return Removing(root, known | new, lines)
+
+
+def remembered(folder: str, manifest: Manifest | None) -> BlockList:
+    path = files.join(folder, REMOVALS)
+    if files.exists(path) or (manifest and manifest.removals):
+        return read_block_list(path)[0]
+    return (
+        _of_formats_1_and_2(folder) if manifest and manifest.settings.get("block") else BlockList()
+    )
+
+
+def _of_formats_1_and_2(folder: str) -> BlockList:
+    """Their builds kept a copy of the list in work/, and named each entry that they applied."""
+    texts = [
+        files.read(p).decode() for p in files.listing(files.join(folder, COPIES), suffix=".txt")
+    ]
+    for path in table_files(folder, "audit"):
+        texts += {row.detail for row in read_table(path, Dropped) if row.reason is Drop.BLOCKED}
+    return BlockList(dict.fromkeys(parse_block_list("\n".join(texts), folder), Removal()))

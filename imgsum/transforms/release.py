@@ -1,0 +1,36 @@
+"""Cuts an export's pages/ down to what its rows need."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from imgsum.engine.joins import Join, keyed
+from imgsum.engine.transform import Rows, Transform
+from imgsum.filters.redaction import with_photos
+from imgsum.schemas.drops import Kind
+from imgsum.schemas.pages import Page
+from imgsum.schemas.samples import Sample
+
+
+class PagesOfRows(Transform):
+    """From pages and the kept samples: the pages that gave a sample, with only its photos. They
+    stay for those photos' other URLs, by which a removal or an opt-out may name them."""
+
+    def expand(self, inputs: tuple[Rows[Page], Rows[Sample]]) -> Rows[Page]:
+        return (
+            keyed(inputs[0], "Pages", lambda page: f"{page.id.partition('/')[0]} {page.url}"),
+            keyed(inputs[1], "Rows", lambda sample: f"{sample.dataset} {sample.page_url}"),
+        ) | Join(_used)
+
+
+def _used(_: str, pages: Iterable[Page], samples: Iterable[Sample]) -> Iterator[Page]:
+    grouped = {url for s in samples if s.kind is Kind.GROUP for url in s.image_urls}
+    paired = {url for s in samples if s.kind is Kind.PAIR for url in s.image_urls}
+    dates = {sample.date for sample in samples}
+    for page in pages if dates else ():
+        page = with_photos(
+            page,
+            lambda urls: not grouped.isdisjoint(urls),
+            lambda urls: not paired.isdisjoint(urls),
+        )
+        if page.photo_urls and (page.date in dates or None in dates):
+            yield page if page.products else replace(page, title=None, summary=None, removed=[])
