@@ -183,7 +183,8 @@ def test_a_shops_own_rules_bind_its_pages_wherever_their_photos_are(tmp_path):
     assert list(by_url(out, "groups")) == [permitted]
     assert {pair["page_url"] for pair in rows(out, "alt_text")} <= {permitted}
     images = (row for row in rows(out, "audit") if row["kind"] == "image")
-    assert {r["page_url"]: r["detail"].removesuffix(", for the whole site") for r in images} == {
+    audit = {row["page_url"]: row["detail"].removesuffix(", for the whole site") for row in images}
+    assert audit == {
         shops["boots"].url("/all"): "robots.txt: content-signal: ai-train=no",
         shops["boots"].url("/belts"): "robots.txt: content-signal: ai-train=no",
         shops["hats"].url("/all"): "tdmrep.json",
