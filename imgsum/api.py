@@ -21,13 +21,16 @@ def scan(
     *,
     workers: int | None = None,
     beam_options: Sequence[str] = (),
+    overwrite: bool = False,
 ) -> Manifest:
     """Judge and summarize a crawl's pages into `out`/pages. No image is read.
 
     `settings` is a `Settings`, the same as a dict, or the path of a TOML file. `workers` is the
     number of cores for a local run, and `beam_options` are flags such as "--runner=FlinkRunner".
+    `overwrite` lets the run replace a dataset that it does not continue.
     """
-    return run(Call("scan", _paths(inputs), out, as_settings(settings), workers, beam_options))
+    given = _paths(inputs), out, as_settings(settings), workers, beam_options
+    return run(Call("scan", *given, overwrite=overwrite))
 
 
 def build(
@@ -39,6 +42,7 @@ def build(
     beam_options: Sequence[str] = (),
     retry_failed: bool = False,
     steps: Sequence[Any] = (),
+    overwrite: bool = False,
 ) -> Manifest:
     """Build the dataset in `out`, doing only what earlier runs there have not.
 
@@ -47,7 +51,8 @@ def build(
     """
     chosen = as_settings(settings)
     own = steps if isinstance(steps, list | tuple) else [steps]
-    return run(Call("build", _paths(inputs), out, chosen, workers, beam_options, retry_failed, own))
+    given = _paths(inputs), out, chosen, workers, beam_options
+    return run(Call("build", *given, retry_failed, own, overwrite))
 
 
 def export(
@@ -62,6 +67,7 @@ def export(
     beam_options: Sequence[str] = (),
     retry_failed: bool = False,
     steps: Sequence[Any] = (),
+    overwrite: bool = False,
 ) -> Manifest:
     """Merge, filter, convert or restore finished datasets into a new one in `out`.
 
@@ -70,7 +76,8 @@ def export(
     """
     chosen = as_settings(settings)
     own = steps if isinstance(steps, list | tuple) else [steps]
-    call = Call("build", _paths(datasets), out, chosen, workers, beam_options, retry_failed, own)
+    given = _paths(datasets), out, chosen, workers, beam_options
+    call = Call("build", *given, retry_failed, own, overwrite)
     selection = exporting.Selection(keep_groups, keep_pairs, max_side)
     return exporting.export(call, chosen.model_dump(exclude_unset=True), selection)
 

@@ -74,7 +74,7 @@ def while_unchanged(items: Iterable[T], part: Part, file: IO[bytes]) -> Iterator
 def _check_local(part: Part, file: IO[bytes], sound: str) -> str:
     """`sound` is the size and time that were last found right. Gives the present ones."""
     now = local_file(part.path, os.fstat(file.fileno())).stamp
-    if sound not in ("", now) and not part.stamp.endswith(_ends(part.path, _size_in(part.stamp))):
+    if sound not in ("", now) and not part.stamp.endswith(_ends(part.path, size_in(part.stamp))):
         raise _changed(part)
     return sound and now
 
@@ -84,7 +84,7 @@ def _check_remote(part: Part, file: IO[bytes]) -> None:
         return
     if served := served_file(part.path, file):
         same_start = served.stamp.rpartition("#")[2] == part.stamp.rpartition("#")[2]
-        same = same_start and served.size >= _size_in(part.stamp)
+        same = same_start and served.size >= size_in(part.stamp)
     else:  # a bucket's file can only be replaced
         matches = listed(re.sub(r"[*?\[]", "?", part.path))
         same = any((match.path, match.stamp) == (part.path, part.stamp) for match in matches)
@@ -96,7 +96,7 @@ def _changed(part: Part) -> ImgsumError:
     return ImgsumError(f"{part.path} changed during the run: the same command reads the new file")
 
 
-def _size_in(stamp: str) -> int:
+def size_in(stamp: str) -> int:
     return int(stamp.partition("-")[0])
 
 

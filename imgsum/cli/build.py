@@ -30,6 +30,7 @@ def run(args: Namespace) -> int:
         workers=args.workers,
         beam_options=args.beam_options,
         retry_failed=args.retry_failed,
+        overwrite=args.overwrite,
     )
     print(funnel(manifest))
     return 0

@@ -3,13 +3,14 @@
 from argparse import ArgumentParser, Namespace
 
 from imgsum.cli.dataset_options import add_dataset_arguments, dataset_flags
+from imgsum.cli.job_options import add_output_arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "Any other option goes to Apache Beam, such as --runner=DataflowRunner."
     parser.set_defaults(beam_options=[])
     parser.add_argument("inputs", nargs="+", metavar="DIR", help="a finished build or export")
-    parser.add_argument("--out", required=True, metavar="NEW", help="the output folder")
+    add_output_arguments(parser, "NEW")
     parser.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
     parser.add_argument("--workers", type=int, metavar="N", help="cores to use (default: all)")
     parser.add_argument(
@@ -42,6 +43,7 @@ def run(args: Namespace) -> int:
         workers=args.workers,
         beam_options=args.beam_options,
         retry_failed=args.retry_failed,
+        overwrite=args.overwrite,
     )
     print(funnel(manifest))
     return 0

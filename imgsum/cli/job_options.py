@@ -7,6 +7,13 @@ if TYPE_CHECKING:
     from imgsum.schemas.settings import Settings
 
 
+def add_output_arguments(parser: ArgumentParser, metavar: str) -> None:
+    parser.add_argument("--out", required=True, metavar=metavar, help="the output folder")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace a dataset that was made from other inputs"
+    )
+
+
 def add_job_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "Any other option goes to Apache Beam, such as --runner=DataflowRunner."
     parser.set_defaults(beam_options=[])
@@ -17,7 +24,7 @@ def add_job_arguments(parser: ArgumentParser) -> None:
         help="a WARC, ARC or WACZ file, a folder, a glob, a URL, a list of paths, "
         "or commoncrawl:CC-MAIN-2025-38",
     )
-    parser.add_argument("--out", required=True, metavar="DIR", help="the output folder")
+    add_output_arguments(parser, "DIR")
     parser.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
     parser.add_argument("--workers", type=int, metavar="N", help="cores to use (default: all)")
     parser.add_argument(

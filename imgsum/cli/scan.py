@@ -22,7 +22,12 @@ def run(args: Namespace) -> int:
     from imgsum.report.funnel import funnel
 
     manifest = scan(
-        args.inputs, args.out, settings, workers=args.workers, beam_options=args.beam_options
+        args.inputs,
+        args.out,
+        settings,
+        workers=args.workers,
+        beam_options=args.beam_options,
+        overwrite=args.overwrite,
     )
     print(funnel(manifest))
     return 0

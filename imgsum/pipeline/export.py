@@ -5,16 +5,16 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
 from imgsum.fetch.store import FETCHED
 from imgsum.filters.checked_steps import checked_steps
 from imgsum.pipeline import sources as datasets
 from imgsum.pipeline.execute import active
-from imgsum.pipeline.folder import WORK, claimed, has_work, is_whole
+from imgsum.pipeline.folder import WORK, claimed, has_work
 from imgsum.pipeline.publishing import make_dataset
 from imgsum.pipeline.recipe import export_recipe
 from imgsum.pipeline.removals import remembered, removing
+from imgsum.pipeline.replacing import as_successor, check_apart, up_to_date
 from imgsum.pipeline.run import Call, started
 from imgsum.pipeline.step import Build
 from imgsum.pipeline.steps import load
@@ -25,7 +25,6 @@ from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.shards import TABLES, shard_schema
 from imgsum.storage import files
-from imgsum.storage.manifest import find_manifest
 from imgsum.storage.shards.conditions import ids_where
 from imgsum.tasks.load import Loading
 
@@ -41,6 +40,7 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
     """`given` holds only the settings that the user has set."""
     with started(call) as build:
         sources = datasets.read_sources(call.inputs)
+        check_apart(build.root, sources)
         build.runner.check_reaches([build.root, *(source.folder for source in sources)])
         settings = build.settings = datasets.export_settings(sources, given)
         applied = [remembered(source.folder, source.manifest) for source in sources]
@@ -83,9 +83,10 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
         given_now = given, selection, build.removing.key, [step.key for step in own]
         fingerprint = digest(given_now, versions, [(file.path, file.sha256) for file in read])
         described = datasets.described(sources, settings, build.removing.block)
-        if manifest := _up_to_date(build, sources, described, fingerprint):
+        if manifest := up_to_date(build, fingerprint):
             build.removing.report()
         else:
+            described = as_successor(build, described, fingerprint, sources)
             with _no_trace_if_stopped(build) if holds_removed else nullcontext():
                 manifest = make_dataset(jobs, build, described, lambda: fingerprint)
         _leave_only_the_release(build, manifest, holds_removed)
@@ -115,30 +116,6 @@ def _conditions(selection: Selection, build: Build) -> dict[str, str]:
             ids_where(sql, shard_schema(table, added=build.added_columns), [], "train")
             conditions[table] = sql
     return conditions
-
-
-def _up_to_date(
-    build: Build, sources: Sequence[datasets.Source], described: Manifest, fingerprint: str
-) -> Manifest | None:
-    root, earlier = build.root, find_manifest(build.root)
-    if any(source.folder == root for source in sources):
-        raise UsageError(f"{root} is one of the datasets to export: choose another output folder")
-    if earlier and not earlier.is_export:
-        raise UsageError(f"{root} holds a {earlier.command}, which an export would replace")
-    if not earlier and any(
-        f"{CHECKPOINTS}/pages-" in path for path in files.listing(files.join(root, CHECKPOINTS))
-    ):
-        raise UsageError(f"{root} holds an unfinished build, which an export would replace")
-    if earlier and (lost := set(earlier.sources) - set(described.sources)):
-        raise UsageError(
-            f"{root} holds an export of other datasets ({min(lost)}), which this one would "
-            "replace: delete it, or choose another output folder"
-        )
-    is_same = earlier and earlier.fingerprint == fingerprint and not build.retry_failed
-    if earlier and is_same and is_whole(root, earlier):
-        note(f"Nothing to do: {root} is up to date.")
-        return earlier
-    return None
 
 
 @contextmanager

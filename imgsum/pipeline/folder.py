@@ -2,19 +2,16 @@
 
 import json
 import os
-import shutil
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
 
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import Manifest, Shard, TableFile
 from imgsum.storage import files
 from imgsum.storage.block_file import REMOVALS
 from imgsum.storage.lock import Check, locked
-from imgsum.storage.manifest import NAME, find_manifest, write_manifest
+from imgsum.storage.manifest import find_manifest
 from imgsum.storage.shards import checksum
 
 WORK = "work"
@@ -22,7 +19,6 @@ WORK_FORMAT_VERSION = 3
 DESCRIPTIONS = "README.md", "report.html", "croissant.json"
 FOLDERS = "groups", "alt_text", "pages", "audit"
 
-_MOVES_AT_ONCE = 32
 _STATE = "imgsum.json"
 _NO_DATA = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".keep", "", REMOVALS}
 
@@ -38,7 +34,7 @@ def output_root(out: str | os.PathLike[str]) -> str:
             raise UsageError(f"the output folder {root} is a file")
     root = root.rstrip("/") or "/"
     if link := next((name for name in FOLDERS if os.path.islink(files.join(root, name))), None):
-        raise UsageError(f"{root}/{link} is a link, and imgsum replaces it: link the whole folder")
+        raise UsageError(f"{root}/{link} is a link, and imgsum writes in it: link the whole folder")
     if not has_work(root) and not find_manifest(root):
         others = (path for path, _ in files.walk(root) if files.name_of(path) not in _NO_DATA)
         if other := next(others, None):
@@ -87,36 +83,22 @@ def _write_state(path: str, retries: int) -> None:
     files.write(path, json.dumps(state).encode())
 
 
+def table_sizes(root: str) -> dict[str, int]:
+    """Of each file in the dataset's folders, by its path below `root`."""
+    found = (file for name in FOLDERS for file in files.walk(files.join(root, name)))
+    return {path.removeprefix(files.join(root, "")): size for path, size in found}
+
+
+def is_unchanged(root: str, file: Shard | TableFile, size: int | None) -> bool:
+    """By its checksum, or in a bucket by its size, which spares downloading the dataset."""
+    path = files.join(root, file.path)
+    return size == file.bytes and (not files.is_local(root) or checksum(path)[1] == file.sha256)
+
+
 def is_whole(root: str, manifest: Manifest) -> bool:
-    """By checksums, or in a bucket by sizes, which spares downloading the dataset."""
-    sizes = {path: size for name in FOLDERS for path, size in files.walk(files.join(root, name))}
-    listed: list[Shard | TableFile] = [*manifest.shards, *manifest.files]
-    for file in listed:
-        path = files.join(root, file.path)
-        if sizes.get(path) != file.bytes or (
-            files.is_local(root) and checksum(path)[1] != file.sha256
-        ):
-            return False
+    sizes = table_sizes(root)
+    if not all(is_unchanged(root, file, sizes.get(file.path)) for file in manifest.tables):
+        return False
     can_be_written = manifest.is_export or (manifest.command == "build" and has_work(root))
     described = DESCRIPTIONS if can_be_written else ()
     return all(files.exists(files.join(root, name)) for name in described)
-
-
-def install(root: str, staged: str, manifest: Manifest) -> None:
-    """Moves a whole dataset in place of the last. Only meanwhile does the folder hold none."""
-
-    def move(path: str) -> None:
-        target = root + path.removeprefix(staged)
-        if files.is_local(root):
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            shutil.move(path, target)
-        else:
-            files.copy(path, target)
-
-    files.remove(*(files.join(root, name) for name in (NAME, *DESCRIPTIONS)))
-    for name in FOLDERS:
-        files.remove_folder(files.join(root, name))
-    with ThreadPoolExecutor(_MOVES_AT_ONCE) as pool:
-        for moved in [pool.submit(copy_context().run, move, p) for p in files.listing(staged)]:
-            moved.result()
-    write_manifest(root, manifest)

@@ -9,15 +9,18 @@ from imgsum.archives.index.candidates import store_candidates
 from imgsum.archives.index.sample import PageSample, choose_pages
 from imgsum.archives.index.slices import Index, Slice
 from imgsum.archives.inputs import sample_parts
+from imgsum.archives.marks import mark_of
 from imgsum.archives.ranges import lane_count
 from imgsum.engine.jobs import Checkpoint, Plan, run_job
 from imgsum.engine.progress import Gauge, note
 from imgsum.engine.tables import Generate
 from imgsum.fetch.store import FETCHED
 from imgsum.pipeline.folder import WORK, claimed, has_work
+from imgsum.pipeline.replacing import OVERWRITE
 from imgsum.pipeline.step import Build
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import UsageError
+from imgsum.schemas.manifest import InputMark
 from imgsum.storage import files
 from imgsum.storage.manifest import find_manifest
 from imgsum.storage.units import Table, UnitWriter
@@ -50,12 +53,17 @@ def input_names(inputs: Sequence[str], build: Build) -> list[str]:
     return list(dict.fromkeys([*crawls, *(part.path for part in build.parts if not part.table)]))
 
 
+def input_marks(inputs: Sequence[str], build: Build) -> list[InputMark]:
+    stamps = {part.path: part.stamp for part in build.parts}
+    return [mark_of(name, stamps.get(name, "")) for name in input_names(inputs, build)]
+
+
 def _choose_pages(crawls: list[str], build: Build) -> PageSample:
     root, settings = build.root, build.settings
-    if not has_work(root) and find_manifest(root):
+    if not (build.overwrite or has_work(root)) and find_manifest(root):
         raise UsageError(
             f"{root} holds a dataset, and no work folder to tell which pages it was made from: "
-            "choose another output folder"
+            f"{OVERWRITE}"
         )
     index = Index(crawls, settings, files.join(root, WORK, "index"))
     build.runner.check_reaches([root, *index.paths[:1]])

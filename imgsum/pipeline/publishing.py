@@ -12,7 +12,8 @@ from imgsum.filters.opt_out import signals_checked
 from imgsum.pipeline.balance import check_files, kept_counts
 from imgsum.pipeline.estimate import estimate
 from imgsum.pipeline.execute import execute
-from imgsum.pipeline.folder import claimed, install
+from imgsum.pipeline.folder import claimed
+from imgsum.pipeline.install import install
 from imgsum.pipeline.step import Build, Job
 from imgsum.pipeline.steps.publish import staging
 from imgsum.report.survey import read_findings
@@ -53,9 +54,10 @@ def make_dataset(
                 note(f"{error}: redoing the work that depends on it.")
                 remove_work(files.listing(files.join(root, CHECKPOINTS)))
                 build.done, build.spent = [], 0
-        manifest = manifest.model_copy(update={"fingerprint": fingerprint()})
+        made = fingerprint()
+        manifest = manifest.model_copy(update={"fingerprint": made, "id": manifest.id or made})
         build.check_lock()
-        install(root, staging(build.done[-1]), manifest)
+        manifest = install(root, staging(build.done[-1]), manifest)
         _prune(build, manifest)
         build.removing.report()
         return manifest

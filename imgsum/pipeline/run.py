@@ -9,24 +9,22 @@ from typing import Any, Literal
 from imgsum.annotators.backends import choose_backends, embedding_of
 from imgsum.engine.failures import one_line_errors
 from imgsum.engine.guard import prestart
-from imgsum.engine.progress import note
 from imgsum.engine.runners import choose_runner
 from imgsum.filters.checked_steps import CheckedStep, checked_steps
 from imgsum.pipeline.capacity import photos_expected, warn_if_too_large
 from imgsum.pipeline.execute import active
-from imgsum.pipeline.folder import has_work, is_whole, output_root
-from imgsum.pipeline.inputs import input_names, input_parts
+from imgsum.pipeline.folder import has_work, output_root
+from imgsum.pipeline.inputs import input_marks, input_names, input_parts
 from imgsum.pipeline.publishing import make_dataset
 from imgsum.pipeline.recipe import recipe
 from imgsum.pipeline.removals import removing
+from imgsum.pipeline.replacing import as_successor, up_to_date
 from imgsum.pipeline.step import Build, Job
 from imgsum.pipeline.steps.fetch import fetch_state
 from imgsum.pipeline.steps.own import own_step
-from imgsum.schemas.errors import UsageError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.settings import Settings
-from imgsum.storage.manifest import find_manifest
 from imgsum.storage.options import StorageOptions
 
 
@@ -40,6 +38,7 @@ class Call:
     beam_flags: Sequence[str] = ()
     retry_failed: bool = False
     steps: Sequence[Any] = ()
+    overwrite: bool = False
 
 
 @contextmanager
@@ -51,7 +50,8 @@ def started(call: Call) -> Iterator[Build]:
         closing(choose_runner(call.beam_flags, call.workers)) as runner,
     ):
         runner.check_storage(call.inputs, os.fspath(call.out))
-        yield Build(output_root(call.out), call.settings, runner, retry_failed=call.retry_failed)
+        root, again = output_root(call.out), call.retry_failed
+        yield Build(root, call.settings, runner, retry_failed=again, overwrite=call.overwrite)
 
 
 def run(call: Call) -> Manifest:
@@ -68,20 +68,15 @@ def run(call: Call) -> Manifest:
             prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.parts)))
         build.backends = choose_backends(settings, is_build)
         jobs = active(recipe([own_step(step, n) for n, step in enumerate(own)], is_build), build)
-        inputs = input_names(call.inputs, build)
 
         def fingerprint() -> str:
             given = settings, build.parts, build.removing.key, fetch_state(build)
             return digest(given, _rules(jobs, own, build))
 
-        if earlier := up_to_date(call, build.root, fingerprint(), inputs):
+        before = fingerprint()
+        if earlier := up_to_date(build, before):
             build.removing.report()
             return earlier
-        for backend in build.backends.values():
-            if backend.meter:
-                backend.open().check()
-        if is_build:
-            warn_if_too_large(build.runner, photos_expected(build.parts))
         vision = build.backends.get("vision")
         described = Manifest(
             command=call.command,
@@ -89,8 +84,15 @@ def run(call: Call) -> Manifest:
             models={role: backend.identity for role, backend in build.backends.items()},
             embedding=embedding_of(vision) if vision else None,
             fit_version=FIT_VERSION,
-            inputs=inputs,
+            inputs=input_names(call.inputs, build),
+            input_marks=input_marks(call.inputs, build),
         )
+        described = as_successor(build, described, before)
+        for backend in build.backends.values():
+            if backend.meter:
+                backend.open().check()
+        if is_build:
+            warn_if_too_large(build.runner, photos_expected(build.parts))
         return make_dataset(jobs, build, described, fingerprint)
 
 
@@ -100,29 +102,3 @@ def _rules(jobs: Sequence[Job], own: Sequence[CheckedStep], build: Build) -> obj
     }
     versions = [(step.name, step.version) for job in jobs for step in job.steps]
     return versions, models, [step.key for step in own]
-
-
-def up_to_date(call: Call, root: str, fingerprint: str, inputs: Sequence[str]) -> Manifest | None:
-    """The folder's manifest, if this call would only make the same again."""
-    earlier = find_manifest(root)
-    if earlier is None:
-        return None
-    if earlier.command == "build" and call.command == "scan":
-        raise UsageError(f"{root} holds a built dataset, which a scan would replace")
-    if earlier.fingerprint == fingerprint and not call.retry_failed:
-        if is_whole(root, earlier):
-            note(f"Nothing to do: {root} is up to date.")
-            return earlier
-    elif not has_work(root):
-        raise UsageError(
-            f"{root} holds a dataset made from other inputs or settings, or by another release, "
-            "and no work folder to make it again: choose another output folder"
-        )
-    if earlier.command == "build" and (lost := set(earlier.inputs) - set(inputs)):
-        note(
-            f"Warning: {root} holds a dataset made from other inputs ({len(lost):,} of its "
-            f"{len(earlier.inputs):,} files are not given), which this build will replace when it "
-            "ends. To keep both, stop it, build into another folder, and merge the two with "
-            "`imgsum export`."
-        )
-    return None

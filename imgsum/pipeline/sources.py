@@ -45,9 +45,8 @@ def read_sources(folders: Sequence[str]) -> list[Source]:
     if not folders:
         raise UsageError("no dataset was given")
     paths = (os.path.abspath(os.path.expanduser(f)) if files.is_local(f) else f for f in folders)
-    sources = [
-        Source(path, read_manifest(path)) for path in dict.fromkeys(p.rstrip("/") for p in paths)
-    ]
+    distinct = {os.path.realpath(p) if files.is_local(p) else p.rstrip("/"): p for p in paths}
+    sources = [Source(path.rstrip("/"), read_manifest(path)) for path in distinct.values()]
     first = sources[0]
     if other := next((source for source in sources if source.embedding != first.embedding), None):
         raise UsageError(
@@ -157,6 +156,7 @@ def described(sources: Sequence[Source], settings: Settings, block: BlockList) -
             dict.fromkeys(released_name(i, block) for s in sources for i in s.manifest.inputs)
         ),
         sources=[released_name(source.folder, block) for source in sources],
+        source_ids=[source.manifest.identity for source in sources],
         splits_format=(first.splits_format or first.format_version) if is_kept else None,
         copies_sought=first.is_free_of_copies if is_kept else has_all_pixels(sources, settings),
         photos_replaced=sum(source.manifest.photos_replaced for source in sources),

@@ -49,6 +49,7 @@ class Build:
     """How many runs in this folder have retried failures. Part of the keys that they affect."""
     retry_failed: bool = False
     began: float = field(default_factory=time.time)
+    overwrite: bool = False
     check_lock: Callable[[], None] = lambda: None
     spent: int = 0
     """The estimate of this run's paid calls so far, in millionths of a dollar."""

@@ -20,9 +20,9 @@ from imgsum.schemas.pages import Page
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, Row
 from imgsum.storage import files
 from imgsum.storage.block_file import REMOVALS, read_block_list
-from imgsum.storage.manifest import find_manifest
+from imgsum.storage.manifest import find_manifest, table_paths
 from imgsum.storage.shards import read_shard
-from imgsum.storage.tables import read_batches, table_files
+from imgsum.storage.tables import read_batches
 
 # One logo may be on a million pages.
 MAX_PAGES = 20
@@ -82,7 +82,7 @@ def _find_pages(root: str, found: Trace) -> str | None:
     """Gives a known URL that is spelled almost the same, if there is one."""
     loose, alike = {_loosely(key) for key in found.keys}, None
     hosts = _Hosts(without_www(host_of(key)) for key in found.keys)
-    for batch in _batches(root, "pages"):
+    for batch in _batches(root, found.manifest, "pages"):
         alt_urls = pc.list_flatten(batch["alt_images"]).field("urls")
         wanted = (
             hosts.may_hold(batch["url"])
@@ -105,7 +105,7 @@ def _find_pages(root: str, found: Trace) -> str | None:
 def _find_outcomes(root: str, found: Trace) -> None:
     pages = {page.url for page in (*found.captures, *found.showing)}
     page_urls, hosts = pa.array(pages, pa.string()), _Hosts(map(host_of, found.keys))
-    for batch in _batches(root, "audit"):
+    for batch in _batches(root, found.manifest, "audit"):
         on_page = pc.is_in(batch["page_url"], page_urls).to_numpy(zero_copy_only=False)
         is_record = pc.equal(batch["kind"], "record").to_numpy(zero_copy_only=False)
         rows = batch.filter(on_page | (is_record & hosts.may_hold(batch["url"]))).to_pylist()
@@ -158,8 +158,8 @@ def _loosely(key: str) -> str:
     return schemeless_key(key).partition("?")[0].rstrip("/").lower()
 
 
-def _batches(root: str, folder: str) -> Iterator[pa.RecordBatch]:
-    paths = table_files(root, folder)
+def _batches(root: str, manifest: Manifest, folder: str) -> Iterator[pa.RecordBatch]:
+    paths = table_paths(root, manifest, folder)
     if not paths:
         raise UsageError(f"{root} has no {folder}/, which explain reads")
     for path in paths:

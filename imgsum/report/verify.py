@@ -19,7 +19,7 @@ from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.manifest import Manifest, Shard, Tally
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, TABLES, Row
 from imgsum.storage import files
-from imgsum.storage.manifest import read_manifest
+from imgsum.storage.manifest import read_manifest, table_paths
 from imgsum.storage.shards import FORMATS, checksum, read_shard
 from imgsum.storage.shards.required import require
 from imgsum.storage.tables import read_batches, table_files
@@ -210,7 +210,7 @@ def _count_pages(root: str, manifest: Manifest, check: Check) -> None:
 
 def _check_audit(root: str, manifest: Manifest, check: Check) -> bool:
     """A release may leave audit/ out."""
-    paths = files.listing(files.join(root, "audit"), suffix=".parquet")
+    paths = table_paths(root, manifest, "audit")
     rows: Counter[tuple[str, str]] = Counter()
     for path in paths:
         try:

@@ -35,13 +35,26 @@ class Shard:
 
 @dataclass(frozen=True, slots=True)
 class TableFile:
-    """A file of pages/ or audit/."""
+    """A file of pages/ or audit/, or one that describes the dataset."""
 
     path: str
     bytes: int
     sha256: str
     rows: int | None = None
     """Formats 1 and 2 do not state it."""
+
+
+@dataclass(frozen=True, slots=True)
+class InputMark:
+    """What a later run knows an input by. All but the size are hashes, and empty if unknown."""
+
+    place: str
+    name: str
+    size: int | None
+    ends: str
+    """Of a local file's first and last bytes."""
+    start: str
+    """Of the first bytes that an http(s) server gave."""
 
 
 class AddedColumn(BaseModel):
@@ -78,6 +91,8 @@ class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     tool_version: str = ""
     command: Literal["scan", "build"] = "build"
+    id: str = ""
+    """Names the dataset wherever it lies, and stays when it is made again in its folder."""
     fingerprint: str = ""
     """Of the inputs, settings and models: a run with the same one has nothing to do."""
     settings: dict[str, Any] = {}
@@ -86,8 +101,12 @@ class Manifest(BaseModel):
     fit_version: int = 1
     """What `fit` and `fits` mean. Version 1 has another scale, and often scores only a label."""
     inputs: list[str] = []
+    input_marks: list[InputMark] = []
+    """For a scan or build: parallel to `inputs`."""
     sources: list[str] = []
     """For an export: the names of the datasets that it was made from."""
+    source_ids: list[str] = []
+    """Parallel to `sources`."""
     splits_format: int | None = None
     """For an export that kept its dataset's splits: the format whose rules made them."""
     copies_sought: bool | None = None
@@ -100,6 +119,8 @@ class Manifest(BaseModel):
     """Image records in the inputs and in fetched/, wanted or not."""
     shards: list[Shard] = []
     files: list[TableFile] = []
+    descriptions: list[TableFile] = []
+    """The card, the report and the Croissant metadata. Formats 1 and 2 list none."""
     steps: list[StepRecord] = []
     photos_replaced: int = 0
     """How often a user's step changed a photo."""
@@ -114,6 +135,15 @@ class Manifest(BaseModel):
     """By CHANGE/groups, /photos and /pairs: the most that a change of settings would bring back."""
     estimate: Estimate | None = None
     """For the whole input, after a run on a sample of it."""
+
+    @property
+    def identity(self) -> str:
+        """Formats 1 and 2 have no id. An id is the dataset's first fingerprint."""
+        return self.id or self.fingerprint
+
+    @property
+    def tables(self) -> list[Shard | TableFile]:
+        return [*self.shards, *self.files]
 
     @property
     def is_export(self) -> bool:

@@ -15,6 +15,7 @@ from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.storage.file_systems import EXTRAS, check_installed, file_system, google_credentials
 
 _PARTIAL = ".partial-"
+_PARTIAL_NAME = re.compile(r"\.partial-[0-9a-f]{32}")
 _SCHEME = re.compile(r"([a-zA-Z][-a-zA-Z0-9+.]*)://")
 _UP_TO_WILDCARD = re.compile(r"[*?[].*", re.DOTALL)
 _BLOCK = 16 << 20
@@ -115,7 +116,7 @@ def exists(path: str) -> bool:
 
 def walk(folder: str) -> Iterator[tuple[str, int]]:
     """The path and size of each whole file below a folder, whatever characters its name holds."""
-    return ((path, size) for path, size in _all_below(folder) if _PARTIAL not in name_of(path))
+    return ((path, size) for path, size in _all_below(folder) if not _is_partial(path))
 
 
 def listing(folder: str, prefix: str = "", suffix: str = "") -> list[str]:
@@ -170,7 +171,7 @@ def remove_folder(folder: str) -> None:
 def remove_partial(folder: str) -> None:
     """Delete what killed writers left below a folder. They leave nothing in a bucket."""
     if is_local(folder):
-        remove(*(path for path, _ in _all_below(folder) if _PARTIAL in name_of(path)))
+        remove(*(path for path, _ in _all_below(folder) if _is_partial(path)))
 
 
 def check_input(path: str) -> None:
@@ -260,6 +261,11 @@ def _all_below(folder: str) -> Iterator[tuple[str, int]]:
         for path in (join(folder + below, name) for name in names):
             with suppress(FileNotFoundError):  # a writer has just renamed it
                 yield path, os.path.getsize(path)
+
+
+def _is_partial(path: str) -> bool:
+    """Only a name that `create` gives: a user's file may have one much like it."""
+    return bool(_PARTIAL_NAME.fullmatch(name_of(path)))
 
 
 def _slashed(path: str) -> str:

@@ -75,3 +75,10 @@ def read_manifest(folder: str) -> Manifest:
 
 def write_manifest(folder: str, manifest: Manifest) -> None:
     files.write(files.join(folder, NAME), manifest.model_dump_json(indent=1).encode())
+
+
+def table_paths(folder: str, manifest: Manifest, table: str) -> list[str]:
+    """The files of pages/ or audit/ that are there, less a user's own. Format 1 lists none."""
+    listed = {files.join(folder, file.path) for file in manifest.files}
+    stored = files.listing(files.join(folder, table), suffix=".parquet")
+    return [path for path in stored if path in listed or not listed]

@@ -246,12 +246,6 @@ def test_a_damaged_source_is_named(months, tmp_path):
         imgsum.export(source, tmp_path / "out", workers=1)
 
 
-def test_a_build_warns_before_it_replaces_other_inputs(months, tmp_path, capsys):
-    out = shutil.copytree(months.may, tmp_path / "out")
-    imgsum.build(months.folder / "june.warc", out, scripted.settings(), workers=1)
-    assert "imgsum export" in capsys.readouterr().err.partition("Scanning")[0]
-
-
 def test_a_blocked_url_takes_the_other_sizes_of_its_photo(tmp_path):
     urls = [f"https://ash.example/{n}.jpg" for n in range(6)]
     with Crawl(tmp_path / "crawl.warc") as crawl:

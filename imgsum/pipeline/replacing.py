@@ -1,0 +1,113 @@
+"""Whether a run may replace what its output folder holds, and whether it has anything to do."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from imgsum.archives.marks import count_missing, count_missing_paths
+from imgsum.engine.jobs import CHECKPOINTS
+from imgsum.engine.progress import note
+from imgsum.pipeline.folder import FOLDERS, has_work, is_whole
+from imgsum.pipeline.install import last_manifest
+from imgsum.pipeline.sources import Source
+from imgsum.pipeline.step import Build
+from imgsum.schemas.drops import Kind
+from imgsum.schemas.errors import UsageError
+from imgsum.schemas.manifest import Manifest
+from imgsum.storage import files
+from imgsum.storage.manifest import find_manifest
+
+OVERWRITE = "choose another output folder, or add --overwrite"
+
+
+def up_to_date(build: Build, fingerprint: str) -> Manifest | None:
+    """The folder's manifest, if this run would only make the same again."""
+    earlier = find_manifest(build.root)
+    is_same = earlier and earlier.fingerprint == fingerprint and not build.retry_failed
+    if earlier and is_same and is_whole(build.root, earlier):
+        note(f"Nothing to do: {build.root} is up to date.")
+        return earlier
+    return None
+
+
+def as_successor(
+    build: Build, new: Manifest, fingerprint: str, sources: Sequence[Source] = ()
+) -> Manifest:
+    """`new` with the id of the dataset that it continues. Any other is replaced only on request."""
+    root, earlier = build.root, last_manifest(build.root)
+    if earlier is None:
+        jobs = files.listing(files.join(root, CHECKPOINTS)) if new.is_export else ()
+        is_begun = any(f"{CHECKPOINTS}/pages-" in path for path in jobs)
+        held = "an unfinished build, which an export would replace" if is_begun else None
+    else:
+        held = _other_dataset(earlier, new, sources)
+    if held and not build.overwrite:
+        raise UsageError(f"{root} holds {held}: {OVERWRITE}")
+    if not earlier or held:
+        return new
+    if not (
+        new.is_export or build.overwrite or earlier.fingerprint == fingerprint or has_work(root)
+    ):
+        raise UsageError(
+            f"{root} holds a dataset made from other inputs or settings, or by another release, "
+            f"and no work folder to make it again: {OVERWRITE}"
+        )
+    return new.model_copy(update={"id": earlier.identity if earlier.command == "build" else ""})
+
+
+def _other_dataset(earlier: Manifest, new: Manifest, sources: Sequence[Source]) -> str | None:
+    """What would be lost, in words. A scan is no loss, since its work stays."""
+    if new.is_export:
+        if not earlier.is_export:
+            return f"a {earlier.command}, which an export would replace"
+        lost = next(_sources_lost(earlier, new, sources), None)
+        return None if lost is None else f"an export of other datasets ({lost})"
+    if earlier.command == "scan":
+        return None
+    if new.command == "scan":
+        return "a built dataset, which a scan would replace"
+    if earlier.is_export:
+        return "an export, which a build would replace"
+    if earlier.input_marks:
+        missing = count_missing(earlier.input_marks, new.input_marks)
+    else:
+        missing = count_missing_paths(earlier.inputs, new.input_marks)
+    if missing:
+        count = len(earlier.inputs)
+        return f"a dataset made from other inputs ({missing:,} of its {count:,} are not given)"
+    return None
+
+
+def _sources_lost(earlier: Manifest, new: Manifest, sources: Sequence[Source]) -> Iterator[str]:
+    if earlier.source_ids:
+        named = zip(earlier.sources, earlier.source_ids, strict=False)
+        return (name for name, identity in named if identity not in new.source_ids)
+    # Format 2 has no ids. Its sources are taken for these if their names, files and rows agree.
+    same = [s.manifest for s, n in zip(sources, new.sources, strict=True) if n in earlier.sources]
+    agrees = set(earlier.inputs) <= set(new.inputs) and all(
+        earlier.counts[kind].found == sum(manifest.counts[kind].kept for manifest in same)
+        for kind in (Kind.GROUP, Kind.PAIR)
+    )
+    return (name for name in earlier.sources if not agrees or name not in new.sources)
+
+
+def check_apart(root: str, sources: Sequence[Source]) -> None:
+    """An export must not write where it reads, by whatever links the two are joined."""
+    out = _resolved(root)
+    for source in sources:
+        folder = source.folder
+        read = [folder, *(files.join(folder, file.path) for file in source.manifest.tables)]
+        is_local = files.is_local(root) and files.is_local(folder) and os.path.exists(root)
+        if out == _resolved(folder) or (is_local and os.path.samefile(root, folder)):
+            problem = "is one of the datasets to export"
+        elif any(_resolved(path).is_relative_to(out) for path in read):
+            problem = f"holds files of {folder}, which is to be exported"
+        elif any(out.is_relative_to(_resolved(files.join(folder, name))) for name in FOLDERS):
+            problem = f"lies among the files of {folder}, which is to be exported"
+        else:
+            continue
+        raise UsageError(f"{root} {problem}: choose another output folder")
+
+
+def _resolved(path: str) -> PurePath:
+    return PurePath(os.path.realpath(path) if files.is_local(path) else path)
