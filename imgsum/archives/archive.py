@@ -65,7 +65,7 @@ def open_input(path: str, settings: InputSettings) -> Iterator[IO[bytes]]:
 def _part_records(part: Part, settings: InputSettings) -> Iterator[Record | Damage]:
     max_block = settings.max_body_bytes + MAX_HEAD
     try:
-        with open_input(part.path, settings) as file:
+        with open_input(part.secret_url or part.path, settings) as file:
             head = file.read(len(ZIP_MAGIC))
             items: Iterable[Record | Damage]
             if not head:

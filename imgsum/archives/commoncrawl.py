@@ -3,6 +3,7 @@
 import os
 import re
 
+from imgsum.schemas.credentials import without_access
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.input import InputSettings
 
@@ -22,7 +23,16 @@ def plain_name(name: str) -> str:
 def base_of(settings: InputSettings) -> str:
     """What the paths in Common Crawl's lists and index are relative to."""
     base = settings.commoncrawl_url.removeprefix("file://")
+    base = without_access(base) if base.lower().startswith("http") and "://" in base else base
     return base.rstrip("/") if "://" in base else os.path.abspath(os.path.expanduser(base))
+
+
+def with_access(url: str, settings: InputSettings) -> str:
+    """For a request: a URL below the mirror gets the password and query of `commoncrawl_url`."""
+    base, (address, mark, query) = base_of(settings), settings.commoncrawl_url.partition("?")
+    if not url.startswith(f"{base}/") or "?" in url:
+        return url
+    return address.rstrip("/") + url.removeprefix(base) + mark + query
 
 
 def folder_of(name: str, settings: InputSettings) -> str:

@@ -13,6 +13,7 @@ from imgsum.archives.path_lists import NO_PAGES, read_path_list
 from imgsum.archives.remote import before_work, is_http
 from imgsum.archives.stamps import File, listed, local_file, served_file, with_ends
 from imgsum.schemas.crawl import Part
+from imgsum.schemas.credentials import recorded_url
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.input import InputSettings
 from imgsum.storage.files import name_of
@@ -37,11 +38,11 @@ def _find_parts(inputs: Sequence[str], settings: InputSettings) -> tuple[list[Pa
     found: dict[str, File] = {}
     for name in dict.fromkeys(inputs):
         for file in _expand(name, settings, many):
-            key = file.path if "://" in file.path else os.path.realpath(file.path)
+            key = recorded_url(file.path) if "://" in file.path else os.path.realpath(file.path)
             if key not in found or file.stamp > found[key].stamp:
                 found[key] = file
-    chosen = sorted(found.values(), key=lambda file: _rank(file.path, settings.seed))
-    chosen = sorted(chosen[: settings.max_files], key=lambda file: file.path)
+    chosen = sorted(found.values(), key=lambda file: _rank(recorded_url(file.path), settings.seed))
+    chosen = sorted(chosen[: settings.max_files], key=lambda file: recorded_url(file.path))
     if unseen := next((file for file in chosen if not file.stamp), None):
         _named_file(unseen.path, settings)  # one look finds a wrong base URL or a missing right
     return [part for file in chosen for part in _parts(file, settings)], len(found) - len(chosen)
@@ -184,6 +185,9 @@ def _parts(file: File, settings: InputSettings) -> list[Part]:
     elif kind is Format.PLAIN:
         with open_input(file.path, settings) as opened:
             spans = cuts.plain_spans(opened, file.size, settings.part_bytes)
+    path = recorded_url(file.path)
+    secret_url = file.path if file.path != path else ""
     return [
-        Part(file.path, file.stamp, (end or file.size) - start, start, end) for start, end in spans
+        Part(path, file.stamp, (end or file.size) - start, start, end, secret_url=secret_url)
+        for start, end in spans
     ]

@@ -16,6 +16,7 @@ from typing import Self, TypeVar
 import requests
 
 from imgsum.archives import remote
+from imgsum.archives.commoncrawl import with_access
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.settings.input import InputSettings
 from imgsum.storage import files
@@ -126,8 +127,8 @@ class RangeReader:
 
     def _request(self, url: str, start: int, end: int, into: bytearray) -> int:
         headers = {"Range": f"bytes={start}-{end - 1}"}
-        timeout = self._settings.timeout
-        with self._session.get(url, headers=headers, stream=True, timeout=timeout) as response:
+        signed, timeout = with_access(url, self._settings), self._settings.timeout
+        with self._session.get(signed, headers=headers, stream=True, timeout=timeout) as response:
             remote.raise_if_busy(url, response, self._settings)
             if response.status_code == 416:
                 return 0

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import requests
 import urllib3
 
+from imgsum.archives.commoncrawl import base_of, with_access
+from imgsum.schemas.credentials import hide_in_log, recorded_url
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.settings.input import COMMON_CRAWL_URL, InputSettings
 from imgsum.schemas.version import VERSION
@@ -26,6 +28,9 @@ _NOTICEABLE_WAIT = 30.0
 _START_BYTES = 512
 
 _log = logging.getLogger(__name__)
+# urllib3 logs each request's query, and each URL that it is redirected to.
+for _name in ("connection", "connectionpool", "poolmanager", "response", "util.retry"):
+    logging.getLogger(f"urllib3.{_name}").addFilter(hide_in_log)
 
 
 def is_http(path: str) -> bool:
@@ -72,17 +77,18 @@ def raise_if_busy(url: str, response: requests.Response, settings: InputSettings
 def retry_wait(
     url: str, error: Exception, failures: int, answered: bool, settings: InputSettings
 ) -> float:
-    """The seconds to wait after `error`, which `failures` others came before. Or it gives up."""
+    """The seconds to wait after `error`, which `failures` others came before. Or it gives up,
+    and leaves `error` out of the traceback, since an HTTP client's errors quote the whole URL."""
     if isinstance(error, requests.exceptions.InvalidURL):
-        raise UsageError(f"{url} is not a valid URL") from error
+        raise UsageError(f"{url} is not a valid URL") from None
     busy = isinstance(error, BusyError)
     throttled = busy and _is_common_crawl(url, settings)
     # A host that has never answered is more likely misspelt than busy.
     if failures >= settings.retries // (1 if answered or busy else 2):
         if throttled:
             advice = "Common Crawl wants fewer requests, and the same command goes on later"
-            raise ThrottledError(f"cannot read {url}: {error}: {advice}") from error
-        raise ImgsumError(f"cannot read {url}: {_cause(error)}") from error
+            raise ThrottledError(f"cannot read {url}: {error}: {advice}") from None
+        raise ImgsumError(f"cannot read {url}: {_cause(error)}") from None
     wait: float = settings.backoff * 2 ** min(failures, _MOST_DOUBLINGS)
     wait = max(wait, error.wait if isinstance(error, BusyError) else 0)
     if throttled and wait >= _NOTICEABLE_WAIT:
@@ -102,7 +108,7 @@ def before_work(look: Callable[[InputSettings], T], settings: InputSettings) -> 
 
 
 def _is_common_crawl(url: str, settings: InputSettings) -> bool:
-    bases = (settings.commoncrawl_url.rstrip("/"), COMMON_CRAWL_URL)
+    bases = (base_of(settings), COMMON_CRAWL_URL)
     return url.startswith(tuple(f"{base}/" for base in bases))
 
 
@@ -110,7 +116,7 @@ class HttpFile(io.RawIOBase):
     """Streams on one connection, and asks for a range after a break or a seek."""
 
     def __init__(self, url: str, settings: InputSettings) -> None:
-        self._url = url
+        self._url, self._signed = recorded_url(url), with_access(url, settings)
         self._settings = settings
         self._session = new_session(settings)
         self._response: requests.Response | None = None
@@ -178,7 +184,7 @@ class HttpFile(io.RawIOBase):
     def _connect(self) -> requests.Response:
         headers = {"Range": f"bytes={self._position}-"} if self._position else {}
         response = self._response = self._session.get(
-            self._url, headers=headers, stream=True, timeout=self._settings.timeout
+            self._signed, headers=headers, stream=True, timeout=self._settings.timeout
         )
         raise_if_busy(self._url, response, self._settings)
         status = response.status_code

@@ -13,9 +13,10 @@ from importlib import import_module
 from typing import NoReturn
 
 from imgsum.engine.garbage import collect_less_often
-from imgsum.extract.noise import hush_libraries
+from imgsum.extract.noise import hide_credentials, hush_libraries
 from imgsum.schemas.errors import ImgsumError, UsageError, harmless
 from imgsum.schemas.version import VERSION
+from imgsum.storage.options import with_values_joined
 
 COMMANDS = [
     "demo",
@@ -40,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Beam logs each error with its traceback, and then raises it.
     logging.getLogger("apache_beam.runners.common").setLevel(logging.CRITICAL)
     hush_libraries()
+    if argv is None:  # A program that calls this keeps its own hooks.
+        hide_credentials()
     collect_less_often()
     atexit.register(gc.freeze)  # which spares the last collection
     if threading.current_thread() is threading.main_thread():
@@ -73,7 +76,8 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    args, unknown = parser.parse_known_args(argv)
+    arguments = sys.argv[1:] if argv is None else argv
+    args, unknown = parser.parse_known_args(with_values_joined(arguments))
     if "beam_options" in args:
         args.beam_options = unknown
     elif unknown:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from tqdm import tqdm
 
+from imgsum.schemas.credentials import without_credentials
 from imgsum.schemas.errors import harmless
 
 _LOG_EVERY_SECONDS = 20
@@ -27,7 +28,7 @@ class Gauge:
 
 
 def note(message: str) -> None:
-    print(harmless(message), file=sys.stderr, flush=True)
+    print(harmless(without_credentials(message)), file=sys.stderr, flush=True)
 
 
 @contextmanager

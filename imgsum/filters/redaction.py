@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.hashed_names import name_of
 from imgsum.filters.personal import public_url, without_contacts
+from imgsum.schemas.credentials import recorded_name, recorded_url
 from imgsum.schemas.drops import Drop, Dropped
 from imgsum.schemas.pages import AltImage, Page
 from imgsum.schemas.settings import Settings
@@ -29,7 +30,8 @@ _MOST_LABELS = 5
 
 
 def base_name(path: str) -> str:
-    return without_contacts(re.split(r"[/\\]", path.rstrip("/\\"))[-1])
+    name = re.split(r"[/\\]", recorded_url(path).rstrip("/\\"))[-1]
+    return without_contacts(recorded_name(name))
 
 
 def without_folder(name: str) -> str:

@@ -16,8 +16,8 @@ from imgsum.schemas.removals import Removal
 from imgsum.schemas.settings import Settings
 from imgsum.storage import files
 from imgsum.storage.block_file import REMOVALS, as_stored, read_block_list
-from imgsum.storage.manifest import find_manifest
-from imgsum.storage.tables import read_table, table_files
+from imgsum.storage.manifest import find_manifest, table_paths
+from imgsum.storage.tables import read_table
 
 COPIES = "work/block"
 _LINES_NAMED = 10
@@ -97,15 +97,17 @@ def remembered(folder: str, manifest: Manifest | None) -> BlockList:
     if files.exists(path) or (manifest and manifest.removals):
         return read_block_list(path)[0]
     return (
-        _of_formats_1_and_2(folder) if manifest and manifest.settings.get("block") else BlockList()
+        _of_formats_1_and_2(folder, manifest)
+        if manifest and manifest.settings.get("block")
+        else BlockList()
     )
 
 
-def _of_formats_1_and_2(folder: str) -> BlockList:
+def _of_formats_1_and_2(folder: str, manifest: Manifest) -> BlockList:
     """Their builds kept a copy of the list in work/, and named each entry that they applied."""
     texts = [
         files.read(p).decode() for p in files.listing(files.join(folder, COPIES), suffix=".txt")
     ]
-    for path in table_files(folder, "audit"):
+    for path in table_paths(folder, manifest, "audit"):
         texts += {row.detail for row in read_table(path, Dropped) if row.reason is Drop.BLOCKED}
     return BlockList(dict.fromkeys(parse_block_list("\n".join(texts), folder), Removal()))

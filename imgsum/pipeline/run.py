@@ -22,6 +22,7 @@ from imgsum.pipeline.replacing import as_successor, up_to_date
 from imgsum.pipeline.step import Build, Job
 from imgsum.pipeline.steps.fetch import fetch_state
 from imgsum.pipeline.steps.own import own_step
+from imgsum.schemas.credentials import recorded_values
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.settings import Settings
@@ -68,9 +69,11 @@ def run(call: Call) -> Manifest:
             prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.parts)))
         build.backends = choose_backends(settings, is_build)
         jobs = active(recipe([own_step(step, n) for n, step in enumerate(own)], is_build), build)
+        stated = recorded_values(settings.model_dump(mode="json"))
+        parts = [part.public for part in build.parts]
 
         def fingerprint() -> str:
-            given = settings, build.parts, build.removing.key, fetch_state(build)
+            given = stated, parts, build.removing.key, fetch_state(build)
             return digest(given, _rules(jobs, own, build))
 
         before = fingerprint()
@@ -80,7 +83,7 @@ def run(call: Call) -> Manifest:
         vision = build.backends.get("vision")
         described = Manifest(
             command=call.command,
-            settings=settings.model_dump(mode="json"),
+            settings=stated,
             models={role: backend.identity for role, backend in build.backends.items()},
             embedding=embedding_of(vision) if vision else None,
             fit_version=FIT_VERSION,

@@ -14,9 +14,8 @@ from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import AddedColumn, Manifest
 from imgsum.schemas.settings import Settings
 from imgsum.storage import files
-from imgsum.storage.manifest import read_manifest
+from imgsum.storage.manifest import read_manifest, table_paths
 from imgsum.storage.settings_file import checked, merged
-from imgsum.storage.tables import table_files
 from imgsum.tasks.load import SourceFile
 
 # These are each export's own. It takes the other settings from its first dataset.
@@ -69,7 +68,7 @@ def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
             yield SourceFile(
                 place, folder, shard.path, shard.sha256, shard, source.has_pixels, keeps_fits
             )
-        stored = table_files(folder, "pages")
+        stored = table_paths(folder, source.manifest, "pages")
         if not stored and len(sources) > 1:
             raise UsageError(
                 f"{folder} has no pages/, from which a merge learns what has opted out"
@@ -78,7 +77,10 @@ def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
         listed = [path for path in sums if path.startswith("pages/")]
         paths = listed if listed and stored else [f"pages/{files.name_of(p)}" for p in stored]
         if source.manifest.format_version < 3:
-            paths += [f"audit/{files.name_of(path)}" for path in table_files(folder, "audit")]
+            paths += [
+                f"audit/{files.name_of(path)}"
+                for path in table_paths(folder, source.manifest, "audit")
+            ]
         yield from (SourceFile(place, folder, path, sums.get(path)) for path in paths)
 
 

@@ -4,7 +4,7 @@ import inspect
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import apache_beam as beam
@@ -94,7 +94,13 @@ class Flow:
         return self.plan.read(table, *self.build.done)
 
     def parts(self, name: str, parts: Sequence[Part]) -> Any:
-        return self.listed(name, PARTS, sorted(parts, key=lambda part: -part.size))
+        """Their passwords and signatures travel in the job's graph, and not in the file."""
+        secrets = {part.path: part.secret_url for part in parts if part.secret_url}
+        listed = self.listed(name, PARTS, sorted((p.public for p in parts), key=lambda p: -p.size))
+        if not secrets:
+            return listed
+        signed = beam.Map(lambda part: replace(part, secret_url=secrets.get(part.path, "")))
+        return listed | f"Signed({name})" >> signed
 
     def listed(self, name: str, table: Table[Any], rows: Iterable[Any]) -> Any:
         """Through a file, since 90,000 paths would not fit in a Dataflow job's graph."""

@@ -1,6 +1,6 @@
 """Archives and the records in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 
@@ -9,6 +9,7 @@ class Part:
     """A unit of reading: the records of an archive that start in [start, end)."""
 
     path: str
+    """Without the password or signature of a URL."""
     stamp: str
     """Changes when the file does."""
     size: int = 0
@@ -18,6 +19,12 @@ class Part:
     table: str = ""
     """For pages that a URL index chose: the table that says where each is. `path` is then the
     index's file, and `start` and `end` count the table's rows."""
+    secret_url: str = field(default="", repr=False)
+    """The URL to request, where that is not `path`. It is never written to a file."""
+
+    @property
+    def public(self) -> "Part":
+        return replace(self, secret_url="")
 
 
 class Content(StrEnum):

@@ -1,8 +1,13 @@
 """Errors whose message is one line meant for the user."""
 
+from imgsum.schemas.credentials import without_credentials
+
 
 class ImgsumError(Exception):
     """The work could not be done. The command exits with 1."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*(without_credentials(a) if isinstance(a, str) else a for a in args))
 
 
 class DamagedWorkError(ImgsumError):

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from imgsum.schemas.credentials import recorded_name, recorded_values
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.estimate import Estimate
 from imgsum.schemas.samples import Split
@@ -135,6 +136,13 @@ class Manifest(BaseModel):
     """By CHANGE/groups, /photos and /pairs: the most that a change of settings would bring back."""
     estimate: Estimate | None = None
     """For the whole input, after a run on a sample of it."""
+
+    @field_validator("settings", "models", "inputs", "damaged_inputs")
+    @classmethod
+    def _without_credentials(cls, value: Any) -> Any:
+        """Also when a manifest is read, since those of formats 1 and 2 may hold some."""
+        shown = recorded_values(value)
+        return list(map(recorded_name, shown)) if isinstance(shown, list) else shown
 
     @property
     def identity(self) -> str:

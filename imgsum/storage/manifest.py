@@ -9,6 +9,7 @@ from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import FORMAT_VERSION, Manifest
 from imgsum.schemas.settings import Settings
 from imgsum.storage import files
+from imgsum.storage.tables import table_files
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -80,5 +81,5 @@ def write_manifest(folder: str, manifest: Manifest) -> None:
 def table_paths(folder: str, manifest: Manifest, table: str) -> list[str]:
     """The files of pages/ or audit/ that are there, less a user's own. Format 1 lists none."""
     listed = {files.join(folder, file.path) for file in manifest.files}
-    stored = files.listing(files.join(folder, table), suffix=".parquet")
+    stored = table_files(folder, table)
     return [path for path in stored if path in listed or not listed]

@@ -61,6 +61,12 @@ class StorageOptions:
             _applied.reset(token)
 
 
+def with_values_joined(arguments: Sequence[str]) -> list[str]:
+    """As `--flag=value`, or a parser that does not know the flag takes its secret for an input."""
+    rest, flags = iter(arguments), {f"--{name}" for name in _VALUES}
+    return [f"{word}={next(rest, '')}" if word in flags else word for word in rest]
+
+
 @lru_cache(maxsize=4)
 def _of_pipeline(options: Any) -> StorageOptions:
     return _among(options.get_all_options(drop_default=True))

@@ -43,7 +43,7 @@ def scan_folder(settings: Settings) -> str:
 
 
 def part_id(part: Part) -> str:
-    return digest(replace(part, table=""))[:16]  # the table moves with the output folder
+    return digest(replace(part.public, table=""))[:16]  # the table moves with the output folder
 
 
 def page_prefix(part: Part) -> str:
