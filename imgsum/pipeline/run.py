@@ -62,8 +62,8 @@ def run(call: Call) -> Manifest:
         build.added_columns = [column for step in own for column in step.columns]
         build.parts = input_parts(call.inputs, build)
         build.runner.check_reaches([build.root, *(part.path for part in build.parts)])
-        if is_build:
-            build.removing = removing(build.root, settings)
+        # A scan takes no new removals, but one that overwrites a dataset must not forget its own.
+        build.removing = removing(build.root, settings if is_build else Settings())
         if build.runner.local and not has_work(build.root):
             # While this process imports torch. A resumed build may have nothing left to scan.
             prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.parts)))

@@ -124,6 +124,12 @@ def test_a_users_files_and_edits_survive(small, built, capsys):
     assert b"my edit" not in (built / "report.html").read_bytes()
     assert not list(built.glob("*.new.*"))
 
+    report = edit(built / "report.html")  # which no longer holds the photo
+    build(small / "crawl", built, release={"creator": "A"})
+    assert (built / "report.html").read_bytes() == report
+    imgsum.scan(small / "crawl", built, scripted.settings(), workers=1, overwrite=True)
+    assert build(small / "crawl", built).counts["image"].kept == 17
+
 
 def test_a_run_that_is_killed_while_it_installs_recovers(small, built, rugs, monkeypatch):
     card, move, moves = edit(built / "README.md"), install._move, iter(range(3))
