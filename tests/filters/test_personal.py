@@ -38,6 +38,7 @@ def test_a_phone_number_goes_however_it_is_written(number):
         "3 @ 4.50, @shop, model@1a2b",
         "Rug 120 x 170 cm, 100-240 V, 2026-06-01T00:00:00Z, $1 290.00",
         "EAN 4006381333931, ISBN 978-0-306-40615-7, part 90915-10003 and AB-415-555-0132",
+        "Item 031452 100's case, for models 08120 08121 0812 4400mAh",
         "Phone case 2024 2025, lenses +1.00 +1.50 +2.00, sizes 36 38 40 42 44",
     ],
 )
