@@ -15,8 +15,8 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.product_photos import ProductPhoto, product_photos
-from imgsum.extract import convert
-from imgsum.extract.image import fingerprint_of
+from imgsum.extract.images import convert
+from imgsum.extract.images.image import fingerprint_of
 from imgsum.filters.copies import bucket_keys, copies_among, same_photo
 from imgsum.filters.true_copies import is_true_copy
 from tests.support.pictures import saved, template_shot

@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.grounding import Shops
-from imgsum.annotators.local_vision import LocalVision
 from imgsum.filters.grounding import Claim, ground_all
+from imgsum.models.local_vision import LocalVision
 from imgsum.schemas.settings import Settings
 
 LEAD = 0.15

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.page_quality import html_responses, is_held_out, load_lines
-from imgsum.archives.archive import read_part
-from imgsum.archives.index.sample import choose_pages
-from imgsum.archives.index.slices import Index
 from imgsum.filters.urls import site_of
 from imgsum.schemas.settings import Settings
+from imgsum.sources.archive import read_part
+from imgsum.sources.index.sample import choose_pages
+from imgsum.sources.index.slices import Index
 from tests.support.archives import response
 from tests.support.servers import CRAWL
 from tests.support.url_index import Capture, Mirror, write_crawl

@@ -23,7 +23,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from fastwarc.warc import ArchiveIterator, WarcRecordType
 
-from imgsum.extract.page import read_page
+from imgsum.extract.html.page import read_page
 from imgsum.filters.urls import site_of
 from imgsum.schemas.settings.pages import PageSettings
 

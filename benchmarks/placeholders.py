@@ -14,8 +14,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from benchmarks.product_photos import product_photos
-from imgsum.extract.convert import as_shown
-from imgsum.extract.image import read_photo
+from imgsum.extract.images.convert import as_shown
+from imgsum.extract.images.image import read_photo
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.images import ImageLimits
 

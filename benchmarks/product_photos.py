@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fastwarc.warc import ArchiveIterator, WarcRecordType
 
 from benchmarks.page_quality import is_held_out, load_lines
-from imgsum.extract.image import CheckedPhoto, read_photo
+from imgsum.extract.images.image import CheckedPhoto, read_photo
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.images import ImageLimits

@@ -22,10 +22,10 @@ import numpy as np
 import torch
 from summarizer_data import LEVELS, Photo, draw, halves, read_index, usable_summaries, write_build
 
-from imgsum.model.evaluation import evaluate
-from imgsum.model.training import train
 from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 from imgsum.schemas.vision import EmbeddingModel, Vector
+from imgsum.summarizer.evaluation import evaluate
+from imgsum.summarizer.training import train
 
 TRAIN_GROUPS, TEST_GROUPS = 2400, 600
 SETTINGS: dict[str, dict[str, Any]] = {
@@ -66,7 +66,7 @@ Results = Mapping[tuple[Inputs, bool], Sequence[Result]]
 
 def embeddings(folder: Path, photos: Sequence[Photo], cache: Path) -> dict[str, Vector]:
     if not cache.exists():
-        from imgsum.annotators.local_vision import LocalVision
+        from imgsum.models.local_vision import LocalVision
 
         print(f"embedding {len(photos):,} photos", file=sys.stderr)
         names = [photo.file for photo in photos]

@@ -23,11 +23,11 @@ from PIL import Image
 from transformers import AutoTokenizer, SiglipImageProcessorPil, SiglipModel
 from transformers.utils import logging
 
-from imgsum.annotators.hub import model_files
-from imgsum.annotators.local_vision import LocalVision
-from imgsum.annotators.siglip.hardware import choose_hardware
-from imgsum.annotators.siglip.prompts import sentence
 from imgsum.filters.grounding import ground_caption, ground_summary
+from imgsum.models.hub import model_files
+from imgsum.models.local_vision import LocalVision
+from imgsum.models.siglip.hardware import choose_hardware
+from imgsum.models.siglip.prompts import sentence
 from imgsum.schemas.settings.vision import GroundingSettings, SafetySettings, VisionSettings
 from imgsum.schemas.vision import PhotoFacts, Vector
 

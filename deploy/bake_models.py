@@ -8,8 +8,8 @@ import sys
 
 from PIL import Image
 
-from imgsum.annotators.backends import language_backend, vision_backend
 from imgsum.api import as_settings
+from imgsum.models.backends import language_backend, vision_backend
 
 
 def main(config: str | None = None) -> None:

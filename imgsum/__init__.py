@@ -14,13 +14,10 @@ if TYPE_CHECKING:
     from imgsum.api import build as build
     from imgsum.api import export as export
     from imgsum.api import scan as scan
-    from imgsum.filters.own_steps import GroupStep as GroupStep
-    from imgsum.filters.own_steps import PageStep as PageStep
-    from imgsum.filters.own_steps import PairStep as PairStep
-    from imgsum.filters.own_steps import PhotoStep as PhotoStep
-    from imgsum.model.evaluation import evaluate as evaluate
-    from imgsum.model.summarizer import Summarizer as Summarizer
-    from imgsum.model.training import train as train
+    from imgsum.custom_steps.bases import GroupStep as GroupStep
+    from imgsum.custom_steps.bases import PageStep as PageStep
+    from imgsum.custom_steps.bases import PairStep as PairStep
+    from imgsum.custom_steps.bases import PhotoStep as PhotoStep
     from imgsum.places.captioner import caption_place as caption_place
     from imgsum.places.records import PlaceCaption as PlaceCaption
     from imgsum.places.settings import PlaceSettings as PlaceSettings
@@ -31,6 +28,9 @@ if TYPE_CHECKING:
     from imgsum.schemas.text import Entity as Entity
     from imgsum.schemas.text import TextFacts as TextFacts
     from imgsum.schemas.vision import PhotoFacts as PhotoFacts
+    from imgsum.summarizer.evaluation import evaluate as evaluate
+    from imgsum.summarizer.summarizer import Summarizer as Summarizer
+    from imgsum.summarizer.training import train as train
 
 # Without its gcp extra, importing Beam warns about BigQuery, in every worker process too.
 logging.getLogger().addFilter(lambda record: not str(record.msg).startswith("apitools not found"))
@@ -39,10 +39,10 @@ _HOMES = {
     "build": "api",
     "export": "api",
     "scan": "api",
-    "PageStep": "filters.own_steps",
-    "PhotoStep": "filters.own_steps",
-    "GroupStep": "filters.own_steps",
-    "PairStep": "filters.own_steps",
+    "PageStep": "custom_steps.bases",
+    "PhotoStep": "custom_steps.bases",
+    "GroupStep": "custom_steps.bases",
+    "PairStep": "custom_steps.bases",
     "Settings": "schemas.settings",
     "Manifest": "schemas.manifest",
     "ImgsumError": "schemas.errors",
@@ -50,9 +50,9 @@ _HOMES = {
     "PhotoFacts": "schemas.vision",
     "TextFacts": "schemas.text",
     "Entity": "schemas.text",
-    "train": "model.training",
-    "evaluate": "model.evaluation",
-    "Summarizer": "model.summarizer",
+    "train": "summarizer.training",
+    "evaluate": "summarizer.evaluation",
+    "Summarizer": "summarizer.summarizer",
     "caption_place": "places.captioner",
     "PlaceCaption": "places.records",
     "PlaceSettings": "places.settings",

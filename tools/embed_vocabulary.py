@@ -4,10 +4,10 @@ Run it after changing prompts.py, its text files or the default model. Only new 
 embedded: delete sentences.npz first to embed them all, which takes a few minutes.
 """
 
-from imgsum.annotators.hub import model_files
-from imgsum.annotators.siglip import stored
-from imgsum.annotators.siglip.model import Siglip
-from imgsum.annotators.siglip.prompts import built_in_sentences
+from imgsum.models.hub import model_files
+from imgsum.models.siglip import stored
+from imgsum.models.siglip.model import Siglip
+from imgsum.models.siglip.prompts import built_in_sentences
 from imgsum.schemas.settings.vision import VisionSettings
 
 

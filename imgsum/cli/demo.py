@@ -48,7 +48,7 @@ def run(args: Namespace) -> int:
 
 
 def _drawn_crawl() -> bytes:
-    from imgsum.cli.demo_crawl import write_demo_crawl
+    from imgsum.demo import write_demo_crawl
 
     with TemporaryDirectory() as folder:
         path = Path(folder, "demo.warc.gz")

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from imgsum.model.evaluation import evaluate
+    from imgsum.summarizer.evaluation import evaluate
 
     result = evaluate(args.model, args.data, split=args.split, shuffle=args.shuffle)
     count = len(result.predictions)

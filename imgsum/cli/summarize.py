@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from imgsum.model.photo_folders import NoPhotosError
-    from imgsum.model.summarizer import Summarizer
+    from imgsum.summarizer.photo_folders import NoPhotosError
+    from imgsum.summarizer.summarizer import Summarizer
 
     summarizer = Summarizer(args.model)
     status, uncalibrated = 0, False

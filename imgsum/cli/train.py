@@ -25,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from pydantic import RootModel
 
-    from imgsum.model.training import changed_preset, train
     from imgsum.storage.settings_file import overridden, read_settings
+    from imgsum.summarizer.training import changed_preset, train
 
     # Read unchecked: its keys are valid or not only together with the preset's.
     changes = read_settings(args.config, RootModel[dict[str, Any]]).root if args.config else {}

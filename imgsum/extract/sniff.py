@@ -1,7 +1,7 @@
 """The signs of a shop and of a listing that show in a page's bytes, before any tree is built."""
 
-from imgsum.extract.patterns import PatternSet
-from imgsum.extract.wording import BUY, ORDER, PRICE_IN_MARKUP
+from imgsum.extract.html.patterns import PatternSet
+from imgsum.extract.html.wording import BUY, ORDER, PRICE_IN_MARKUP
 from imgsum.filters.listing_signs import Sign, may_reach_shopping
 from imgsum.schemas.settings.pages import PageSettings
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from imgsum.extract import convert
+from imgsum.extract.images import convert
 from imgsum.fetch.log import key_of
 from imgsum.filters.urls import url_key
 from imgsum.schemas.drops import Drop

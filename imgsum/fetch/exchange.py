@@ -6,8 +6,7 @@ from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from imgsum.archives import bodies
-from imgsum.extract.image_formats import format_of
+from imgsum.extract.images.image_formats import format_of
 from imgsum.fetch.connections import Connection, Connections
 from imgsum.fetch.response import Headers, Response, plain
 from imgsum.fetch.steps import Steps
@@ -15,6 +14,7 @@ from imgsum.fetch.targets import FetchError, Target
 from imgsum.filters.opt_out import AGENT
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.version import VERSION
+from imgsum.sources import bodies
 
 _SNIFFED_BYTES = 1024
 _DRAINED_BYTES = 64 << 10

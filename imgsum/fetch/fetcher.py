@@ -9,8 +9,6 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from imgsum.archives.remote import retry_after
-from imgsum.archives.responses import REDIRECTS
 from imgsum.fetch import site_rules
 from imgsum.fetch.connections import Connections
 from imgsum.fetch.exchange import Client, Reply, Request, user_agent
@@ -24,6 +22,8 @@ from imgsum.filters.urls import host_of
 from imgsum.schemas.drops import TRANSIENT, Drop
 from imgsum.schemas.fetch import Download, Hop, HostLimits
 from imgsum.schemas.settings.fetch import FetchSettings
+from imgsum.sources.remote import retry_after
+from imgsum.sources.responses import REDIRECTS
 
 __all__ = ["Download", "Fetcher"]
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import certifi
 
-from imgsum.extract import convert
+from imgsum.extract.images import convert
 from imgsum.fetch.site_rules import RULES_SECONDS, is_by_rules_file
 from imgsum.filters.urls import url_key
 from imgsum.schemas.drops import TRANSIENT, Drop

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from PIL import JpegImagePlugin
 
-from imgsum.extract import convert
+from imgsum.extract.images import convert
 from imgsum.fetch.cdns import cdn_url, is_blurred, named_format
 from imgsum.fetch.fetcher import Fetcher
 from imgsum.fetch.former_cdns import former_cdn_url

@@ -7,14 +7,14 @@ from contextlib import suppress
 
 import pyarrow as pa
 
-from imgsum.archives.compression import GZIP, Damage, member_pieces
-from imgsum.archives.records import HEAD_END, header_fields
 from imgsum.fetch.former_cdns import lacks_edits
 from imgsum.fetch.store import FETCHED, LOG, WARC, fetched_files, is_ours, warc_of
 from imgsum.fetch.warc_writer import gzip_member
 from imgsum.filters.urls import url_key
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.fetch import FetchOutcome
+from imgsum.sources.compression import GZIP, Damage, member_pieces
+from imgsum.sources.records import HEAD_END, header_fields
 from imgsum.storage import files
 from imgsum.storage.options import StorageOptions
 from imgsum.storage.tables import read_table, write_table

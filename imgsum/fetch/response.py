@@ -6,10 +6,10 @@ every header after a malformed one, opt-outs included.
 
 import re
 
-from imgsum.archives.records import HEAD_END, MAX_HEAD, header_fields, stated_length
-from imgsum.archives.responses import STATUS_LINE
 from imgsum.fetch.connections import Connection
 from imgsum.fetch.steps import Steps
+from imgsum.sources.records import HEAD_END, MAX_HEAD, header_fields, stated_length
+from imgsum.sources.responses import STATUS_LINE
 
 Headers = list[tuple[str, str]]
 

@@ -6,9 +6,6 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Literal
 
-from imgsum.archives.extrapolation import Cluster, Total, extrapolated
-from imgsum.archives.index.candidates import read_candidates
-from imgsum.archives.index.sample import PageSample
 from imgsum.engine.cache import CACHES
 from imgsum.fetch.store import FETCHED
 from imgsum.pipeline.step import Build
@@ -17,6 +14,9 @@ from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.estimate import Estimate, Quantity, Range
 from imgsum.schemas.manifest import Manifest
+from imgsum.sources.extrapolation import Cluster, Total, extrapolated
+from imgsum.sources.index.candidates import read_candidates
+from imgsum.sources.index.sample import PageSample
 from imgsum.storage import files
 from imgsum.storage.units import MARKER, finished
 from imgsum.storage.work_tables import JUDGED_PAGES, SAMPLES

@@ -9,10 +9,10 @@ from datetime import timedelta
 
 import apache_beam as beam
 
-from imgsum.annotators.backends import Backend
 from imgsum.engine.guard import stop_children
 from imgsum.engine.jobs import Checkpoint, Plan, run_job
 from imgsum.engine.progress import note
+from imgsum.models.backends import Backend
 from imgsum.pipeline.balance import check_balance
 from imgsum.pipeline.capacity import photos_found, warn_if_too_large
 from imgsum.pipeline.step import Build, Flow, Job, Step

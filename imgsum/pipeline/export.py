@@ -5,10 +5,10 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from imgsum.custom_steps.checked import checked_steps
 from imgsum.engine.progress import note
 from imgsum.fetch.store import FETCHED
-from imgsum.filters.checked_steps import checked_steps
-from imgsum.pipeline import sources as datasets
+from imgsum.pipeline import datasets
 from imgsum.pipeline.execute import active
 from imgsum.pipeline.folder import WORK, claimed, has_work
 from imgsum.pipeline.publishing import make_dataset

@@ -4,13 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
-from imgsum.archives.commoncrawl import is_crawl, plain_name
-from imgsum.archives.index.candidates import store_candidates
-from imgsum.archives.index.sample import PageSample, choose_pages
-from imgsum.archives.index.slices import Index, Slice
-from imgsum.archives.inputs import sample_parts
-from imgsum.archives.marks import mark_of
-from imgsum.archives.ranges import lane_count
 from imgsum.engine.jobs import Checkpoint, Plan, run_job
 from imgsum.engine.progress import Gauge, note
 from imgsum.engine.tables import Generate
@@ -21,6 +14,13 @@ from imgsum.pipeline.step import Build
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import InputMark
+from imgsum.sources.commoncrawl import is_crawl, plain_name
+from imgsum.sources.index.candidates import store_candidates
+from imgsum.sources.index.sample import PageSample, choose_pages
+from imgsum.sources.index.slices import Index, Slice
+from imgsum.sources.inputs import sample_parts
+from imgsum.sources.marks import mark_of
+from imgsum.sources.ranges import lane_count
 from imgsum.storage import files
 from imgsum.storage.manifest import find_manifest
 from imgsum.storage.units import Table, UnitWriter

@@ -16,7 +16,6 @@ from imgsum.pipeline.folder import claimed
 from imgsum.pipeline.install import install
 from imgsum.pipeline.step import Build, Job
 from imgsum.pipeline.steps.publish import staging
-from imgsum.report.survey import read_findings
 from imgsum.report.write import write_descriptions
 from imgsum.schemas.columns import written_columns
 from imgsum.schemas.drops import Drop, Kind
@@ -28,6 +27,7 @@ from imgsum.storage.units import Table, remove_work
 from imgsum.storage.work_tables import CAPTURES, SHARDS, TABLE_FILES
 from imgsum.tasks.probe import PROBE_FOLDER
 from imgsum.tasks.scan import SCANS, scan_folder
+from imgsum.transforms.survey.step import read_findings
 
 _ATTEMPTS = 3
 

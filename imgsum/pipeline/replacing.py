@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from imgsum.archives.marks import count_missing, count_missing_paths
 from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
+from imgsum.pipeline.datasets import Source
 from imgsum.pipeline.folder import FOLDERS, has_work, is_whole
 from imgsum.pipeline.install import last_manifest
-from imgsum.pipeline.sources import Source
 from imgsum.pipeline.step import Build
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import Manifest
+from imgsum.sources.marks import count_missing, count_missing_paths
 from imgsum.storage import files
 from imgsum.storage.manifest import find_manifest
 

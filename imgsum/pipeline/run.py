@@ -6,11 +6,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from imgsum.annotators.backends import choose_backends, embedding_of
+from imgsum.custom_steps.checked import CheckedStep, checked_steps
 from imgsum.engine.failures import one_line_errors
 from imgsum.engine.guard import prestart
 from imgsum.engine.runners import choose_runner
-from imgsum.filters.checked_steps import CheckedStep, checked_steps
+from imgsum.models.backends import choose_backends, embedding_of
 from imgsum.pipeline.capacity import photos_expected, warn_if_too_large
 from imgsum.pipeline.execute import active
 from imgsum.pipeline.folder import has_work, output_root

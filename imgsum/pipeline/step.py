@@ -9,20 +9,20 @@ from typing import Any
 
 import apache_beam as beam
 
-from imgsum.annotators.backends import Backend
-from imgsum.archives.index.sample import PageSample
 from imgsum.engine.jobs import Checkpoint, Plan
 from imgsum.engine.progress import Gauge
 from imgsum.engine.runners import Runner
 from imgsum.engine.tables import Generate
 from imgsum.engine.transform import Transform
 from imgsum.filters.redaction import released_drop
+from imgsum.models.backends import Backend
 from imgsum.pipeline.removals import Removing
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import AddedColumn, StepRecord
 from imgsum.schemas.settings import Settings
+from imgsum.sources.index.sample import PageSample
 from imgsum.storage.units import Table, UnitWriter
 from imgsum.storage.work_tables import AUDIT, PARTS
 

@@ -11,13 +11,13 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, ValidationError
 
-from imgsum.archives.remote import retry_after
 from imgsum.fetch.fetcher import Fetcher
 from imgsum.filters.urls import host_of
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.fetch import Download
 from imgsum.schemas.settings.fetch import FetchSettings
+from imgsum.sources.remote import retry_after
 
 R = TypeVar("R", bound=BaseModel)
 

@@ -9,11 +9,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from imgsum.report.licenses import card_license
 from imgsum.report.overview import ABOUT, RIGHTS, Overview
-from imgsum.report.statistics import largest_group, table_one
 from imgsum.schemas.errors import harmless
 from imgsum.schemas.ids import digest
 from imgsum.schemas.shards import IMAGE, TableName, unnested
 from imgsum.storage.shards.webdataset import IN_OWN_FILE, photo_suffix
+from imgsum.transforms.survey.statistics import largest_group, table_one
 
 _DTYPES = {IMAGE: "image", pa.float32(): "float32", pa.float64(): "float64"}
 _SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B"]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgsum.extract.image import fingerprint_of
+from imgsum.extract.images.image import fingerprint_of
 from imgsum.filters.copies import bucket_keys, same_photo
 from imgsum.schemas.samples import Split
 from imgsum.schemas.vision import Vector

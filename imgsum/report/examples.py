@@ -7,8 +7,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from imgsum.report.findings import Example
 from imgsum.schemas.samples import Photo
+from imgsum.transforms.survey.findings import Example
 
 Thumbnails = Callable[[Sequence[Photo]], list[str]]
 

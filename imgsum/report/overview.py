@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from imgsum.archives.commoncrawl import is_crawl
 from imgsum.filters.redaction import redacted_settings, without_folder
-from imgsum.report.findings import Findings
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.samples import Split
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.shards import TABLES, Column, TableName, columns_of
+from imgsum.sources.commoncrawl import is_crawl
 from imgsum.storage import files
 from imgsum.storage.shards import FORMATS
+from imgsum.transforms.survey.findings import Findings
 
 _INPUTS_NAMED = 10
 

@@ -13,12 +13,12 @@ from imgsum.filters.urls import site_of
 from imgsum.report import examples
 from imgsum.report.advice import advice_on
 from imgsum.report.examples import Thumbnails, within
-from imgsum.report.findings import Example
 from imgsum.report.funnel import why_nothing
 from imgsum.report.overview import RIGHTS, Overview
 from imgsum.report.rejects import Rejects, rejects_of
-from imgsum.report.statistics import HISTOGRAMS, table_one
 from imgsum.schemas.drops import Drop, Kind
+from imgsum.transforms.survey.findings import Example
+from imgsum.transforms.survey.statistics import HISTOGRAMS, table_one
 
 _ADVICE_SHOWN = 3
 # The bytes of each part. They keep a report under 10 MB, whatever its photos and texts hold.

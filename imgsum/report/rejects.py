@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from imgsum.report.advice import Advice
-from imgsum.report.findings import PAGES_UNDER, Example, Findings
-from imgsum.report.gains import SHORT_BY
 from imgsum.report.thresholds import MIN_CARDS, MIN_CATEGORY, THRESHOLDS
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.vision import LABELS_PER_PHOTO
+from imgsum.transforms.survey.findings import PAGES_UNDER, Example, Findings
+from imgsum.transforms.survey.gains import SHORT_BY
 
 _SEVERAL_CAUSES = (Drop.TOO_FEW_IMAGES, Drop.NOT_MULTI_PRODUCT, Drop.NOT_SHOPPING)
 _HINTS = {

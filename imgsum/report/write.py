@@ -4,12 +4,12 @@ from functools import partial
 
 from imgsum.report.card import dataset_card
 from imgsum.report.croissant import croissant
-from imgsum.report.findings import Findings
 from imgsum.report.overview import Overview
 from imgsum.report.page import report_page
 from imgsum.report.thumbnails import thumbnails
 from imgsum.schemas.manifest import Manifest
 from imgsum.storage import files
+from imgsum.transforms.survey.findings import Findings
 
 
 def write_descriptions(root: str, folder: str, manifest: Manifest, findings: Findings) -> None:

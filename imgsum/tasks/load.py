@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from imgsum.extract.image import fingerprint_of
-from imgsum.extract.photo_urls import photo_identity
+from imgsum.extract.html.photo_urls import photo_identity
+from imgsum.extract.images.image import fingerprint_of
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.captures import is_capture
 from imgsum.filters.hashed_names import hashed, name_of

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 import imgsum.tasks.probe  # noqa: F401
-from imgsum.extract.patterns import compile_all
+from imgsum.extract.html.patterns import compile_all
 
 compile_all()
 pa.array([0])  # Its first call imports pandas.

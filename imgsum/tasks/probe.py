@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from imgsum.archives.archive import read_part
 from imgsum.engine.guard import Watch, guarded
-from imgsum.extract.image import read_photo
+from imgsum.extract.images.image import read_photo
 from imgsum.filters.urls import url_key
 from imgsum.schemas.crawl import Part, Response
 from imgsum.schemas.drops import Drop
@@ -15,6 +14,7 @@ from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Failure, Probe
+from imgsum.sources.archive import read_part
 from imgsum.storage import files
 from imgsum.storage.packs import PackWriter
 from imgsum.storage.units import MARKER, Unit, UnitWriter, finished, once

@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from imgsum.archives.archive import read_part
 from imgsum.engine.guard import Watch, guarded
+from imgsum.extract.html.page import read_page
 from imgsum.extract.noise import hush_libraries
-from imgsum.extract.page import read_page
 from imgsum.fetch.site_rules import is_rules_file, site_refusals
 from imgsum.filters.captures import is_capture
 from imgsum.filters.opt_out import image_opted_out
@@ -21,6 +20,7 @@ from imgsum.schemas.ids import digest
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Alias, Capture, Failure, Visit
+from imgsum.sources.archive import read_part
 from imgsum.storage.units import Table, Unit, UnitWriter, finished, once
 from imgsum.storage.work_tables import (
     ALIASES,

@@ -1,8 +1,8 @@
 """The recipe as Beam transforms. docs/python.md shows how they fit together."""
 
-from imgsum.annotators.backends import language_backend, vision_backend
-from imgsum.archives.inputs import find_parts
 from imgsum.engine.tables import WriteUnits
+from imgsum.models.backends import language_backend, vision_backend
+from imgsum.sources.inputs import find_parts
 from imgsum.storage.work_tables import (
     ALIASES,
     AUDIT,

@@ -10,11 +10,11 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from imgsum.annotators.backends import Backend, Identity
 from imgsum.engine.cache import CACHES, Annotated, Cache
 from imgsum.engine.joins import Join, keyed
 from imgsum.engine.local_runner import raise_if_stopped
 from imgsum.engine.transform import Rows, Transform
+from imgsum.models.backends import Backend, Identity
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.samples import Sample

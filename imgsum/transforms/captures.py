@@ -7,7 +7,6 @@ from typing import Any
 
 import apache_beam as beam
 
-from imgsum.archives.ranges import lane_count
 from imgsum.engine.joins import Join, keyed
 from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
 from imgsum.fetch.site_rules import SiteRefusals
@@ -23,6 +22,7 @@ from imgsum.schemas.ids import bucket, digest
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Failure, Visit
+from imgsum.sources.ranges import lane_count
 from imgsum.storage.units import Unit
 from imgsum.tasks.scan import part_id, scan_part
 

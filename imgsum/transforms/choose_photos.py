@@ -9,7 +9,7 @@ import apache_beam as beam
 
 from imgsum.engine.joins import Join, LookupEach, keyed, least
 from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
-from imgsum.extract.photo_urls import photo_identity
+from imgsum.extract.html.photo_urls import photo_identity
 from imgsum.fetch.log import is_page_key, page_key
 from imgsum.filters.samples import choose_photos
 from imgsum.filters.urls import url_key

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from imgsum.annotators.backends import Backend
 from imgsum.engine.cache import Cache, annotation_rank
 from imgsum.engine.joins import LookupEach, keyed
 from imgsum.engine.local_runner import raise_if_stopped
@@ -13,6 +12,7 @@ from imgsum.engine.transform import MapUnits, Rows, Transform
 from imgsum.filters.grounding import Claim, ground_all, ungrounded_detail
 from imgsum.filters.rule_failures import judged
 from imgsum.filters.samples import safe_photos
+from imgsum.models.backends import Backend
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.ids import digest
 from imgsum.schemas.samples import Outcome, Sample

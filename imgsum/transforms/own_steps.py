@@ -6,10 +6,11 @@ from dataclasses import replace
 from types import SimpleNamespace
 from uuid import uuid4
 
+from imgsum.custom_steps.bases import StepPhoto
+from imgsum.custom_steps.checked import Result, with_columns
+from imgsum.custom_steps.processes import StepRun
 from imgsum.engine.cache import Cache
 from imgsum.engine.local_runner import raise_if_stopped
-from imgsum.filters.checked_steps import Result, with_columns
-from imgsum.filters.own_steps import StepPhoto
 from imgsum.filters.samples import enough_photos, gives_samples
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest
@@ -22,7 +23,6 @@ from imgsum.storage.packs import PackWriter, read_span
 from imgsum.storage.shards.rows import row_of
 from imgsum.storage.work_tables import STEP_ANNOTATIONS
 from imgsum.tasks.probe import PROBE_VERSION
-from imgsum.transforms.step_processes import StepRun
 
 
 def page_after(step: StepRun, page: Page) -> Page:

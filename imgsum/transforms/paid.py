@@ -14,11 +14,11 @@ from itertools import islice
 from typing import Any
 from uuid import uuid4
 
-from imgsum.annotators.google.meters import Pace
 from imgsum.engine.cache import Annotated, ReadCache
 from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.joins import Collect, Join, Keyed, Side
 from imgsum.engine.transform import MapUnits
+from imgsum.models.google.meters import Pace
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.settings.google import GoogleSettings

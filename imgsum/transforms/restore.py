@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from imgsum.engine.cache import Cache
 from imgsum.engine.local_runner import raise_if_stopped
-from imgsum.extract.image import opt_out_in, scaled_down, without_notices
+from imgsum.extract.images.image import opt_out_in, scaled_down, without_notices
 from imgsum.filters.samples import enough_photos, largest_usable
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest

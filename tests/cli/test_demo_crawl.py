@@ -4,10 +4,10 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
-from imgsum.cli.demo_crawl import shops, write_demo_crawl
+from imgsum.demo import shops, write_demo_crawl
 from imgsum.filters.grounding import ground_summary
 from imgsum.schemas.settings.vision import GroundingSettings
-from tests.annotators.drawn import default_vision
+from tests.models.drawn import default_vision
 
 
 @pytest.fixture(scope="module")

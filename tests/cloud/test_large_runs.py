@@ -12,7 +12,7 @@ LIMITS = (
     "imgsum.engine.cache._REQUESTS_A_UNIT",
     "imgsum.engine.cache._ROWS_HELD",
     "imgsum.engine.fusion._BUFFER_BYTES",
-    "imgsum.report.survey._COUNTS_HELD",
+    "imgsum.transforms.survey.step._COUNTS_HELD",
     "imgsum.storage.tables._BATCH_ROWS",
     "imgsum.storage.tables._ROW_GROUP_BYTES",
 )

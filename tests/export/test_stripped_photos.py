@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import imgsum
-from imgsum.extract.image import read_photo, scaled_down, without_notices
+from imgsum.extract.images.image import read_photo, scaled_down, without_notices
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.storage.packs import PackWriter

@@ -8,7 +8,7 @@ In a card, `@` stands for its number. Its product's photo is always named `photo
 import re
 from dataclasses import dataclass
 
-from imgsum.extract.page import read_page
+from imgsum.extract.html.page import read_page
 from imgsum.schemas.settings.pages import PageSettings
 
 HTML = [("content-type", "text/html; charset=utf-8")]

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imgsum.extract.broken_json import mended
-from imgsum.extract.embedded_json import linked_values
+from imgsum.extract.html.broken_json import mended
+from imgsum.extract.html.embedded_json import linked_values
 from tests.extract.shops import listing, read
 
 seeded = settings(derandomize=True, deadline=None)

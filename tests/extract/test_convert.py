@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageFilter, PngImagePlugin
 
 from benchmarks import placeholders
-from imgsum.extract.image import fingerprint_of, read_photo
+from imgsum.extract.images.image import fingerprint_of, read_photo
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Failure
 from tests.support.pictures import difference, picture, saved
@@ -109,7 +109,7 @@ def test_a_cut_or_huge_file_is_refused(format):
 
 
 def test_a_photo_too_long_for_a_jpeg_is_a_reason_and_no_exception(monkeypatch):
-    monkeypatch.setattr("imgsum.extract.image.placeholder_failure", lambda image: None)
+    monkeypatch.setattr("imgsum.extract.images.image.placeholder_failure", lambda image: None)
     data = saved(Image.new("L", (66_000, 2)), "PNG")
     limits = ImageLimits(convert=True, min_side=0, max_aspect=10**5)
     assert read_photo(data, limits).reason == "image_broken"

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from imgsum.extract.evidence import page_evidence
-from imgsum.extract.structured import Scripts
+from imgsum.extract.html.evidence import page_evidence
+from imgsum.extract.html.structured import Scripts
 from imgsum.schemas.text import Evidence
 from tests.extract.shops import PLAIN_CARD, listing, read, repeat
 

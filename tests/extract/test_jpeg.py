@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms
 
-from imgsum.extract.image import fingerprint_of, read_photo, scaled_down
+from imgsum.extract.images.image import fingerprint_of, read_photo, scaled_down
 from imgsum.filters.copies import same_photo
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Failure

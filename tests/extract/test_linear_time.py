@@ -9,8 +9,8 @@ from collections import deque
 
 import pytest
 
-import imgsum.extract
-from imgsum.extract.embedded_json import values_in
+import imgsum.extract.html
+from imgsum.extract.html.embedded_json import values_in
 
 SHORT, LONG = 500, 8000
 # Linear time grows 16 times, and quadratic time 256 times. Shorter times than this are noise.
@@ -28,9 +28,11 @@ NO_WEB_TEXT = {"jpeg"}  # It reads the decoder's own messages.
 
 def patterns():
     found = {}
-    modules = pkgutil.iter_modules(imgsum.extract.__path__)
+    modules = pkgutil.iter_modules(imgsum.extract.html.__path__)
     for module in (module for module in modules if module.name not in NO_WEB_TEXT):
-        for name, value in vars(importlib.import_module(f"imgsum.extract.{module.name}")).items():
+        for name, value in vars(
+            importlib.import_module(f"imgsum.extract.html.{module.name}")
+        ).items():
             if isinstance(value, re.Pattern):
                 found[f"{module.name}.{name}"] = value
     return found

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
-from imgsum.extract.image import read_photo, scaled_down
+from imgsum.extract.images.image import read_photo, scaled_down
 from imgsum.report.thumbnails import thumbnail
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.images import ImageLimits

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.extract import language
+from imgsum.extract.html import language
 from imgsum.schemas.drops import Drop
 from tests.extract.shops import HTML, PLAIN_CARD, listing, photo_numbers, read, repeat
 

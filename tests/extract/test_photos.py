@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.extract.photo_urls import Base, best_first, sources_of
+from imgsum.extract.html.photo_urls import Base, best_first, sources_of
 from tests.extract.shops import BLANK, PLAIN_CARD, listing, page, photo_numbers, read, repeat
 
 SHOP = "https://kiln.example"

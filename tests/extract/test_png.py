@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
-from imgsum.extract import convert, png
-from imgsum.extract.image import read_photo
+from imgsum.extract.images import convert, png
+from imgsum.extract.images.image import read_photo
 from imgsum.schemas.settings.images import ImageLimits
 from tests.support.pictures import picture
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imgsum.extract.amounts import price_in
+from imgsum.extract.html.amounts import price_in
 from tests.extract.shops import PLAIN_CARD, listing, read, repeat
 from tests.extract.test_products import cards_with, products
 

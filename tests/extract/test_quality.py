@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.page_quality import figures, html_responses, load_lines, load_scorer, read_pages
-from imgsum.extract.page import read_page
+from imgsum.extract.html.page import read_page
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.pages import PageSettings
 

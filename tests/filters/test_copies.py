@@ -7,7 +7,7 @@ from PIL import Image, ImageCms, ImageDraw
 
 from benchmarks import copies
 from benchmarks.product_photos import product_photos
-from imgsum.extract.image import fingerprint_of, read_photo
+from imgsum.extract.images.image import fingerprint_of, read_photo
 from imgsum.filters.copies import bucket_keys, copies_among, same_photo
 from imgsum.filters.true_copies import is_true_copy
 from imgsum.schemas.fingerprint import records_of, without_sketches

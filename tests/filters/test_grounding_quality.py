@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.grounding import Shops, kept
 from imgsum.filters.grounding import Claim, ground_all
 from imgsum.schemas.settings import Settings
-from tests.annotators.drawn import default_vision
+from tests.models.drawn import default_vision
 
 
 def test_own_texts_are_kept_and_other_shops_texts_are_dropped(shared):

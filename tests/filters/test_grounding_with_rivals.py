@@ -5,10 +5,10 @@ from functools import cache
 
 import pytest
 
-from imgsum.annotators.siglip.prompts import goods
 from imgsum.filters.grounding import NO_GOODS, Claim, ground_all
+from imgsum.models.siglip.prompts import goods
 from imgsum.schemas.settings.vision import GroundingSettings
-from tests.annotators.drawn import default_vision, drawn
+from tests.models.drawn import default_vision, drawn
 
 COLOURS = ("#2c4270", "#c8452f", "#3f7d4e")
 

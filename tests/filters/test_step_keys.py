@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from imgsum.filters.step_keys import step_key
+from imgsum.custom_steps.keys import step_key
 
 SCRIPT = """
 import argparse, dataclasses, functools, logging, re
@@ -105,6 +105,6 @@ def test_a_file_has_one_key_in_every_process_until_it_is_edited(tmp_path):
 
 
 PRINTS_KEY = """
-from imgsum.filters.step_keys import step_key
+from imgsum.custom_steps.keys import step_key
 print(step_key(Step()))
 """

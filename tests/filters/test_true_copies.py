@@ -1,6 +1,6 @@
 import numpy as np
 
-from imgsum.extract.image import fingerprint_of
+from imgsum.extract.images.image import fingerprint_of
 from imgsum.filters import true_copies
 from imgsum.filters.copies import same_photo
 from imgsum.filters.true_copies import CopyFinder, is_true_copy

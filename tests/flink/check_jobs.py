@@ -8,11 +8,11 @@ import apache_beam as beam
 import pytest
 
 from imgsum import Settings
-from imgsum.annotators.backends import vision_backend
 from imgsum.engine.jobs import Checkpoint, run_job
 from imgsum.engine.runners import choose_runner
 from imgsum.engine.tables import Generate
 from imgsum.engine.transform import Spread
+from imgsum.models.backends import vision_backend
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.samples import Photo, Sample
 from imgsum.storage.packs import PackWriter

@@ -16,7 +16,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 import imgsum
-from imgsum.extract.page import read_page
+from imgsum.extract.html.page import read_page
 from imgsum.filters.text.summary import summarize
 from imgsum.schemas.settings.pages import PageSettings
 from imgsum.schemas.settings.text import SummarySettings

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 import imgsum
-from imgsum.archives.inputs import find_parts
 from imgsum.engine.runners import Runner, choose_runner
 from imgsum.pipeline import capacity
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.settings.input import InputSettings
+from imgsum.sources.inputs import find_parts
 from tests.support import scripted
 
 LOCAL = choose_runner([], workers=8)

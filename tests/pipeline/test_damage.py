@@ -62,7 +62,7 @@ def test_verify_finds_a_flipped_bit_and_the_same_command_mends_it(small, built, 
 
 
 def test_a_file_that_changed_unnoticed_never_lends_a_url_anothers_photo(tmp_path, monkeypatch):
-    monkeypatch.setattr("imgsum.archives.stamps._END_BYTES", 0)  # as if only its middle changed
+    monkeypatch.setattr("imgsum.sources.stamps._END_BYTES", 0)  # as if only its middle changed
 
     def write(order):
         with Crawl(tmp_path / "crawl.warc") as crawl:

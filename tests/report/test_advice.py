@@ -11,13 +11,13 @@ from selectolax.lexbor import LexborHTMLParser
 import imgsum
 from imgsum.report.advice import advice_on
 from imgsum.report.changes import changes_to
-from imgsum.report.folds import Fold
 from imgsum.report.funnel import funnel
-from imgsum.report.gains import Loss, count_gains
 from imgsum.report.rejects import rejects_of
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.manifest import Manifest, Tally
 from imgsum.schemas.settings import Settings
+from imgsum.transforms.survey.folds import Fold
+from imgsum.transforms.survey.gains import Loss, count_gains
 from tests.support import scripted
 from tests.support.crawls import Crawl, listing, photo
 from tests.support.pictures import picture, saved

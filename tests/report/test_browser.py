@@ -4,7 +4,6 @@ from contextlib import contextmanager
 
 import pytest
 
-from imgsum.report.findings import Example, Findings
 from imgsum.report.overview import Overview
 from imgsum.report.page import report_page
 from imgsum.report.thumbnails import thumbnail
@@ -12,6 +11,7 @@ from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import Tally
 from imgsum.schemas.samples import Photo, Span
 from imgsum.storage.manifest import read_manifest
+from imgsum.transforms.survey.findings import Example, Findings
 from tests.report import shops
 from tests.support.crawls import photo
 

@@ -10,12 +10,18 @@ from imgsum.engine.runners import choose_runner
 from imgsum.engine.tables import Generate
 from imgsum.engine.transform import Spread
 from imgsum.report.examples import pieces
-from imgsum.report.findings import COMMONEST_SHOWN, MOST_EXAMPLES, Example, Findings, random_key
-from imgsum.report.statistics import Histogram
-from imgsum.report.survey import Survey, read_findings
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.samples import Photo, Sample, Span, Split
 from imgsum.schemas.text import Removal
+from imgsum.transforms.survey.findings import (
+    COMMONEST_SHOWN,
+    MOST_EXAMPLES,
+    Example,
+    Findings,
+    random_key,
+)
+from imgsum.transforms.survey.statistics import Histogram
+from imgsum.transforms.survey.step import Survey, read_findings
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 3))))

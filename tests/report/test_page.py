@@ -14,8 +14,6 @@ from selectolax.lexbor import LexborHTMLParser
 
 import imgsum
 from imgsum.report import findings, thumbnails
-from imgsum.report.findings import Example, Findings
-from imgsum.report.folds import Fold
 from imgsum.report.overview import Overview
 from imgsum.report.page import report_page
 from imgsum.report.thumbnails import thumbnail
@@ -24,6 +22,8 @@ from imgsum.schemas.manifest import Tally
 from imgsum.schemas.samples import Photo, Span
 from imgsum.schemas.settings import Settings
 from imgsum.storage.manifest import read_manifest
+from imgsum.transforms.survey.findings import Example, Findings
+from imgsum.transforms.survey.folds import Fold
 from tests.report import shops
 from tests.support import scripted
 from tests.support.crawls import Crawl, photo, rows

@@ -2,10 +2,10 @@
 
 import gzip
 
-from imgsum.archives.archive import read_part
-from imgsum.archives.compression import zstd
-from imgsum.archives.inputs import find_parts
 from imgsum.schemas.settings.input import InputSettings
+from imgsum.sources.archive import read_part
+from imgsum.sources.compression import zstd
+from imgsum.sources.inputs import find_parts
 
 JPEG = b"\xff\xd8\xff\xe0 a photo \xff\xd9"
 HTML = b"<html><title>Kettles</title>" + b"<p>A kettle</p>" * 200 + b"</html>"

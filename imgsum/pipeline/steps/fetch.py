@@ -7,7 +7,6 @@ from typing import Any
 
 import apache_beam as beam
 
-from imgsum.archives.inputs import find_parts
 from imgsum.engine.jobs import Checkpoint, Plan, run_job
 from imgsum.engine.joins import Join, keyed
 from imgsum.engine.local_runner import raise_if_stopped
@@ -35,6 +34,7 @@ from imgsum.schemas.fetch import FetchOutcome, FetchRequest
 from imgsum.schemas.ids import bucket, digest
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.input import InputSettings
+from imgsum.sources.inputs import find_parts
 from imgsum.storage import files
 from imgsum.storage.tables import read_table
 from imgsum.storage.units import Unit, UnitWriter

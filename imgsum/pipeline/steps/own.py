@@ -6,9 +6,10 @@ from typing import Any
 
 import apache_beam as beam
 
+from imgsum.custom_steps.checked import CheckedStep
+from imgsum.custom_steps.processes import StepRun
 from imgsum.engine.cache import AnnotatedEach
 from imgsum.engine.jobs import Checkpoint
-from imgsum.filters.checked_steps import CheckedStep
 from imgsum.filters.samples import gives_samples
 from imgsum.pipeline.step import Flow, Step
 from imgsum.schemas.drops import Drop, Dropped
@@ -23,7 +24,6 @@ from imgsum.transforms.own_steps import (
     sample_after,
     step_questions,
 )
-from imgsum.transforms.step_processes import StepRun
 
 
 def own_step(checked: CheckedStep, place: int) -> Step:

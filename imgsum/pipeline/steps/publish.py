@@ -7,7 +7,6 @@ import apache_beam as beam
 
 from imgsum.engine.jobs import Checkpoint
 from imgsum.pipeline.step import Build, Flow, step
-from imgsum.report.survey import Survey
 from imgsum.schemas.drops import Drop
 from imgsum.storage import files
 from imgsum.storage.block_file import stored_block_list
@@ -27,6 +26,7 @@ from imgsum.transforms.merge import MergeTables
 from imgsum.transforms.outcomes import ApplyRule
 from imgsum.transforms.release import PagesOfRows
 from imgsum.transforms.shards import WriteShards
+from imgsum.transforms.survey.step import Survey
 
 
 def staging(job: Checkpoint) -> str:

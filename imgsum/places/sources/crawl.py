@@ -9,8 +9,6 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from imgsum.archives.archive import read_part
-from imgsum.archives.inputs import find_parts
 from imgsum.filters.urls import site_of, url_key
 from imgsum.places.index import open_index
 from imgsum.places.kinds import NOUNS
@@ -19,6 +17,8 @@ from imgsum.places.sources.documents import Hit, Page, UnusableError, read_page
 from imgsum.places.text import Names, name_key, plain
 from imgsum.schemas.crawl import Content, Part, Response
 from imgsum.schemas.settings.input import InputSettings
+from imgsum.sources.archive import read_part
+from imgsum.sources.inputs import find_parts
 
 # Raise this when the tables change, or the text that goes into them.
 VERSION = 2

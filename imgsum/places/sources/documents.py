@@ -8,8 +8,8 @@ from typing import Protocol
 import sentencex
 from resiliparse.extract.html2text import extract_plain_text
 
-from imgsum.extract.text import decode
-from imgsum.extract.tree import TooComplexError, parse
+from imgsum.extract.html.text import decode
+from imgsum.extract.html.tree import TooComplexError, parse
 from imgsum.filters.opt_out import page_opted_out
 from imgsum.places.records import Place
 from imgsum.places.settings import SearchSettings

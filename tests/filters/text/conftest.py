@@ -1,6 +1,6 @@
 import pytest
 
-from imgsum.annotators.local_language import LocalLanguage
+from imgsum.models.local_language import LocalLanguage
 from imgsum.schemas.settings.text import LanguageSettings
 
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imgsum.extract.page import read_page
+from imgsum.extract.html.page import read_page
 from imgsum.filters.text.captions import alt_needs_entities, clean_caption
 from imgsum.filters.text.site_repeats import SiteRepeats
 from imgsum.filters.text.summary import summarize, title_needs_entities

@@ -10,8 +10,8 @@ from bs4 import UnicodeDammit
 from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
-from imgsum.extract.evidence import page_evidence
-from imgsum.extract.structured import Scripts
+from imgsum.extract.html.evidence import page_evidence
+from imgsum.extract.html.structured import Scripts
 from imgsum.filters.text.captions import clean_caption
 from imgsum.filters.text.summary import summarize
 from imgsum.filters.urls import site_of

@@ -42,8 +42,8 @@ def test_goods_are_not_profane():
 def test_the_cheap_steps_import_no_model_library():
     code = """
 import sys
-from imgsum.annotators.local_language import language_identity
-from imgsum.extract.evidence import page_evidence
+from imgsum.models.local_language import language_identity
+from imgsum.extract.html.evidence import page_evidence
 from imgsum.filters.text.captions import screen_alt
 from imgsum.schemas.settings.text import AltTextSettings, LanguageSettings
 screen_alt("a mug", AltTextSettings())

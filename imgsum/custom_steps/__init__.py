@@ -1,0 +1,1 @@
+"""Users' own steps: the classes that they derive from, and the processes that run them."""

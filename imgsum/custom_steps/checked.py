@@ -1,0 +1,235 @@
+"""A user's step with its declarations checked, and what it gives checked against them."""
+
+import inspect
+import json
+import math
+import pkgutil
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Literal, NamedTuple, get_args
+
+import cloudpickle
+from PIL import Image
+from pydantic import TypeAdapter
+
+from imgsum.custom_steps.bases import OwnStep, PhotoStep, Rejection
+from imgsum.custom_steps.keys import modules_of, step_key
+from imgsum.filters.rule_failures import error_line
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.errors import UsageError
+from imgsum.schemas.manifest import AddedColumn
+from imgsum.schemas.shards import TABLES, columns_of
+
+_NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
+_SCALARS: tuple[Any, ...] = bool, int, float, str
+_TYPES = {kind.__name__: TypeAdapter[Any](kind | None) for kind in _SCALARS}
+_TAKEN = {"split", "messages", *(name for table in TABLES.values() for name in columns_of(table))}
+_MAX_DETAIL = 300
+
+# Past this, a module's own data, such as a model, is better loaded by importing the module.
+_MAX_PACKED_BYTES = 2**20
+
+
+class Result(NamedTuple):
+    reason: Drop | None = None
+    detail: str = ""
+    columns: str | None = None
+    image: Any = None
+    """The photo that the step returned, and a `CheckedPhoto` once it has met the photo rules."""
+
+
+class StepLimits(NamedTuple):
+    seconds: float
+    memory_bytes: int
+    processes: int
+
+
+@dataclass(frozen=True)
+class CheckedStep:
+    """It holds the step only as bytes, so that the user's code runs in no worker but its own."""
+
+    name: str
+    of: Literal["page", "photo", "group", "pair"]
+    about: str
+    version: int
+    reasons: dict[str, str]
+    columns: list[AddedColumn]
+    batch_size: int
+    limits: StepLimits
+    key: str
+    modules: frozenset[str]
+    packed: bytes
+
+    def failure(self, error: BaseException) -> Result:
+        line = error_line(error, self.modules.__contains__)
+        return Result(Drop.STEP_FAILED, f"{self.name}: {line}")
+
+    def death(self, how: str) -> Result:
+        return Result(Drop.STEP_FAILED, f"{self.name}: its process {how}")
+
+    def result(self, value: Any) -> Result:
+        """What the step gave for one record, checked against its declarations."""
+        if isinstance(value, Rejection):
+            if value.reason not in self.reasons:
+                raise ValueError(f"{value.reason!r} is not among its `reasons`")
+            return Result(Drop(value.reason), _storable(value.detail))
+        of_photo = self.of == "photo"
+        if of_photo and isinstance(value, Image.Image | bytes):
+            return Result(image=value)
+        if not isinstance(value, Mapping | None):
+            raise TypeError(f"it gave {value!r:.40}, and not None, self.drop(...) or a dict")
+        values = dict(value or {})
+        image = values.pop("image", None) if of_photo else None
+        typed = {c.name: _typed(c, values.pop(c.name)) for c in self.columns if c.name in values}
+        if values:
+            raise ValueError(f"{next(iter(values))!r} is not among its `columns`")
+        return Result(columns=json.dumps(typed) if typed else None, image=image)
+
+
+def with_columns(before: str | None, added: str | None) -> str | None:
+    return (
+        json.dumps(json.loads(before) | json.loads(added)) if before and added else before or added
+    )
+
+
+def _storable(text: str) -> str:
+    return text[:_MAX_DETAIL].encode(errors="replace").decode()
+
+
+def _typed(column: AddedColumn, value: Any) -> Any:
+    def scalar(item: Any) -> Any:
+        try:
+            item = _TYPES[column.type].validate_python(
+                item.item() if hasattr(item, "item") else item
+            )
+        except ValueError:
+            raise TypeError(
+                f"the column {column.name} takes {column.type}, not {item!r:.40}"
+            ) from None
+        if isinstance(item, int) and abs(item) >= 2**63:
+            raise OverflowError(f"the column {column.name} takes 64 bits at most")
+        if isinstance(item, str):
+            return item.encode(errors="replace").decode()
+        return None if isinstance(item, float) and not math.isfinite(item) else item
+
+    if not column.is_list or value is None:
+        return scalar(value)
+    if isinstance(value, str | bytes):
+        raise TypeError(f"the column {column.name} takes a list, not {value!r:.40}")
+    return [scalar(item) for item in value]
+
+
+def checked_steps(given: Sequence[Any], taken: Sequence[AddedColumn] = ()) -> list[CheckedStep]:
+    """Each is a step, its class, or the `package.module:name` of either."""
+    steps = [_checked(_instance(step)) for step in given]
+    if name := clashing([*taken, *(column for step in steps for column in step.columns)]):
+        raise UsageError(f"two steps add the column {name!r}")
+    return steps
+
+
+def clashing(columns: Sequence[AddedColumn]) -> str | None:
+    """A name that two of them would have in one table."""
+    same_name = (pair for pair in combinations(columns, 2) if pair[0].name == pair[1].name)
+    return next((a.name for a, b in same_name if {a.of, b.of} != {"group", "pair"}), None)
+
+
+def _instance(given: Any) -> OwnStep:
+    try:
+        step = pkgutil.resolve_name(given) if isinstance(given, str) else given
+        step = step() if inspect.isclass(step) else step
+    except (Exception, SystemExit) as error:
+        hint = "; install it, or add its folder to PYTHONPATH" * isinstance(error, ImportError)
+        raise UsageError(
+            f"cannot make the step {given!r}: {error_line(error, _is_users)}{hint}"
+        ) from error
+    if not isinstance(step, OwnStep):
+        raise UsageError(f"{given!r} is no imgsum.PageStep, PhotoStep, GroupStep or PairStep")
+    return step
+
+
+def _is_users(module: str) -> bool:
+    return module.partition(".")[0] not in {"imgsum", *sys.stdlib_module_names}
+
+
+def _checked(step: OwnStep) -> CheckedStep:
+    def refuse(problem: str) -> UsageError:
+        return UsageError(f"the step {step.name}: {problem}")
+
+    if not isinstance(step.reasons, Mapping) or not isinstance(step.columns, Mapping):
+        raise refuse("`reasons` and `columns` should be dicts, such as {'blurry': 'out of focus'}")
+    if not isinstance(step.version, int):
+        raise refuse(f"its version should be a whole number, not {step.version!r}")
+    if not all(isinstance(meaning, str) for meaning in step.reasons.values()):
+        raise refuse("each of its `reasons` needs a text that gives its meaning")
+    for name in (*step.reasons, *step.columns):
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise refuse(f"{name!r} should be a name in lower case, such as too_dark")
+    clashes = [r for r in step.reasons if not Drop(r).is_users] + [*_TAKEN & {*step.columns}]
+    if clashes:
+        raise refuse(f"{clashes[0]!r} is one of imgsum's own names")
+    columns = [_column(step, name, declared, refuse) for name, declared in step.columns.items()]
+    has_setup = type(step).setup is not OwnStep.setup
+    limits = StepLimits(
+        step.max_record_seconds,
+        step.max_memory_bytes,
+        step.max_processes or (1 if has_setup else sys.maxsize),
+    )
+    if not all(isinstance(limit, int | float) and limit > 0 for limit in limits):
+        raise refuse("its limits on time, memory and processes should be numbers above 0")
+    try:
+        packed = _packed(step)
+    except Exception as error:  # noqa: BLE001 - pickling raises many types
+        raise refuse(f"it cannot be sent to workers ({error}): make that in `setup`") from None
+    # Photos that are processed singly are also timed singly.
+    is_batched = (
+        isinstance(step, PhotoStep) and type(step).process_batch is not PhotoStep.process_batch
+    )
+    return CheckedStep(
+        name=step.name,
+        of=step.of,
+        about=inspect.cleandoc(type(step).__doc__ or "A step of your own.").partition("\n")[0],
+        version=step.version,
+        reasons=dict(step.reasons),
+        columns=columns,
+        batch_size=max(1, getattr(step, "batch_size", 1)) if is_batched else 1,
+        limits=limits,
+        key=step_key(step),
+        modules=modules_of(step),
+        packed=packed,
+    )
+
+
+def _packed(step: OwnStep) -> bytes:
+    """With the step's module as it stands, where that can be. A worker that only imported the
+    module would miss what the user's program has since set in it."""
+    registered = cloudpickle.list_registry_pickle_by_value()
+    with suppress(Exception), ExitStack() as restore:
+        for module in (sys.modules[name] for name in modules_of(step) - registered):
+            cloudpickle.register_pickle_by_value(module)
+            restore.callback(cloudpickle.unregister_pickle_by_value, module)
+        if len(packed := bytes(cloudpickle.dumps(step))) <= _MAX_PACKED_BYTES:
+            return packed
+    return bytes(cloudpickle.dumps(step))
+
+
+def _column(
+    step: OwnStep, name: str, declared: Any, refuse: Callable[[str], UsageError]
+) -> AddedColumn:
+    kind, meaning = (
+        declared
+        if isinstance(declared, tuple) and len(declared) == 2
+        else (declared, f"From {step.name}")
+    )
+    is_list = getattr(kind, "__origin__", None) is list
+    scalar: Any = get_args(kind)[0] if is_list else kind
+    if not isinstance(meaning, str):
+        raise refuse(f"the meaning of the column {name} should be a text")
+    if scalar not in _SCALARS:
+        raise refuse(f"the column {name} should be bool, int, float or str, or a list[] of one")
+    return AddedColumn(
+        of=step.of, name=name, type=scalar.__name__, is_list=is_list, meaning=meaning
+    )

@@ -1,0 +1,1 @@
+"""A page's bytes to facts: its title, products, prices and photos."""

@@ -1,0 +1,237 @@
+"""The numbers in a text, the currency signs beside them, and what amounts they spell."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from price_parser.parser import parse_number
+
+from imgsum.extract.html.currencies import (
+    KNOWN_CODES,
+    WITH_THOUSANDTHS,
+    Price,
+    codes_after,
+    codes_before,
+    codes_of,
+    named_among,
+)
+from imgsum.extract.html.page_currency import PageCurrency
+
+BREAK = "\ufdd1"  # Stands between two elements' texts. Unicode keeps it for such private uses.
+CONTEXT_CHARS = 32
+MAX_CHARS = 2000
+_MAX_DIGITS = 20
+_GAP = f"(?: {BREAK})? ?"
+# A space sets off thousands, but not in "$20 100% cotton" or "€20 250 ml".
+_SPACED = r"\d{1,3}(?: \d{3}(?!\d)){1,4}+(?! ?(?:%|(?:[mc][lm]|k?g|x|pcs)\b))"
+# A whole number, then cents that have an element of their own: after a point, or raised.
+_NUMBER = re.compile(
+    r"(?=\d)(\d{1,3}(?:,\d\d(?=,\d)){0,4}+(?:[,.'’]\d{3}(?!\d)){1,4}+"
+    rf"|(?<![$£₹]){_SPACED}|{_SPACED}(?=[.,]\d| ?(?:[{BREAK}–-]|[A-Z]{{3}}\b|$))|\d++)"
+    rf"(?:(?: {BREAK} )?([.,])(?: {BREAK} )?(\d{{1,6}})(?!\d)| {BREAK} (\d\d)(?= {BREAK}|$))?"
+)
+_ODD_CHARACTER = re.compile(
+    "[\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\u061c\ufeff٫٬，．⁰¹²³⁴-⁹]"
+)
+_PLAIN_CHARACTERS = dict(zip("٫٬，．⁰¹²³⁴⁵⁶⁷⁸⁹", ".,,.0123456789", strict=True))
+_SUPERSCRIPT_CENTS = re.compile(r"(?<=\d)[.,]?( ?€)? ?([⁰¹²³⁴-⁹]{2})")
+_SIGN_AS_POINT = re.compile(
+    rf"(?<![^ ])(\d{{1,3}}(?:[ .]\d{{3}}){{1,2}}+|\d{{1,6}}+)({_GAP}([€$£]){_GAP})(\d\d)"
+    r"(?![\d%€$£]|[.,]\d| [€%])"
+)
+_HAS_SIGN_AS_POINT = re.compile(rf"\d{_GAP}€{_GAP}\d\d(?![\d.,])|\d[$£]\d\d")
+_NO_CENTS = re.compile(rf"{_GAP}[.,:][-–—]{{1,2}}")
+_LEADING_POINT = re.compile(rf"(?:^|[ $£€(])[-–]?[.,]$|[$£€] {BREAK} [.,] {BREAK} $")
+_RANGE_MARK = re.compile(
+    rf"{_GAP}[-‐‑‒–—―−~～〜]{_GAP}| (?:{BREAK} )?(?:to|bis|à|a|tot|till?|do|\.\.\.|…){_GAP}"
+)
+_RANGE_START = re.compile(
+    rf"(?:^|{BREAK}|(?i:\b(?:from|price|now|von|ab|preis|de|prix|da|desde|van|od|från))(?: ?:)?) ?$"
+)
+_THREE_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_DECIMAL_MARK = re.compile(r"([.,])\d\d?$")
+_ROUND_ENDINGS = ("0", "9", "95")
+
+_WITH_A_POINT = frozenset({"GBP", "USD", "CAD", "AUD", "NZD", "SGD", "HKD", "CHF"})
+_WITH_A_COMMA = frozenset({"EUR", "PLN", "CZK", "SEK", "NOK", "DKK", "RON", "BGN", "BRL", "TRY"})
+_IN_THOUSANDS = frozenset({"IDR", "VND", "CLP", "COP", "ARS", "HUF", "JPY", "KRW", "ISK", "IQD"})
+
+
+class Number(NamedTuple):
+    digits: str
+    raised_cents: str | None
+    before: str
+    after: str
+    start: int
+    end: int
+
+    def codes(self, sign_first: bool, surely_price: bool = True) -> list[str]:
+        """The currencies that the sign on one side may stand for."""
+        after = self.after.lstrip(f" {BREAK}")
+        if not sign_first:
+            if (
+                self.before[-1:].isupper()
+                and self.before[-1].isascii()
+                and self.after[:1].isalpha()
+            ):
+                return []  # Part of a model's name, such as "RB2011ILS".
+            if (
+                (dash := _NO_CENTS.match(self.after))
+                and (  # "40,– €"
+                    codes := codes_after(self.after[dash.end() :].lstrip(f" {BREAK}"))
+                )
+            ):
+                return codes
+            return codes_after(after, surely_price)
+        codes = codes_before(self.before.rstrip(f" {BREAK}."), surely_price)
+        if len(codes) > 1 and after:  # "$20 CAD". Two letters in another element are a size.
+            word = after.partition(" ")[0]
+            if len(word) > 2 or (len(word) == 2 and after == self.after[1:]):
+                return named_among(codes, word.partition("/")[0]) or codes
+        return codes
+
+
+def plain(text: str, is_one_figure: Callable[[str], bool] = lambda _: False) -> str:
+    """With "40⁹⁹" and "40€99" written out. `is_one_figure` judges one that spans elements."""
+    text = text[:MAX_CHARS]
+    if text.isascii() and "$" not in text:
+        return text
+    if _ODD_CHARACTER.search(text):
+        text = _SUPERSCRIPT_CENTS.sub(lambda match: f".{match[2]}{match[1] or ''}", text)
+        text = _ODD_CHARACTER.sub(lambda match: _PLAIN_CHARACTERS.get(match[0], ""), text)
+
+    def written_out(match: re.Match[str]) -> str:
+        whole, between, sign, cents = match.groups()
+        before, after = text[: match.start()], text[match.end() :]
+        is_alone = before[-2:] in ("", f"{BREAK} ") and after[:2] in ("", f" {BREAK}")
+        if between != sign and not (
+            is_one_figure(f"{whole}{sign}{cents}") if BREAK in between else is_alone
+        ):
+            return match[0]
+        # Later steps count the elements, so each break stays.
+        figure = f"{whole.replace('.', '')},{cents} {sign}"
+        return figure + f" {BREAK}" * between.count(BREAK)
+
+    return _SIGN_AS_POINT.sub(written_out, text) if _HAS_SIGN_AS_POINT.search(text) else text
+
+
+def numbers_in(text: str) -> list[Number]:
+    """Of a text that is `plain`."""
+    numbers = list(_each_number(text))
+    for index in range(len(numbers) - 1):
+        low, high = numbers[index], numbers[index + 1]
+        if high.start - low.end < 10 and _is_range(low, text[low.end : high.start], high):
+            numbers[index] = low._replace(after=high.after)  # "40–59 €" has one sign for both.
+    return numbers
+
+
+def _each_number(text: str) -> Iterator[Number]:
+    for match in _NUMBER.finditer(text):
+        whole, point, cents, raised = match.groups("")
+        start, end = match.span()
+        before, after = text[max(0, start - CONTEXT_CHARS) : start], text[end : end + CONTEXT_CHARS]
+        if not point and whole.isdecimal() and before.rstrip(f" {BREAK}").endswith((".", ",")):
+            lead = before.rstrip(f" {BREAK}")[:-1].rstrip("-–")
+            word = lead.rstrip(f" {BREAK}").rpartition(" ")[2]
+            # The point of "Rs .45" ends an abbreviation.
+            is_abbreviation = word.isalpha() and codes_of(word) and word not in KNOWN_CODES
+            if _LEADING_POINT.search(before) and not is_abbreviation:
+                whole, before, raised = f"0.{whole}", lead, ""
+        yield Number(whole + point + cents, raised, before, after, start, end)
+        if raised:  # Or they are a number of their own.
+            yield Number(raised, None, f" {BREAK} ", after, end - len(raised), end)
+
+
+def _is_range(low: Number, between: str, high: Number) -> bool:
+    """Not so "Size 38 - 59 €", nor a rating and then a saving of "-10 €"."""
+    if not _RANGE_MARK.fullmatch(between) or (BREAK in between and between[-1] != " "):
+        return False
+    if not (_RANGE_START.search(low.before) and high.codes(sign_first=False)):
+        return False
+    return 0 < (_parsed(low.digits) or 0) < (_parsed(high.digits) or 0)
+
+
+def _parsed(digits: str, decimal_mark: str | None = None) -> float | None:
+    digits = digits.replace("'", "").replace("’", "")
+    amount = parse_number(digits, decimal_mark) if len(digits) < _MAX_DIGITS else None
+    return float(amount) if amount else None  # Shops put 0 for no price.
+
+
+class Notation:
+    """How a listing writes its prices, which tells whether "12.125" is 12 or 12 thousand."""
+
+    def __init__(self, numbers: list[Number], money: PageCurrency | None = None) -> None:
+        self._numbers, self._money = numbers, money
+        self._is_english = money.is_english if money else True
+
+    def price(self, number: Number, codes: list[str]) -> Price | None:
+        """None for 0, and for a number that could as well be a thousand times more."""
+        mark = number.digits[-4:-3]
+        if mark not in (".", ",") or not number.digits[-3:].isdecimal():
+            amount = _parsed(number.digits)
+        elif (is_decimal := self._has_three_decimals(number, mark, codes)) is None:
+            return None
+        else:
+            amount = _parsed(number.digits, mark if is_decimal else None)
+        return Price(amount, codes) if amount else None
+
+    def _has_three_decimals(self, number: Number, mark: str, codes: list[str]) -> bool | None:
+        digits = number.digits
+        if digits.count(mark) > 1:
+            return False
+        currency = self._money.of(codes) if self._money else codes[0] if len(codes) == 1 else None
+        if currency in _IN_THOUSANDS:
+            return False
+        is_open_dollar = not currency and "USD" in codes  # It may be a peso.
+        if not _THREE_DIGITS.fullmatch(digits):  # "0.125", "1234.125" and "1,234.125"
+            is_mistyped = is_open_dollar and digits.endswith("000")
+            return None if is_mistyped else True
+        if len(self._decimal_marks) == 1:
+            return mark in self._decimal_marks
+        if currency in WITH_THOUSANDTHS:
+            return True
+        if currency in _WITH_A_COMMA:
+            if not self._is_english:
+                return mark == ","
+            # In English a shop may write either way. "€1,299" and "1.299 €" each follow one custom.
+            is_customary = (mark == ",") == bool(number.codes(sign_first=True))
+            return False if is_customary or self._looks_whole else None
+        if mark == "," or not self._is_english:
+            return False
+        if is_open_dollar:
+            return None if self._looks_whole else True
+        return currency in _WITH_A_POINT
+
+    @cached_property
+    def _figures(self) -> list[str]:
+        return [n.digits for n in self._numbers if n.codes(True, False) or n.codes(False, False)]
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """Those that the listing's other prices show beyond doubt."""
+        marks = set()
+        for digits in self._figures:
+            if match := _DECIMAL_MARK.search(digits):
+                marks.add(match[1])
+            elif (mark := digits[-4:-3]) in (".", ",") and not _THREE_DIGITS.fullmatch(digits):
+                if digits.count(mark) > 1:
+                    marks.add(".,".replace(mark, ""))
+                elif not digits.endswith("000"):  # Shops in pesos mistype "1,509.000".
+                    marks.add(mark)
+        return marks
+
+    @cached_property
+    def _looks_whole(self) -> bool:
+        """Whether some price has no mark, or all end as prices in thousands do."""
+        return any(digits.isdecimal() and len(digits) > 2 for digits in self._figures) or all(
+            digits.endswith(_ROUND_ENDINGS) for digits in self._figures
+        )
+
+
+def price_in(text: str) -> Price | None:
+    """The first amount in a text that is known to be a price."""
+    numbers = numbers_in(plain(" ".join(text.split())))
+    for number in numbers:
+        return Notation(numbers).price(number, number.codes(True) or number.codes(False))
+    return None

@@ -1,0 +1,77 @@
+"""A page's visible text, and how much of it is English."""
+
+import re
+from typing import NamedTuple
+
+from imgsum.extract.html.outline import Landmarks
+
+try:
+    import pycld2
+except ImportError:  # It has no wheel for Python 3.14, or for Linux on Arm.
+    pycld2 = None
+
+_MARK = "\ufdd0"  # A noncharacter, which Unicode keeps for such private uses.
+_MAIN_SAMPLE_CHARS = 1200
+_EDGE_SAMPLE_CHARS = 500
+_ENOUGH_PROSE_CHARS = 150
+_NO_LANGUAGE = ("un", "la")  # Unknown, and a theme's "lorem ipsum".
+# From Greek on, less the blocks of Latin letters, punctuation and symbols.
+# Chinese, Japanese and Thai have no spaces, so a few characters count as a word.
+_OTHER_SCRIPT = re.compile("[\u3040-\u9fff\u0e00-\u0eff]{1,5}+|[\u0370-\u1cff\uac00-\ud7ff]++")
+_LATIN_WORD = re.compile("[a-zA-Z]{2,}+")
+
+
+class VisibleText(NamedTuple):
+    start: str
+    """The title, then the text from the main content on."""
+    sample: str
+    """Also from the menus and the footer, since a listing's own text is mostly names."""
+
+
+def visible_text(page: Landmarks, title: str, chars: int) -> VisibleText:
+    """Of a tree without scripts and styles. Leaves a mark in the tree."""
+    if content := page.main or page.heading:
+        content.insert_before(_MARK)
+    before, _, main = page.body.text(separator=" ", skip_empty=True).rpartition(_MARK)
+    start = f"{title} {_first(main, max(chars, _MAIN_SAMPLE_CHARS))}".strip()
+    menus = _first(before, _EDGE_SAMPLE_CHARS)
+    footer = " ".join(main[_MAIN_SAMPLE_CHARS:][-4 * _EDGE_SAMPLE_CHARS :].split())
+    sample = f"{start[:_MAIN_SAMPLE_CHARS]} {menus} {footer[-_EDGE_SAMPLE_CHARS:]}"
+    return VisibleText(start[:chars], sample)
+
+
+def english_share(text: str, title: str) -> float:
+    """English as a share of the text whose language could be told."""
+    others = set() if text.isascii() else set(_OTHER_SCRIPT.findall(text))
+    if not others or len(_OTHER_SCRIPT.findall(title)) > 2 * len(_LATIN_WORD.findall(title)):
+        return _share(text)
+    # CLD2 counts bytes, so one button in another script on every card would outweigh the page.
+    latin = len(set(_LATIN_WORD.findall(text.lower())))
+    return _share(_OTHER_SCRIPT.sub(" ", text)) * latin / (latin + len(others))
+
+
+def _share(text: str) -> float:
+    # Capitalized words are mostly names, which are often English in any shop.
+    prose = " ".join([w for w in text.split() if w[0].isalpha() and not w[0].isupper()])
+    chars = _chars_by_language(prose) if len(prose) >= _ENOUGH_PROSE_CHARS else {}
+    if sum(chars.values()) < _ENOUGH_PROSE_CHARS / 2:
+        chars = _chars_by_language(text)
+    return chars.get("en", 0) / (sum(chars.values()) or 1)
+
+
+def _chars_by_language(text: str) -> dict[str, float]:
+    if pycld2 is None:
+        from py3langid import classify
+
+        percents = {classify(text)[0]: 100}
+    else:
+        if not text.isprintable():  # CLD2 refuses control characters.
+            text = "".join(filter(str.isprintable, text))
+        _, _, languages = pycld2.detect(text, isPlainText=True, bestEffort=True)
+        percents = {code: percent for _, code, percent, _ in languages}
+    return {code: len(text) * n / 100 for code, n in percents.items() if code not in _NO_LANGUAGE}
+
+
+def _first(text: str, chars: int) -> str:
+    words = chars // 4 + 1
+    return " ".join(text.split(maxsplit=words)[:words])[:chars]

@@ -1,0 +1,130 @@
+"""A response's bytes to a row of pages/."""
+
+from contextlib import closing
+from dataclasses import replace
+
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from imgsum.extract.html.evidence import brands_in_title, page_evidence
+from imgsum.extract.html.language import english_share, visible_text
+from imgsum.extract.html.listing import Listing, find_listing
+from imgsum.extract.html.outline import landmarks_of, outline_of
+from imgsum.extract.html.page_currency import PageCurrency
+from imgsum.extract.html.photo_urls import Base
+from imgsum.extract.html.photos import Photos
+from imgsum.extract.html.products import products_of
+from imgsum.extract.html.signs import address_signs, declared_signs
+from imgsum.extract.html.structured import Scripts
+from imgsum.extract.html.text import as_utf8, without_scripts
+from imgsum.extract.html.title import title_of
+from imgsum.extract.html.tree import TooComplexError, parse
+from imgsum.extract.sniff import signs_in_bytes
+from imgsum.filters.listing_signs import (
+    Sign,
+    is_surely_no_listing,
+    may_reach_shopping,
+    scores_of,
+    verdict,
+)
+from imgsum.filters.opt_out import page_opted_out
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.pages import Page
+from imgsum.schemas.settings.pages import PageSettings
+
+_MOSTLY = 0.5
+
+
+def read_page(
+    url: str, body: bytes, headers: list[tuple[str, str]], settings: PageSettings
+) -> Page:
+    """Judges a page and finds its products. Bad markup gives a drop reason, never an error."""
+    markup = as_utf8(body, headers)
+    title = title_of(markup, settings.max_title_chars)
+    if directive := page_opted_out(headers):
+        return Page(url, title, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
+    seen = without_scripts(markup)
+    signs = signs_in_bytes(markup, seen, address_signs(url, title or ""), settings)
+    if signs is None:
+        detail = "too few signs of a shop to parse it"
+        return Page(url, title, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
+    try:
+        tree = parse(markup, settings, seen)
+        return _read_tree(Page(url, title), tree, markup, seen, signs, settings)
+    except TooComplexError as error:
+        return Page(url, title, drop_reason=Drop.PAGE_TOO_COMPLEX, drop_detail=str(error))
+    except SelectolaxError as error:
+        return Page(url, title, drop_reason=Drop.PAGE_UNREADABLE, drop_detail=str(error))
+
+
+def _read_tree(
+    page: Page,
+    tree: LexborHTMLParser,
+    markup: bytes,
+    seen: bytes,
+    signs: set[Sign],
+    settings: PageSettings,
+) -> Page:
+    meta = _meta_tags(tree)
+    if directive := page_opted_out([], meta):
+        return replace(page, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
+    if tree.body is None:
+        return replace(page, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail="no body")
+    scripts = Scripts(tree)
+    og_type = dict(meta).get("og:type", "").lower()
+    classes = tree.body.attrs.get("class") or ""
+    title = page.title or ""
+    signs = signs | declared_signs(page.url, og_type, scripts.declared_types(), classes)
+    if settings.prefilter and not may_reach_shopping(signs, settings):
+        return verdict(replace(page, scores=scores_of(signs)), settings)
+    tree.body.strip_tags(["script", "style", "svg"])
+    landmarks = landmarks_of(tree.body)
+    with closing(outline_of(landmarks, seen, settings)) as outline:
+        if is_surely_no_listing(signs, settings):
+            listing = Listing([], [], signs)
+        else:
+            listing = find_listing(page.url, outline, landmarks.heading, scripts, signs)
+        scores = scores_of(listing.signs, cards=float(listing.size))
+        if scores["shopping"] < settings.min_shopping:
+            return verdict(replace(page, scores=scores), settings)
+        text = visible_text(landmarks, title, settings.max_text_chars)
+        scores["english"] = english_share(text.sample, title)
+        page = verdict(replace(page, scores=scores), settings)
+        if not page.is_usable_shop:
+            return page
+        photos = Photos(outline, _base(tree, page.url), settings.max_photo_urls)
+        images = photos.of_cards([card.branch for card in listing.cards])
+        money = PageCurrency(tree, markup, is_english=scores["english"] >= _MOSTLY)
+        products = (
+            products_of(listing, images, photos, scripts, money) if page.multi_product else []
+        )
+        products = products[: settings.max_products]
+        currencies, prices = money.in_one_currency([product.price for product in products])
+        evidence = page_evidence(tree, scripts, page.url)
+        if products:
+            brands = evidence.brands + brands_in_title(tree, scripts, title)
+            evidence = replace(evidence, brands=list(dict.fromkeys(brands)))
+        return replace(
+            page,
+            products=[product.urls for product in products],
+            product_names=[product.name for product in products],
+            product_prices=prices,
+            currency=currencies[0] if any(prices) and len(currencies) == 1 else None,
+            possible_currencies=currencies,
+            alt_images=photos.with_alt_text(images, settings.max_alt_images),
+            evidence=evidence,
+            text=text.start,
+        )
+
+
+def _base(tree: LexborHTMLParser, url: str) -> Base:
+    hrefs = (node.attrs.get("href") for node in tree.tags("base"))
+    return Base(url, next(filter(None, hrefs), None))
+
+
+def _meta_tags(tree: LexborHTMLParser) -> list[tuple[str, str]]:
+    tags = (node.attributes for node in tree.tags("meta"))
+    return [
+        (tag.get("name") or tag.get("property") or tag.get("http-equiv") or "", content)
+        for tag in tags
+        if (content := tag.get("content"))
+    ]

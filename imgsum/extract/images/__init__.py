@@ -1,0 +1,1 @@
+"""An image file's bytes to a checked JPEG and its fingerprint."""

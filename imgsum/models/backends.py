@@ -1,0 +1,227 @@
+"""Chooses the back ends that the settings name, and shares each among a process's threads."""
+
+import pkgutil
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from imgsum.models.google import meters
+from imgsum.models.google.meters import Meter
+from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.vision import EmbeddingModel
+
+Identity = dict[str, str]
+
+_loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+@dataclass(frozen=True)
+class Backend:
+    """A back end not yet loaded, small enough to send to a worker."""
+
+    role: str
+    identity: Identity
+    """All that decides its annotations, which are cached under it."""
+    settings: Settings
+    identify: Callable[[Settings], Identity]
+    load: Callable[[Settings], Any]
+    meter: Meter | None = None
+    """For a service that is paid and limited by the call."""
+    released: tuple[Identity, ...] = ()
+    """The identities under which format 1 cached the same annotations."""
+    labelling: str = ""
+    """Names what turns an embedding into labels, for a back end that can `relabel`."""
+    is_built_in: bool = False
+
+    def open(self) -> Any:
+        identity, settings = tuple(self.identity.items()), self.settings.model_dump_json()
+        with _loading[self.role]:
+            return _loaded(self.role, self.identify, self.load, identity, settings, self.labelling)
+
+
+@lru_cache(maxsize=4)
+def _loaded(
+    role: str,
+    identify: Callable[[Settings], Identity],
+    load: Callable[[Settings], Any],
+    identity: tuple[tuple[str, str], ...],
+    settings_json: str,
+    labelling: str,
+) -> Any:
+    settings = Settings.model_validate_json(settings_json)
+    if (here := identify(settings)) != dict(identity):
+        raise ImgsumError(
+            f"a worker's {role} model ({here}) is not the launcher's ({dict(identity)}): "
+            "pin it in the settings as NAME@REVISION"
+        )
+    return load(settings)
+
+
+def choose_backends(settings: Settings, reads_photos: bool) -> dict[str, Backend]:
+    """By role: "language", and where they are used "categories", "vision" and "google-vision"."""
+    chosen = [language_backend(settings)]
+    google = settings.google
+    if settings.language.backend == "google" and google.categories:
+        if not settings.pages.max_text_chars:
+            raise UsageError(
+                "pages.max_text_chars = 0 leaves no text to classify pages by: raise it, "
+                "or empty google.categories"
+            )
+        meter = meters.categories_meter(google)
+        chosen.append(_backend("categories", settings, _categories_identity, _categories, meter))
+    if reads_photos:
+        chosen.append(_embedder(settings))
+    if reads_photos and settings.vision.backend == "google":
+        chosen.append(vision_backend(settings))
+    return {backend.role: backend for backend in chosen}
+
+
+def language_backend(settings: Settings) -> Backend:
+    if settings.language.backend == "local":
+        from imgsum.models.local_language import precision_of, released_identities
+
+        # Workers take the launcher's precision, so that one build never mixes two.
+        pinned = settings.language.model_copy(update={"precision": precision_of(settings.language)})
+        backend = _backend(
+            "language", Settings(language=pinned), _local_language_identity, _local_language
+        )
+        released = tuple(released_identities(settings.language))
+        return replace(backend, released=released, is_built_in=True)
+    if settings.language.backend == "google":
+        meter = meters.language_meter(settings.google)
+        return _backend("language", settings, _entities_identity, _entities, meter)
+    factory = _factory("language.backend", settings.language.backend)
+    return _backend("language", settings, _own_language_identity, factory)
+
+
+def vision_backend(settings: Settings) -> Backend:
+    """The one that labels photos and judges their safety."""
+    if settings.vision.backend != "google":
+        return _embedder(settings)
+    meter = meters.vision_meter(settings.google)
+    return _backend("google-vision", settings, _labels_identity, _labels, meter)
+
+
+def _embedder(settings: Settings) -> Backend:
+    """Google's back end gives no embeddings, so the local one comes before it."""
+    if settings.vision.backend in ("local", "google"):
+        from imgsum.models import local_vision
+
+        vision, safety = local_vision.with_precision(settings.vision), settings.safety
+        return replace(
+            _backend(
+                "vision",
+                Settings(vision=vision, safety=safety),
+                _local_vision_identity,
+                _local_vision,
+            ),
+            released=tuple(local_vision.released_identities(settings.vision, safety)),
+            labelling=local_vision.labelling_identity(vision, safety),
+            is_built_in=True,
+        )
+    factory = _factory("vision.backend", settings.vision.backend)
+    return _backend("vision", settings, _own_vision_identity, factory)
+
+
+def embedding_of(vision: Backend) -> EmbeddingModel:
+    settings = vision.settings.vision
+    if ":" in settings.backend:
+        return EmbeddingModel(settings.backend, "", settings.input_size)
+    from imgsum.models.local_vision import embedding_model
+
+    return embedding_model(settings)
+
+
+def _backend(
+    role: str,
+    settings: Settings,
+    identify: Callable[[Settings], Identity],
+    load: Callable[[Settings], Any],
+    meter: Meter | None = None,
+) -> Backend:
+    return Backend(role, identify(settings), settings, identify, load, meter)
+
+
+def _factory(key: str, name: str) -> Callable[[Settings], Any]:
+    if ":" not in name:
+        raise UsageError(f"{key} = {name!r}: should be 'local', 'google' or 'module:factory'")
+    try:
+        return pkgutil.resolve_name(name)  # type: ignore[no-any-return]
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(f"{key} = {name!r}: {error}") from None
+
+
+def _own_language_identity(settings: Settings) -> Identity:
+    return {"backend": settings.language.backend, "model": settings.language.model}
+
+
+def _own_vision_identity(settings: Settings) -> Identity:
+    return {"backend": settings.vision.backend, "model": settings.vision.model}
+
+
+# Google's identities hold only what is sent: a threshold must never cost a second call.
+
+
+def _entities_identity(settings: Settings) -> Identity:
+    return {"backend": "google", "api": "language/v2", "features": "entities, moderation"}
+
+
+def _categories_identity(settings: Settings) -> Identity:
+    return {"backend": "google", "api": "language/v2", "features": "categories"}
+
+
+def _labels_identity(settings: Settings) -> Identity:
+    sent = {"features": "labels, SafeSearch", "photo_side": str(settings.google.photo_side)}
+    return {"backend": "google", "api": "vision/v1", **sent}
+
+
+def _entities(settings: Settings) -> Any:
+    return _google("language:GoogleLanguage")(settings)
+
+
+def _categories(settings: Settings) -> Any:
+    return _google("language:GoogleCategories")(settings)
+
+
+def _labels(settings: Settings) -> Any:
+    return _google("vision:GoogleVision")(settings)
+
+
+def _google(name: str) -> Any:
+    try:
+        return pkgutil.resolve_name(f"imgsum.models.google.{name}")
+    except ImportError as error:
+        raise UsageError(
+            f"the Google back ends need an extra: pip install 'imgsum[google]' ({error})"
+        ) from None
+
+
+# The models' libraries take seconds to import, so each is imported by the call that needs it.
+
+
+def _local_language_identity(settings: Settings) -> Identity:
+    from imgsum.models.local_language import language_identity
+
+    return language_identity(settings.language)
+
+
+def _local_language(settings: Settings) -> Any:
+    from imgsum.models.local_language import LocalLanguage
+
+    return LocalLanguage(settings.language)
+
+
+def _local_vision_identity(settings: Settings) -> Identity:
+    from imgsum.models.local_vision import vision_identity
+
+    return vision_identity(settings.vision, settings.safety)
+
+
+def _local_vision(settings: Settings) -> Any:
+    from imgsum.models.local_vision import LocalVision
+
+    return LocalVision(settings.vision, settings.safety)

@@ -1,0 +1,119 @@
+"""What both APIs share: connecting, pacing, retrying, and telling one item's fault from the
+job's."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from typing import Any, Self
+
+import grpc
+from google.api_core import exceptions
+from google.auth.exceptions import GoogleAuthError
+from grpc import StatusCode as Code
+
+from imgsum.models.google.meters import Pace
+from imgsum.schemas.errors import ImgsumError
+from imgsum.schemas.settings.google import GoogleSettings
+
+TRANSIENT = {
+    Code.UNAVAILABLE,
+    Code.RESOURCE_EXHAUSTED,
+    Code.DEADLINE_EXCEEDED,
+    Code.INTERNAL,
+    Code.ABORTED,
+    Code.CANCELLED,
+    Code.UNKNOWN,
+}
+# Every item would meet these, so going on would only empty the dataset.
+REFUSALS = {
+    Code.UNAUTHENTICATED,
+    Code.PERMISSION_DENIED,
+    Code.FAILED_PRECONDITION,
+    Code.NOT_FOUND,
+    Code.UNIMPLEMENTED,
+}
+_OUTAGES = {Code.UNAVAILABLE, Code.RESOURCE_EXHAUSTED}
+_RETRIES_BEFORE_WORK = 2
+_PLAIN = "http://"
+
+
+class UnansweredError(Exception):
+    """This request failed, and others may not."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(f"{code.name}: {' '.join(message.split())}")
+        self.code = code
+
+
+class Service:
+    name: str
+
+    def __init__(self, client: Any, endpoint: str, settings: GoogleSettings) -> None:
+        self.settings = settings
+        self._pace: Pace | None = None
+        if endpoint.startswith(_PLAIN):
+            channel = grpc.insecure_channel(endpoint.removeprefix(_PLAIN))
+            self.client = client(transport=client.get_transport_class("grpc")(channel=channel))
+        else:
+            with self._credentials():
+                self.client = client(client_options={"api_endpoint": endpoint})
+
+    def paced(self, pace: Pace) -> Self:
+        """The same connection, for one lane."""
+        lane = copy(self)
+        lane._pace = pace
+        return lane
+
+    def attempts(self, retries: int | None = None) -> Iterator[int]:
+        """Waits before each but the first."""
+        yield 0
+        for retry in range(self.settings.retries if retries is None else retries):
+            time.sleep(self.settings.backoff * min(2**retry, 64) * random.uniform(1, 1.5))
+            yield retry + 1
+
+    def call(
+        self, method: Callable[..., Any], request: Any, items: int = 1, retries: int | None = None
+    ) -> Any:
+        for _ in self.attempts(retries):
+            if self._pace:
+                self._pace.wait(items)
+            try:
+                with self._credentials():
+                    return method(request, retry=None, timeout=self.settings.timeout)
+            except exceptions.GoogleAPICallError as error:
+                failure = UnansweredError(error.grpc_status_code or Code.UNKNOWN, error.message)
+            if failure.code not in TRANSIENT:
+                break
+        if failure.code in REFUSALS:
+            raise self.refusal(failure)
+        if failure.code in _OUTAGES:
+            raise ImgsumError(
+                f"Google's {self.name} API keeps failing ({failure}); "
+                "the same command resumes the job"
+            )
+        raise failure
+
+    def check_with(self, method: Callable[..., Any], empty_request: Any) -> None:
+        """Access is checked before a request is read, and one with no content is not billed."""
+        retries = min(self.settings.retries, _RETRIES_BEFORE_WORK)
+        try:
+            self.call(method, empty_request, retries=retries)
+        except UnansweredError as failure:
+            if failure.code is not Code.INVALID_ARGUMENT:
+                raise self.refusal(failure) from None
+
+    def refusal(self, failure: UnansweredError) -> ImgsumError:
+        return ImgsumError(f"cannot use Google's {self.name} API: {failure}")
+
+    @contextmanager
+    def _credentials(self) -> Iterator[None]:
+        try:
+            yield
+        except GoogleAuthError as error:
+            raise ImgsumError(
+                f"no usable credentials for Google's {self.name} API: run `gcloud auth "
+                "application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS "
+                f"({' '.join(str(error).split()).partition('. ')[0]})"
+            ) from None

@@ -1,0 +1,49 @@
+"""Texts to embeddings."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from tokenizers import Tokenizer
+from torch.nn import functional
+
+from imgsum.models.siglip.block import Norm, blocks
+from imgsum.models.siglip.config import TowerConfig
+from imgsum.models.siglip.weights import Weights
+from imgsum.schemas.errors import UsageError
+from imgsum.schemas.vision import Vector
+
+
+class TextTower:
+    def __init__(self, model: Weights, config: TowerConfig, folder: Path) -> None:
+        weights = model / "text_model"
+        self._words = weights["embeddings.token_embedding.weight"]
+        self._positions = weights["embeddings.position_embedding.weight"]
+        self._tokenizer = _tokenizer(folder, len(self._positions))
+        self._blocks = blocks(weights, config)
+        self._norm = Norm(weights, "final_layer_norm", config)
+        self._head = weights.pair("head")
+
+    @torch.inference_mode()
+    def __call__(self, texts: Sequence[str]) -> Vector:
+        ids = [self._tokenizer.encode(text).ids for text in texts]
+        x = self._words[torch.tensor(ids, device=self._words.device)] + self._positions
+        for block in self._blocks:
+            x = block.attention(x)
+            # Only the last token is read.
+            x = block.feed_forward(x[:, -1:] if block is self._blocks[-1] else x)
+        pooled = functional.linear(self._norm(x[:, -1]), *self._head)
+        return functional.normalize(pooled.float()).cpu().numpy()
+
+
+def _tokenizer(folder: Path, length: int) -> Tokenizer:
+    """SigLIP was trained on padded texts with no attention mask, and needs that padding."""
+    try:
+        tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
+        pad = json.loads((folder / "tokenizer_config.json").read_bytes())["pad_token"]
+    except (OSError, ValueError, KeyError) as error:
+        raise UsageError(f"vision.model: cannot read the tokenizer in {folder}: {error}") from None
+    tokenizer.enable_truncation(length)
+    tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id(pad), pad_token=pad)
+    return tokenizer

@@ -1,0 +1,174 @@
+"""Reads one unit of a build's work into findings."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from imgsum.filters.block_list import BlockList
+from imgsum.filters.hashed_names import PREFIX
+from imgsum.filters.personal import without_contacts
+from imgsum.filters.redaction import base_name
+from imgsum.filters.urls import url_key
+from imgsum.report.changes import changes_to
+from imgsum.report.thresholds import MIN_CATEGORY, THRESHOLDS, page_threshold
+from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.samples import Sample
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.shards import TABLES
+from imgsum.schemas.text import Removal
+from imgsum.storage.units import Unit
+from imgsum.storage.work_tables import AUDIT, JUDGED_PAGES, OTHER_PAGES, UNGROUNDED
+from imgsum.transforms.grounding import if_grounded
+from imgsum.transforms.survey.findings import (
+    PAGES_UNDER,
+    PHOTOS_SHOWN,
+    Example,
+    Findings,
+    random_key,
+)
+from imgsum.transforms.survey.gains import GAINS, Losses
+from imgsum.transforms.survey.statistics import counted_values, measure
+
+_URL = re.compile(r"https?://\S+", re.IGNORECASE)
+_PAGE_COLUMNS = ["url", "title", "drop_reason", "drop_detail", "scores", "removed"]
+_LABELS_SHOWN = 3
+# A dropped group is shown whole instead, and a blocked thing is not shown.
+UNSAMPLED = (Drop.GROUP_DROPPED, Drop.BLOCKED)
+# Their details quote an error of the builder's own machine.
+_ERRORS = (Drop.STEP_FAILED, Drop.IMAGE_UNCHECKED, Drop.TEXT_UNCHECKED)
+# From the start of an absolute path to its last slash. It may hold spaces.
+_FOLDERS = re.compile(r"""(?<![^\s'"(\[=])(?:~|[A-Za-z]:|(?:file|gs|s3):)?[/\\]\S[^'"]*[/\\]""")
+
+
+def urls_in(example: Example) -> list[str]:
+    texts = f"{example.detail} {example.source}"
+    return [example.url, example.page_url or "", *_URL.findall(texts)]
+
+
+class Fold:
+    def __init__(self, root: str, block: BlockList, settings: Settings) -> None:
+        self.findings = Findings()
+        self.counts: Counter[tuple[str, str]] = Counter()
+        self.withheld: set[str] = set()
+        """The URL keys of unsafe groups' photos, which no example from any unit may show."""
+        self.losses = Losses()
+        self._root, self._block, self._page_limits = root, block, settings.pages.model_dump()
+        self._changes = defaultdict(list)
+        for change in changes_to(settings):
+            for reason in change.reasons:
+                self._changes[reason].append(change)
+
+    def kept(self, sample: Sample) -> None:
+        measure(sample, self.findings.sums)
+        self.counts.update(counted_values(sample))
+        self.findings.offer(TABLES[sample.kind], (0, random_key(sample.id)), _showing(sample))
+
+    def unit(self, unit: Unit) -> None:
+        for table in filter(unit.has, (OTHER_PAGES, JUDGED_PAGES)):
+            for batch in unit.batches(self._root, table, _PAGE_COLUMNS):
+                for page in batch.filter(batch["drop_reason"].is_valid()).to_pylist():
+                    self._page(page)
+        self._audit(unit)
+        for sample in unit.rows(self._root, UNGROUNDED):
+            row = if_grounded(sample)[0]
+            assert isinstance(row, Dropped)
+            if not any(self._block.names(p.url, p.sha256, p.original) for p in sample.photos):
+                self._reject(row, replace(_showing(sample)(), detail=row.detail))
+
+    def _audit(self, unit: Unit) -> None:
+        """Pages and ungrounded samples are left to the tables that know more of them."""
+        if all(key.startswith("dropped/page/") for key in unit.counts if "dropped/" in key):
+            return
+        for row in unit.rows(self._root, AUDIT):
+            self._count_loss(row)
+            if row.reason is Drop.GROUP_DROPPED and row.detail == Drop.UNSAFE:
+                self.withheld.add(url_key(row.url))
+            if row.kind is not Kind.PAGE and row.reason not in (*UNSAMPLED, Drop.UNGROUNDED):
+                self._reject(row, _audited(row))
+
+    def _count_loss(self, row: Dropped) -> None:
+        keeping = [c.name for c in self._changes.get(row.reason, ()) if c.keeps_photo(row)]
+        if row.kind is Kind.PAIR:
+            # A photo gives one pair, however many pages show it.
+            self.counts.update((f"{GAINS}{name}/pairs", row.url) for name in keeping)
+        elif row.kind is Kind.GROUP:
+            self.losses.of(row.page_url or row.url).group = replace(row, detail="")
+        elif row.kind is Kind.IMAGE:
+            loss = self.losses.of(row.page_url or "")
+            if row.reason is Drop.GROUP_DROPPED:
+                loss.usable += 1
+            else:
+                loss.failed[row.reason] += 1
+                loss.regained.update(keeping)
+
+    def _page(self, page: dict[str, Any]) -> None:
+        reason, detail, title = Drop(page["drop_reason"]), page["drop_detail"], page["title"] or ""
+        scores, sums = dict(page["scores"]), self.findings.sums
+        threshold = page_threshold(reason, scores, self._page_limits)
+        value = scores.get(threshold.score) if threshold else None
+        if threshold:
+            sums[PAGES_UNDER + threshold.setting] += 1
+        changes = () if threshold is MIN_CATEGORY else self._changes.get(reason, ())
+        sums.update(f"{GAINS}{c.name}/groups" for c in changes if c.keeps_page(scores))
+        example = Example(
+            page["url"],
+            source=title,
+            removed=[Removal(**removal) for removal in page["removed"]],
+            detail="" if detail == title else detail,
+        )
+        self._reject(Dropped(Kind.PAGE, page["url"], reason, value=value), example)
+
+    def _reject(self, row: Dropped, example: Example) -> None:
+        if self._block and any(map(self._block.names, [row.url, *urls_in(example)])):
+            return
+        if row.kind is Kind.RECORD or row.reason in _ERRORS or row.reason.is_users:
+            example = replace(example, detail=without_contacts(_FOLDERS.sub("", example.detail)))
+        hashes = (photo.sha256 for photo in example.photos)
+        drawn = random_key(row.url, row.page_url or "", example.source, example.detail, *hashes)
+        name, threshold = f"{row.kind}/{row.reason}", THRESHOLDS.get(row.reason)
+        self.findings.offer(f"rejects/{name}", (0, drawn), lambda: example)
+        # An ungrounded text that names no photo at all was not near.
+        if threshold and threshold.wants_more is not None and row.value:
+            distance = -row.value if threshold.wants_more else row.value
+            self.findings.offer(f"near/{name}", (distance, drawn), lambda: example)
+
+
+def _audited(row: Dropped) -> Example:
+    if row.url.startswith(PREFIX):
+        return Example("", detail="" if PREFIX in row.detail else row.detail)
+    if row.reason is Drop.UNSAFE and row.kind is not Kind.GROUP:
+        return Example("", row.page_url, detail=row.detail)
+    if row.reason is Drop.FILE_DAMAGED or not (row.page_url or _URL.match(row.url)):
+        name = base_name(row.url)  # of an input file
+        return Example(name, detail=row.detail.replace(row.url, name))
+    return Example(row.url, row.page_url, detail=row.detail)
+
+
+def _url_of(sample: Sample) -> str:
+    return sample.page_url if sample.kind is Kind.GROUP else sample.photos[0].url
+
+
+def _showing(sample: Sample) -> Callable[[], Example]:
+    def make() -> Example:
+        each = 1 if sample.kind is Kind.GROUP else _LABELS_SHOWN
+        labels = Counter(label for photo in sample.photos for label in photo.labels[:each])
+        return Example(
+            _url_of(sample),
+            sample.page_url,
+            sample.source,
+            sample.text,
+            sample.removed,
+            split=sample.split,
+            grounding=sample.grounding,
+            photo_count=len(sample.photos),
+            photos=[
+                replace(photo, labels=photo.labels[:2], label_scores=[])
+                for photo in sample.photos[:PHOTOS_SHOWN]
+            ],
+            labels=[label for label, _ in labels.most_common(_LABELS_SHOWN)],
+            step_columns=sample.step_columns,
+        )
+
+    return make

@@ -1,0 +1,150 @@
+"""Reads a whole build, within its last job, and leaves the findings in one small unit.
+
+Each bundle is folded on its own. Counted values, and the audit rows of a page, meet in partitions
+chosen by their hash, so counts are exact though no worker holds them all.
+The partitions' findings then merge into one.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+import apache_beam as beam
+from apache_beam.transforms.window import GlobalWindows
+from pydantic import TypeAdapter
+
+from imgsum.engine.joins import Collect, Join
+from imgsum.engine.transform import DoFn, Rows, Spread, Transform
+from imgsum.filters.urls import url_key
+from imgsum.report.changes import changes_to
+from imgsum.schemas.ids import bucket
+from imgsum.schemas.samples import Sample
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.work import Blob
+from imgsum.storage.block_file import stored_block_list
+from imgsum.storage.units import Unit, UnitWriter
+from imgsum.storage.work_tables import FINDINGS
+from imgsum.transforms.survey.findings import Example, Findings
+from imgsum.transforms.survey.folds import Fold, urls_in
+from imgsum.transforms.survey.gains import GAINS, Losses, count_gains
+
+_PARTITIONS = 64
+_COUNTS_HELD = 100_000
+
+Counts = dict[tuple[str, str], int]
+Withheld = list[str]
+
+
+class Survey(Transform):
+    """From every unit of the build, and the kept samples."""
+
+    def __init__(
+        self, root: str, block: str | None, folder: str, settings: Settings | None = None
+    ) -> None:
+        super().__init__()
+        self._settings = settings or Settings()
+        self._root, self._block, self._folder = root, block, folder
+
+    def expand(self, units_and_kept: tuple[Rows[Unit], Rows[Sample]]) -> Rows[Unit]:
+        units, kept = units_and_kept
+        fold = partial(_FoldBundle, self._root, self._block, self._settings)
+        settings = self._settings
+        parts = (
+            units | Spread() | "Units" >> beam.ParDo(fold()),
+            kept | "Kept" >> beam.ParDo(fold()),
+        )
+        return (
+            (parts | beam.Flatten(),)
+            | Join(lambda _, some: _merge_partition(some, settings))
+            | Collect(partial(_finish, self._root, self._folder))
+        )
+
+
+def read_findings(root: str, units: Iterable[Unit]) -> Findings:
+    (stored,) = (row for unit in units for row in unit.rows(root, FINDINGS))
+    return TypeAdapter(Findings).validate_json(stored.data)
+
+
+class _FoldBundle(DoFn):
+    def __init__(self, root: str, block: str | None, settings: Settings) -> None:
+        self._root, self._block, self._settings = root, block, settings
+
+    def start_bundle(self) -> None:
+        self._fold = Fold(self._root, stored_block_list(self._block), self._settings)
+
+    def process(self, row: Unit | Sample) -> Iterator[Any]:
+        self._fold.unit(row) if isinstance(row, Unit) else self._fold.kept(row)
+        fold = self._fold
+        if len(fold.counts) + len(fold.withheld) + len(fold.losses.by_page) > _COUNTS_HELD:
+            yield from self.finish_bundle()
+
+    def finish_bundle(self) -> Iterator[Any]:
+        fold, partitions = self._fold, defaultdict[int, Counts](dict)
+        self.start_bundle()
+        for (tally, value), count in fold.counts.items():
+            partitions[bucket(value, _PARTITIONS)][tally, value] = count
+        losses = defaultdict[int, Losses](Losses)
+        for page_url, loss in fold.losses.by_page.items():
+            losses[bucket(page_url, _PARTITIONS)].by_page[page_url] = loss
+        anywhere = bucket(uuid4().hex, _PARTITIONS)
+        parts: list[tuple[int, Any]] = [(anywhere, fold.findings), (anywhere, list(fold.withheld))]
+        parts += [*partitions.items(), *losses.items()]
+        yield from (GlobalWindows.windowed_value((str(number), part)) for number, part in parts)
+
+
+def _merge_partition(
+    parts: Iterable[Findings | Counts | Losses | Withheld], settings: Settings
+) -> Iterator[Findings | Withheld]:
+    findings, tallies = Findings(), defaultdict[str, Counter[str]](Counter)
+    losses, changes = Losses(), changes_to(settings)
+    for part in parts:
+        if isinstance(part, Findings):
+            findings.merge(part)
+        elif isinstance(part, Losses):
+            for page_url, loss in part.by_page.items():
+                losses.of(page_url).merge(loss)
+        elif isinstance(part, dict):
+            for (tally, value), count in part.items():
+                tallies[tally][value] += count
+        else:
+            yield part
+    for tally, counts in tallies.items():
+        if tally.startswith(GAINS):
+            findings.sums[tally] += len(counts)
+        else:
+            findings.sums[f"distinct/{tally}"] += len(counts)
+            findings.rank_counts(tally, counts.items())
+    for loss in losses.by_page.values():
+        count_gains(loss, changes, settings, findings.sums)
+    yield findings
+
+
+def _finish(root: str, folder: str, parts: Iterable[Findings | Withheld]) -> list[Unit]:
+    """Two passes, since the withheld photos may be too many to hold."""
+    findings = Findings()
+    for part in parts:
+        if isinstance(part, Findings):
+            findings.merge(part)
+    _withhold(findings, (entry for part in parts if isinstance(part, list) for entry in part))
+    with UnitWriter(root, f"{folder}/report") as writer:
+        writer.add(FINDINGS, Blob(TypeAdapter(Findings).dump_json(findings)))
+        writer.counts.update({key: n for key, n in findings.sums.items() if key.startswith(GAINS)})
+    return [writer.unit]
+
+
+def _withhold(findings: Findings, withheld: Iterable[str]) -> None:
+    every = (example for entries in findings.examples.values() for _, example in entries)
+    hidden = {key for example in every for key in _keys(example)}.intersection(withheld)
+    for entries in findings.examples.values():
+        entries[:] = [
+            (rank, replace(example, photos=[replace(p, fingerprint=b"") for p in example.photos]))
+            for rank, example in entries
+            if hidden.isdisjoint(_keys(example))
+        ]
+
+
+def _keys(example: Example) -> Iterator[str]:
+    return map(url_key, [*urls_in(example), *(photo.url for photo in example.photos)])
