@@ -1,9 +1,7 @@
 """The responses in a part of a WARC, ARC or WACZ file."""
 
-import io
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO
 
@@ -15,9 +13,8 @@ from imgsum.sources import cuts, stamps
 from imgsum.sources.compression import Damage, member_pieces, plain_pieces
 from imgsum.sources.formats import ZIP_ERRORS, ZIP_MAGIC, archives_in, codec_of
 from imgsum.sources.records import MAX_HEAD, Record, read_records
-from imgsum.sources.remote import HttpFile, is_http
+from imgsum.sources.remote import open_input
 from imgsum.sources.responses import is_capture, response_of
-from imgsum.storage import files
 
 _MOST_FAULTS = 100
 
@@ -46,20 +43,6 @@ def read_part(
     if faults > _MOST_FAULTS:
         detail = f"{faults - _MOST_FAULTS} more faults"
         yield Dropped(Kind.RECORD, part.path, Drop.FILE_DAMAGED, detail)
-
-
-@contextmanager
-def open_input(path: str, settings: InputSettings) -> Iterator[IO[bytes]]:
-    """The file's own bytes. A failure to get them is an ImgsumError that names the file."""
-    try:
-        if is_http(path):
-            file: IO[bytes] = io.BufferedReader(HttpFile(path, settings), 64 << 10)
-        else:
-            file = files.open_read(path)
-        with file:
-            yield file
-    except OSError as error:
-        raise ImgsumError(f"cannot read {path}: {error.strerror or error}") from error
 
 
 def _part_records(part: Part, settings: InputSettings) -> Iterator[Record | Damage]:

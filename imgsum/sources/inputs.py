@@ -11,10 +11,9 @@ from imgsum.schemas.credentials import recorded_url
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.input import InputSettings
 from imgsum.sources import commoncrawl, cuts
-from imgsum.sources.archive import open_input
 from imgsum.sources.formats import ARCHIVES, Format, format_by_bytes, format_by_name
 from imgsum.sources.path_lists import NO_PAGES, read_path_list
-from imgsum.sources.remote import before_work, is_http
+from imgsum.sources.remote import before_work, is_http, open_input
 from imgsum.sources.stamps import File, listed, local_file, served_file, with_ends
 from imgsum.storage.files import name_of
 

@@ -3,9 +3,10 @@
 import io
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import requests
 import urllib3
@@ -15,9 +16,9 @@ from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.settings.input import COMMON_CRAWL_URL, InputSettings
 from imgsum.schemas.version import VERSION
 from imgsum.sources.commoncrawl import base_of, with_access
+from imgsum.storage import files
 
 T = TypeVar("T")
-
 ERRORS = (OSError, urllib3.exceptions.HTTPError)
 
 _BUSY = frozenset({408, 429, 500, 502, 503, 504})
@@ -35,6 +36,20 @@ for _name in ("connection", "connectionpool", "poolmanager", "response", "util.r
 
 def is_http(path: str) -> bool:
     return path[:8].lower().startswith(("http://", "https://"))
+
+
+@contextmanager
+def open_input(path: str, settings: InputSettings) -> Iterator[IO[bytes]]:
+    """The file's own bytes. A failure to get them is an ImgsumError that names the file."""
+    try:
+        if is_http(path):
+            file: IO[bytes] = io.BufferedReader(HttpFile(path, settings), 64 << 10)
+        else:
+            file = files.open_read(path)
+        with file:
+            yield file
+    except OSError as error:
+        raise ImgsumError(f"cannot read {path}: {error.strerror or error}") from error
 
 
 def retry_after(value: str | None) -> float:

@@ -18,10 +18,9 @@ from imgsum.schemas.ids import bucket, digest, fraction
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.input import InputSettings
 from imgsum.sources import commoncrawl
-from imgsum.sources.archive import open_input
 from imgsum.sources.index import parquet
 from imgsum.sources.ranges import RangeReader
-from imgsum.sources.remote import before_work
+from imgsum.sources.remote import before_work, open_input
 from imgsum.sources.stamps import local_file
 from imgsum.storage import files
 
