@@ -4,21 +4,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from imgsum.models.linear import Layer
 from imgsum.models.siglip.config import TowerConfig
-from imgsum.models.siglip.weights import Weights
-
-
-class Norm:
-    def __init__(self, weights: Weights, name: str, config: TowerConfig) -> None:
-        self._gain, self._bias = weights.pair(name)
-        self._eps = config.layer_norm_eps
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return functional.layer_norm(x, x.shape[-1:], self._gain, self._bias, self._eps)
+from imgsum.models.weights import Weights
 
 
 class FeedForward:
-    def __init__(self, weights: Weights, norm: Norm, precision: str) -> None:
+    def __init__(self, weights: Weights, norm: Layer, precision: str) -> None:
         self._norm = norm
         self._widen = weights.linear(precision, "mlp.fc1")
         self._narrow = weights.linear(precision, "mlp.fc2")
@@ -33,7 +25,7 @@ class FeedForward:
 
 class SelfAttention:
     def __init__(self, weights: Weights, config: TowerConfig, precision: str) -> None:
-        self._norm = Norm(weights, "layer_norm1", config)
+        self._norm = weights.norm("layer_norm1", config.layer_norm_eps)
         self._project = weights.linear(precision, *(f"self_attn.{n}_proj" for n in "qkv"))
         self._output = weights.linear(precision, "self_attn.out_proj")
         self._heads = config.num_attention_heads
@@ -45,9 +37,11 @@ class SelfAttention:
 
 class Block:
     def __init__(self, weights: Weights, config: TowerConfig) -> None:
-        precision = weights.hardware.precision
+        precision = weights.precision
         self.attention = SelfAttention(weights, config, precision)
-        self.feed_forward = FeedForward(weights, Norm(weights, "layer_norm2", config), precision)
+        self.feed_forward = FeedForward(
+            weights, weights.norm("layer_norm2", config.layer_norm_eps), precision
+        )
 
 
 def blocks(tower: Weights, config: TowerConfig) -> list[Block]:

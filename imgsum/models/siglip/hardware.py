@@ -16,11 +16,6 @@ class Hardware:
     device: torch.device
     precision: str
 
-    @property
-    def dtype(self) -> torch.dtype:
-        """Of all but the int8 matrix products."""
-        return torch.bfloat16 if self.precision == "bf16" else torch.float32
-
 
 def choose_hardware(settings: VisionSettings) -> Hardware:
     precision = with_precision(settings).precision

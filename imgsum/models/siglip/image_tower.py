@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from imgsum.models.siglip.block import FeedForward, Norm, blocks
+from imgsum.models.siglip.block import FeedForward, blocks
 from imgsum.models.siglip.config import TowerConfig
 from imgsum.models.siglip.positions import positions
-from imgsum.models.siglip.weights import Weights
+from imgsum.models.weights import Weights
 from imgsum.schemas.vision import Vector
 
 
@@ -59,9 +59,11 @@ class _Pool:
         query = functional.linear(head["probe"], queries, query_bias).view(heads, 1, -1)
         self._reader = (query @ keys.view(heads, -1, width))[:, 0] / math.sqrt(width / heads)
         self._values = values.view(heads, -1, width)
-        self._norm = Norm(tower, "post_layernorm", config)
+        self._norm = tower.norm("post_layernorm", config.layer_norm_eps)
         self._output = head.pair("attention.out_proj")
-        self._feed_forward = FeedForward(head, Norm(head, "layernorm", config), "float")
+        self._feed_forward = FeedForward(
+            head, head.norm("layernorm", config.layer_norm_eps), "float"
+        )
 
     def __call__(self, x: Tensor) -> Tensor:
         tokens = self._norm(x)

@@ -15,7 +15,7 @@ from imgsum.models.siglip.config import TowerConfig, read_config
 from imgsum.models.siglip.hardware import choose_hardware, use_one_thread
 from imgsum.models.siglip.image_tower import ImageTower
 from imgsum.models.siglip.text_tower import TextTower
-from imgsum.models.siglip.weights import Weights
+from imgsum.models.weights import Weights
 from imgsum.schemas.settings.vision import VisionSettings
 from imgsum.schemas.vision import Vector
 
@@ -31,7 +31,8 @@ class Siglip:
         self._settings = settings
         self._config = read_config(folder)
         self.side = _side(settings.input_size, self._config.vision)
-        self._open = partial(Weights.open, folder, self.hardware)
+        device, precision = self.hardware.device, self.hardware.precision
+        self._open = partial(Weights.open, folder, "match photos with texts", device, precision)
         self._loading_images, self._loading_texts = threading.Lock(), threading.Lock()
         self._image_tower: ImageTower | None = None
         self._text_tower: TextTower | None = None

@@ -8,9 +8,9 @@ import torch
 from tokenizers import Tokenizer
 from torch.nn import functional
 
-from imgsum.models.siglip.block import Norm, blocks
+from imgsum.models.siglip.block import blocks
 from imgsum.models.siglip.config import TowerConfig
-from imgsum.models.siglip.weights import Weights
+from imgsum.models.weights import Weights
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.vision import Vector
 
@@ -22,7 +22,7 @@ class TextTower:
         self._positions = weights["embeddings.position_embedding.weight"]
         self._tokenizer = _tokenizer(folder, len(self._positions))
         self._blocks = blocks(weights, config)
-        self._norm = Norm(weights, "final_layer_norm", config)
+        self._norm = weights.norm("final_layer_norm", config.layer_norm_eps)
         self._head = weights.pair("head")
 
     @torch.inference_mode()
