@@ -4,7 +4,6 @@ The names here and in `imgsum.transforms` are the public interface. Each is impo
 used, since Beam and PyTorch take seconds to load.
 """
 
-import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -31,9 +30,6 @@ if TYPE_CHECKING:
     from imgsum.summarizer.evaluation import evaluate as evaluate
     from imgsum.summarizer.summarizer import Summarizer as Summarizer
     from imgsum.summarizer.training import train as train
-
-# Without its gcp extra, importing Beam warns about BigQuery, in every worker process too.
-logging.getLogger().addFilter(lambda record: not str(record.msg).startswith("apitools not found"))
 
 _HOMES = {
     "build": "api",

@@ -3,7 +3,6 @@
 import argparse
 import atexit
 import gc
-import logging
 import os
 import signal
 import sys
@@ -38,8 +37,6 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Beam logs each error with its traceback, and then raises it.
-    logging.getLogger("apache_beam.runners.common").setLevel(logging.CRITICAL)
     hush_libraries()
     if argv is None:  # A program that calls this keeps its own hooks.
         hide_credentials()

@@ -25,6 +25,7 @@ import cloudpickle
 import psutil
 
 from imgsum.engine.garbage import collect_less_often
+from imgsum.extract.noise import hush_libraries
 from imgsum.schemas.errors import ImgsumError
 from imgsum.storage.options import StorageOptions
 
@@ -149,6 +150,7 @@ def serve(parent: str, memory: str, lifeline: str, preload: str) -> NoReturn:
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     os.dup2(2, 1)
     collect_less_often()
+    hush_libraries()
     if preload:
         with suppress(Exception):  # It only saves time: a call that needs it raises again.
             import_module(preload)

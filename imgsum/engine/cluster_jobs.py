@@ -22,13 +22,13 @@ _NAME_PAUSE_SECONDS = 20
 
 
 def run_on_cluster(pipeline: beam.Pipeline) -> None:
-    logging.getLogger().addFilter(_is_not_raised_too)
     name = pipeline.options.view_as(GoogleCloudOptions).job_name
     failures = waits = 0
     while True:
         job = _Job(pipeline, name)
         try:
-            return job.run()
+            with _failure_not_logged():
+                return job.run()
         except Exception as error:
             # By its name, since only the gcp extra has the class.
             if type(error).__name__ == "DataflowJobAlreadyExistsError":
@@ -117,6 +117,15 @@ def _on_stop(handler: Callable[..., Any]) -> Iterator[None]:
             signal.signal(number, earlier)
 
 
-def _is_not_raised_too(record: logging.LogRecord) -> bool:
-    """Beam logs a failed job's whole traceback before it raises the same."""
-    return record.module != "portable_runner" or record.levelno < logging.ERROR
+@contextmanager
+def _failure_not_logged() -> Iterator[None]:
+    """Beam logs a failed job's whole traceback on the root logger, and then raises it too."""
+
+    def keeps(record: logging.LogRecord) -> bool:
+        return record.module != "portable_runner" or record.levelno < logging.ERROR
+
+    logging.getLogger().addFilter(keeps)
+    try:
+        yield
+    finally:
+        logging.getLogger().removeFilter(keeps)

@@ -1,4 +1,4 @@
-"""Keeps libraries' remarks on strangers' files, and credentials, off the user's terminal."""
+"""Keeps needless warnings of libraries, and credentials, off the user's terminal."""
 
 import logging
 import sys
@@ -11,8 +11,16 @@ from imgsum.schemas.credentials import hide_in_log, without_credentials
 
 
 def hush_libraries() -> None:
-    """For processes that imgsum owns: a program that imports it keeps its own filters."""
+    """Only for the command's process and its children: a user's program keeps its own logging."""
     warnings.filterwarnings("ignore", module="PIL")
+    logging.getLogger().addFilter(_is_not_about_bigquery)
+    # Beam logs each error of a step with its traceback, and then raises it.
+    logging.getLogger("apache_beam.runners.common").setLevel(logging.CRITICAL)
+
+
+def _is_not_about_bigquery(record: logging.LogRecord) -> bool:
+    """Without its gcp extra, Beam warns on import that it lacks BigQuery, which is not used."""
+    return not str(record.msg).startswith("apitools not found")
 
 
 def hide_credentials() -> None:

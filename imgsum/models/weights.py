@@ -73,7 +73,7 @@ class Weights:
     def _mapped(self, name: str) -> torch.Tensor:
         if name not in self.stored:
             raise UsageError(
-                f"the model in {self.folder} was not trained to {self.task}: the weights lack {name}"
+                f"the model in {self.folder} was not trained to {self.task}: it lacks {name}"
             )
         file, stored_name = self.stored[name]
         tensor: torch.Tensor = file.get_tensor(stored_name)

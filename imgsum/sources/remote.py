@@ -29,9 +29,6 @@ _NOTICEABLE_WAIT = 30.0
 _START_BYTES = 512
 
 _log = logging.getLogger(__name__)
-# urllib3 logs each request's query, and each URL that it is redirected to.
-for _name in ("connection", "connectionpool", "poolmanager", "response", "util.retry"):
-    logging.getLogger(f"urllib3.{_name}").addFilter(hide_in_log)
 
 
 def is_http(path: str) -> bool:
@@ -75,6 +72,9 @@ class ThrottledError(ImgsumError):
 
 
 def new_session(settings: InputSettings) -> requests.Session:
+    # urllib3 logs each request's query, and each URL that it is redirected to.
+    for name in ("connection", "connectionpool", "poolmanager", "response", "util.retry"):
+        logging.getLogger(f"urllib3.{name}").addFilter(hide_in_log)
     session = requests.Session()
     contact = f" ({settings.contact})" if settings.contact else ""
     session.headers["User-Agent"] = f"imgsum/{VERSION}{contact}"

@@ -8,7 +8,6 @@ from typing import Any
 
 from imgsum.engine.guard import Watch, guarded
 from imgsum.extract.html.page import read_page
-from imgsum.extract.noise import hush_libraries
 from imgsum.fetch.site_rules import is_rules_file, site_refusals
 from imgsum.filters.captures import is_capture
 from imgsum.filters.opt_out import image_opted_out
@@ -58,7 +57,6 @@ def scan_part(part: Part, root: str, settings: Settings) -> Unit:
 
 
 def scan_in_place(part: Part, root: str, settings: Settings, watch: Watch) -> Unit:
-    hush_libraries()
     prefix = f"{scan_folder(settings)}/{part_id(part)}"
     return once(root, prefix, partial(_scan, part, settings, watch))
 

@@ -95,6 +95,18 @@ def test_help_loads_no_heavy_library():
     assert not {"apache_beam", "torch", "numpy", "pydantic", "pyarrow"} & set(done.stderr.split())
 
 
+def test_importing_imgsum_leaves_a_programs_logging_alone():
+    code = (
+        "import logging, imgsum\n"
+        "imgsum.build, imgsum.Settings\n"
+        "loggers = [logging.root, *logging.root.manager.loggerDict.values()]\n"
+        "filters = [f for logger in loggers for f in getattr(logger, 'filters', [])]\n"
+        "print([f for f in filters if f.__module__.startswith('imgsum')], logging.root.handlers)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout == "[] []\n"
+
+
 def test_without_the_cloud_extras_a_wrong_call_still_gets_one_line(tmp_path):
     code = (
         "import sys\n"

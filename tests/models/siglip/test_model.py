@@ -115,7 +115,7 @@ def test_a_missing_gpu_is_named():
     [
         ("config.json", json.dumps({"model_type": "clip"}), "holds a 'clip'"),
         ("config.json", "{", "cannot read config.json"),
-        ("config.json", json.dumps({"model_type": "siglip"}), "the weights lack"),
+        ("config.json", json.dumps({"model_type": "siglip"}), "it lacks"),
         ("model.safetensors", "cut short", "are damaged"),
         ("tokenizer.json", "", "cannot read the tokenizer"),
     ],
