@@ -42,11 +42,6 @@ def add_job_arguments(parser: ArgumentParser) -> None:
 
 
 def settings_from(args: Namespace, flags: dict[str, Any]) -> "Settings":
-    from imgsum.engine.guard import prestart
-
-    if not args.beam_options:
-        prestart("imgsum.tasks.preload")  # on another core, while this process imports Beam
-
     from imgsum.api import as_settings
     from imgsum.storage.settings_file import overridden
 
