@@ -13,10 +13,12 @@ from uuid import uuid4
 
 import apache_beam as beam
 import cloudpickle
-from apache_beam.pvalue import TaggedOutput
+from apache_beam.pvalue import AsIter, AsList, TaggedOutput
+from apache_beam.transforms.core import _DoFnParam
 from apache_beam.utils.windowed_value import WindowedValue
 
 from imgsum.engine.transform import Spread, ThreadedDoFn, Unfuse
+from imgsum.schemas.errors import UsageError
 
 _PARTITIONS = 256
 _BUFFER_BYTES = 4 * 2**20
@@ -44,7 +46,11 @@ class Node(NamedTuple):
 
 
 class Graph:
-    """Its nodes are in the order in which they were applied, so each follows all that feed it."""
+    """A pipeline's nodes, each after all those that feed it.
+
+    It may hold Impulse, Flatten, GroupByKey on text keys, and ParDo with at most one list as a side
+    input, all in the global window. Anything else is refused, since it would give wrong rows.
+    """
 
     def __init__(self, pipeline: beam.Pipeline) -> None:
         self.nodes: list[Node] = []
@@ -53,6 +59,8 @@ class Graph:
 
     def _add(self, applied: Any, readers: dict[int, list[int]]) -> None:
         kind = next((k for base, k in _KINDS.items() if isinstance(applied.transform, base)), None)
+        if feature := _unsupported(applied, kind):
+            raise _refusal(f"{applied.full_label}, which uses {feature}")
         if kind is None:
             for part in applied.parts:
                 self._add(part, readers)
@@ -88,6 +96,33 @@ class Graph:
         """How many threads the stage wants, or 0 if it may run in processes."""
         do_fns = (self.nodes[number].do_fn for number in self.fused(source))
         return max((fn.threads for fn in do_fns if isinstance(fn, ThreadedDoFn)), default=0)
+
+
+def _unsupported(applied: Any, kind: str | None) -> str | None:
+    """The feature of Beam that a transform needs and the local runner lacks, if there is one."""
+    transform, sides = applied.transform, applied.side_inputs
+    if kind is None:
+        is_primitive = not applied.parts and any(
+            rows.producer is applied for rows in applied.outputs.values()
+        )
+        return "a primitive of another runner" if is_primitive else None
+    if kind != "pardo":
+        return None
+    do_fn, signature = transform.fn, transform._signature
+    if len(sides) > 1 or not all(isinstance(side, AsList | AsIter) for side in sides):
+        return "side inputs other than one list"
+    if transform.kwargs or len(transform.args) > len(sides):
+        return "extra arguments"
+    for method in ("setup", "teardown", "process_batch"):
+        if getattr(type(do_fn), method) is not getattr(beam.DoFn, method):
+            return f"DoFn.{method}"
+    if any(isinstance(default, _DoFnParam) for default in signature.process_method.defaults):
+        return "windows, timestamps, state or another DoFn parameter"
+    return None
+
+
+def _refusal(what: str) -> UsageError:
+    return UsageError(f"the local runner cannot run {what}: pass --runner=DirectRunner")
 
 
 @lru_cache(maxsize=1)
@@ -203,7 +238,9 @@ class _Spill:
 
     def add(self, row: tuple[str, Any]) -> None:
         key, value = row[0], pickle.dumps(row[1])
-        # Not `hash`, which differs between processes.
+        if not isinstance(key, str):
+            raise _refusal(f"a GroupByKey whose keys are {type(key).__name__} and not text")
+        # Python's `hash` would differ between processes.
         partition = zlib.crc32(key.encode(errors="replace")) % _PARTITIONS
         self._waiting[partition].append((key, value))
         self._bytes += len(value) + 200  # about what Python adds to each

@@ -1,7 +1,7 @@
-"""The Beam runner for one machine: every core, shuffles on disk, and no open port.
+"""The default Beam runner for one machine. It uses every core, shuffles on disk and opens no port.
 
-Beam's own local runner holds each shuffle in memory several times over. Its worker processes are
-given their share in advance, each load a model, and listen on every interface.
+Beam's own local runner holds each shuffle in memory several times over. Its worker processes get
+their share of the work in advance, each load their own model, and listen on every interface.
 """
 
 import math
@@ -10,8 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar, copy_context
+from contextlib import suppress
 from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,18 +29,22 @@ _SPREAD_BUNDLES_A_CORE = 32
 _MEAN_BUNDLE_BYTES = 64 * 2**20
 _LARGE_SHUFFLE_BYTES = 8 * 2**20
 
-_stopped: ContextVar[threading.Event | None] = ContextVar("stopped", default=None)
-
 
 def raise_if_stopped() -> None:
-    """For long work in a thread, which Ctrl-C or another thread's error does not reach."""
-    if (stopped := _stopped.get()) and stopped.is_set():
+    """Call this during long work, since Python cannot interrupt a thread from outside.
+
+    It raises in a worker of the local runner after Ctrl-C or another worker's error.
+    """
+    thread = threading.current_thread()
+    if isinstance(thread, _Worker) and thread.stage.stopped.is_set():
         raise CancelledError
 
 
 class LocalRunner(PipelineRunner):  # type: ignore[misc]
-    """Runs what imgsum's transforms use: ParDo with iterable side inputs, GroupByKey and Flatten,
-    in the global window. The calling thread works too, so one core starts no process."""
+    """Runs the part of Beam that imgsum's transforms use, and refuses the rest (see `Graph`).
+
+    The first worker of a stage is always a thread of this process, so one core starts no child.
+    """
 
     def __init__(self, cores: int) -> None:
         self.cores = cores
@@ -50,7 +53,7 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
 
     def run_pipeline(self, pipeline: beam.Pipeline, options: Any) -> PipelineResult:
         graph, outputs = Graph(pipeline), Outputs()
-        # Beside the work where that is local, since the system's own may be small or in memory.
+        # Spill into a local output folder, since the system's /tmp may be small or in memory.
         parent = files.join(self.root, "work/spill") if files.is_local(self.root) else None
         if parent:
             files.remove_folder(parent)  # what a killed run left
@@ -70,40 +73,36 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
             self._children.popitem()[1][0].close()
 
     def _run(self, stage: "_Stage", workers: int, threaded: bool, alone: float) -> None:
-        def assist(core: int) -> None:
-            with stage.catching():
-                if threaded:
-                    stage.work(_run_here)
-                elif child := self._ready_child(core, stage, alone):
-                    stage.work(partial(child.call, run_bundle))
+        def work(core: int) -> None:
+            if threaded or core == 0:
+                stage.work(partial(run_bundle, check=raise_if_stopped))
+            elif child := self._ready_child(core, stage, alone):
+                stage.work(partial(child.call, run_bundle))
 
-        token, threads = _stopped.set(stage.stopped), []
+        threads = [
+            _Worker(stage, partial(work, n)) for n in range(min(workers, len(stage.bundles)))
+        ]
         try:
-            with stage.catching():
-                threads += [_started(assist, n) for n in range(1, min(workers, len(stage.bundles)))]
-                stage.work(_run_here)
-            stage.drained.set()
+            for thread in threads:
+                thread.start()
             for thread in threads:
                 while thread.is_alive():
                     if stage.errors:
                         self.close()
                     thread.join(0.1)
-        except BaseException:  # Ctrl-C, which must not wait for the other threads
-            stage.stopped.set()
-            stage.drained.set()
+        except BaseException:  # Ctrl-C, which must not wait for the workers
+            stage.stop()
             raise
-        finally:
-            _stopped.reset(token)
         if stage.errors:
             raise stage.errors[0]
 
     def _ready_child(self, core: int, stage: "_Stage", alone: float) -> Child | None:
-        """None if the work runs out first: a starting process never holds a stage up."""
+        """The core's child process, or None if the stage runs out of work before it is ready."""
         if core not in self._children:
             if stage.drained.wait(alone) or not stage.bundles:
                 return None
             self._children[core] = Child("imgsum.pipeline.recipe"), threading.Event()
-            _started(_await, *self._children[core])
+            threading.Thread(target=_await, args=self._children[core], daemon=True).start()
         child, ready = self._children[core]
         while not ready.wait(0.02):
             if stage.drained.is_set():
@@ -112,7 +111,7 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
 
 
 class _Stage:
-    """Bundles that workers take as they come free."""
+    """The bundles between two shuffles, which workers take as they come free."""
 
     def __init__(self, bundles: Iterable[Bundle], outputs: Outputs) -> None:
         self.bundles, self._outputs = deque(bundles), outputs
@@ -124,37 +123,40 @@ class _Stage:
             try:
                 bundle = self.bundles.popleft()
             except IndexError:
+                self.drained.set()
                 return
             self._outputs.update(run(bundle))
 
-    @contextmanager
-    def catching(self) -> Iterator[None]:
+    def stop(self) -> None:
+        self.stopped.set()
+        self.drained.set()
+
+
+class _Worker(threading.Thread):
+    """A thread that works on one stage. An error in it stops the whole stage."""
+
+    def __init__(self, stage: _Stage, work: Callable[[], None]) -> None:
+        super().__init__(daemon=True)
+        self.stage, self._work = stage, work
+
+    def run(self) -> None:
         try:
-            yield
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:  # noqa: BLE001 - the first is raised when all have stopped
-            # A thread ends in silence on SystemExit, and the command would end with its status.
-            is_exit = isinstance(error, SystemExit)
-            self.errors.append(ImgsumError(f"a worker called exit({error})") if is_exit else error)
-            self.stopped.set()
+            self._work()
+        except SystemExit as error:  # which would end the command with its status and no message
+            self._fail(ImgsumError(f"a worker called exit({error})"))
+        except BaseException as error:  # noqa: BLE001 - the runner raises the first one
+            self._fail(error)
+
+    def _fail(self, error: BaseException) -> None:
+        self.stage.errors.append(error)
+        self.stage.stop()
 
 
 def _seconds_alone(graph: Graph, source: int, outputs: Outputs) -> float:
-    """How long a stage runs before it starts processes, which each cost seconds of a core."""
+    """How long a stage runs before it starts child processes, which each take seconds to load."""
     if graph.nodes[source].kind == "spread":  # whose size is not known
         return 0.5
     return 0 if outputs.size(source) > _LARGE_SHUFFLE_BYTES else 3
-
-
-def _run_here(bundle: Bundle) -> Outputs:
-    return run_bundle(bundle, raise_if_stopped)
-
-
-def _started(work: Callable[..., None], *args: Any) -> threading.Thread:
-    thread = threading.Thread(target=copy_context().run, args=(work, *args), daemon=True)
-    thread.start()
-    return thread
 
 
 def _await(child: Child, ready: threading.Event) -> None:

@@ -43,7 +43,7 @@ class Runner:
     name: str
     """Beam's name for it, in lower case and without "Runner"."""
     local: LocalRunner | None = None
-    """Unless the flags name a cluster, or set up Beam's own local runner."""
+    """imgsum's own runner, unless the flags name a runner or give a `--direct_` option."""
 
     @property
     def is_local(self) -> bool:
@@ -62,13 +62,13 @@ class Runner:
 
     def pipeline(self, job: str, root: str) -> beam.Pipeline:
         options = (_LocalOptions if self.is_local else PipelineOptions)(list(self.flags))
-        # Beam takes annotations for its own hints and misreads some. Checked on clusters alone,
-        # they would fail there, in a late job, what works locally.
+        # Beam reads annotations as type hints and gets some wrong. The local runner never checks
+        # them, so a pipeline that works locally could otherwise fail late on a cluster.
         options.view_as(TypeOptions).pipeline_type_check = False
         if self.local:
             self.local.root = root
         if self.is_local:
-            # Beam's default local runner would try to download Prism.
+            # DirectRunner chooses between FnApiRunner and Prism, which it would download.
             return beam.Pipeline(self.local or FnApiRunner(), options)
         cloud = options.view_as(GoogleCloudOptions)
         # The same for each run of one job in one folder, so that Dataflow never runs two at once.
@@ -78,7 +78,7 @@ class Runner:
         portable.job_server_timeout = _NO_TIMEOUT
         # With 0, Flink ends a worker, and its models, between one task and the next.
         portable.environment_cache_millis = portable.environment_cache_millis or 1000
-        # Workers import all that they run, and these would be paid for in every job.
+        # Saving the main session and listing the packages slow every job, and workers need neither.
         setup = options.view_as(SetupOptions)
         setup.save_main_session = bool(setup.save_main_session)
         options.view_as(DebugOptions).add_experiment("disable_logging_submission_environment")
@@ -122,10 +122,10 @@ def choose_runner(flags: Sequence[str], workers: int | None) -> Runner:
         raise UsageError("DaskRunner loses rows without an error, so imgsum does not run on it")
     local = None
     if name in _LOCAL_RUNNERS:
-        # Only here: a job server takes options that Beam's SDK does not know.
+        # A cluster's job server may take options that Beam's SDK does not know.
         if unknown:
             raise UsageError(f"unknown option {unknown[0].partition('=')[0]}")
-        if not any(flag.startswith("--direct_") for flag in flags):
+        if not name and not any(flag.startswith("--direct_") for flag in flags):
             local = LocalRunner(workers or _cores())
     elif name == "dataflow":
         _check_dataflow(options)

@@ -10,10 +10,11 @@ import apache_beam as beam
 import pytest
 
 from imgsum.engine.joins import Collect, Join
-from imgsum.engine.local_runner import _shrinking
+from imgsum.engine.local_runner import _shrinking, raise_if_stopped
 from imgsum.engine.runners import choose_runner
 from imgsum.engine.tables import Generate, WriteUnits
 from imgsum.engine.transform import MapUnits, Spread
+from imgsum.schemas.errors import UsageError
 from imgsum.schemas.work import Visit
 from imgsum.storage.work_tables import VISITS
 
@@ -47,7 +48,7 @@ def every_kind_of_step(pipeline):
 def test_it_gives_what_beams_own_runner_gives(tmp_path):
     ours = run(tmp_path, every_kind_of_step)
     assert len(ours) == 71
-    assert ours == run(tmp_path, every_kind_of_step, "--direct_num_workers=1")
+    assert ours == run(tmp_path, every_kind_of_step, "--runner=DirectRunner")
     assert not list((tmp_path / "work/spill").iterdir())
 
 
@@ -86,3 +87,51 @@ def test_an_error_in_any_thread_ends_the_job(tmp_path):
     work = MapUnits(lambda n: 1 // (n - 5), threads=3)
     with pytest.raises(ZeroDivisionError):
         run(tmp_path, lambda pipeline: pipeline | Generate(lambda: range(9)) | work)
+
+
+def test_an_error_stops_long_work_in_the_other_threads(tmp_path):
+    def work(n):
+        (tmp_path / f"began{n}").touch()
+        deadline = time.monotonic() + 120
+        while time.monotonic() < deadline:
+            if n == 0 and (tmp_path / "began1").exists():
+                raise KeyError
+            raise_if_stopped()
+            time.sleep(0.01)
+        (tmp_path / "never stopped").touch()
+
+    with pytest.raises(KeyError):
+        run(tmp_path, lambda p: p | Generate(lambda: range(2)) | MapUnits(work, threads=2))
+    assert not (tmp_path / "never stopped").exists()
+
+
+def test_direct_runner_is_beams_own(tmp_path):
+    def summed(pipeline):
+        return pipeline | beam.Create([1, 2, 3]) | beam.CombineGlobally(sum)
+
+    assert run(tmp_path, summed, "--runner=DirectRunner") == [6]
+
+
+class WithSetup(beam.DoFn):
+    def setup(self):
+        self.more = 1
+
+    def process(self, n):
+        yield n + self.more
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        (lambda rows: rows | beam.ParDo(WithSetup()), "WithSetup.*DoFn.setup"),
+        (lambda rows: rows | beam.Map(lambda n, more=0: n + more, 1), "extra arguments"),
+        (lambda rows: rows | beam.WindowInto(beam.window.FixedWindows(1)), "WindowInto"),
+        (lambda rows: rows | beam.Map(lambda n, at=beam.DoFn.TimestampParam: at), "timestamps"),
+        (lambda rows: rows | beam.Map(lambda n, d: n, beam.pvalue.AsDict(rows)), "side inputs"),
+        (lambda rows: rows | beam.Map(lambda n: (n, n)) | beam.GroupByKey(), "keys are int"),
+    ],
+)
+def test_what_it_cannot_run_is_refused_in_one_line(tmp_path, step, cause):
+    line = f"^the local runner cannot run .*{cause}.*: pass --runner=DirectRunner$"
+    with pytest.raises(UsageError, match=line):
+        run(tmp_path, lambda pipeline: step(pipeline | Generate(lambda: range(3))))
