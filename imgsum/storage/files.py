@@ -1,4 +1,4 @@
-"""Whole files, local or in a bucket. Paths use "/", and every failure is an OSError."""
+"""Local files and buckets, both through fsspec. Paths use "/", and every failure is an OSError."""
 
 import errno
 import os
@@ -13,7 +13,9 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.storage.file_systems import EXTRAS, check_installed, file_system, google_credentials
+from imgsum.storage.local_files import LocalFiles
 
+_LOCAL = LocalFiles()
 _PARTIAL = ".partial-"
 _PARTIAL_NAME = re.compile(r"\.partial-[0-9a-f]{32}")
 _SCHEME = re.compile(r"([a-zA-Z][-a-zA-Z0-9+.]*)://")
@@ -46,47 +48,34 @@ def name_of(path: str) -> str:
 
 
 def open_read(path: str) -> BinaryIO:
-    """The file's own bytes, seekable: a .gz name is not decompressed. A bucket is read ahead."""
-    if is_local(path):
-        return open(path, "rb")
-    with _remote(path) as remote:
-        return cast(BinaryIO, remote.open(path, block_size=_BLOCK, cache_type="readahead"))
+    """Opens the file's own bytes, so a .gz file is not decompressed. A bucket is read ahead."""
+    with _file_system(path) as system:
+        return cast(BinaryIO, system.open(path, block_size=_BLOCK, cache_type="readahead"))
 
 
 def read(path: str) -> bytes:
-    if is_local(path):
-        with open(path, "rb") as file:
-            return file.read()
-    with _remote(path) as remote:
-        return bytes(remote.cat_file(path))
+    with _file_system(path) as system:
+        return bytes(system.cat_file(path))
 
 
 def read_range(path: str, start: int, length: int) -> bytes:
-    """One request for just those bytes."""
-    if is_local(path):
-        with open(path, "rb") as file:
-            file.seek(start)
-            return file.read(length)
-    with _remote(path) as remote:
-        return bytes(remote.cat_file(path, start=start, end=start + length)) if length else b""
+    """Reads just those bytes, in one request."""
+    with _file_system(path) as system:
+        return bytes(system.cat_file(path, start=start, end=start + length)) if length else b""
 
 
 @contextmanager
 def create(path: str) -> Iterator[BinaryIO]:
-    """A file that appears whole, or not at all."""
+    """Opens a file for writing. It appears whole when the block ends, or not at all."""
+    # A local file is renamed into place, which only works within one disk.
     folder = (os.path.dirname(path) or ".") if is_local(path) else tempfile.gettempdir()
     os.makedirs(folder, exist_ok=True)
     partial = join(folder, _PARTIAL + uuid.uuid4().hex)
     try:
         with open(partial, "wb") as file:
             yield file
-        if is_local(path):
-            with open(partial, "r+b") as written:
-                os.fsync(written.fileno())
-            os.replace(partial, path)
-        else:
-            with _remote(path) as remote:
-                remote.put_file(partial, path, chunksize=_BLOCK)
+        with _file_system(path) as system:
+            system.put_file(partial, path, chunksize=_BLOCK)
     finally:
         with suppress(OSError):
             os.remove(partial)
@@ -99,8 +88,8 @@ def write(path: str, data: bytes) -> None:
 
 def copy(source: str, target: str) -> None:
     if scheme_of(source) in EXTRAS and scheme_of(source) == scheme_of(target):
-        with _remote(source) as remote:
-            remote.cp_file(source, target)
+        with _file_system(source) as system:
+            system.cp_file(source, target)
     else:
         with open_read(source) as original, create(target) as file:
             shutil.copyfileobj(original, file)
@@ -109,8 +98,8 @@ def copy(source: str, target: str) -> None:
 def exists(path: str) -> bool:
     if is_local(path):
         return os.path.exists(path)
-    with suppress(FileNotFoundError), _remote(path) as remote:
-        return bool(remote.info(path)["type"] == "file")
+    with suppress(FileNotFoundError), _file_system(path) as system:
+        return bool(system.info(path)["type"] == "file")
     return False
 
 
@@ -125,7 +114,7 @@ def listing(folder: str, prefix: str = "", suffix: str = "") -> list[str]:
 
 
 def starting_with(start: str) -> list[str]:
-    """The files whose paths start so. A bucket lists only those."""
+    """The whole files whose paths begin with `start`. A bucket is asked for only those."""
     if is_local(start):
         return listing(os.path.dirname(start), prefix=name_of(start))
     return [file.path for file in _objects(start)]
@@ -142,17 +131,13 @@ def matching(pattern: str) -> list[Listed]:
 def remove(*paths: str) -> None:
     """Delete files, if they are there."""
 
-    def delete(path: str, how: Any = os.remove) -> None:
-        with suppress(FileNotFoundError):
-            how(path)
+    def delete(path: str) -> None:
+        with suppress(FileNotFoundError), _file_system(path) as system:
+            system.rm_file(path)
 
-    if not paths or is_local(paths[0]):
-        for path in paths:
-            delete(path)
-    else:
-        # fsspec's own bulk delete takes names for patterns, and hides an object that stayed.
-        with _remote(paths[0]) as remote, ThreadPoolExecutor(_DELETES_AT_ONCE) as threads:
-            list(threads.map(lambda path: delete(path, remote.rm_file), paths))
+    # fsspec's own bulk delete takes names for patterns, and does not report a failure.
+    with ThreadPoolExecutor(_DELETES_AT_ONCE) as threads:
+        list(threads.map(delete, paths))
 
 
 def remove_folder(folder: str) -> None:
@@ -208,12 +193,12 @@ def _check_bucket(scheme: str, path: str) -> None:
         folder, _, start = folder.rpartition("/")
     path = path.rstrip("/")
     try:
-        with _remote(path, patient=False) as remote:
-            remote.find(folder, prefix=start + _PARTIAL)
+        with _file_system(path, patient=False) as system:
+            system.find(folder, prefix=start + _PARTIAL)
     except FileNotFoundError:
         raise UsageError(f"the bucket of {path} does not exist") from None
     except OSError as error:
-        if error.errno == errno.EBUSY:  # SlowDown, which the job itself waits out
+        if error.errno == errno.EBUSY:  # S3's SlowDown reply, which the job waits out
             return
         if scheme == "gs" and "STORAGE_EMULATOR_HOST" not in os.environ:
             google_credentials(path)
@@ -226,9 +211,13 @@ def _check_bucket(scheme: str, path: str) -> None:
 
 
 @contextmanager
-def _remote(path: str, patient: bool = True) -> Iterator[Any]:
+def _file_system(path: str, patient: bool = True) -> Iterator[Any]:
+    """Gives the path's file system, and turns its errors into OSErrors that name the path."""
+    if (scheme := scheme_of(path)) is None:
+        yield _LOCAL  # whose errors do so already
+        return
     try:
-        yield file_system(path.partition("://")[0], patient)
+        yield file_system(scheme, patient)
     except FileNotFoundError as error:
         raise FileNotFoundError(errno.ENOENT, "No such object or bucket", path) from error
     except ImgsumError:
@@ -239,9 +228,10 @@ def _remote(path: str, patient: bool = True) -> Iterator[Any]:
 
 
 def _objects(start: str) -> list[Listed]:
+    """The objects of a bucket whose paths begin with `start`."""
     folder, _, prefix = (start if start.count("/") > 2 else f"{start}/").rpartition("/")
-    with _remote(start) as remote:
-        found = remote.find(folder, prefix=prefix, detail=True)
+    with _file_system(start) as system:
+        found = system.find(folder, prefix=prefix, detail=True)
     listed = (
         Listed(
             f"{scheme_of(start)}://{name}", of["size"], str(of.get("LastModified") or of["mtime"])
@@ -255,6 +245,8 @@ def _all_below(folder: str) -> Iterator[tuple[str, int]]:
     if not is_local(folder):
         yield from (file[:2] for file in _objects(join(folder, "")))
         return
+    # fsspec lists a whole tree before it gives the first file, and takes a link to a folder for
+    # a file. A caller that asks whether a home folder is empty needs only the first file.
     for parent, _, names in os.walk(folder):
         # The folder stays as it was given, so that these paths equal those that `join` makes.
         below = _slashed(parent[len(folder) :])
@@ -264,7 +256,7 @@ def _all_below(folder: str) -> Iterator[tuple[str, int]]:
 
 
 def _is_partial(path: str) -> bool:
-    """Only a name that `create` gives: a user's file may have one much like it."""
+    """Matches the whole name that `create` gives, since a user's file may have a similar one."""
     return bool(_PARTIAL_NAME.fullmatch(name_of(path)))
 
 

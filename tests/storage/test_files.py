@@ -60,6 +60,25 @@ def test_files_are_written_listed_copied_and_removed(folder):
     assert files.listing(folder) == []
 
 
+@pytest.mark.parametrize("name", ["~", "~a", "file:a", "local:a", "a::b", "*[1]?", "é #%20"])
+def test_a_local_name_means_only_itself(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", f"{tmp_path}/home")
+    files.write(name, b"0123456789")
+    assert os.listdir() == [name]
+    assert (files.read_range(name, 2, 3), files.read_range(name, 8, 5)) == (b"234", b"89")
+    files.remove(name)
+    assert not os.listdir()
+
+
+def test_a_pipe_can_be_read():
+    reading, writing = os.pipe()
+    os.write(writing, b"settings")
+    os.close(writing)
+    assert files.read(f"/dev/fd/{reading}") == b"settings"
+    os.close(reading)
+
+
 def test_a_failed_write_leaves_the_earlier_file(folder, tmp_path):
     files.write(f"{folder}/a", b"whole")
     with pytest.raises(KeyError), files.create(f"{folder}/a") as file:
