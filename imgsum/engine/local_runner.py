@@ -23,6 +23,7 @@ from imgsum.engine.fusion import Bundle, Graph, Outputs, run_bundle
 from imgsum.engine.guard import stop_children
 from imgsum.schemas.errors import ImgsumError
 from imgsum.storage import files
+from imgsum.storage.options import StorageOptions
 
 _BUNDLES_A_CORE = 4
 _SPREAD_BUNDLES_A_CORE = 32
@@ -138,10 +139,13 @@ class _Worker(threading.Thread):
     def __init__(self, stage: _Stage, work: Callable[[], None]) -> None:
         super().__init__(daemon=True)
         self.stage, self._work = stage, work
+        self._storage = StorageOptions.current()
 
     def run(self) -> None:
         try:
-            self._work()
+            # After Ctrl-C a worker may outlast its build, and must not take the next one's options.
+            with self._storage.applied():
+                self._work()
         except SystemExit as error:  # which would end the command with its status and no message
             self._fail(ImgsumError(f"a worker called exit({error})"))
         except BaseException as error:  # noqa: BLE001 - the runner raises the first one

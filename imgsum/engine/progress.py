@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import copy_context
 from dataclasses import dataclass
 
 from tqdm import tqdm
@@ -67,7 +66,7 @@ def showing(label: str, gauge: Gauge | None) -> Iterator[None]:
                 show()
             pause = max(least, (time.monotonic() - before) / _POLL_SHARE)
 
-    watcher = threading.Thread(target=copy_context().run, args=(poll,), daemon=True)
+    watcher = threading.Thread(target=poll, daemon=True)
     watcher.start()
     try:
         yield

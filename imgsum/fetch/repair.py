@@ -16,7 +16,6 @@ from imgsum.schemas.fetch import FetchOutcome
 from imgsum.sources.compression import GZIP, Damage, member_pieces
 from imgsum.sources.records import HEAD_END, header_fields
 from imgsum.storage import files
-from imgsum.storage.options import StorageOptions
 from imgsum.storage.tables import read_table, write_table
 
 _THREADS = 4
@@ -30,11 +29,9 @@ def repair(root: str) -> list[str]:
     logs = {warc_of(files.join(folder, n)): files.join(folder, n) for n in sizes if n.endswith(LOG)}
     paths = (files.join(folder, name) for name in _suspects(root, sizes) if is_ours(name))
     warcs = {warc_of(path) if path.endswith(LOG) else path for path in paths}
-    options = StorageOptions.current()
 
     def check(warc: str) -> list[str]:
-        with options.applied():
-            return list(_repair(warc, logs.get(warc)))
+        return list(_repair(warc, logs.get(warc)))
 
     with ThreadPoolExecutor(_THREADS) as pool:
         found = pool.map(check, sorted(warc for warc in warcs if warc.endswith(WARC)))

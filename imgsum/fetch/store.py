@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from contextvars import copy_context
 from itertools import chain, islice
 from uuid import uuid4
 
@@ -64,7 +63,7 @@ def fetch_into(
             if first.downloads or first.pages:
                 more = islice(_for_a_while(results), settings.fetch.commit_every - 1)
                 commit = _write(_new_name(series), chain([first], more), settings)
-                earlier, committed = committed, committer.submit(copy_context().run, commit)
+                earlier, committed = committed, committer.submit(commit)
                 earlier.result()
         committed.result()
 

@@ -20,7 +20,6 @@ from imgsum.schemas.settings.input import InputSettings
 from imgsum.sources import remote
 from imgsum.sources.commoncrawl import with_access
 from imgsum.storage import files
-from imgsum.storage.options import StorageOptions
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -81,13 +80,7 @@ class RangeReader:
 
     def map(self, read: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """In order, with several reads under way."""
-        options = StorageOptions.current()
-
-        def read_with_options(item: T) -> R:
-            with options.applied():
-                return read(item)
-
-        return self._threads.map(read_with_options, items)
+        return self._threads.map(read, items)
 
     def read(self, path: str, start: int, length: int) -> bytes:
         """Fewer bytes where the file ends sooner."""

@@ -8,7 +8,6 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from contextvars import copy_context
 from typing import Any
 
 import filelock
@@ -71,8 +70,7 @@ def _lease(folder: str) -> Iterator[Check]:
             f"{_dataset(folder)}; if it has died, try again in {_STALE_SECONDS} seconds"
         )
     write()
-    # In this build's context, which holds its storage options.
-    threading.Thread(target=copy_context().run, args=[renew], daemon=True).start()
+    threading.Thread(target=renew, daemon=True).start()
     try:
         yield check
     finally:

@@ -1,10 +1,14 @@
-"""The Beam options that say how to reach a bucket, held for each build and not for the process."""
+"""The Beam options that say how to reach a bucket.
+
+As in Beam, a process has one set of them at a time, and all its threads use that set. Builds that
+run in one process with different options take turns.
+"""
 
 import argparse
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -21,7 +25,9 @@ _VALUES = [
 _SWITCHES = ["aws_disable_ssl", "s3_disable_ssl", "hdfs_full_urls"]
 _SCOPES = "gcp_oauth_scopes"
 
-_applied: ContextVar["StorageOptions | None"] = ContextVar("storage_options", default=None)
+# One entry for each `applied` block that is open. They are all equal.
+_in_use: list["StorageOptions"] = []
+_turn = threading.Condition()
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,7 @@ class StorageOptions:
 
     @staticmethod
     def from_flags(beam_flags: Sequence[str]) -> "StorageOptions":
-        """Reads them without Beam, which takes seconds to import."""
+        """Parses the flags without Beam, which takes seconds to import."""
         parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
         for name in _VALUES:
             parser.add_argument(f"--{name}")
@@ -44,25 +50,30 @@ class StorageOptions:
 
     @staticmethod
     def current() -> "StorageOptions":
-        """Those applied; else, as on a cluster's worker, those of this process's Beam pipeline."""
-        if applied := _applied.get():
-            return applied
+        """The applied options. A cluster's worker has none, and takes those of its pipeline."""
+        with _turn:
+            if _in_use:
+                return _in_use[0]
         file_systems = getattr(sys.modules.get("apache_beam.io.filesystems"), "FileSystems", None)
         options = getattr(file_systems, "_pipeline_options", None)  # Beam has no public getter
         return StorageOptions() if options is None else _of_pipeline(options)
 
     @contextmanager
     def applied(self) -> Iterator[None]:
-        """For this thread: a new thread or process must apply them itself."""
-        token = _applied.set(self)
+        """Makes these the process's options, once no block with other options is open."""
+        with _turn:
+            _turn.wait_for(lambda: not _in_use or _in_use[0] == self)
+            _in_use.append(self)
         try:
             yield
         finally:
-            _applied.reset(token)
+            with _turn:
+                _in_use.pop()
+                _turn.notify_all()
 
 
 def with_values_joined(arguments: Sequence[str]) -> list[str]:
-    """As `--flag=value`, or a parser that does not know the flag takes its secret for an input."""
+    """Joins each storage flag to its value, so that argparse cannot take a secret for an input."""
     rest, flags = iter(arguments), {f"--{name}" for name in _VALUES}
     return [f"{word}={next(rest, '')}" if word in flags else word for word in rest]
 

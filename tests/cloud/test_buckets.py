@@ -137,17 +137,21 @@ def test_slow_down_is_waited_out(buckets, monkeypatch, call):
 def test_two_builds_keep_their_own_options(buckets):
     s3 = buckets["s3"].use()
     files.write(f"{s3.url}/own/a", b"x")
-    with stores.s3() as other, ThreadPoolExecutor(1) as thread:
+    with stores.s3() as other, ThreadPoolExecutor(2) as threads:
 
-        def read_from_other():
-            with StorageOptions.from_flags(other.flags).applied():
+        def read_with(store):
+            with StorageOptions.from_flags(store.flags).applied():
                 files.read_range(f"{s3.url}/own/a", 0, 1)
 
         s3.reads.clear()
         with StorageOptions.from_flags(s3.flags).applied():
-            thread.submit(read_from_other).result()
+            waiting = threads.submit(read_with, other)
+            threads.submit(read_with, s3).result()  # the same options need not wait
             files.read(f"{s3.url}/own/a")
-    assert (s3.reads, other.reads) == ([("/shops/own/a", None)], [("/shops/own/a", "bytes=0-0")])
+            assert not waiting.done()
+        waiting.result()
+    assert s3.reads == [("/shops/own/a", "bytes=0-0"), ("/shops/own/a", None)]
+    assert other.reads == [("/shops/own/a", "bytes=0-0")]
 
 
 def test_a_lease_is_renewed_with_its_own_builds_options(buckets, monkeypatch):
