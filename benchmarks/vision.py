@@ -23,12 +23,12 @@ from PIL import Image
 from transformers import AutoTokenizer, SiglipImageProcessorPil, SiglipModel
 from transformers.utils import logging
 
-from imgsum.filters.grounding import ground_caption, ground_summary
+from imgsum.filters.grounding import GroundingSettings, ground_caption, ground_summary
 from imgsum.models.hub import model_files
 from imgsum.models.local_vision import LocalVision
 from imgsum.models.siglip.hardware import choose_hardware
 from imgsum.models.siglip.prompts import sentence
-from imgsum.schemas.settings.vision import GroundingSettings, SafetySettings, VisionSettings
+from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 from imgsum.schemas.vision import PhotoFacts, Vector
 
 BATCH = 8

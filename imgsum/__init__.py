@@ -39,7 +39,7 @@ _HOMES = {
     "PhotoStep": "custom_steps.bases",
     "GroupStep": "custom_steps.bases",
     "PairStep": "custom_steps.bases",
-    "Settings": "schemas.settings",
+    "Settings": "recipe",
     "Manifest": "schemas.manifest",
     "ImgsumError": "schemas.errors",
     "UsageError": "schemas.errors",

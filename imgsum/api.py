@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from imgsum import recipe
 from imgsum.pipeline import export as exporting
 from imgsum.pipeline.run import Call, run
 from imgsum.schemas.manifest import Manifest
@@ -83,11 +84,11 @@ def export(
 
 
 def as_settings(settings: SettingsLike) -> Settings:
-    if isinstance(settings, Settings):
+    if isinstance(settings, recipe.Settings):
         return settings
     if isinstance(settings, str | os.PathLike):
-        return read_settings(os.fspath(settings), Settings)
-    return checked(dict(settings or {}), Settings, source="settings")
+        return read_settings(os.fspath(settings), recipe.Settings)
+    return checked(dict(settings or {}), recipe.Settings, source="settings")
 
 
 def _paths(inputs: PathLike | Sequence[PathLike]) -> list[str]:

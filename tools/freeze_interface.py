@@ -15,10 +15,10 @@ from typing import Any
 from pydantic import BaseModel
 
 import imgsum
-from imgsum import transforms
+from imgsum import recipe, transforms
 from imgsum.cli.main import COMMANDS
 from imgsum.schemas.arrow import schema_of
-from imgsum.schemas.drops import Drop, Dropped
+from imgsum.schemas.drops import Dropped
 from imgsum.schemas.pages import Page
 from imgsum.schemas.shards import shard_schema
 
@@ -31,7 +31,7 @@ def interface() -> dict[str, Any]:
         "flags": {command: _flags(command) for command in COMMANDS},
         "settings": sorted(_keys(imgsum.Settings, "build") + _keys(imgsum.PlaceSettings, "place")),
         "columns": dict(c for table, schema in schemas.items() for c in _columns(table, schema)),
-        "reasons": [reason.value for reason in Drop],
+        "reasons": list(recipe.REASONS),
     }
 
 

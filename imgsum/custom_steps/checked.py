@@ -6,7 +6,7 @@ import math
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import combinations
@@ -35,7 +35,7 @@ _MAX_PACKED_BYTES = 2**20
 
 
 class Result(NamedTuple):
-    reason: Drop | None = None
+    reason: str | None = None
     detail: str = ""
     columns: str | None = None
     image: Any = None
@@ -76,7 +76,7 @@ class CheckedStep:
         if isinstance(value, Rejection):
             if value.reason not in self.reasons:
                 raise ValueError(f"{value.reason!r} is not among its `reasons`")
-            return Result(Drop(value.reason), _storable(value.detail))
+            return Result(value.reason, _storable(value.detail))
         of_photo = self.of == "photo"
         if of_photo and isinstance(value, Image.Image | bytes):
             return Result(image=value)
@@ -88,12 +88,6 @@ class CheckedStep:
         if values:
             raise ValueError(f"{next(iter(values))!r} is not among its `columns`")
         return Result(columns=json.dumps(typed) if typed else None, image=image)
-
-
-def with_columns(before: str | None, added: str | None) -> str | None:
-    return (
-        json.dumps(json.loads(before) | json.loads(added)) if before and added else before or added
-    )
 
 
 def _storable(text: str) -> str:
@@ -123,9 +117,11 @@ def _typed(column: AddedColumn, value: Any) -> Any:
     return [scalar(item) for item in value]
 
 
-def checked_steps(given: Sequence[Any], taken: Sequence[AddedColumn] = ()) -> list[CheckedStep]:
+def checked_steps(
+    given: Sequence[Any], taken: Sequence[AddedColumn], built_in_reasons: Container[str]
+) -> list[CheckedStep]:
     """Each is a step, its class, or the `package.module:name` of either."""
-    steps = [_checked(_instance(step)) for step in given]
+    steps = [_checked(_instance(step), built_in_reasons) for step in given]
     if name := clashing([*taken, *(column for step in steps for column in step.columns)]):
         raise UsageError(f"two steps add the column {name!r}")
     return steps
@@ -155,7 +151,7 @@ def _is_users(module: str) -> bool:
     return module.partition(".")[0] not in {"imgsum", *sys.stdlib_module_names}
 
 
-def _checked(step: OwnStep) -> CheckedStep:
+def _checked(step: OwnStep, built_in_reasons: Container[str]) -> CheckedStep:
     def refuse(problem: str) -> UsageError:
         return UsageError(f"the step {step.name}: {problem}")
 
@@ -168,7 +164,7 @@ def _checked(step: OwnStep) -> CheckedStep:
     for name in (*step.reasons, *step.columns):
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise refuse(f"{name!r} should be a name in lower case, such as too_dark")
-    clashes = [r for r in step.reasons if not Drop(r).is_users] + [*_TAKEN & {*step.columns}]
+    clashes = [r for r in step.reasons if r in built_in_reasons] + [*_TAKEN & {*step.columns}]
     if clashes:
         raise refuse(f"{clashes[0]!r} is one of imgsum's own names")
     columns = [_column(step, name, declared, refuse) for name, declared in step.columns.items()]

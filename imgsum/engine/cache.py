@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import apache_beam as beam
@@ -49,8 +50,8 @@ class Cache(ABC):
         """Brings one that is not current up to date, for less than making it again costs."""
         return annotation
 
-    def annotated(self) -> "Annotated":
-        return Annotated(self)
+    def annotated(self, once_a_key: bool = False) -> "Annotated":
+        return Annotated(self, once_a_key)
 
     def settled(self, annotations: Iterable[Any]) -> Any:
         """The annotation that spares a request, if any. A retry's replaces an error."""
@@ -102,16 +103,18 @@ class Annotated(Transform):
     """From (key, (row, request)): (row, annotation). One shuffle both finds what the
     cache has and brings equal requests together."""
 
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: Cache, once_a_key: bool = False) -> None:
         super().__init__()
-        self.cache = cache
+        self.cache, self._most_rows = cache, 1 if once_a_key else None
 
     def expand(self, rows: Keyed) -> Any:
         return self.joined(rows, self.cache, rows.pipeline)
 
     def joined(self, rows: Keyed, cache: Cache, start: Any) -> Any:
-        def look_up(key: str, same: Side, stored: Side) -> Iterator[Any]:
-            found = cache.settled(stored)
+        most_rows = self._most_rows
+
+        def look_up(key: str, every: Side, stored: Side) -> Iterator[Any]:
+            same, found = islice(every, most_rows), cache.settled(stored)
             if found and cache.is_current(found):
                 return ((row, found) for row, _ in same)
             return (beam.pvalue.TaggedOutput("missing", (key, (*row, found))) for row in same)

@@ -1,11 +1,9 @@
 """When photos, or groups, are the same thing twice."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from imgsum.filters.copies import bucket_keys, copies_among
-from imgsum.filters.rule_failures import Judge
 from imgsum.filters.samples import enough_photos
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop
@@ -79,29 +77,3 @@ def without_copies(
             yield sample.drop_photo(smaller.url, Drop.IMAGE_REPEATED, f"as {photo.url}")
         kept[least] = photo
     yield from enough_photos(replace(sample, photos=list(kept.values())), limits)
-
-
-def one_group_a_listing(groups: Iterable[Sample]) -> Judge:
-    """Judges one site's groups with one summary. A group goes when a larger one that stays has
-    most of its photos. Further pages of a listing have other photos. Groups that one dataset has
-    published are not compared again."""
-    largest_first = sorted(
-        (-len(g.photos), g.page_url, g.id, g.dataset, [photo.identity for photo in g.photos])
-        for g in groups
-    )
-    holders: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
-    same_as: dict[str, str] = {}
-    for _, url, name, dataset, photos in largest_first:
-        holding = (holder for photo in photos for holder in holders[photo])
-        shared = Counter(holder for holder in holding if not dataset or holder[2] != dataset)
-        if shared and 2 * (most := shared.most_common(1)[0])[1] > len(photos):
-            same_as[name] = most[0][0]
-        else:
-            for photo in dict.fromkeys(photos):
-                holders[photo].append((url, name, dataset))
-
-    def judge(group: Sample) -> Iterable[Outcome]:
-        larger = same_as.get(group.id)
-        return group.drop(Drop.DUPLICATE, f"of {larger}") if larger else [group]
-
-    return judge

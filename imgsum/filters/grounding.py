@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field, PositiveInt
 
 from imgsum.filters.naming import (
     ends_in_goods,
@@ -22,8 +24,8 @@ from imgsum.filters.text.tokens import content_words
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.samples import Sample
-from imgsum.schemas.settings.vision import GroundingSettings
-from imgsum.schemas.vision import Grounding, PhotoFacts, Vector
+from imgsum.schemas.settings.section import Section, Share
+from imgsum.schemas.vision import LABELS_PER_PHOTO, Grounding, PhotoFacts, Vector
 from imgsum.schemas.work import Failure
 
 Embed = Callable[[Sequence[str]], Vector]
@@ -39,6 +41,21 @@ _CLOSE_GAP_OF_KINDS = 1.5
 
 NO_GOODS = "no goods"
 """The method of a text that was refused as a name, an ailment or an offer."""
+
+
+class GroundingSettings(Section):
+    top_labels: Annotated[int, Field(ge=1, le=LABELS_PER_PHOTO)] = 5
+    """A text names a photo when it ranks among this many labels. Other ranks are its multiples."""
+    min_photos: PositiveInt = 2
+    """How many photos of a group its summary must name."""
+    min_share: Share = 0.2
+    """The share of a group's photos that the summary must name, where that is more."""
+    head_labels: Annotated[int, Field(ge=0, le=LABELS_PER_PHOTO)] = 2
+    """With embeddings, "boots" matches "hiking boots" only among this many labels."""
+    caption_words: Annotated[int, Field(ge=0, le=64)] = 2
+    """When no word matches a label, how many texts are embedded: the caption, then its goods."""
+    whole_captions: bool = True
+    """Embed every kept caption, for its `fit`. If false, one that matches a label has no `fit`."""
 
 
 @dataclass(frozen=True, slots=True)

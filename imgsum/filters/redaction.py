@@ -92,7 +92,7 @@ def released_text(text: str, block: BlockList) -> str:
 
 
 def _is_removed(row: Dropped) -> bool:
-    return Drop.BLOCKED in (row.reason, row.reason is Drop.GROUP_DROPPED and row.detail)
+    return Drop.BLOCKED in (row.reason, row.reason == Drop.GROUP_DROPPED and row.detail)
 
 
 def drop_less_removed(row: Dropped, block: BlockList) -> Dropped:
@@ -103,7 +103,7 @@ def drop_less_removed(row: Dropped, block: BlockList) -> Dropped:
         url = row.url if _URL.match(row.url) else unless_removed(row.url, block)
         detail = without_removed_urls(row.detail, block).replace(row.url, url)
         return replace(row, url=url, detail=detail)
-    return replace(row, url="", detail=row.detail if row.reason is Drop.GROUP_DROPPED else "")
+    return replace(row, url="", detail=row.detail if row.reason == Drop.GROUP_DROPPED else "")
 
 
 def released_drop(row: Dropped) -> Dropped:

@@ -3,17 +3,15 @@ whatever does not."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
 from itertools import zip_longest
 
-from imgsum.filters.urls import site_of, url_key
-from imgsum.schemas.drops import Drop, Kind
-from imgsum.schemas.ids import fraction
+from imgsum.filters.urls import url_key
+from imgsum.schemas.drops import RULES_REASONS, Drop, Kind
 from imgsum.schemas.pages import Page
-from imgsum.schemas.samples import Outcome, Photo, Sample, Split
+from imgsum.schemas.samples import Outcome, Photo, Sample, merged_columns
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.settings.dataset import GroupSettings, SplitSettings
-from imgsum.schemas.work import Failure, PhotoAnnotation, Probe
+from imgsum.schemas.settings.dataset import GroupSettings
+from imgsum.schemas.work import Capture, Failure, PhotoAnnotation, Probe, StepAnnotation
 
 _WHOLE_PAGE = (Drop.OPTED_OUT, Drop.SUPERSEDED, Drop.STEP_FAILED, Drop.RULE_FAILED)
 _ABSENT = Failure(Drop.NOT_IN_CRAWL)
@@ -23,7 +21,7 @@ _UNCHECKED = PhotoAnnotation("", error="no annotation")
 def gives_samples(page: Page) -> bool:
     """A shop page that is no listing, or has no summary, still gives pairs."""
     reason = page.drop_reason
-    return not (reason and (reason.is_users or reason in _WHOLE_PAGE))
+    return not (reason and (reason not in RULES_REASONS or reason in _WHOLE_PAGE))
 
 
 def choose_photos(
@@ -75,7 +73,7 @@ def photo_of(url: str, probe: Probe) -> Photo:
 
 
 def _is_convertible(failure: Failure) -> bool:
-    return failure.reason is Drop.NOT_JPEG and bool(failure.value)
+    return failure.reason == Drop.NOT_JPEG and bool(failure.value)
 
 
 def enough_photos(sample: Sample, limits: GroupSettings) -> Iterator[Outcome]:
@@ -94,7 +92,7 @@ def as_probes(sample: Sample) -> Iterator[Probe]:
 
 
 def without_photos(
-    sample: Sample, unwanted: Mapping[str, str], reason: Drop, limits: GroupSettings
+    sample: Sample, unwanted: Mapping[str, str], reason: str, limits: GroupSettings
 ) -> Iterator[Outcome]:
     """Take out the photos whose hashes `unwanted` maps to a detail, and count again."""
     for photo in sample.photos:
@@ -140,23 +138,26 @@ def safe_photos(
         yield from enough_photos(checked, settings.groups)
 
 
-def split_of(page_url: str, shares: SplitSettings) -> Split:
-    """By a hash of the site, so a site never moves as the crawl grows. The two held-out splits
-    grow from opposite ends, so widening one never moves a site of the other."""
-    site = site_of(page_url)
-    for split, named in (
-        (Split.TEST, shares.test_sites),
-        (Split.VALIDATION, shares.validation_sites),
-    ):
-        if named and site in _sites_of(tuple(named)):
-            return split
-    place = fraction(site)
-    if place < shares.test:
-        return Split.TEST
-    return Split.VALIDATION if place >= 1 - shares.validation else Split.TRAIN
+def is_opted_out(row: Capture | Probe) -> bool:
+    return row.failure is not None and row.failure.reason == Drop.OPTED_OUT
 
 
-@lru_cache(maxsize=4)
-def _sites_of(domains: tuple[str, ...]) -> frozenset[str]:
-    """A site is never parted, so a subdomain names all of it."""
-    return frozenset(site_of(f"https://{domain}/") for domain in domains)
+def photos_after(
+    sample: Sample, annotations: Mapping[str, StepAnnotation], limits: GroupSettings
+) -> Iterator[Outcome]:
+    photos: dict[str, Photo] = {}
+    for photo in sample.photos:
+        found = annotations[photo.sha256]
+        if found.reason:
+            yield sample.drop_photo(photo.url, found.reason, found.detail)
+            continue
+        if (new := found.replacement) and new.jpeg:
+            stored = {"sha256": new.sha256, "width": new.width, "height": new.height}
+            stored["unstripped_sha256"] = new.unstripped_sha256
+            photo = replace(photo, jpeg=new.jpeg, original_sha256=photo.original, **stored)  # type: ignore[arg-type]
+        if first := photos.get(photo.sha256):
+            yield sample.drop_photo(photo.url, Drop.IMAGE_REPEATED, f"as {first.url}")
+            continue
+        columns = merged_columns(photo.step_columns, found.step_columns)
+        photos[photo.sha256] = replace(photo, step_columns=columns)
+    yield from enough_photos(replace(sample, photos=list(photos.values())), limits)

@@ -38,7 +38,8 @@ class Backend:
     is_built_in: bool = False
 
     def open(self) -> Any:
-        identity, settings = tuple(self.identity.items()), self.settings.model_dump_json()
+        identity = tuple(self.identity.items())
+        settings = type(self.settings), self.settings.model_dump_json()
         with _loading[self.role]:
             return _loaded(self.role, self.identify, self.load, identity, settings, self.labelling)
 
@@ -49,10 +50,10 @@ def _loaded(
     identify: Callable[[Settings], Identity],
     load: Callable[[Settings], Any],
     identity: tuple[tuple[str, str], ...],
-    settings_json: str,
+    stated: tuple[type[Settings], str],
     labelling: str,
 ) -> Any:
-    settings = Settings.model_validate_json(settings_json)
+    settings = stated[0].model_validate_json(stated[1])
     if (here := identify(settings)) != dict(identity):
         raise ImgsumError(
             f"a worker's {role} model ({here}) is not the launcher's ({dict(identity)}): "
@@ -131,7 +132,7 @@ def embedding_of(vision: Backend) -> EmbeddingModel:
     settings = vision.settings.vision
     if ":" in settings.backend:
         return EmbeddingModel(settings.backend, "", settings.input_size)
-    from imgsum.models.local_vision import embedding_model
+    from imgsum.models.siglip.identity import embedding_model
 
     return embedding_model(settings)
 
@@ -216,7 +217,7 @@ def _local_language(settings: Settings) -> Any:
 
 
 def _local_vision_identity(settings: Settings) -> Identity:
-    from imgsum.models.local_vision import vision_identity
+    from imgsum.models.siglip.identity import vision_identity
 
     return vision_identity(settings.vision, settings.safety)
 

@@ -12,7 +12,7 @@ from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.shards import TABLES
 from imgsum.storage.work_tables import PENDING_PAGES
-from imgsum.transforms.merge import FOLDERS
+from imgsum.transforms.tables import FOLDERS
 
 
 def check_balance(name: str, job: Counter[str], earlier: Counter[str]) -> None:

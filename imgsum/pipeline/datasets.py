@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
+from imgsum import recipe
 from imgsum.custom_steps.checked import clashing
 from imgsum.engine.progress import note
 from imgsum.filters.block_list import BlockList
@@ -110,11 +111,11 @@ def export_settings(sources: Sequence[Source], given: Mapping[str, Any]) -> Sett
         "output": {"pixels": any(source.has_pixels for source in sources)},
         "release": {"date": date.today().isoformat()},
     }
-    base = checked(merged(inherited, joint), Settings, source=sources[0].folder)
+    base = checked(merged(inherited, joint), recipe.Settings, source=sources[0].folder)
     values = merged(base.model_dump(), given)
     if values["fetch"]["enabled"] and "pixels" not in given.get("output", {}):
         values["output"]["pixels"] = True
-    settings = checked(values, Settings, source="settings")
+    settings = checked(values, recipe.Settings, source="settings")
     for key in _keys(given):
         is_applied = f"{key}.".startswith(tuple(f"{start}." for start in _APPLIED))
         if not is_applied and settings.values_of([key]) != base.values_of([key]):
@@ -123,7 +124,9 @@ def export_settings(sources: Sequence[Source], given: Mapping[str, Any]) -> Sett
 
 
 def keeps_splits(sources: Sequence[Source], settings: Settings) -> bool:
-    return len(sources) == 1 and settings.split == export_settings(sources, {}).split
+    return len(sources) == 1 and settings.values_of(["split"]) == export_settings(
+        sources, {}
+    ).values_of(["split"])
 
 
 def has_all_pixels(sources: Sequence[Source], settings: Settings) -> bool:

@@ -8,8 +8,6 @@ from typing import Literal
 
 from imgsum.engine.cache import CACHES
 from imgsum.fetch.store import FETCHED
-from imgsum.pipeline.step import Build
-from imgsum.pipeline.steps.pages import backend_cache
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.estimate import Estimate, Quantity, Range
@@ -22,6 +20,7 @@ from imgsum.storage.units import MARKER, finished
 from imgsum.storage.work_tables import JUDGED_PAGES, SAMPLES
 from imgsum.tasks.probe import PROBE_FOLDER
 from imgsum.tasks.scan import page_prefix, part_id, scan_folder
+from imgsum.transforms.common.build import Build
 
 _NOTHING = Range(likely=0, low=0, high=0)
 _MS_AN_HOUR = 3_600_000
@@ -158,7 +157,7 @@ def _index_costs(sample: PageSample) -> tuple[Range, Range]:
 def _model_ms(build: Build) -> float:
     """By the median unit, since a worker's first one also loads the model."""
     total = 0.0
-    for cache in (backend_cache(build, role) for role in build.backends):
+    for cache in (build.cache(role) for role in build.backends):
         markers = files.listing(files.join(build.root, cache.folder), suffix=MARKER)[:_UNITS_TIMED]
         names = (files.name_of(marker).removesuffix(MARKER) for marker in markers)
         units = filter(None, (finished(build.root, f"{cache.folder}/{name}") for name in names))

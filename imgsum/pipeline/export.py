@@ -5,20 +5,15 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from imgsum.custom_steps.checked import checked_steps
+from imgsum import recipe
 from imgsum.engine.progress import note
 from imgsum.fetch.store import FETCHED
 from imgsum.pipeline import datasets
-from imgsum.pipeline.execute import active
+from imgsum.pipeline.execute import versions_of
 from imgsum.pipeline.folder import WORK, claimed, has_work
 from imgsum.pipeline.publishing import make_dataset
-from imgsum.pipeline.recipe import export_recipe
-from imgsum.pipeline.removals import remembered, removing
 from imgsum.pipeline.replacing import as_successor, check_apart, up_to_date
-from imgsum.pipeline.run import Call, started
-from imgsum.pipeline.step import Build
-from imgsum.pipeline.steps import load
-from imgsum.pipeline.steps.own import own_step
+from imgsum.pipeline.run import Call, plan_jobs, started, take_custom_steps
 from imgsum.schemas.drops import TRANSIENT
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.ids import digest
@@ -27,6 +22,8 @@ from imgsum.schemas.shards import TABLES, shard_schema
 from imgsum.storage import files
 from imgsum.storage.shards.conditions import ids_where
 from imgsum.tasks.load import Loading
+from imgsum.transforms.common.build import Build, Export
+from imgsum.transforms.common.removals import remembered, removing
 
 
 @dataclass(frozen=True)
@@ -49,39 +46,14 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
             build.removing.block - block or source.manifest.removals != len(block.entries)
             for source, block in zip(sources, applied, strict=True)
         )
-        stored = datasets.added_columns(sources)
-        own = checked_steps([*settings.steps, *call.steps], stored)
-        if refused := next((step for step in own if step.of in ("page", "photo")), None):
+        build.added_columns = datasets.added_columns(sources)
+        take_custom_steps(build, call)
+        if refused := next((s for s in build.custom_steps if s.of in ("page", "photo")), None):
             raise UsageError(f"the step {refused.name}: an export takes only group and pair steps")
-        build.added_columns = [*stored, *(column for step in own for column in step.columns)]
-        build.is_release = True
-        build.keeps_splits = datasets.keeps_splits(sources, settings)
-        restores = _check_pixels(sources, build, selection)
-        has_pixels = datasets.has_all_pixels(sources, settings)
-        # Formats 1 and 2 stored photos with all their metadata.
-        strips = has_pixels and any(source.manifest.format_version < 3 for source in sources)
-        loading = Loading(
-            build.root,
-            build.block,
-            _conditions(selection, build),
-            stored,
-            needs_pixels=settings.output.pixels or bool(selection.max_side) or strips,
-            # One file must not be a copy of another in one dataset and unknown in the next.
-            finds_copies=has_pixels,
-        )
-        read = list(datasets.source_files(sources))
-        may_be_edited = any(source.manifest.photos_replaced for source in sources)
-        resizes = restores or selection.max_side or strips
-        recipe = export_recipe(
-            load.loader(read, loading),
-            restores,
-            load.resizer(selection.max_side, restores and may_be_edited) if resizes else None,
-            [own_step(step, place) for place, step in enumerate(own)],
-        )
-        jobs = active(recipe, build)
-        versions = [(step.name, step.version) for job in jobs for step in job.steps]
-        given_now = given, selection, build.removing.key, [step.key for step in own]
-        fingerprint = digest(given_now, versions, [(file.path, file.sha256) for file in read])
+        build.export = _work_of(sources, build, selection)
+        jobs = plan_jobs(recipe.EXPORT, build)
+        read = [(file.path, file.sha256) for file in build.export.files]
+        fingerprint = digest(given, selection, build.removing.key, versions_of(jobs, build), read)
         described = datasets.described(sources, settings, build.removing.block)
         if manifest := up_to_date(build, fingerprint):
             build.removing.report()
@@ -91,6 +63,31 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
                 manifest = make_dataset(jobs, build, described, lambda: fingerprint)
         _leave_only_the_release(build, manifest, holds_removed)
         return manifest
+
+
+def _work_of(sources: Sequence[datasets.Source], build: Build, selection: Selection) -> Export:
+    settings, restores = build.settings, _check_pixels(sources, build, selection)
+    has_pixels = datasets.has_all_pixels(sources, settings)
+    # Formats 1 and 2 stored photos with all their metadata.
+    strips = has_pixels and any(source.manifest.format_version < 3 for source in sources)
+    loading = Loading(
+        build.root,
+        build.block,
+        _conditions(selection, build),
+        build.added_columns,
+        needs_pixels=settings.output.pixels or bool(selection.max_side) or strips,
+        # One file must not be a copy of another in one dataset and unknown in the next.
+        finds_copies=has_pixels,
+    )
+    return Export(
+        list(datasets.source_files(sources)),
+        loading,
+        keeps_splits=datasets.keeps_splits(sources, settings),
+        restores=restores,
+        resizes=restores or strips or bool(selection.max_side),
+        max_side=selection.max_side,
+        checks_hashes=restores and any(source.manifest.photos_replaced for source in sources),
+    )
 
 
 def _check_pixels(sources: Sequence[datasets.Source], build: Build, selection: Selection) -> bool:

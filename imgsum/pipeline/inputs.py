@@ -5,12 +5,12 @@ from datetime import timedelta
 from functools import partial
 
 from imgsum.engine.jobs import Checkpoint, Plan, run_job
+from imgsum.engine.lanes import MapInLanes
 from imgsum.engine.progress import Gauge, note
 from imgsum.engine.tables import Generate
 from imgsum.fetch.store import FETCHED
 from imgsum.pipeline.folder import WORK, claimed, has_work
 from imgsum.pipeline.replacing import OVERWRITE
-from imgsum.pipeline.step import Build
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import InputMark
@@ -24,7 +24,7 @@ from imgsum.sources.ranges import lane_count
 from imgsum.storage import files
 from imgsum.storage.manifest import find_manifest
 from imgsum.storage.units import Table, UnitWriter
-from imgsum.transforms.captures import MapInLanes
+from imgsum.transforms.common.build import Build
 
 _SLICES = Table("slices", Slice)
 

@@ -11,14 +11,12 @@ from imgsum.fetch.store import fetched_files, is_of_format_1
 from imgsum.filters.opt_out import signals_checked
 from imgsum.pipeline.balance import check_files, kept_counts
 from imgsum.pipeline.estimate import estimate
-from imgsum.pipeline.execute import execute
+from imgsum.pipeline.execute import ActiveJob, execute
 from imgsum.pipeline.folder import claimed
 from imgsum.pipeline.install import install
-from imgsum.pipeline.step import Build, Job
-from imgsum.pipeline.steps.publish import staging
 from imgsum.report.write import write_descriptions
 from imgsum.schemas.columns import written_columns
-from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.manifest import Manifest, Tally
 from imgsum.schemas.version import VERSION
@@ -27,13 +25,16 @@ from imgsum.storage.units import Table, remove_work
 from imgsum.storage.work_tables import CAPTURES, SHARDS, TABLE_FILES
 from imgsum.tasks.probe import PROBE_FOLDER
 from imgsum.tasks.scan import SCANS, scan_folder
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.fetched import repair_downloads
+from imgsum.transforms.shards import staging
 from imgsum.transforms.survey.step import read_findings
 
 _ATTEMPTS = 3
 
 
 def make_dataset(
-    jobs: Sequence[Job],
+    jobs: Sequence[ActiveJob],
     build: Build,
     described: Manifest,
     fingerprint: Callable[[], str],
@@ -63,7 +64,9 @@ def make_dataset(
         return manifest
 
 
-def _staged(jobs: Sequence[Job], build: Build, described: Manifest) -> Manifest:
+def _staged(jobs: Sequence[ActiveJob], build: Build, described: Manifest) -> Manifest:
+    if described.command == "build":
+        repair_downloads(build)
     execute(jobs, build)
     root, last, counts = build.root, build.done[-1], build.counts
     results = {
@@ -101,7 +104,7 @@ def _tallies(total: Counter[str], last: Counter[str], described: Manifest) -> di
         kind: Tally(
             found=total[f"found/{kind}"],
             kept=kept[kind],
-            dropped={Drop(r): n for r, n in _under(total, f"dropped/{kind}/").items()},
+            dropped=_under(total, f"dropped/{kind}/"),
         )
         for kind in (*of_pages, *of_samples)
     }
@@ -117,7 +120,7 @@ def _prune(build: Build, manifest: Manifest) -> None:
     """Deletes what this run has replaced. Annotations and downloads stay, and so do the scans of
     other inputs under the same rules."""
     build.removing.prune()
-    root, jobs = build.root, [*build.done[:-1], *build.kept_work]
+    root, jobs = build.root, build.done[:-1]
     used = {job.folder for job in jobs} | {scan_folder(build.settings)}
     for parent in (CHECKPOINTS, SCANS):
         start = files.join(root, parent, "")

@@ -4,18 +4,19 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
 from imgsum.pipeline.datasets import Source
 from imgsum.pipeline.folder import FOLDERS, has_work, is_whole
 from imgsum.pipeline.install import last_manifest
-from imgsum.pipeline.step import Build
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import Manifest
 from imgsum.sources.marks import count_missing, count_missing_paths
 from imgsum.storage import files
 from imgsum.storage.manifest import find_manifest
+from imgsum.tasks.load import LOADED
+from imgsum.tasks.scan import SCANS
+from imgsum.transforms.common.build import Build
 
 OVERWRITE = "choose another output folder, or add --overwrite"
 
@@ -36,8 +37,9 @@ def as_successor(
     """`new` with the id of the dataset that it continues. Any other is replaced only on request."""
     root, earlier = build.root, last_manifest(build.root)
     if earlier is None:
-        jobs = files.listing(files.join(root, CHECKPOINTS)) if new.is_export else ()
-        is_begun = any(f"{CHECKPOINTS}/pages-" in path for path in jobs)
+        # An export loads its datasets before it scans any download.
+        scans, loaded = (files.listing(files.join(root, folder)) for folder in (SCANS, LOADED))
+        is_begun = new.is_export and scans and not loaded
         held = "an unfinished build, which an export would replace" if is_begun else None
     else:
         held = _other_dataset(earlier, new, sources)

@@ -6,27 +6,26 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from imgsum.custom_steps.checked import CheckedStep, checked_steps
+from imgsum import recipe
+from imgsum.custom_steps.checked import checked_steps
 from imgsum.engine.failures import one_line_errors
 from imgsum.engine.guard import prestart
 from imgsum.engine.runners import choose_runner
 from imgsum.models.backends import choose_backends, embedding_of
 from imgsum.pipeline.capacity import photos_expected, warn_if_too_large
-from imgsum.pipeline.execute import active
+from imgsum.pipeline.execute import ActiveJob, active_jobs, versions_of
 from imgsum.pipeline.folder import has_work, output_root
 from imgsum.pipeline.inputs import input_marks, input_names, input_parts
 from imgsum.pipeline.publishing import make_dataset
-from imgsum.pipeline.recipe import recipe
-from imgsum.pipeline.removals import removing
 from imgsum.pipeline.replacing import as_successor, up_to_date
-from imgsum.pipeline.step import Build, Job
-from imgsum.pipeline.steps.fetch import fetch_state
-from imgsum.pipeline.steps.own import own_step
 from imgsum.schemas.credentials import recorded_values
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.settings import Settings
 from imgsum.storage.options import StorageOptions
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.fetched import fetch_state
+from imgsum.transforms.common.removals import removing
 
 
 @dataclass(frozen=True)
@@ -58,8 +57,7 @@ def started(call: Call) -> Iterator[Build]:
 def run(call: Call) -> Manifest:
     settings, is_build = call.settings, call.command == "build"
     with started(call) as build:
-        own = checked_steps([*settings.steps, *call.steps])
-        build.added_columns = [column for step in own for column in step.columns]
+        take_custom_steps(build, call)
         build.parts = input_parts(call.inputs, build)
         build.runner.check_reaches([build.root, *(part.path for part in build.parts)])
         # A scan takes no new removals, but one that overwrites a dataset must not forget its own.
@@ -68,13 +66,14 @@ def run(call: Call) -> Manifest:
             # While this process imports torch. A resumed build may have nothing left to scan.
             prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.parts)))
         build.backends = choose_backends(settings, is_build)
-        jobs = active(recipe([own_step(step, n) for n, step in enumerate(own)], is_build), build)
+        jobs = plan_jobs(recipe.BUILD if is_build else recipe.SCAN, build)
         stated = recorded_values(settings.model_dump(mode="json"))
         parts = [part.public for part in build.parts]
 
         def fingerprint() -> str:
             given = stated, parts, build.removing.key, fetch_state(build)
-            return digest(given, _rules(jobs, own, build))
+            models = {role: (b.identity, b.labelling) for role, b in build.backends.items()}
+            return digest(given, models, versions_of(jobs, build))
 
         before = fingerprint()
         if earlier := up_to_date(build, before):
@@ -99,9 +98,16 @@ def run(call: Call) -> Manifest:
         return make_dataset(jobs, build, described, fingerprint)
 
 
-def _rules(jobs: Sequence[Job], own: Sequence[CheckedStep], build: Build) -> object:
-    models = {
-        role: (backend.identity, backend.labelling) for role, backend in build.backends.items()
-    }
-    versions = [(step.name, step.version) for job in jobs for step in job.steps]
-    return versions, models, [step.key for step in own]
+def take_custom_steps(build: Build, call: Call) -> None:
+    taken = dict.fromkeys([*build.added_columns, *recipe.COLUMNS])
+    given = [*build.settings.steps, *call.steps]
+    build.custom_steps = checked_steps(given, list(taken), recipe.REASONS)
+
+
+def plan_jobs(listed: Sequence[recipe.Job], build: Build) -> list[ActiveJob]:
+    """Also tells the build what its steps declare."""
+    jobs = active_jobs(listed, build)
+    added = (column for job in jobs for step in job.steps for column in step.columns)
+    build.added_columns = list(dict.fromkeys([*build.added_columns, *added]))
+    build.thresholds, build.advice = recipe.THRESHOLDS, recipe.changes_to(build.settings)
+    return jobs

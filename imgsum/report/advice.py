@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from imgsum.report.changes import Change, changes_to
+from imgsum import recipe
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import Manifest
-from imgsum.schemas.settings import Settings
+from imgsum.transforms.common.advice import Change
 
 _PAGE_REASONS = {Drop.NOT_SHOPPING, Drop.NOT_ENGLISH, Drop.NOT_MULTI_PRODUCT}
 _STRAY_IMAGES = 0.01  # even a crawl of pages alone holds a few
@@ -48,7 +48,7 @@ def advice_on(manifest: Manifest) -> list[Advice]:
         keys = (f"{change.name}/{what}" for what in ("groups", "photos", "pairs"))
         return Advice(change, *(manifest.recoverable.get(key, 0) for key in keys))
 
-    every = map(counted, changes_to(Settings.model_validate(manifest.settings)))
+    every = map(counted, recipe.changes_to(recipe.Settings.model_validate(manifest.settings)))
     ranked = sorted((advice for advice in every if advice.gains), key=expected, reverse=True)
     fetch = [advice for advice in ranked if advice.change.name == "fetch"]
     return fetch if fetch and _lacks_photos(manifest) else ranked

@@ -5,13 +5,15 @@ from typing import Any
 
 from imgsum.filters.listing_signs import LISTING_POINTS, SHOPPING_POINTS, Sign
 from imgsum.filters.urls import url_key
-from imgsum.report.thresholds import THRESHOLDS, Threshold, page_threshold
+from imgsum.recipe import THRESHOLDS, meaning_of
 from imgsum.report.trace import MAX_PAGES, Trace, page_url_of
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.errors import harmless
 from imgsum.schemas.manifest import Shard
 from imgsum.schemas.pages import Page
 from imgsum.schemas.shards import Row
+from imgsum.transforms.common.advice import Threshold
+from imgsum.transforms.scan import page_threshold
 
 _NOT_BUILT = "not decided: this folder holds a scan, and `imgsum build` reads the photos"
 
@@ -122,7 +124,7 @@ def _photo(trace: Trace, page: Page) -> Iterator[str]:
     for shard, row in kept:
         if "summary" in row and not keys.isdisjoint(map(url_key, row["image_urls"])):
             yield _line("group", _kept_group(trace, shard, row))
-    if any(row.reason is Drop.GROUP_DROPPED and url_key(row.url) in keys for row in dropped):
+    if any(row.reason == Drop.GROUP_DROPPED and url_key(row.url) in keys for row in dropped):
         yield from (_line("group", _dropped(trace, r)) for r in dropped if r.kind is Kind.GROUP)
 
 
@@ -179,7 +181,7 @@ def _dropped(trace: Trace, row: Dropped) -> str:
 def _dropped_by(trace: Trace, row: Dropped, threshold: Threshold | None) -> str:
     values = [row.detail, threshold.stated(trace.manifest.settings) if threshold else ""]
     behind = "; ".join(filter(None, values))
-    return f"dropped, {row.reason}: {trace.manifest.meaning(row.reason)}" + (
+    return f"dropped, {row.reason}: {meaning_of(row.reason, trace.manifest)}" + (
         f" ({behind})" if behind else ""
     )
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from imgsum.recipe import meaning_of
 from imgsum.report.advice import advice_on
 from imgsum.report.estimate import estimate_lines
 from imgsum.schemas.drops import Drop, Kind
@@ -11,7 +12,7 @@ from imgsum.schemas.manifest import Manifest, Tally
 _PLURALS = {kind: f"{kind}s" for kind in Kind}
 _MAX_DAMAGED_SHOWN = 10
 
-_IMAGE_HINTS = {
+_IMAGE_HINTS: dict[str, str] = {
     Drop.NOT_IN_CRAWL: "Most crawls, Common Crawl too, hold no images.",
     Drop.FETCH_ADDRESS_REFUSED: "If these hosts are your own, admit them with --fetch-allow CIDR.",
 }
@@ -74,21 +75,19 @@ def why_nothing(manifest: Manifest) -> str | None:
     if not pages.kept:
         return (
             "No page is a usable product listing; "
-            f"most often, {manifest.meaning(_commonest(pages))}. "
+            f"most often, {meaning_of(_commonest(pages), manifest)}. "
             "Few pages of a general crawl are listings: add more files, or a crawl of shops."
         )
     if manifest.command == "scan" or manifest.counts[Kind.GROUP].kept:
         return None
     reason = _commonest(manifest.counts[Kind.GROUP])
     images = manifest.counts[Kind.IMAGE].dropped
-    failed: dict[Drop, int] = {
-        drop: count for drop, count in images.items() if drop is not Drop.GROUP_DROPPED
-    }
+    failed = {drop: count for drop, count in images.items() if drop != Drop.GROUP_DROPPED}
     if reason in (Drop.TOO_FEW_IMAGES, Drop.FAILING_IMAGE) and failed:
         reason = _commonest(Tally(dropped=failed))
     hint = _IMAGE_HINTS.get(reason, "`imgsum explain DIR URL` tells why for any page.")
-    return f"No group was kept; most often, {manifest.meaning(reason)}. {hint}"
+    return f"No group was kept; most often, {meaning_of(reason, manifest)}. {hint}"
 
 
-def _commonest(tally: Tally) -> Drop:
+def _commonest(tally: Tally) -> str:
     return max(tally.dropped, key=lambda reason: tally.dropped[reason])

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from imgsum import recipe
 from imgsum.filters.redaction import redacted_settings, without_folder
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.samples import Split
-from imgsum.schemas.settings import Settings
 from imgsum.schemas.shards import TABLES, Column, TableName, columns_of
 from imgsum.sources.commoncrawl import is_crawl
 from imgsum.storage import files
@@ -109,7 +109,7 @@ class Overview:
     @property
     def changed_settings(self) -> list[str]:
         """As lines of a TOML file."""
-        defaults = dict(_flat(Settings().model_dump(mode="json")))
+        defaults = dict(_flat(recipe.Settings().model_dump(mode="json")))
         chosen = dict(_flat(self.manifest.settings))
         # Redaction hides some changed values, and shortens some that are the defaults.
         return [

@@ -43,7 +43,7 @@ def report_page(overview: Overview, thumbnails: Thumbnails | None) -> str:
 
     def dropped(kind: Kind, some: Rejects) -> list[Markup]:
         shown = [*((e, True) for e in some.near), *((e, False) for e in some.others)]
-        if some.reason is Drop.UNGROUNDED:
+        if some.reason == Drop.UNGROUNDED:
             return within(_UNGROUNDED_ROOM.get(kind, 0), (card(e, kind, near) for e, near in shown))
         return within(_OTHER_REJECTS_ROOM // reasons, (macros.reject(*one) for one in shown))
 

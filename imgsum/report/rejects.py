@@ -3,23 +3,25 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from imgsum.recipe import THRESHOLDS, meaning_of
 from imgsum.report.advice import Advice
-from imgsum.report.thresholds import MIN_CARDS, MIN_CATEGORY, THRESHOLDS
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import Manifest
 from imgsum.schemas.vision import LABELS_PER_PHOTO
+from imgsum.transforms.scan import MIN_CARDS, MIN_CATEGORY
 from imgsum.transforms.survey.findings import PAGES_UNDER, Example, Findings
 from imgsum.transforms.survey.gains import SHORT_BY
 
 _SEVERAL_CAUSES = (Drop.TOO_FEW_IMAGES, Drop.NOT_MULTI_PRODUCT, Drop.NOT_SHOPPING)
-_HINTS = {
+_HINTS: dict[str, str] = {
     Drop.FETCH_ADDRESS_REFUSED: "If these hosts are your own, admit them with --fetch-allow CIDR.",
     Drop.BLOCKED: "What the block list names is never shown.",
 }
 
 
 class Rejects(NamedTuple):
-    reason: Drop
+    reason: str
+    meaning: str
     total: int
     notes: list[str]
     advice: list[Advice]
@@ -34,7 +36,7 @@ def rejects_of(
     for reason, count in manifest.counts[kind].dropped.items():
         near = findings.listed(f"near/{kind}/{reason}")
         others = [e for e in findings.listed(f"rejects/{kind}/{reason}") if e not in near]
-        causes = _causes_of_short_groups(findings) if reason is Drop.TOO_FEW_IMAGES else {}
+        causes = _causes_of_short_groups(findings) if reason == Drop.TOO_FEW_IMAGES else {}
         helping = [
             one
             for one in advice
@@ -50,14 +52,14 @@ def rejects_of(
                 if s.own and reason in s.reasons
             ),
         ]
-        yield Rejects(reason, count, notes, helping, near, others)
+        yield Rejects(reason, meaning_of(reason, manifest), count, notes, helping, near, others)
 
 
 def _notes_by_cause(
-    reason: Drop, count: int, settings: Mapping[str, Any], findings: Findings
+    reason: str, count: int, settings: Mapping[str, Any], findings: Findings
 ) -> Iterator[str]:
     """For the reasons that have several causes, each with its own remedy."""
-    if reason is Drop.TOO_FEW_IMAGES:
+    if reason == Drop.TOO_FEW_IMAGES:
         causes = [
             f"{groups:,} lost photos mostly as {cause}"
             if cause
@@ -66,7 +68,7 @@ def _notes_by_cause(
         ]
         needed = f"A group needs {settings['groups']['min_images']} photos."
         yield f"{needed} Of these groups, {'; '.join(causes)}." if causes else needed
-    elif reason is Drop.NOT_MULTI_PRODUCT:
+    elif reason == Drop.NOT_MULTI_PRODUCT:
         limit = THRESHOLDS[reason]
         if cards := findings.sums[PAGES_UNDER + MIN_CARDS.setting]:
             yield f"Fewer product cards than {MIN_CARDS.stated(settings)}: {cards:,}."
@@ -74,22 +76,22 @@ def _notes_by_cause(
             yield f"Too few signs of a listing: {signs:,}. {limit.hint(settings)}"
         if neither := count - cards - signs:
             yield f"Neither the cards nor the signs of a listing: {neither:,}."
-    elif reason is Drop.NOT_SHOPPING:
+    elif reason == Drop.NOT_SHOPPING:
         if classified := findings.sums[PAGES_UNDER + MIN_CATEGORY.setting]:
             yield f"In none of google.categories: {classified:,}. {MIN_CATEGORY.hint(settings)}"
         if signs := count - classified:
             yield f"Too few signs of a shop: {signs:,}. {THRESHOLDS[reason].hint(settings)}"
 
 
-def _hints(reason: Drop, settings: Mapping[str, Any], has_advice: bool) -> Iterator[str]:
+def _hints(reason: str, settings: Mapping[str, Any], has_advice: bool) -> Iterator[str]:
     threshold = None if reason in _SEVERAL_CAUSES else THRESHOLDS.get(reason)
-    if reason is Drop.UNSAFE and threshold:
+    if reason == Drop.UNSAFE and threshold:
         yield f"The limit is {threshold.stated(settings)}."
         if settings["vision"]["backend"] == "google":
             yield f"For Google's SafeSearch it is google.adult = {settings['google']['adult']}."
-    elif reason is Drop.UNGROUNDED and settings["grounding"]["top_labels"] == LABELS_PER_PHOTO:
+    elif reason == Drop.UNGROUNDED and settings["grounding"]["top_labels"] == LABELS_PER_PHOTO:
         yield "grounding.top_labels is at its highest."
-    elif reason is Drop.NOT_IN_CRAWL and settings["fetch"]["enabled"]:
+    elif reason == Drop.NOT_IN_CRAWL and settings["fetch"]["enabled"]:
         yield "--fetch requests no photo that is blocked, or that its group could not use."
     elif threshold and not has_advice:
         yield threshold.hint(settings)

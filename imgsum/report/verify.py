@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from imgsum.report.copies import Copies, StoredPhoto
 from imgsum.schemas.columns import stored_columns
-from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.manifest import Manifest, Shard, Tally
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, TABLES, Row
@@ -221,7 +221,7 @@ def _check_audit(root: str, manifest: Manifest, check: Check) -> bool:
     for kind, tally in manifest.counts.items() if paths else ():
         if kind is Kind.PAGE and not manifest.settings["output"]["other_pages"]:
             continue
-        for reason in sorted({*tally.dropped, *(Drop(r) for k, r in rows if k == kind)}):
+        for reason in sorted({*tally.dropped, *(r for k, r in rows if k == kind)}):
             listed, counted = rows[kind, reason], tally.dropped.get(reason, 0)
             if listed != counted:
                 check.fail(f"{kind}s dropped as {reason}: {counted:,}, and audit/ lists {listed:,}")

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from imgsum.schemas.credentials import recorded_name, recorded_values
-from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.drops import Kind
 from imgsum.schemas.estimate import Estimate
 from imgsum.schemas.samples import Split
 from imgsum.schemas.vision import EmbeddingModel
@@ -20,7 +20,7 @@ class Tally(BaseModel):
 
     found: int = 0
     kept: int = 0
-    dropped: dict[Drop, int] = {}
+    dropped: dict[str, int] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,7 +164,3 @@ class Manifest(BaseModel):
             return self.copies_sought
         # Format 1 looked for none. An export of format 2 that holds photos had all of them.
         return self.format_version > 1 and (not self.is_export or self.settings["output"]["pixels"])
-
-    def meaning(self, reason: Drop) -> str:
-        stated = (step.reasons[reason] for step in self.steps if reason in step.reasons)
-        return reason.meaning or next(stated, "")

@@ -30,7 +30,7 @@ class Page(Record):
     """Parallel to `products`, in `currency`; None where a card has none."""
     currency: str | None = None
     """The ISO 4217 code of the prices."""
-    drop_reason: Drop | None = None
+    drop_reason: str | None = None
     drop_detail: str = ""
     id: str = ""
     """Tells apart two captures of one URL."""
@@ -58,7 +58,7 @@ class Page(Record):
     @property
     def is_usable_shop(self) -> bool:
         """An English shop page that has not opted out: a source of pairs, and perhaps a group."""
-        return bool(self.english and self.shopping) and self.drop_reason is not Drop.OPTED_OUT
+        return bool(self.english and self.shopping) and self.drop_reason != Drop.OPTED_OUT
 
     @property
     def photo_urls(self) -> list[list[str]]:

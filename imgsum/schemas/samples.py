@@ -1,12 +1,21 @@
 """A group or a pair on its way into the dataset."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Self
 
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.record import Record
 from imgsum.schemas.text import Evidence, Removal
 from imgsum.schemas.vision import Grounding
+
+
+def merged_columns(before: str | None, added: str | None) -> str | None:
+    """Each is a JSON object, or None."""
+    return (
+        json.dumps(json.loads(before) | json.loads(added)) if before and added else before or added
+    )
 
 
 class Split(StrEnum):
@@ -51,7 +60,7 @@ class Photo(Record):
     unsafe: float | None = None
     fit: float | None = None
     step_columns: str | None = None
-    """The columns that users' steps added, as a JSON object."""
+    """The columns that steps added, as a JSON object."""
     unstripped_sha256: str = ""
     """Of the JPEG before its metadata was rewritten, where that changed it."""
 
@@ -68,6 +77,10 @@ class Photo(Record):
     def identity(self) -> str:
         """Equal for copies of one photo."""
         return self.copy_of or self.original
+
+    def with_columns(self, **values: object) -> Self:
+        """With values for the columns that a step has declared."""
+        return replace(self, step_columns=merged_columns(self.step_columns, json.dumps(values)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +109,7 @@ class Sample(Record):
     evidence: Evidence | None = None
     """What the page says about itself, until the texts are cleaned and grounded."""
     step_columns: str | None = None
-    """The columns that users' steps added, as a JSON object."""
+    """The columns that steps added, as a JSON object."""
     dataset: str = ""
     """For a published row: its dataset's place among an export's inputs."""
 
@@ -114,18 +127,22 @@ class Sample(Record):
         pixels = sum(photo.width * photo.height for photo in self.photos)
         return -pixels, self.page_url, self.source, self.id
 
-    def drop(self, reason: Drop, detail: str = "", value: float | None = None) -> list[Dropped]:
+    def with_columns(self, **values: object) -> Self:
+        """With values for the columns that a step has declared."""
+        return replace(self, step_columns=merged_columns(self.step_columns, json.dumps(values)))
+
+    def drop(self, reason: str, detail: str = "", value: float | None = None) -> list[Dropped]:
         """The audit rows for this sample, and for the photos that a group takes with it."""
         urls = self.image_urls
         if self.kind is Kind.PAIR:
             return [Dropped(Kind.PAIR, urls[0], reason, detail, self.page_url, value)]
         return [
             Dropped(Kind.GROUP, self.page_url, reason, detail, self.page_url, value),
-            *(self.drop_photo(url, Drop.GROUP_DROPPED, reason.value) for url in urls),
+            *(self.drop_photo(url, Drop.GROUP_DROPPED, str(reason)) for url in urls),
         ]
 
     def drop_photo(
-        self, url: str, reason: Drop, detail: str = "", value: float | None = None
+        self, url: str, reason: str, detail: str = "", value: float | None = None
     ) -> Dropped:
         """The audit row for one photo. A pair goes with its photo."""
         kind = Kind.PAIR if self.kind is Kind.PAIR else Kind.IMAGE

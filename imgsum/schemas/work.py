@@ -113,14 +113,14 @@ class StepAnnotation(Record):
     """What a user's step made of a photo."""
 
     key: str
-    reason: Drop | None = None
+    reason: str | None = None
     detail: str = ""
     step_columns: str | None = None
     replacement: Probe | None = None
 
     @property
     def error(self) -> str | None:
-        return self.detail if self.reason is Drop.STEP_FAILED else None
+        return self.detail if self.reason == Drop.STEP_FAILED else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -64,7 +64,7 @@ def _opens(path: str | os.PathLike[str]) -> bool:
 
 
 def default_embedding() -> EmbeddingModel:
-    from imgsum.models.local_vision import embedding_model
+    from imgsum.models.siglip.identity import embedding_model
 
     return embedding_model(VisionSettings())
 
@@ -74,7 +74,8 @@ class Embedder:
 
     def __init__(self, wanted: EmbeddingModel) -> None:
         # Slow to import, and training never needs it.
-        from imgsum.models.local_vision import LocalVision, embedding_model
+        from imgsum.models.local_vision import LocalVision
+        from imgsum.models.siglip.identity import embedding_model
 
         name = wanted.name
         if not (os.path.isabs(name) or Path(name).expanduser().is_dir()):

@@ -94,7 +94,7 @@ def load_file(loading: Loading, file: SourceFile) -> Unit:
 
 def _load_pages(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
     for page in read_table(files.join(file.folder, file.path), Page):
-        opted_out = page.drop_reason is Drop.OPTED_OUT
+        opted_out = page.drop_reason == Drop.OPTED_OUT
         if is_capture(page):
             unit.add(LOADED_HISTORY, Sighting("capture", name_of(page.url), page.date, opted_out))
         if page.photo_urls and not opted_out:
@@ -110,7 +110,7 @@ def _load_history(_: Loading, file: SourceFile, unit: UnitWriter) -> None:
 def _load_audit(_: Loading, file: SourceFile, unit: UnitWriter) -> None:
     """Formats 1 and 2 have no history, and tell of a photo's opt-out only here."""
     for row in read_table(files.join(file.folder, file.path), Dropped):
-        if row.reason is Drop.OPTED_OUT and row.kind in (Kind.IMAGE, Kind.PAIR):
+        if row.reason == Drop.OPTED_OUT and row.kind in (Kind.IMAGE, Kind.PAIR):
             for sighting in photo_sightings(row.url):
                 unit.add(LOADED_HISTORY, sighting)
 

@@ -33,7 +33,7 @@ def probe_part(task: Task, root: str, settings: Settings) -> Unit:
     key = digest(PROBE_VERSION, part_id(task[0]), task[1], settings.values_of(PROBE_SETTINGS))
     prefix = f"{PROBE_FOLDER}/{key[:16]}"
     return finished(root, prefix) or guarded(
-        _probe_in_place, task, root, prefix, settings, limits=settings.records, owner=root
+        _probe_in_place, task, root, prefix, settings.shared(), limits=settings.records, owner=root
     )
 
 

@@ -52,7 +52,7 @@ def page_prefix(part: Part) -> str:
 
 def scan_part(part: Part, root: str, settings: Settings) -> Unit:
     return finished(root, f"{scan_folder(settings)}/{part_id(part)}") or guarded(
-        scan_in_place, part, root, settings, limits=settings.records, owner=root
+        scan_in_place, part, root, settings.shared(), limits=settings.records, owner=root
     )
 
 
@@ -75,7 +75,7 @@ def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> Non
         unit.counts["found/record"] += 1
         if isinstance(record, Dropped):
             unit.add(AUDIT, record)
-            if record.reason is Drop.FILE_DAMAGED:
+            if record.reason == Drop.FILE_DAMAGED:
                 unit.counts[f"damaged/{part.path}"] = 1
             continue
         entries = attempt(_entries, record, name)
@@ -118,7 +118,7 @@ def _store_page(page: Page, unit: UnitWriter, keep_others: bool) -> None:
         unit.add(SHOP_PAGES, page)
         unit.counts["shown"] += max(len(page.products), len(page.alt_images))
         return
-    opted_out = page.drop_reason is Drop.OPTED_OUT
+    opted_out = page.drop_reason == Drop.OPTED_OUT
     if is_capture(page):
         unit.add(VISITS, Visit(page.url, page.date, opted_out))
     # A later merge with an older dataset must see the opt-outs.

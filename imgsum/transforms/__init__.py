@@ -1,4 +1,4 @@
-"""The recipe as Beam transforms. docs/python.md shows how they fit together."""
+"""The steps, one a module. The names here are for users' own pipelines: see docs/python.md."""
 
 from imgsum.engine.tables import WriteUnits
 from imgsum.models.backends import language_backend, vision_backend
@@ -12,22 +12,21 @@ from imgsum.storage.work_tables import (
     SAMPLES,
     SHOP_PAGES,
 )
-from imgsum.transforms.annotate import Annotate, photo_questions
 from imgsum.transforms.block import RemoveBlocked
-from imgsum.transforms.captures import ScanParts
-from imgsum.transforms.choose_photos import ChoosePhotos, ProbeImages
-from imgsum.transforms.duplicates import CapSites, Deduplicate, SplitBySite
-from imgsum.transforms.grounding import KeepGrounded, KeepSafe
-from imgsum.transforms.locate import LocateImages
+from imgsum.transforms.captions import CleanCaptions, caption_questions
+from imgsum.transforms.choose_photos import ChoosePhotos
+from imgsum.transforms.common.annotate import Annotate, photo_questions
+from imgsum.transforms.common.locate import LocateImages
+from imgsum.transforms.common.probes import ProbeImages
+from imgsum.transforms.grounding import KeepGrounded
+from imgsum.transforms.newest_captures import ReadUnits
 from imgsum.transforms.propose import ProposeSamples
-from imgsum.transforms.read_units import ReadUnits
+from imgsum.transforms.safety import KeepSafe
+from imgsum.transforms.scan import ScanParts
 from imgsum.transforms.shards import WriteShards
-from imgsum.transforms.texts import (
-    CleanCaptions,
-    SummarizeTitles,
-    caption_questions,
-    title_questions,
-)
+from imgsum.transforms.site_cap import CapSites
+from imgsum.transforms.splits import Deduplicate, SplitBySite
+from imgsum.transforms.summaries import SummarizeTitles, title_questions
 
 __all__ = [
     "ALIASES",

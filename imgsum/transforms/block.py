@@ -1,13 +1,14 @@
 """Finds all that a block list stands for, and removes it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import apache_beam as beam
 
+from imgsum.engine.jobs import Checkpoint
 from imgsum.engine.joins import Join, LookupEach, keyed
 from imgsum.engine.tables import Generate
 from imgsum.engine.transform import Rows, Transform
@@ -24,11 +25,66 @@ from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.dataset import GroupSettings
 from imgsum.schemas.work import Probe
+from imgsum.storage import files
 from imgsum.storage.block_file import stored_block_list
-from imgsum.transforms.outcomes import ApplyRule, Outcomes
+from imgsum.storage.work_tables import JUDGED_PAGES, LOADED_PAGES, MATCHES, OTHER_PAGES, PROBES
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.outcomes import ApplyRule
+from imgsum.transforms.common.step import Step
 
 
-class FindBlocked(Transform):
+class RemoveBlocked(Step):
+    """Removes the pages and photos that the block list stands for.
+
+    From samples, probes and perhaps pages: outcomes, with the "matches" that were found. The probes
+    tell which photo a blocked URL holds, and the pages its other URLs. Workers read the list from
+    `path`.
+    """
+
+    version = 3
+    reads = ("groups.min_images",)
+    reasons = {
+        Drop.BLOCKED: "the block list names it",
+    }
+
+    def __init__(self, path: str, settings: Settings, *, rows_only: bool = False) -> None:
+        super().__init__(settings)
+        self.path, self.rows_only = path, rows_only
+
+    @classmethod
+    def for_build(cls, build: Build) -> Sequence[Step]:
+        return (
+            [cls(build.block, build.settings, rows_only=bool(build.export))] if build.block else []
+        )
+
+    def expand(self, inputs: tuple[Any, ...]) -> Any:
+        (samples, probes, *pages), path, limits = inputs, self.path, self.settings.groups
+        every_page = pages | "Pages" >> beam.Flatten(pipeline=samples.pipeline)
+        matches = (samples, probes, every_page) | _FindBlocked(path, self.rows_only)
+        outcomes = (
+            (samples, keyed(matches, "ByName", lambda match: match.name))
+            | LookupEach(_names_in)
+            | ApplyRule(lambda j: _unblocked(j[0], j[1], stored_block_list(path), limits))
+        )
+        return {**outcomes, "matches": matches}
+
+    def run(self, flow: Flow) -> None:
+        tables = [LOADED_PAGES] if flow.build.export else [JUDGED_PAGES, OTHER_PAGES]
+        flow.take(outcomes := (flow.rows, flow.read(PROBES), *map(flow.read, tables)) | self)
+        flow.write(MATCHES, outcomes["matches"])
+
+    def finish(self, build: Build, job: Checkpoint) -> None:
+        """The dataset remembers the matches, and the next job leaves them out of every file."""
+        matches = {row for unit in job.units() for row in unit.rows(build.root, MATCHES)}
+        build.removing = replace(build.removing, block=build.removing.block.with_matches(matches))
+        build.removing.store()
+
+    def key(self, build: Build) -> object:
+        return files.name_of(self.path)
+
+
+class _FindBlocked(Transform):
     """From samples, probes and pages: a `Match` for all that the entries of the list at `path`
     stand for. That is each size and copy of their photos, and each URL of their listings."""
 
@@ -142,37 +198,19 @@ def _same_listings(_: str, groups: Iterable[_Listing]) -> Iterator[Match]:
         yield from (Match(e, name_of(url)) for e, n in shared.items() if 2 * n > len(photos))
 
 
-def unblocked(
-    sample: Sample, block: BlockList, limits: GroupSettings, copies: Iterable[str] = ()
+def _names_in(sample: Sample) -> list[str]:
+    return [name_of(sample.page_url), *photo_names(*(photo.original for photo in sample.photos))]
+
+
+def _unblocked(
+    sample: Sample, matched: Container[str], block: BlockList, limits: GroupSettings
 ) -> Iterable[Outcome]:
-    """`copies` are the names of further photos to remove."""
-    if block.names(sample.page_url):
+    if block.names(sample.page_url) or name_of(sample.page_url) in matched:
         return sample.drop(Drop.BLOCKED)
     blocked = {
         photo.sha256: ""
         for photo in sample.photos
         if block.names(photo.url, photo.sha256, photo.original, photo.unstripped)
-        or photo_names(photo.original)[0] in copies
+        or photo_names(photo.original)[0] in matched
     }
     return without_photos(sample, blocked, Drop.BLOCKED, limits)
-
-
-class RemoveBlocked(Transform):
-    """The samples less the blocked pages and photos. The probes tell which photo a blocked URL
-    holds, so that it goes under any URL and at any size. Workers read the list from `path`."""
-
-    def __init__(self, path: str, settings: Settings) -> None:
-        super().__init__()
-        self._path, self._settings = path, settings
-
-    def expand(self, inputs: tuple[Rows[Sample], Rows[Probe]]) -> Outcomes:
-        (samples, probes), path, limits = inputs, self._path, self._settings.groups
-        no_pages: Any = samples.pipeline | Generate(lambda: ())
-        found = keyed((samples, probes, no_pages) | FindBlocked(path), "Found", lambda m: m.name)
-        return (
-            (samples, found)
-            | LookupEach(lambda sample: photo_names(*(p.original for p in sample.photos)))
-            | ApplyRule(
-                lambda joined: unblocked(joined[0], stored_block_list(path), limits, joined[1])
-            )
-        )

@@ -1,116 +1,135 @@
-"""Finds out which of the wanted images are usable, and gives each sample its own."""
+"""Gives each sample the usable photos among those that it wants."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import islice
-from typing import Any
+import math
+from collections.abc import Iterator
 
-import apache_beam as beam
-
-from imgsum.engine.joins import Join, LookupEach, keyed, least
-from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
-from imgsum.extract.html.photo_urls import photo_identity
-from imgsum.fetch.log import is_page_key, page_key
+from imgsum.engine.guard import stop_children
+from imgsum.engine.jobs import Checkpoint
+from imgsum.engine.progress import Gauge
+from imgsum.engine.transform import Rows
 from imgsum.filters.samples import choose_photos
-from imgsum.filters.urls import url_key
-from imgsum.schemas.crawl import Part
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.work import Capture, Failure, Probe
-from imgsum.storage.units import Unit
-from imgsum.tasks.probe import probe_part
-from imgsum.tasks.scan import part_id
-from imgsum.transforms.fetch import wanted_and_page_keys
-from imgsum.transforms.locate import wanted_keys
-from imgsum.transforms.outcomes import ApplyRule, Outcomes
+from imgsum.schemas.work import Capture, Probe
+from imgsum.tasks.probe import PROBE_SETTINGS, PROBE_VERSION
+from imgsum.transforms.common.advice import DEFAULTS, Change, Threshold
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.fetched import stored_downloads
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.outcomes import ApplyRule, Outcomes
+from imgsum.transforms.common.probes import WithProbes, parts_probed, probed
+from imgsum.transforms.common.step import Step
 
 
-class ProbeImages(Transform):
-    """From located captures, and the parts: a `Unit` of probes for each part that holds any."""
+class ChoosePhotos(Step):
+    """Takes the largest usable photo of each product, and keeps the groups that have enough.
 
-    def __init__(self, root: str, settings: Settings, *, pool: object = None) -> None:
-        super().__init__()
-        self._probe = partial(probe_part, root=root, settings=settings)
+    From samples, probes and located captures: outcomes.
+    """
 
-    def expand(self, inputs: tuple[Rows[Capture], Rows[Part]]) -> Rows[Unit]:
-        captures, parts = inputs
-        held = captures | "Held" >> beam.Filter(lambda capture: not capture.failure)
-        by_part = keyed(held, "ByPart", lambda capture: capture.part)
-        return (
-            (by_part, keyed(parts, "ById", part_id))
-            | Join(_task)
-            | MapUnits(self._probe, threads=CORES)
-        )
-
-
-def _task(_: str, captures: Iterable[Capture], parts: Iterable[Part]) -> Iterator[Any]:
-    if wanted := sorted((c.ordinal, c.record_key or "", c.key) for c in captures):
-        yield from ((part, wanted) for part in islice(parts, 1))
-
-
-class WithProbes(Transform):
-    """From samples, probes and located captures: (sample, the probe of each wanted URL). An
-    opt-out on one size of a photo fails all its sizes. With `shop_refusals`, a failed capture under
-    a page's key fails all of that page's photos."""
-
-    def __init__(self, shop_refusals: bool = False) -> None:
-        super().__init__()
-        self._shop_refusals = shop_refusals
-
-    def expand(self, inputs: tuple[Rows[Sample], Rows[Probe], Rows[Capture]]) -> Any:
-        samples, probes, captures = inputs
-        failed = captures | "Failed" >> beam.FlatMap(
-            lambda capture: [Probe(capture.key, failure=capture.failure)] if capture.failure else []
-        )
-        known = (probes, failed) | beam.Flatten()
-        sizes = samples | "Sizes" >> beam.FlatMap(_sizes), known | "Out" >> beam.FlatMap(_opt_outs)
-        every = (known, sizes | "OtherSizes" >> Join(_refused_sizes)) | "Every" >> beam.Flatten()
-        joined = samples, keyed(every, "ByKey")
-        if not self._shop_refusals:
-            return joined | LookupEach(wanted_keys, _opt_outs_first)
-        found = joined | LookupEach(wanted_and_page_keys, _opt_outs_first)
-        return found | beam.MapTuple(_unless_refused)
-
-
-def is_opted_out(row: Capture | Probe) -> bool:
-    return row.failure is not None and row.failure.reason is Drop.OPTED_OUT
-
-
-def _sizes(sample: Sample) -> Iterator[tuple[str, list[str]]]:
-    for urls in sample.wanted:
-        keys = [url_key(url) for url in urls]
-        yield from ((identity, keys) for identity in set(map(photo_identity, keys)))
-
-
-def _opt_outs(probe: Probe) -> Iterator[tuple[str, Failure | None]]:
-    if is_opted_out(probe) and not is_page_key(probe.key):
-        yield photo_identity(probe.key), probe.failure
-
-
-def _refused_sizes(
-    _: str, photos: Iterable[list[str]], opt_outs: Iterable[Failure]
-) -> Iterator[Probe]:
-    if failure := least(opt_outs, repr):
-        yield from (Probe(key, failure=failure) for keys in photos for key in keys)
-
-
-def _opt_outs_first(probe: Probe) -> tuple[bool, str]:
-    return not is_opted_out(probe), repr(probe)
-
-
-def _unless_refused(sample: Sample, probes: dict[str, Probe]) -> tuple[Sample, dict[str, Probe]]:
-    refusal = probes.get(page_key(sample.page_url))
-    return sample, dict.fromkeys(wanted_keys(sample), refusal) if refusal else probes
-
-
-class ChoosePhotos(Transform):
-    """From samples, probes and located captures: the samples that have enough usable photos."""
-
-    def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self._settings = settings
+    version = PROBE_VERSION
+    reads = *PROBE_SETTINGS, "groups", "strict"
+    reasons = {
+        Drop.NOT_IN_CRAWL: "the crawl does not hold the image",
+        Drop.NOT_JPEG: "the bytes are not a JPEG",
+        Drop.IMAGE_BROKEN: "the JPEG does not decode whole",
+        Drop.NOT_A_PHOTO: "the image is a graphic or a placeholder",
+        Drop.IMAGE_TOO_SMALL: "a side is too short",
+        Drop.IMAGE_TOO_NARROW: "the aspect ratio is too high",
+        Drop.IMAGE_TOO_LARGE: "the image has more pixels than the limit",
+        Drop.IMAGE_REPEATED: "the group already holds this photo",
+        Drop.GROUP_FULL: "the group already holds its most photos",
+        Drop.FAILING_IMAGE: "a photo failed, and strict reading drops its group",
+    }
+    thresholds = {
+        Drop.IMAGE_TOO_SMALL: Threshold("images.min_side", True),
+        Drop.IMAGE_TOO_NARROW: Threshold("images.max_aspect", False),
+        Drop.IMAGE_TOO_LARGE: Threshold("images.max_pixels", False),
+        Drop.GROUP_FULL: Threshold("groups.max_images"),
+    }
 
     def expand(self, inputs: tuple[Rows[Sample], Rows[Probe], Rows[Capture]]) -> Outcomes:
-        settings = self._settings
+        settings = self.settings
         return inputs | WithProbes() | ApplyRule(lambda j: choose_photos(j[0], j[1], settings))
+
+    def run(self, flow: Flow) -> None:
+        flow.take(probed(flow) | self)
+
+    def finish(self, build: Build, job: Checkpoint) -> None:
+        stop_children(build.root)  # No later step reads archives.
+
+    def key(self, build: Build) -> object:
+        return stored_downloads(build)
+
+    def gauge(self, build: Build) -> Gauge:
+        return parts_probed(build)
+
+    @classmethod
+    def advice(cls, settings: Settings) -> Iterator[Change]:
+        yield from _photo_advice(settings)
+        yield from _group_advice(settings)
+
+
+def _photo_advice(settings: Settings) -> Iterator[Change]:
+    """Each limit goes back to its default, or from there one modest step further."""
+    if not settings.images.convert:
+        yield Change(
+            "convert",
+            "Also take PNG, WebP and AVIF photos",
+            "They are stored as JPEG. The paper's recipe takes JPEG files only.",
+            (Drop.NOT_JPEG,),
+            flag="--convert-images",
+            keeps_photo=lambda row: bool(row.value),
+        )
+    now, default = settings.images, DEFAULTS.images
+    if side := next((n for n in (default.min_side, 64) if n < now.min_side), None):
+        yield Change(
+            "images.min_side",
+            "Take smaller photos",
+            f"Sides must now be over {now.min_side} px. Small images are more often icons.",
+            (Drop.IMAGE_TOO_SMALL,),
+            setting=("images.min_side", side),
+            keeps_photo=lambda row: (row.value or 0) > side,
+        )
+    if aspect := next((n for n in (default.max_aspect, 4.0) if n > now.max_aspect), None):
+        yield Change(
+            "images.max_aspect",
+            "Take narrower photos",
+            f"The limit is now {now.max_aspect:g} to 1. Narrow images are more often banners.",
+            (Drop.IMAGE_TOO_NARROW,),
+            setting=("images.max_aspect", aspect),
+            keeps_photo=lambda row: (row.value or math.inf) <= aspect,
+        )
+    if now.max_pixels < default.max_pixels:
+        yield Change(
+            "images.max_pixels",
+            "Take larger photos",
+            f"The limit is now {now.max_pixels:,} pixels. Larger photos take more memory.",
+            (Drop.IMAGE_TOO_LARGE,),
+            setting=("images.max_pixels", default.max_pixels),
+            keeps_photo=lambda row: (row.value or math.inf) <= default.max_pixels,
+        )
+
+
+def _group_advice(settings: Settings) -> Iterator[Change]:
+    now, default = settings.groups, DEFAULTS.groups
+    if now.max_images < default.max_images:
+        yield Change(
+            "groups.max_images",
+            "Keep more photos of each group",
+            f"A group now keeps its first {now.max_images}.",
+            (Drop.GROUP_FULL,),
+            setting=("groups.max_images", default.max_images),
+            keeps_photo=lambda row: True,
+            most_photos=default.max_images - now.max_images,
+        )
+    if settings.strict:
+        yield Change(
+            "strict",
+            "Drop a failing photo, not its whole group",
+            "Strict reading follows the paper to the letter, in other steps too.",
+            (Drop.FAILING_IMAGE,),
+            setting=("strict", False),
+            keeps_group=lambda row, photos: photos >= now.min_images,
+        )

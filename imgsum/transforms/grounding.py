@@ -1,78 +1,118 @@
-"""Keeps the samples whose photos are safe, and whose text names what they show."""
+"""Checks that each summary and caption names what its photos show."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from typing import Any
 
-from imgsum.engine.cache import Cache, annotation_rank
-from imgsum.engine.joins import LookupEach, keyed
+import apache_beam as beam
+
+from imgsum.engine.cache import AnnotatedOnce, Cache
 from imgsum.engine.local_runner import raise_if_stopped
-from imgsum.engine.transform import MapUnits, Rows, Transform
-from imgsum.filters.grounding import Claim, ground_all, ungrounded_detail
-from imgsum.filters.rule_failures import judged
-from imgsum.filters.samples import safe_photos
+from imgsum.engine.tables import ReadUnits, WriteUnits
+from imgsum.engine.transform import Rows
+from imgsum.filters.grounding import Claim, GroundingSettings, ground_all, ungrounded_detail
 from imgsum.models.backends import Backend
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.ids import digest
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.settings.google import LIKELIHOODS
 from imgsum.schemas.vision import Grounding, PhotoFacts
-from imgsum.schemas.work import GroundingAnnotation, GroundingRequest, PhotoAnnotation
-from imgsum.storage import files
+from imgsum.schemas.work import GroundingAnnotation, GroundingRequest
 from imgsum.storage.packs import PackWriter, read_vector
 from imgsum.storage.shards.rows import LABELS_KEPT
-from imgsum.storage.units import Unit, UnitWriter, once
-from imgsum.storage.work_tables import AUDIT, GROUNDINGS, SAMPLES
-from imgsum.transforms.outcomes import ApplyRule, Outcomes
+from imgsum.storage.units import Table, Unit
+from imgsum.storage.work_tables import AUDIT, GROUNDINGS, SAMPLES, UNGROUNDED
+from imgsum.transforms.common.advice import Change, Threshold
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.outcomes import ApplyRule
+from imgsum.transforms.common.step import Step
 
 _AT_ONCE = 32
 
 
-def safety_settings(settings: Settings) -> Settings:
-    """For Google's scores, which stand for likelihoods and have a threshold of their own."""
-    if settings.vision.backend != "google":
-        return settings
-    safety = settings.safety.model_copy(update={"threshold": LIKELIHOODS[settings.google.adult]})
-    return settings.model_copy(update={"safety": safety})
+class KeepGrounded(Step):
+    """Keeps the groups and pairs whose text names what their photos show.
 
+    From units of labelled samples: units in `folder` of those that are kept, and of the audit of
+    the rest. Without an `embedder`, a word must match a label.
+    """
 
-class KeepSafe(Transform):
-    """From samples, and the annotations of their `photo_questions`: the safe ones, labelled."""
+    version = 4
+    section = "grounding"
+    options: GroundingSettings
+    reads = ("strict",)
+    reasons = {
+        Drop.UNGROUNDED: "the text does not name what the photos show",
+    }
+    thresholds = {Drop.UNGROUNDED: Threshold("grounding.top_labels", True)}
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self._settings = settings
+    def __init__(
+        self, root: str, folder: str, settings: Settings, embedder: Backend | None
+    ) -> None:
+        super().__init__(settings)
+        self.root, self.folder = root, folder
+        self.embedder = None if settings.strict or (embedder and embedder.meter) else embedder
 
-    def expand(self, inputs: tuple[Rows[Sample], Rows[PhotoAnnotation]]) -> Outcomes:
-        samples, annotations = inputs
-        settings = safety_settings(self._settings)
-        return (
-            (samples, keyed(annotations, "ByKey"))
-            | LookupEach(lambda sample: [p.unstripped for p in sample.photos], annotation_rank)
-            | ApplyRule(lambda joined: safe_photos(joined[0], joined[1], settings))
+    @classmethod
+    def for_build(cls, build: Build) -> Sequence[Step]:
+        embedder = build.backends.get("google-vision") or build.backends["vision"]
+        return [cls(build.root, "", build.settings, embedder)]
+
+    def expand(self, units: Rows[Unit]) -> Rows[Unit]:
+        model = self.embedder and (self.embedder.identity, self.embedder.labelling)
+        key = digest(self.version, self.options, model)
+        cache = _GroundingCache(self.root, key, self.options, self.embedder)
+        judged = (
+            units
+            | ReadUnits(self.root, SAMPLES)
+            | "Ground" >> AnnotatedOnce(cache, _requests)
+            | "Fits" >> beam.MapTuple(lambda sample, found: with_grounding(sample, found.grounding))
         )
+        outcomes = judged | ApplyRule(if_grounded)
+        # The report shows these with their photos.
+        ungrounded = judged | beam.Filter(lambda s: not (s.grounding.holds or s.grounding.error))
+        tables: dict[Table[Any], Any] = {
+            SAMPLES: outcomes["kept"],
+            AUDIT: outcomes["dropped"],
+            UNGROUNDED: ungrounded,
+        }
+        written = [rows | WriteUnits(self.root, self.folder, t) for t, rows in tables.items()]
+        return written | beam.Flatten()
+
+    def run(self, flow: Flow) -> None:
+        self.folder = flow.plan.checkpoint.folder
+        units = flow.rows | "Labelled" >> WriteUnits(self.root, self.folder, SAMPLES) | self
+        flow.plan.keep(units | "Rejects" >> beam.Filter(lambda unit: not unit.has(SAMPLES)))
+        flow.rows = units | "Grounded" >> ReadUnits(self.root, SAMPLES)
+
+    @classmethod
+    def advice(cls, settings: Settings) -> Iterator[Change]:
+        now = cls.options_in(settings)
+        for key in ("min_photos", "min_share"):
+            if getattr(now, key) > getattr(GroundingSettings(), key):
+                yield _back_to_default(now, key)
 
 
-def grounding_requests(sample: Sample) -> list[GroundingRequest]:
-    """The key holds all that `ground` reads. A photo's labels follow from its hash."""
-    photos = [(photo.sha256, photo.name) for photo in sample.photos]
+def _requests(sample: Sample) -> list[GroundingRequest]:
+    """The key holds all that `ground` reads of the sample."""
+    photos = [(photo.sha256, photo.name, photo.labels) for photo in sample.photos]
     return [GroundingRequest(digest(sample.kind, sample.text, photos), sample)]
 
 
 def ground(
-    samples: Sequence[Sample], root: str, settings: Settings, embedder: Backend | None
+    samples: Sequence[Sample], root: str, settings: GroundingSettings, embedder: Backend | None
 ) -> list[Grounding]:
     """Without an `embedder`, a word must match a label."""
     raise_if_stopped()
     claims = [_claim(sample, root, bool(embedder)) for sample in samples]
     photos = (photo for claim in claims for photo in claim.photos)
     if embedder is None or all(photo.embedding is None for photo in photos):
-        return ground_all(claims, None, settings.grounding)
+        return ground_all(claims, None, settings)
     vision = embedder.open()
     rivals = vision.rivals if embedder.is_built_in else None
-    return ground_all(claims, getattr(vision, "embed_texts", None), settings.grounding, rivals)
+    return ground_all(claims, getattr(vision, "embed_texts", None), settings, rivals)
 
 
 def _claim(sample: Sample, root: str, with_embeddings: bool) -> Claim:
@@ -107,8 +147,10 @@ def if_grounded(sample: Sample) -> list[Outcome]:
     return [*sample.drop(Drop.UNGROUNDED, ungrounded_detail(sample), sample.grounding.photos)]
 
 
-class GroundingCache(Cache):
-    def __init__(self, root: str, key: str, settings: Settings, embedder: Backend | None) -> None:
+class _GroundingCache(Cache):
+    def __init__(
+        self, root: str, key: str, settings: GroundingSettings, embedder: Backend | None
+    ) -> None:
         super().__init__(root, f"grounding-{key[:12]}", GROUNDINGS)
         self._ground = partial(ground, root=root, settings=settings, embedder=embedder)
 
@@ -121,35 +163,19 @@ class GroundingCache(Cache):
             yield from (GroundingAnnotation(r.key, g) for r, g in zip(some, found, strict=True))
 
 
-class KeepGrounded(Transform):
-    """From `Unit`s of labelled samples: a `Unit` for each in `folder`, with the grounded samples
-    and the audit of the rest."""
+def _back_to_default(now: GroundingSettings, key: str) -> Change:
+    value = getattr(GroundingSettings(), key)
+    then = now.model_copy(update={key: value})
 
-    def __init__(
-        self,
-        root: str,
-        folder: str,
-        settings: Settings,
-        embedder: Backend | None,
-        *,
-        pool: object = None,
-    ) -> None:
-        super().__init__()
-        embedder = None if embedder and embedder.meter else embedder
-        self._ground = partial(_ground_unit, root, folder, settings, embedder)
+    def keeps(row: Dropped, photos: int) -> bool:
+        share = round(then.min_share * photos, 6)
+        return (row.value or 0) >= max(1, share, min(then.min_photos, photos))
 
-    def expand(self, units: Rows[Unit]) -> Rows[Unit]:
-        return units | MapUnits(self._ground)
-
-
-def _ground_unit(
-    root: str, folder: str, settings: Settings, embedder: Backend | None, source: Unit
-) -> Unit:
-    def work(unit: UnitWriter) -> None:
-        samples = source.rows(root, SAMPLES)
-        while some := list(islice(samples, _AT_ONCE)):
-            for sample in map(with_grounding, some, ground(some, root, settings, embedder)):
-                for row in judged(sample, if_grounded):
-                    unit.add(AUDIT, row) if isinstance(row, Dropped) else unit.add(SAMPLES, row)
-
-    return once(root, f"{folder}/{files.name_of(source.prefix)}", work)
+    return Change(
+        f"grounding.{key}",
+        "Let a summary fit fewer of its photos",
+        f"{key} is now {getattr(now, key)}. More groups will hold misfits.",
+        (Drop.UNGROUNDED,),
+        setting=(f"grounding.{key}", value),
+        keeps_group=keeps,
+    )

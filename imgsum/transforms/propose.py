@@ -8,34 +8,80 @@ from typing import Any
 import apache_beam as beam
 
 from imgsum.engine.joins import Join
-from imgsum.engine.transform import Rows, Transform
+from imgsum.engine.transform import Rows
 from imgsum.filters.rule_failures import attempt, judged
 from imgsum.filters.samples import enough_photos, gives_samples
 from imgsum.filters.text.captions import screen_alt
 from imgsum.filters.text.repeated_alts import Placement, placements, unrepeated
 from imgsum.filters.text.site_repeats import evidence_about
 from imgsum.filters.urls import site_of
-from imgsum.schemas.drops import Kind
+from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.pages import AltImage, Page
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Failure
-from imgsum.transforms.outcomes import Outcomes, PartOutcomes
+from imgsum.storage.work_tables import SAMPLES
+from imgsum.transforms.common.advice import DEFAULTS, Change, Threshold
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.outcomes import Outcomes, PartOutcomes
+from imgsum.transforms.common.step import Step
 
 
-class ProposeSamples(Transform):
-    """From summarized pages: a sample for each group and pair, naming the photos that it wants."""
+class ProposeSamples(Step):
+    """Lists the groups and pairs that the pages could give, before any image is read.
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self._settings = settings
+    From summarized pages: outcomes, in which each sample names the photos that it wants.
+    """
+
+    reads = "groups.min_images", "alt_text"
+    reasons = {
+        Drop.TOO_FEW_IMAGES: "too few usable photos remain",
+        Drop.GROUP_DROPPED: "the photo was fine, but its group was dropped",
+        Drop.DUPLICATE: "another row has the same photos",
+        Drop.CAPTION_FILE_NAME: "the alt text is a file name, URL or code",
+        Drop.CAPTION_BOILERPLATE: "the alt text says nothing about the photo",
+        Drop.CAPTION_TOO_LONG: "the alt text is past the length limit",
+        Drop.CAPTION_REPEATED: "too many products or photos share this alt text",
+    }
+    thresholds = {
+        Drop.TOO_FEW_IMAGES: Threshold("groups.min_images", True),
+        Drop.CAPTION_TOO_LONG: Threshold("alt_text.max_chars"),
+        Drop.CAPTION_REPEATED: Threshold("alt_text.max_repeats"),
+    }
 
     def expand(self, pages: Rows[Page]) -> Outcomes:
-        settings, most = self._settings, self._settings.alt_text.max_repeats
+        settings, most = self.settings, self.settings.alt_text.max_repeats
         screen = beam.FlatMap(lambda page: _proposed(page, settings))
         proposed = pages | "Screen" >> screen.with_outputs("pairs", main="others")
         pairs = (proposed.pairs,) | "Repeats" >> Join(lambda _, same: _unrepeated(same, most))
         return (proposed.others, pairs) | beam.Flatten() | PartOutcomes()
+
+    def run(self, flow: Flow) -> None:
+        flow.plan.count("Found", flow.rows, partial(found_on, settings=self.settings))
+        flow.take(flow.rows | self)
+        flow.table = SAMPLES
+
+    @classmethod
+    def advice(cls, settings: Settings) -> Iterator[Change]:
+        if settings.alt_text.max_chars < (chars := DEFAULTS.alt_text.max_chars):
+            yield Change(
+                "alt_text.max_chars",
+                "Take longer alt texts",
+                f"The limit is now {settings.alt_text.max_chars} characters.",
+                (Drop.CAPTION_TOO_LONG,),
+                setting=("alt_text.max_chars", chars),
+                keeps_photo=lambda row: len(row.detail) <= chars,
+            )
+        now, default = settings.groups, DEFAULTS.groups
+        if least := next((n for n in (default.min_images, 3) if n < now.min_images), None):
+            yield Change(
+                "groups.min_images",
+                "Keep smaller groups",
+                f"A group now needs {now.min_images} photos. The paper's have at least 5.",
+                (Drop.TOO_FEW_IMAGES,),
+                setting=("groups.min_images", least),
+                keeps_group=lambda row, photos: photos >= least,
+            )
 
 
 def found_on(page: Page, settings: Settings) -> Iterator[tuple[str, int]]:

@@ -4,13 +4,13 @@ import math
 import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 import apache_beam as beam
 
+from imgsum.engine.jobs import Checkpoint
 from imgsum.engine.joins import Collect, Join
 from imgsum.engine.tables import CountRows
-from imgsum.engine.transform import Rows, Transform
+from imgsum.engine.transform import Rows
 from imgsum.schemas.ids import bucket
 from imgsum.schemas.manifest import AddedColumn, Shard
 from imgsum.schemas.samples import Sample, Split
@@ -20,28 +20,44 @@ from imgsum.storage import files
 from imgsum.storage.shards import FORMATS, MOST_FILES_A_FOLDER, checksum
 from imgsum.storage.shards.rows import as_chat, row_bytes, row_of
 from imgsum.storage.units import Unit
+from imgsum.storage.work_tables import SHARDS, kept
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.step import Step
 
 
-class WriteShards(Transform):
-    """Writes split samples under `root`, or under `folder` if given, and gives a `Shard` for each
-    file. `added` are the columns of users' steps."""
+class WriteShards(Step):
+    """Writes the shards.
+
+    From split samples: a `Shard` for each file, under `root` or else `folder`. `added` are the
+    columns that steps have added.
+    """
+
+    reads = ("output",)
 
     def __init__(
         self,
         root: str,
         settings: Settings,
         *,
-        pool: object = None,
         folder: str | None = None,
         added: Sequence[AddedColumn] = (),
     ) -> None:
-        super().__init__()
-        self._root, self._folder, self._output = root, folder or root, settings.output
-        self._added = added
+        super().__init__(settings)
+        self.root, self.folder, self.added = root, folder or root, added
 
-    def expand(self, samples: Any) -> Rows[Shard]:
-        samples = samples[0] if isinstance(samples, tuple) else samples
-        root, folder, output, added = self._root, self._folder, self._output, self._added
+    @classmethod
+    def for_build(cls, build: Build) -> Sequence[Step]:
+        return [cls(build.root, build.settings)]
+
+    def run(self, flow: Flow) -> None:
+        self.folder, self.added = staging(flow.plan.checkpoint), flow.build.added_columns
+        flow.plan.write(SHARDS, flow.rows | self)
+        flow.plan.count("Kept", flow.rows, kept)
+        flow.table = None
+
+    def expand(self, samples: Rows[Sample]) -> Rows[Shard]:
+        root, folder, output, added = self.root, self.folder, self.settings.output, self.added
 
         def place(sample: Sample, sizes: list[dict[str, int]]) -> tuple[str, tuple[str, bytes]]:
             series = _series(sample)
@@ -66,6 +82,11 @@ class WriteShards(Transform):
             | "Sum" >> Collect(_total)
         )
         return (samples | "Place" >> beam.Map(place, beam.pvalue.AsList(sizes)),) | Join(write)
+
+
+def staging(job: Checkpoint) -> str:
+    """Where the new dataset waits until it is whole."""
+    return job.path("dataset")
 
 
 def shard_count(series: str, sizes: Mapping[str, int], megabytes: float) -> int:

@@ -5,8 +5,7 @@ from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
 from imgsum.demo import shops, write_demo_crawl
-from imgsum.filters.grounding import ground_summary
-from imgsum.schemas.settings.vision import GroundingSettings
+from imgsum.filters.grounding import GroundingSettings, ground_summary
 from tests.models.drawn import default_vision
 
 

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 import psutil
 
 import imgsum
-from imgsum.filters.samples import split_of
-from imgsum.schemas.settings.dataset import SplitSettings
+from imgsum.transforms.splits import SplitSettings, split_of
 from tests.support import scripted
 from tests.support.crawls import Crawl, by_url, contents, listing, photo
 from tests.support.servers import reply

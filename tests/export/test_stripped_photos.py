@@ -14,7 +14,7 @@ from imgsum.extract.images.image import read_photo, scaled_down, without_notices
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.storage.packs import PackWriter
-from imgsum.transforms.restore import ResizeCache, ResizeRequest
+from imgsum.transforms.resize import ResizeCache, ResizeRequest
 from tests.export.test_export import FETCH, TABLES, export
 from tests.extract.test_jpeg import with_segment
 from tests.support import scripted
@@ -118,5 +118,5 @@ def test_the_published_hash_may_be_of_either_format(stored, published, side, rea
         request = ResizeRequest("", pack.add(stored), sha256(published), side, sha256(stored))
     with PackWriter(str(tmp_path), "out") as pack:
         (found,) = ResizeCache(str(tmp_path), None, exact=True).annotate([request], pack)
-    assert found.reason is reason
+    assert found.reason == reason
     assert reason or b"SECRET" not in (tmp_path / "out").read_bytes()

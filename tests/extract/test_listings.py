@@ -367,7 +367,7 @@ def test_thresholds_move_the_decision_and_scores_explain_it():
     scores = read(markup).scores
     assert scores["cards"] == 6
     assert read(markup, min_listing=scores["listing"]).multi_product
-    assert read(markup, min_listing=scores["listing"] + 0.1).drop_reason is Drop.NOT_MULTI_PRODUCT
-    assert read(markup, min_shopping=scores["shopping"] + 0.1).drop_reason is Drop.NOT_SHOPPING
-    assert read(markup, min_cards=7).drop_reason is Drop.NOT_MULTI_PRODUCT
+    assert read(markup, min_listing=scores["listing"] + 0.1).drop_reason == Drop.NOT_MULTI_PRODUCT
+    assert read(markup, min_shopping=scores["shopping"] + 0.1).drop_reason == Drop.NOT_SHOPPING
+    assert read(markup, min_cards=7).drop_reason == Drop.NOT_MULTI_PRODUCT
     assert photo_numbers(read(markup, max_products=4)) == [0, 1, 2, 3]

@@ -189,4 +189,4 @@ def test_the_data_mining_field_is_found_across_the_pieces_of_extended_xmp():
     cut = packet.index(b"DMI-")
     for piece in packet[cut:], packet[:cut]:
         data = with_segment(0xE1, b"http://ns.adobe.com/xmp/extension/\0" + bytes(40) + piece, data)
-    assert read(data).reason is Drop.OPTED_OUT
+    assert read(data).reason == Drop.OPTED_OUT

@@ -109,7 +109,7 @@ def test_the_prefilter_changes_no_verdict(signs, offer, path, min_shopping, addr
     quick, full = (
         read(markup, url, prefilter=on, min_shopping=min_shopping) for on in (True, False)
     )
-    assert quick == full if full.shopping else quick.drop_reason is Drop.NOT_SHOPPING
+    assert quick == full if full.shopping else quick.drop_reason == Drop.NOT_SHOPPING
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.filters.grounding import ground_caption, ground_summary
-from imgsum.schemas.settings.vision import GroundingSettings
+from imgsum.filters.grounding import GroundingSettings, ground_caption, ground_summary
 from imgsum.schemas.vision import Grounding, PhotoFacts
 
 SETTINGS = GroundingSettings()

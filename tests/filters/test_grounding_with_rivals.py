@@ -5,9 +5,8 @@ from functools import cache
 
 import pytest
 
-from imgsum.filters.grounding import NO_GOODS, Claim, ground_all
+from imgsum.filters.grounding import NO_GOODS, Claim, GroundingSettings, ground_all
 from imgsum.models.siglip.prompts import goods
-from imgsum.schemas.settings.vision import GroundingSettings
 from tests.models.drawn import default_vision, drawn
 
 COLOURS = ("#2c4270", "#c8452f", "#3f7d4e")

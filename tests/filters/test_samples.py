@@ -3,12 +3,12 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.filters.samples import choose_photos, split_of
+from imgsum.filters.samples import choose_photos
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.samples import Sample, Span
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.settings.dataset import SplitSettings
 from imgsum.schemas.work import Failure, Probe
+from imgsum.transforms.splits import SplitSettings, split_of
 
 CDN = "https://cdn.example/"
 

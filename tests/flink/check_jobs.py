@@ -16,8 +16,8 @@ from imgsum.models.backends import vision_backend
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.samples import Photo, Sample
 from imgsum.storage.packs import PackWriter
-from imgsum.transforms.annotate import BackendCache, photo_questions
-from imgsum.transforms.duplicates import Deduplicate
+from imgsum.transforms.common.annotate import BackendCache, photo_questions
+from imgsum.transforms.splits import Deduplicate
 from tests.support import scripted
 from tests.support.crawls import photo
 
@@ -56,7 +56,7 @@ def test_one_photo_on_a_hundred_thousand_pages(counts_of, tmp_path):
         plan.count(
             "Kept", outcomes["kept"], lambda s: [(f"{s.page_url[8:18]} {s.photos[0].labels[0]}", 1)]
         )
-        plan.count("Dropped", outcomes["dropped"], lambda row: [(row.reason.value, 1)])
+        plan.count("Dropped", outcomes["dropped"], lambda row: [(row.reason, 1)])
 
     assert counts_of(lay_out) == {"shop000000 boots": 1, "duplicate": PAGES - 1}
     assert cache.size() == 1

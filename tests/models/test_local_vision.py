@@ -6,19 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from imgsum.filters.grounding import ground_caption, ground_summary
+from imgsum.filters.grounding import GroundingSettings, ground_caption, ground_summary
 from imgsum.models.hub import model_files
-from imgsum.models.local_vision import (
-    LocalVision,
+from imgsum.models.local_vision import LocalVision
+from imgsum.models.siglip import prompts, stored
+from imgsum.models.siglip.identity import (
     embedding_model,
     labelling_identity,
     released_identities,
     vision_identity,
-    with_precision,
 )
-from imgsum.models.siglip import prompts, stored
 from imgsum.models.siglip.model import Siglip
-from imgsum.schemas.settings.vision import GroundingSettings, SafetySettings, VisionSettings
+from imgsum.models.siglip.precision import with_precision
+from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 from tests.models.drawn import default_vision, drawn
 
 GOODS = {"mug": "mugs", "sneaker": "sneakers", "backpack": "backpacks"}

@@ -3,31 +3,16 @@
 import pytest
 
 import imgsum
+from imgsum import recipe
 from imgsum.pipeline import publishing
-from imgsum.pipeline.recipe import recipe
 from imgsum.schemas.drops import Drop
-from imgsum.schemas.shards import TABLES, columns_of
 from tests.pipeline.test_reruns import markers
 from tests.support import scripted
 from tests.support.crawls import contents
 
-STEPS = [step for job in recipe([]) for step in job.steps]
 
-
-def test_the_steps_declare_every_column_and_reason():
-    columns = {name for table in TABLES.values() for name in columns_of(table)}
-    assert {name for step in STEPS for name in step.columns} == columns
-    of_export = {Drop.FILTERED, Drop.PHOTO_CHANGED, Drop.STEP_FAILED}
-    assert {reason for step in STEPS for reason in step.reasons} == set(Drop) - of_export
-
-
-def test_every_setting_is_declared_or_counts_in_another_way():
-    # These choose the inputs, are in a back end's identity, or bear only on how work is done.
-    others = ["input", "fetch", "language", "vision", "google", "safety", "steps", "release"]
-    declared = [*others, *(key for step in STEPS for key in step.settings)]
-    for name, section in imgsum.Settings().model_dump().items():
-        for key in section if isinstance(section, dict) else [""]:
-            assert name in declared or f"{name}.{key}" in declared, (name, key)
+def test_every_reason_of_the_rules_has_a_meaning():
+    assert set(Drop) <= recipe.REASONS.keys()
 
 
 @pytest.mark.parametrize(

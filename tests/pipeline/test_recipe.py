@@ -7,8 +7,7 @@ import shutil
 import pytest
 
 import imgsum
-from imgsum.filters.samples import split_of
-from imgsum.schemas.settings.dataset import SplitSettings
+from imgsum.transforms.splits import SplitSettings, split_of
 from tests.support import scripted
 from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
 

@@ -7,8 +7,7 @@ import pytest
 
 import imgsum
 from imgsum.cli.main import main
-from imgsum.filters.grounding import Claim, ground_all
-from imgsum.schemas.settings.vision import GroundingSettings
+from imgsum.filters.grounding import Claim, GroundingSettings, ground_all
 from imgsum.schemas.vision import PhotoFacts
 from tests.support import scripted
 from tests.support.crawls import Crawl, contents, photo, rows
@@ -37,16 +36,16 @@ def failing(monkeypatch, path, error=IndexError, when=lambda shown: "birch" in s
     ("rule", "kinds"),
     [
         ("filters.captures.age_rank", {"page"}),
-        ("transforms.texts.summarize", {"page"}),
+        ("transforms.summaries.summarize", {"page"}),
         ("transforms.propose.placements", {"pair"}),
         ("transforms.propose.unrepeated", {"pair"}),
-        ("filters.samples.choose_photos", {"group", "pair"}),
-        ("transforms.texts.clean_caption", {"pair"}),
-        ("transforms.texts.clean_product_name", {"group"}),
-        ("pipeline.steps.annotate.safe_photos", {"group", "pair"}),
-        ("transforms.duplicates.split_of", {"group", "pair"}),
-        ("transforms.duplicates.verdicts", {"group", "pair"}),
-        ("transforms.duplicates.one_group_a_listing", {"group", "pair"}),
+        ("transforms.choose_photos.choose_photos", {"group", "pair"}),
+        ("transforms.captions.clean_caption", {"pair"}),
+        ("transforms.captions.clean_product_name", {"group"}),
+        ("transforms.safety.safe_photos", {"group", "pair"}),
+        ("transforms.splits.split_of", {"group", "pair"}),
+        ("transforms.splits.verdicts", {"group", "pair"}),
+        ("transforms.listings.one_group_a_listing", {"group", "pair"}),
     ],
 )
 def test_a_rule_that_raises_costs_only_its_records(small, tmp_path, monkeypatch, rule, kinds):
@@ -91,7 +90,7 @@ def test_a_back_ends_fault_in_grounding_is_no_records(embed, error):
 
 @pytest.mark.parametrize(("error", "line"), [(OSError, "out of range"), (SystemExit, "exit")])
 def test_what_is_no_records_fault_stops_the_build(small, tmp_path, monkeypatch, error, line):
-    failing(monkeypatch, "pipeline.steps.annotate.safe_photos", error)
+    failing(monkeypatch, "transforms.safety.safe_photos", error)
     with pytest.raises(imgsum.ImgsumError, match=line):
         build(small, tmp_path)
     assert not (tmp_path / "manifest.json").exists()
@@ -100,10 +99,10 @@ def test_what_is_no_records_fault_stops_the_build(small, tmp_path, monkeypatch, 
 @pytest.mark.parametrize(
     ("rule", "line"),
     [
-        ("transforms.captures._compared", "the pages job accounts for"),
-        ("transforms.outcomes.judged", r"the \w+ job accounts for"),
-        ("transforms.duplicates.judged_together", "the publish job accounts for"),
-        ("transforms.merge._tasks", "accounts for 0 of .* rows of pages/"),
+        ("transforms.newest_captures._compared", "the pages job accounts for"),
+        ("transforms.common.outcomes.judged", r"the \w+ job accounts for"),
+        ("transforms.common.outcomes.judged_together", "the publish job accounts for"),
+        ("transforms.tables._tasks", "accounts for 0 of .* rows of pages/"),
     ],
 )
 def test_a_build_that_loses_rows_publishes_nothing(small, tmp_path, monkeypatch, rule, line):

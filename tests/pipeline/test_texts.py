@@ -5,7 +5,7 @@ import pytest
 import imgsum
 from imgsum.schemas.settings import Settings
 from imgsum.transforms import language_backend
-from imgsum.transforms.annotate import BackendCache
+from imgsum.transforms.common.annotate import BackendCache
 from tests.support import scripted
 from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
 

@@ -3,8 +3,7 @@
 import hashlib
 from itertools import count
 
-from imgsum.filters.samples import split_of
-from imgsum.schemas.settings.dataset import SplitSettings
+from imgsum.transforms.splits import SplitSettings, split_of
 from tests.support.crawls import ABOUT, Crawl, listing, photo
 
 SPLIT = {"validation": 0.3, "test": 0.1}

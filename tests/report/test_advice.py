@@ -9,8 +9,8 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import imgsum
+from imgsum.recipe import changes_to
 from imgsum.report.advice import advice_on
-from imgsum.report.changes import changes_to
 from imgsum.report.funnel import funnel
 from imgsum.report.rejects import rejects_of
 from imgsum.schemas.drops import Drop, Dropped, Kind

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from imgsum.report.licenses import card_license
 from imgsum.storage.units import Unit
-from imgsum.transforms import merge, shards
+from imgsum.transforms import shards, tables
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_shards_keep_their_size_below_that_limit():
 
 def test_nor_have_pages_and_audit():
     units = [Unit(str(n), {"others": 600_000, "audit": 600_000}) for n in range(25_000)]
-    tasks = list(merge._tasks(units))
+    tasks = list(tables._tasks(units))
     for folder in ("pages/", "audit/"):
         written = [sources for name, sources in tasks if name.startswith(folder)]
         assert len(written) <= 10_000 and sum(map(len, written)) == len(units)

@@ -13,7 +13,7 @@ from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 import imgsum
-from imgsum.report import findings, thumbnails
+from imgsum.report import thumbnails
 from imgsum.report.overview import Overview
 from imgsum.report.page import report_page
 from imgsum.report.thumbnails import thumbnail
@@ -22,6 +22,7 @@ from imgsum.schemas.manifest import Tally
 from imgsum.schemas.samples import Photo, Span
 from imgsum.schemas.settings import Settings
 from imgsum.storage.manifest import read_manifest
+from imgsum.transforms.survey import findings
 from imgsum.transforms.survey.findings import Example, Findings
 from imgsum.transforms.survey.folds import Fold
 from tests.report import shops

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from benchmarks.summarizer_data import write_build
 from imgsum.cli.main import main
-from imgsum.models.local_vision import embedding_model
+from imgsum.models.siglip.identity import embedding_model
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.vision import VisionSettings
 from imgsum.summarizer.dataset import Dataset

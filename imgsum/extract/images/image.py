@@ -86,7 +86,7 @@ def _read(data: bytes, limits: ImageLimits, name: str) -> CheckedPhoto | Failure
         return Failure(Drop.NOT_JPEG, name)
     found = _read_other(data, limits, name)
     if isinstance(found, Failure):
-        is_told = limits.convert or found.reason is Drop.OPTED_OUT
+        is_told = limits.convert or found.reason == Drop.OPTED_OUT
         return found if is_told else Failure(Drop.NOT_JPEG, name)
     if not limits.convert:
         return Failure(Drop.NOT_JPEG, name, 1.0)

@@ -1,4 +1,4 @@
-"""Every setting of a build."""
+"""The settings that several steps share. recipe.py adds the sections that steps have alone."""
 
 from typing import Annotated, Self
 
@@ -8,7 +8,6 @@ from imgsum.schemas.settings.dataset import (
     GroupSettings,
     OutputSettings,
     SiteSettings,
-    SplitSettings,
 )
 from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.schemas.settings.google import GoogleSettings
@@ -19,7 +18,7 @@ from imgsum.schemas.settings.records import RecordLimits
 from imgsum.schemas.settings.release import ReleaseSettings
 from imgsum.schemas.settings.section import Section
 from imgsum.schemas.settings.text import AltTextSettings, LanguageSettings, SummarySettings
-from imgsum.schemas.settings.vision import GroundingSettings, SafetySettings, VisionSettings
+from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 
 
 class Settings(Section):
@@ -43,11 +42,13 @@ class Settings(Section):
     groups: GroupSettings = GroupSettings()
     vision: VisionSettings = VisionSettings()
     safety: SafetySettings = SafetySettings()
-    grounding: GroundingSettings = GroundingSettings()
     google: GoogleSettings = GoogleSettings()
-    split: SplitSettings = SplitSettings()
     output: OutputSettings = OutputSettings()
     release: ReleaseSettings = ReleaseSettings()
+
+    def shared(self) -> "Settings":
+        """Without the steps' own sections, for a process that must not import the steps."""
+        return Settings.model_construct(**{n: getattr(self, n) for n in Settings.model_fields})
 
     @model_validator(mode="after")
     def _share_contact(self) -> Self:

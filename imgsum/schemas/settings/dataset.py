@@ -11,7 +11,7 @@ from pydantic import (
 )
 
 from imgsum.schemas.domains import domain_name
-from imgsum.schemas.settings.section import Section, Share
+from imgsum.schemas.settings.section import Section
 
 
 def _domain(typed: str) -> str:
@@ -40,25 +40,6 @@ class GroupSettings(Section):
     def _ordered(self) -> Self:
         if self.min_images > self.max_images:
             raise ValueError("min_images is above max_images")
-        return self
-
-
-class SplitSettings(Section):
-    validation: Share = 0.02
-    """The share of sites in the validation split."""
-    test: Share = 0.02
-    """The share of sites in the test split."""
-    validation_sites: list[Site] = []
-    """Sites that are in the validation split, whatever the shares."""
-    test_sites: list[Site] = []
-    """Sites that are in the test split, whatever the shares."""
-
-    @model_validator(mode="after")
-    def _fits(self) -> Self:
-        if both := set(self.validation_sites) & set(self.test_sites):
-            raise ValueError(f"{min(both)} is in both validation_sites and test_sites")
-        if self.validation + self.test > 1:
-            raise ValueError("validation and test add up to more than 1")
         return self
 
 

@@ -2,10 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field
 
 from imgsum.schemas.settings.section import Section, Share
-from imgsum.schemas.vision import LABELS_PER_PHOTO
 
 
 class VisionSettings(Section):
@@ -37,18 +36,3 @@ class SafetySettings(Section):
         "explicit",
     ]
     """The classifier's classes that count as pornographic. It must have at least one of them."""
-
-
-class GroundingSettings(Section):
-    top_labels: Annotated[int, Field(ge=1, le=LABELS_PER_PHOTO)] = 5
-    """A text names a photo when it ranks among this many labels. Other ranks are its multiples."""
-    min_photos: PositiveInt = 2
-    """How many photos of a group its summary must name."""
-    min_share: Share = 0.2
-    """The share of a group's photos that the summary must name, where that is more."""
-    head_labels: Annotated[int, Field(ge=0, le=LABELS_PER_PHOTO)] = 2
-    """With embeddings, "boots" matches "hiking boots" only among this many labels."""
-    caption_words: Annotated[int, Field(ge=0, le=64)] = 2
-    """When no word matches a label, how many texts are embedded: the caption, then its goods."""
-    whole_captions: bool = True
-    """Embed every kept caption, for its `fit`. If false, one that matches a label has no `fit`."""

@@ -2,25 +2,25 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from imgsum.filters.block_list import BlockList
 from imgsum.filters.hashed_names import PREFIX
 from imgsum.filters.personal import without_contacts
 from imgsum.filters.redaction import base_name
 from imgsum.filters.urls import url_key
-from imgsum.report.changes import changes_to
-from imgsum.report.thresholds import MIN_CATEGORY, THRESHOLDS, page_threshold
-from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.drops import RULES_REASONS, Drop, Dropped, Kind
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.shards import TABLES
 from imgsum.schemas.text import Removal
+from imgsum.storage.block_file import stored_block_list
 from imgsum.storage.units import Unit
 from imgsum.storage.work_tables import AUDIT, JUDGED_PAGES, OTHER_PAGES, UNGROUNDED
+from imgsum.transforms.common.advice import Change, Threshold
 from imgsum.transforms.grounding import if_grounded
+from imgsum.transforms.scan import MIN_CATEGORY, page_threshold
 from imgsum.transforms.survey.findings import (
     PAGES_UNDER,
     PHOTOS_SHOWN,
@@ -47,16 +47,27 @@ def urls_in(example: Example) -> list[str]:
     return [example.url, example.page_url or "", *_URL.findall(texts)]
 
 
+class Scope(NamedTuple):
+    """What a worker must know of the build that it surveys."""
+
+    root: str
+    block: str | None
+    settings: Settings
+    thresholds: Mapping[str, Threshold]
+    advice: Sequence[Change]
+
+
 class Fold:
-    def __init__(self, root: str, block: BlockList, settings: Settings) -> None:
+    def __init__(self, scope: Scope) -> None:
         self.findings = Findings()
         self.counts: Counter[tuple[str, str]] = Counter()
         self.withheld: set[str] = set()
         """The URL keys of unsafe groups' photos, which no example from any unit may show."""
         self.losses = Losses()
-        self._root, self._block, self._page_limits = root, block, settings.pages.model_dump()
+        self._root, self._block = scope.root, stored_block_list(scope.block)
+        self._thresholds, self._page_limits = scope.thresholds, scope.settings.pages.model_dump()
         self._changes = defaultdict(list)
-        for change in changes_to(settings):
+        for change in scope.advice:
             for reason in change.reasons:
                 self._changes[reason].append(change)
 
@@ -83,7 +94,7 @@ class Fold:
             return
         for row in unit.rows(self._root, AUDIT):
             self._count_loss(row)
-            if row.reason is Drop.GROUP_DROPPED and row.detail == Drop.UNSAFE:
+            if row.reason == Drop.GROUP_DROPPED and row.detail == Drop.UNSAFE:
                 self.withheld.add(url_key(row.url))
             if row.kind is not Kind.PAGE and row.reason not in (*UNSAMPLED, Drop.UNGROUNDED):
                 self._reject(row, _audited(row))
@@ -97,14 +108,14 @@ class Fold:
             self.losses.of(row.page_url or row.url).group = replace(row, detail="")
         elif row.kind is Kind.IMAGE:
             loss = self.losses.of(row.page_url or "")
-            if row.reason is Drop.GROUP_DROPPED:
+            if row.reason == Drop.GROUP_DROPPED:
                 loss.usable += 1
             else:
                 loss.failed[row.reason] += 1
                 loss.regained.update(keeping)
 
     def _page(self, page: dict[str, Any]) -> None:
-        reason, detail, title = Drop(page["drop_reason"]), page["drop_detail"], page["title"] or ""
+        reason, detail, title = page["drop_reason"], page["drop_detail"], page["title"] or ""
         scores, sums = dict(page["scores"]), self.findings.sums
         threshold = page_threshold(reason, scores, self._page_limits)
         value = scores.get(threshold.score) if threshold else None
@@ -123,11 +134,11 @@ class Fold:
     def _reject(self, row: Dropped, example: Example) -> None:
         if self._block and any(map(self._block.names, [row.url, *urls_in(example)])):
             return
-        if row.kind is Kind.RECORD or row.reason in _ERRORS or row.reason.is_users:
+        if row.kind is Kind.RECORD or row.reason in _ERRORS or row.reason not in RULES_REASONS:
             example = replace(example, detail=without_contacts(_FOLDERS.sub("", example.detail)))
         hashes = (photo.sha256 for photo in example.photos)
         drawn = random_key(row.url, row.page_url or "", example.source, example.detail, *hashes)
-        name, threshold = f"{row.kind}/{row.reason}", THRESHOLDS.get(row.reason)
+        name, threshold = f"{row.kind}/{row.reason}", self._thresholds.get(row.reason)
         self.findings.offer(f"rejects/{name}", (0, drawn), lambda: example)
         # An ungrounded text that names no photo at all was not near.
         if threshold and threshold.wants_more is not None and row.value:
@@ -138,9 +149,9 @@ class Fold:
 def _audited(row: Dropped) -> Example:
     if row.url.startswith(PREFIX):
         return Example("", detail="" if PREFIX in row.detail else row.detail)
-    if row.reason is Drop.UNSAFE and row.kind is not Kind.GROUP:
+    if row.reason == Drop.UNSAFE and row.kind is not Kind.GROUP:
         return Example("", row.page_url, detail=row.detail)
-    if row.reason is Drop.FILE_DAMAGED or not (row.page_url or _URL.match(row.url)):
+    if row.reason == Drop.FILE_DAMAGED or not (row.page_url or _URL.match(row.url)):
         name = base_name(row.url)  # of an input file
         return Example(name, detail=row.detail.replace(row.url, name))
     return Example(row.url, row.page_url, detail=row.detail)

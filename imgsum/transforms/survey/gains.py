@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from imgsum.report.changes import Change
 from imgsum.schemas.drops import Drop, Dropped
 from imgsum.schemas.settings import Settings
+from imgsum.transforms.common.advice import Change
 
 GAINS = "recoverable/"
 """Starts the sums that the manifest keeps, each as CHANGE/groups, /photos or /pairs."""
@@ -50,7 +50,7 @@ def count_gains(
     min_images = settings.groups.min_images
     if settings.fetch.enabled:  # these were left unfetched only because their group was too small
         usable += failed.pop(Drop.NOT_IN_CRAWL, 0)
-    if group and group.reason is Drop.TOO_FEW_IMAGES:
+    if group and group.reason == Drop.TOO_FEW_IMAGES:
         cause = min(failed, key=lambda reason: (-failed[reason], reason), default="")
         sums[SHORT_BY + (cause if usable + failed.total() >= min_images else "")] += 1
     for change in changes:
@@ -69,6 +69,6 @@ def _returns(group: Dropped, usable: int, regained: int, change: Change, min_ima
     if group.reason in change.reasons and change.keeps_group(group, usable):
         return True
     enough = regained > 0 and usable + regained >= min_images
-    if group.reason is Drop.FAILING_IMAGE:  # its value counts the photos that failed
+    if group.reason == Drop.FAILING_IMAGE:  # its value counts the photos that failed
         return enough and regained >= (group.value or 0)
-    return enough and group.reason is Drop.TOO_FEW_IMAGES
+    return enough and group.reason == Drop.TOO_FEW_IMAGES

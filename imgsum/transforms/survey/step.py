@@ -19,16 +19,15 @@ from pydantic import TypeAdapter
 from imgsum.engine.joins import Collect, Join
 from imgsum.engine.transform import DoFn, Rows, Spread, Transform
 from imgsum.filters.urls import url_key
-from imgsum.report.changes import changes_to
 from imgsum.schemas.ids import bucket
 from imgsum.schemas.samples import Sample
-from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Blob
-from imgsum.storage.block_file import stored_block_list
 from imgsum.storage.units import Unit, UnitWriter
 from imgsum.storage.work_tables import FINDINGS
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.step import Step
 from imgsum.transforms.survey.findings import Example, Findings
-from imgsum.transforms.survey.folds import Fold, urls_in
+from imgsum.transforms.survey.folds import Fold, Scope, urls_in
 from imgsum.transforms.survey.gains import GAINS, Losses, count_gains
 
 _PARTITIONS = 64
@@ -38,28 +37,33 @@ Counts = dict[tuple[str, str], int]
 Withheld = list[str]
 
 
-class Survey(Transform):
-    """From every unit of the build, and the kept samples."""
+class Survey(Step):
+    """Gathers what the report shows."""
 
-    def __init__(
-        self, root: str, block: str | None, folder: str, settings: Settings | None = None
-    ) -> None:
+    def run(self, flow: Flow) -> None:
+        build = flow.build
+        scope = Scope(build.root, build.block, self.settings, build.thresholds, build.advice)
+        survey = GatherFindings(scope, flow.plan.checkpoint.folder)
+        flow.plan.keep((flow.units("survey"), flow.rows) | survey)
+
+
+class GatherFindings(Transform):
+    """From every unit of the build, and the kept samples: one unit in `folder`."""
+
+    def __init__(self, scope: Scope, folder: str) -> None:
         super().__init__()
-        self._settings = settings or Settings()
-        self._root, self._block, self._folder = root, block, folder
+        self._scope, self._folder = scope, folder
 
     def expand(self, units_and_kept: tuple[Rows[Unit], Rows[Sample]]) -> Rows[Unit]:
-        units, kept = units_and_kept
-        fold = partial(_FoldBundle, self._root, self._block, self._settings)
-        settings = self._settings
+        (units, kept), scope = units_and_kept, self._scope
         parts = (
-            units | Spread() | "Units" >> beam.ParDo(fold()),
-            kept | "Kept" >> beam.ParDo(fold()),
+            units | Spread() | "Units" >> beam.ParDo(_FoldBundle(scope)),
+            kept | "Kept" >> beam.ParDo(_FoldBundle(scope)),
         )
         return (
             (parts | beam.Flatten(),)
-            | Join(lambda _, some: _merge_partition(some, settings))
-            | Collect(partial(_finish, self._root, self._folder))
+            | Join(lambda _, some: _merge_partition(some, scope))
+            | Collect(partial(_finish, scope.root, self._folder))
         )
 
 
@@ -69,11 +73,11 @@ def read_findings(root: str, units: Iterable[Unit]) -> Findings:
 
 
 class _FoldBundle(DoFn):
-    def __init__(self, root: str, block: str | None, settings: Settings) -> None:
-        self._root, self._block, self._settings = root, block, settings
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
 
     def start_bundle(self) -> None:
-        self._fold = Fold(self._root, stored_block_list(self._block), self._settings)
+        self._fold = Fold(self._scope)
 
     def process(self, row: Unit | Sample) -> Iterator[Any]:
         self._fold.unit(row) if isinstance(row, Unit) else self._fold.kept(row)
@@ -96,10 +100,10 @@ class _FoldBundle(DoFn):
 
 
 def _merge_partition(
-    parts: Iterable[Findings | Counts | Losses | Withheld], settings: Settings
+    parts: Iterable[Findings | Counts | Losses | Withheld], scope: Scope
 ) -> Iterator[Findings | Withheld]:
     findings, tallies = Findings(), defaultdict[str, Counter[str]](Counter)
-    losses, changes = Losses(), changes_to(settings)
+    losses = Losses()
     for part in parts:
         if isinstance(part, Findings):
             findings.merge(part)
@@ -118,7 +122,7 @@ def _merge_partition(
             findings.sums[f"distinct/{tally}"] += len(counts)
             findings.rank_counts(tally, counts.items())
     for loss in losses.by_page.values():
-        count_gains(loss, changes, settings, findings.sums)
+        count_gains(loss, scope.advice, scope.settings, findings.sums)
     yield findings
 
 

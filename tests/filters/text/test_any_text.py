@@ -18,7 +18,8 @@ from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.text import Entity, Evidence, TextFacts
 from imgsum.storage.tables import read_table, write_table
-from imgsum.transforms.texts import summarized, with_captions
+from imgsum.transforms.page_captions import with_captions
+from imgsum.transforms.summaries import summarized
 from tests.support.crawls import listing
 
 SETTINGS = Settings()

@@ -87,7 +87,7 @@ def test_any_white_space_or_invisible_character_parts_words(space):
 @pytest.mark.parametrize("method", ["evidence", "literal"])
 @pytest.mark.parametrize("hole", ["\ufffd", "\x00", "\x1b", "\x92", "\ud800"])
 def test_a_damaged_title_is_dropped(hole, method):
-    assert summary_of(f"Caf{hole} Tables", method=method).drop is Drop.TEXT_DAMAGED
+    assert summary_of(f"Caf{hole} Tables", method=method).drop == Drop.TEXT_DAMAGED
 
 
 def test_the_part_that_is_the_heading_or_ends_in_goods_is_chosen():
@@ -96,7 +96,7 @@ def test_the_part_that_is_the_heading_or_ends_in_goods_is_chosen():
 
 
 def test_a_lone_unlisted_word_must_be_what_the_products_are_called():
-    assert summary_of("Lifestyle", Evidence(product_heads=[])).drop is Drop.NO_SUMMARY
+    assert summary_of("Lifestyle", Evidence(product_heads=[])).drop == Drop.NO_SUMMARY
     named = Evidence(product_heads=["zabuton"])
     assert summary_of("Zabutons", named, names=["Zabutons"]).text == "zabutons"
 
@@ -109,7 +109,7 @@ def test_an_unsure_entity_is_ignored():
 
 
 def test_users_add_their_own_goods_and_names():
-    assert summary_of("Zabutons", names=["Zabutons"]).drop is Drop.NO_SUMMARY
+    assert summary_of("Zabutons", names=["Zabutons"]).drop == Drop.NO_SUMMARY
     assert summary_of("Zabutons", names=["Zabutons"], keep_words=["zabuton"]).text == "zabutons"
     assert summary_of("Stone & Ball Paint", remove_names=["stone and ball"]).text == "paint"
 
@@ -117,7 +117,7 @@ def test_users_add_their_own_goods_and_names():
 def test_the_literal_method_removes_entities_and_nothing_else():
     title = "Buy Cast Iron Pans | Pike"
     assert summary_of(title, names=["Cast Iron", "Pike"], method="literal").text == "buy pans"
-    assert summary_of(title, names=[title], method="literal").drop is Drop.NO_SUMMARY
+    assert summary_of(title, names=[title], method="literal").drop == Drop.NO_SUMMARY
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from imgsum.engine.runners import choose_runner
 from imgsum.engine.tables import Generate
 from imgsum.models.backends import language_backend
 from imgsum.schemas.errors import ImgsumError
-from imgsum.transforms import paid
-from imgsum.transforms.annotate import BackendCache, text_request
+from imgsum.transforms.common import paid
+from imgsum.transforms.common.annotate import BackendCache, text_request
 
 PORTABLE = [
     "--runner=PortableRunner",

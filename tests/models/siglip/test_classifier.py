@@ -5,8 +5,9 @@ import torch
 from PIL import Image
 from transformers import ViTConfig, ViTForImageClassification, ViTImageProcessorPil, ViTModel
 
-from imgsum.models.local_vision import LocalVision, vision_identity
+from imgsum.models.local_vision import LocalVision
 from imgsum.models.siglip.classifier import SafetyClassifier
+from imgsum.models.siglip.identity import vision_identity
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 from tests.models.drawn import drawn

@@ -1,51 +1,82 @@
-"""Plans the downloads of the wanted images that the crawl lacks."""
+"""Plans the downloads in a job of its own, so that their cost can be told before they start."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import apache_beam as beam
 from apache_beam.transforms.window import GlobalWindows
 
+from imgsum.engine.jobs import Checkpoint
 from imgsum.engine.joins import Join, LookupEach, keyed
-from imgsum.engine.transform import DoFn, Rows, Transform
-from imgsum.fetch.log import latest, page_key
+from imgsum.engine.progress import note
+from imgsum.engine.transform import DoFn, Rows
+from imgsum.fetch.forecast import forecast
 from imgsum.fetch.needs import Need, needs_of
 from imgsum.fetch.plan import LOOKUPS_AT_ONCE, HostPlan, plan_host, with_servers
 from imgsum.filters.rule_failures import attempt
 from imgsum.filters.urls import url_key
 from imgsum.schemas.fetch import FetchOutcome, FetchRequest, HostLoad
+from imgsum.schemas.ids import bucket
 from imgsum.schemas.samples import Sample
-from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.schemas.work import Capture, Failure
 from imgsum.storage.block_file import stored_block_list
-from imgsum.transforms.locate import capture_rank, wanted_keys
+from imgsum.storage.units import Unit, UnitWriter
+from imgsum.storage.work_tables import ALIASES, CAPTURES, HOST_LOADS, REQUESTS, SITE_REFUSALS
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.fetched import (
+    FetchStep,
+    LatestOutcomes,
+    fetch_log,
+    located,
+    wanted_and_page_keys,
+)
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.locate import capture_rank
+
+_REQUESTS_A_CLUSTER_WORKER = 100_000
 
 
-def wanted_and_page_keys(sample: Sample) -> list[str]:
-    return [*wanted_keys(sample), page_key(sample.page_url)]
+class PlanDownloads(FetchStep):
+    """With --fetch, lists the wanted images that the crawl lacks, by host."""
 
+    def run(self, flow: Flow) -> None:
+        build, root, folder = flow.build, flow.root, flow.plan.checkpoint.folder
+        requests, loads = self._planned(flow)
+        # Locally each core gets one share, so that no host waits for a core that a huge host holds.
+        wanted = build.counts["photos/group"] + build.counts["photos/pair"]
+        on_cluster = max(build.runner.parallelism, math.ceil(wanted / _REQUESTS_A_CLUSTER_WORKER))
+        shares = build.runner.cores if build.runner.is_local else on_cluster
 
-class LatestOutcomes(Transform):
-    """The rows of the fetch log that no later row has replaced, each under its key."""
+        def write(share: str, rows: Iterable[FetchRequest]) -> Iterator[Unit]:
+            with UnitWriter(root, f"{folder}/{share}") as writer:
+                for row in rows:
+                    writer.add(REQUESTS, row)
+            yield writer.unit
 
-    def expand(self, log: Rows[FetchOutcome]) -> Any:
-        return (keyed(log, "Log", lambda row: url_key(row.url)),) | Join(latest)
+        by_share = keyed(requests, "ByShare", lambda request: f"{bucket(request.key, shares):05}")
+        flow.plan.keep((by_share,) | "Shares" >> Join(write))
+        flow.write(HOST_LOADS, loads)
 
+    def finish(self, build: Build, job: Checkpoint) -> None:
+        loads = (load for unit in job.units() for load in unit.rows(build.root, HOST_LOADS))
+        shares = sum(unit.has(REQUESTS) for unit in job.units())
+        for line in forecast(loads, self.settings.fetch, shares):
+            note(line)
+        if not shares:
+            self.mark_done(build)
 
-class PlanFetch(Transform):
-    """From samples, the crawl's captures and the log of earlier fetches: the `FetchRequest`s, and
-    each host's `HostLoad`. `block` is the path of a block list."""
-
-    def __init__(
-        self, settings: Settings, retry_failed: bool = False, block: str | None = None
-    ) -> None:
-        super().__init__()
-        self._settings, self._retry_failed, self._block = settings, retry_failed, block
-
-    def expand(self, inputs: tuple[Rows[Sample], Rows[Capture], Rows[FetchOutcome]]) -> Any:
-        samples, captures, log = inputs
-        settings, retry_failed, block = self._settings, self._retry_failed, self._block
+    def _planned(self, flow: Flow) -> tuple[Rows[FetchRequest], Rows[HostLoad]]:
+        build, samples, captures = flow.build, flow.rows, flow.read(CAPTURES)
+        settings, retry_failed, block, log = (
+            self.settings,
+            build.retry_failed,
+            build.block,
+            fetch_log(flow),
+        )
+        if build.counts[ALIASES.name] or build.counts[SITE_REFUSALS.name]:
+            captures = located(flow, [captures])
 
         def needs(sample: Sample, known: Mapping[str, Any]) -> list[Need | FetchRequest]:
             blocked = stored_block_list(block) if block else None

@@ -12,7 +12,7 @@ from imgsum.fetch.site_rules import WHOLE_SITE, SiteRefusals, is_by_rules_file, 
 from imgsum.filters.captures import age_rank, refusal
 from imgsum.filters.hashed_names import hashed, name_of
 from imgsum.filters.rule_failures import judged
-from imgsum.filters.samples import without_photos
+from imgsum.filters.samples import is_opted_out, without_photos
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.fetch import SiteRefusal, UseRule
 from imgsum.schemas.history import Sighting
@@ -21,8 +21,7 @@ from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings.dataset import GroupSettings
 from imgsum.schemas.work import Capture, Probe, Visit
 from imgsum.tasks.load import photo_sightings
-from imgsum.transforms.choose_photos import is_opted_out
-from imgsum.transforms.outcomes import ApplyRule, Outcomes, PartOutcomes
+from imgsum.transforms.common.outcomes import ApplyRule, Outcomes, PartOutcomes
 
 
 class NoteOptOuts(Transform):

@@ -87,7 +87,7 @@ def capture_rank(capture: Capture) -> tuple[int, str, int, str]:
     """An opt-out binds every copy. Then come whole images, cut ones, and failures."""
     if (failure := capture.failure) is None:
         return 2 if capture.truncated else 1, capture.part, capture.ordinal, ""
-    grade = 0 if failure.reason is Drop.OPTED_OUT else 3
+    grade = 0 if failure.reason == Drop.OPTED_OUT else 3
     return grade, capture.part, capture.ordinal, repr(failure)
 
 

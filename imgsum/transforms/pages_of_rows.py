@@ -1,19 +1,32 @@
 """Cuts an export's pages/ down to what its rows need."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from imgsum.engine.joins import Join, keyed
-from imgsum.engine.transform import Rows, Transform
+from imgsum.engine.transform import Rows
 from imgsum.filters.redaction import with_photos
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Sample
+from imgsum.storage.work_tables import LOADED_PAGES, OTHER_PAGES
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.step import Step
 
 
-class PagesOfRows(Transform):
-    """From pages and the kept samples: the pages that gave a sample, with only its photos. They
-    stay for those photos' other URLs, by which a removal or an opt-out may name them."""
+class KeepPagesOfRows(Step):
+    """Keeps the pages that gave a row, with only those rows' photos.
+
+    They stay for the photos' other URLs, by which a removal or an opt-out may name them.
+    """
+
+    @classmethod
+    def for_build(cls, build: Build) -> Sequence[Step]:
+        return [cls(build.settings)] if build.export else []
+
+    def run(self, flow: Flow) -> None:
+        flow.write(OTHER_PAGES, (flow.read(LOADED_PAGES), flow.rows) | self)
 
     def expand(self, inputs: tuple[Rows[Page], Rows[Sample]]) -> Rows[Page]:
         return (

@@ -109,5 +109,5 @@ def _of_formats_1_and_2(folder: str, manifest: Manifest) -> BlockList:
         files.read(p).decode() for p in files.listing(files.join(folder, COPIES), suffix=".txt")
     ]
     for path in table_paths(folder, manifest, "audit"):
-        texts += {row.detail for row in read_table(path, Dropped) if row.reason is Drop.BLOCKED}
+        texts += {row.detail for row in read_table(path, Dropped) if row.reason == Drop.BLOCKED}
     return BlockList(dict.fromkeys(parse_block_list("\n".join(texts), folder), Removal()))

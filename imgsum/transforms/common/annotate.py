@@ -1,23 +1,24 @@
 """A back end's annotations of texts or photos, through its cache."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from imgsum.engine.cache import CACHES, Annotated, Cache
-from imgsum.engine.joins import Join, keyed
+from imgsum.engine.cache import CACHES, Annotated, Cache, annotation_rank
+from imgsum.engine.joins import Lookup, keyed
 from imgsum.engine.local_runner import raise_if_stopped
 from imgsum.engine.transform import Rows, Transform
+from imgsum.filters.categories import moderated
 from imgsum.models.backends import Backend, Identity
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.samples import Sample
+from imgsum.schemas.settings import Settings
 from imgsum.schemas.text import TextFacts
 from imgsum.schemas.vision import PhotoFacts
 from imgsum.schemas.work import AnnotationRequest, PhotoAnnotation, TextAnnotation
@@ -26,7 +27,7 @@ from imgsum.storage.packs import PackWriter, read_span, read_vector
 from imgsum.storage.tables import read_table
 from imgsum.storage.units import MARKER
 from imgsum.storage.work_tables import PHOTO_ANNOTATIONS, TEXT_ANNOTATIONS
-from imgsum.transforms.paid import PaidAnnotated
+from imgsum.transforms.common.paid import PaidAnnotated
 
 _AT_ONCE = 64
 
@@ -45,8 +46,8 @@ class BackendCache(Cache):
         super().__init__(root, _cache_name(backend, backend.identity), table, retry)
         self.backend = backend
 
-    def annotated(self) -> Annotated:
-        return (PaidAnnotated if self.backend.meter else Annotated)(self)
+    def annotated(self, once_a_key: bool = False) -> Annotated:
+        return (PaidAnnotated if self.backend.meter else Annotated)(self, once_a_key)
 
     def annotate(self, requests: Sequence[AnnotationRequest], pack: PackWriter) -> Iterator[Any]:
         for start in range(0, len(requests), _AT_ONCE):
@@ -112,17 +113,37 @@ def _cache_name(backend: Backend, identity: Identity) -> str:
 class Annotate(Transform):
     """An annotation for each distinct request, from the cache under `root` where it has one."""
 
-    def __init__(self, root: str, backend: Backend) -> None:
+    def __init__(self, root: str, backend: Backend, *, retry: int = 0) -> None:
         super().__init__()
-        self._cache = BackendCache(root, backend)
+        self._cache = BackendCache(root, backend, retry)
 
     def default_label(self) -> str:
         return f"Annotate({self._cache.backend.role})"
 
     def expand(self, requests: Rows[AnnotationRequest]) -> Rows[Any]:
-        distinct = (keyed(requests, "Key"),) | "Distinct" >> Join(_any_one)
-        return distinct | self._cache.annotated() | beam.Values()
+        by_key = requests | "Key" >> beam.Map(lambda request: (request.key, (None, request)))
+        return by_key | self._cache.annotated(once_a_key=True) | beam.Values()
 
 
-def _any_one(key: str, same: Iterable[AnnotationRequest]) -> list[Any]:
-    return [(key, (None, request)) for request in islice(same, 1)]
+class WithTextAnnotation(Transform):
+    """From rows and annotations: each row, with the annotation of its `text` or None. A row that
+    has no text is not shuffled."""
+
+    def __init__(self, text: Callable[[Any], str | None]) -> None:
+        super().__init__()
+        self._text = text
+
+    def expand(self, inputs: tuple[Rows[Any], Rows[TextAnnotation]]) -> Any:
+        (rows, annotations), text = inputs, self._text
+        bare = rows | "Bare" >> beam.FlatMap(lambda row: [] if text(row) else [(row, None)])
+        by_text = rows | "ByText" >> beam.FlatMap(
+            lambda row: [(text_request(words).key, row)] if (words := text(row)) else []
+        )
+        found = (by_text, keyed(annotations, "ByKey")) | Lookup(annotation_rank)
+        return (bare, found) | beam.Flatten()
+
+
+def text_facts(annotation: TextAnnotation | None, settings: Settings) -> TextFacts:
+    if annotation is None:
+        return TextFacts(error="no annotation")
+    return moderated(annotation.facts, settings.google)

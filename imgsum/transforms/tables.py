@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from imgsum.engine.joins import Collect
-from imgsum.engine.transform import MapUnits, Rows, Transform
+from imgsum.engine.transform import MapUnits
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.redaction import drop_less_removed, page_less_removed
 from imgsum.schemas.arrow import schema_of
@@ -22,7 +22,10 @@ from imgsum.storage.block_file import stored_block_list
 from imgsum.storage.shards import MOST_FILES_A_FOLDER, checksum
 from imgsum.storage.tables import as_batch
 from imgsum.storage.units import Table, Unit
-from imgsum.storage.work_tables import AUDIT, HISTORY, JUDGED_PAGES, OTHER_PAGES
+from imgsum.storage.work_tables import AUDIT, HISTORY, JUDGED_PAGES, OTHER_PAGES, TABLE_FILES
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.step import Step
+from imgsum.transforms.shards import staging
 
 FOLDERS: Mapping[str, list[Table[Any]]] = {
     "pages": [JUDGED_PAGES, OTHER_PAGES],
@@ -41,16 +44,18 @@ _ROW_GROUP_BYTES = 8 * 2**20
 Task = tuple[str, list[tuple[Unit, int]]]
 
 
-class MergeTables(Transform):
-    """Rows move as whole Arrow batches, so the pages that are no shops never enter a shuffle."""
+class WriteTables(Step):
+    """Writes pages/ and audit/.
 
-    def __init__(self, root: str, folder: str, block: str | None = None) -> None:
-        """The files name nothing that the block list at the path `block` stands for."""
-        super().__init__()
-        self._merge = partial(_merge, root, folder, block)
+    Rows move as whole Arrow batches, so the pages that are no shops never enter a shuffle.
+    """
 
-    def expand(self, units: Rows[Unit]) -> Rows[TableFile]:
-        return units | Collect(_tasks) | MapUnits(self._merge)
+    def run(self, flow: Flow) -> None:
+        # An export's tables name nothing but its rows as it is.
+        block = None if flow.build.export else flow.build.block
+        merge = partial(_merge, flow.root, staging(flow.plan.checkpoint), block)
+        tasks = flow.units("tables") | "Tables" >> Collect(_tasks)
+        flow.plan.write(TABLE_FILES, tasks | "Merge" >> MapUnits(merge))
 
 
 def _tasks(units: Iterable[Unit]) -> Iterator[Task]:

@@ -5,8 +5,9 @@ from typing import Any, TypeAlias, TypedDict
 
 import apache_beam as beam
 
+from imgsum.engine.joins import Join
 from imgsum.engine.transform import Rows, Transform
-from imgsum.filters.rule_failures import judged
+from imgsum.filters.rule_failures import Judge, judged, judged_together
 from imgsum.schemas.drops import Dropped
 from imgsum.schemas.samples import Sample
 
@@ -55,3 +56,18 @@ def then(first: Outcomes, step: Transform) -> Outcomes:
         second["dropped"],
     ) | f"Dropped({type(step).__name__})" >> beam.Flatten()
     return {"kept": second["kept"], "dropped": dropped}
+
+
+class JudgeByKey(Transform):
+    """Applies a rule to the samples that share a key."""
+
+    def __init__(
+        self, key: Callable[[Sample], str], compare: Callable[[Iterable[Sample]], Judge]
+    ) -> None:
+        super().__init__()
+        self.key, self.compare = key, compare
+
+    def expand(self, samples: Rows[Sample]) -> Outcomes:
+        by_key = samples | "Key" >> ApplyRule(lambda sample: [(self.key(sample), sample)])
+        outcomes = (by_key["kept"],) | Join(lambda _, same: judged_together(same, self.compare))
+        return (outcomes, by_key["dropped"]) | beam.Flatten() | PartOutcomes()

@@ -1,0 +1,116 @@
+"""Every step, in order, and what is gathered from them: settings, reasons, columns and advice.
+
+A job is one Beam pipeline. It ends only where expensive work must be kept, or where the launcher
+must act on a result before the next step starts.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, get_type_hints
+
+from pydantic import create_model
+
+from imgsum.schemas import settings as shared
+from imgsum.schemas.manifest import Manifest
+from imgsum.transforms.block import RemoveBlocked
+from imgsum.transforms.captions import CleanCaptions
+from imgsum.transforms.categories import ClassifyPages
+from imgsum.transforms.choose_photos import ChoosePhotos
+from imgsum.transforms.common.advice import Change
+from imgsum.transforms.common.step import Step
+from imgsum.transforms.custom import CustomStep, CustomSteps, custom_steps
+from imgsum.transforms.download import Download
+from imgsum.transforms.grounding import KeepGrounded
+from imgsum.transforms.list_pages import ListPages
+from imgsum.transforms.listings import OneGroupAListing
+from imgsum.transforms.load import LoadDatasets
+from imgsum.transforms.newest_captures import KeepNewestCaptures
+from imgsum.transforms.page_captions import CaptionPages
+from imgsum.transforms.pages_of_rows import KeepPagesOfRows
+from imgsum.transforms.plan_downloads import PlanDownloads
+from imgsum.transforms.propose import ProposeSamples
+from imgsum.transforms.resize import ResizePhotos
+from imgsum.transforms.restore import RestorePhotos
+from imgsum.transforms.safety import KeepSafe
+from imgsum.transforms.scan import ScanParts
+from imgsum.transforms.shards import WriteShards
+from imgsum.transforms.site_cap import CapSites
+from imgsum.transforms.splits import SplitBySite
+from imgsum.transforms.summaries import SummarizeTitles
+from imgsum.transforms.survey.step import Survey
+from imgsum.transforms.tables import WriteTables
+
+
+class Job(NamedTuple):
+    name: str
+    label: str
+    steps: Sequence[type[Step] | CustomSteps]
+
+
+_JUDGE_PAGES: list[type[Step] | CustomSteps] = [
+    ScanParts,
+    KeepNewestCaptures,
+    ClassifyPages,
+    SummarizeTitles,
+    custom_steps("page"),
+    CaptionPages,
+    ListPages,
+]
+_FETCH = [
+    Job("plan-fetch", "Planning downloads", [PlanDownloads]),
+    Job("download", "Fetching", [Download]),
+]
+_PUBLISH = [
+    Job("removals", "Applying the block list", [RemoveBlocked]),
+    Job(
+        "publish",
+        "Writing",
+        [
+            custom_steps("group", "pair"),
+            SplitBySite,
+            OneGroupAListing,
+            CapSites,
+            WriteShards,
+            KeepPagesOfRows,
+            WriteTables,
+            Survey,
+        ],
+    ),
+]
+
+SCAN = [Job("pages", "Scanning", _JUDGE_PAGES), Job("publish", "Writing", [WriteTables])]
+BUILD = [
+    Job("pages", "Scanning", [*_JUDGE_PAGES, ProposeSamples]),
+    *_FETCH,
+    Job("photos", "Reading photos", [ChoosePhotos, CleanCaptions]),
+    Job("annotate", "Annotating photos", [custom_steps("photo"), KeepSafe, KeepGrounded]),
+    *_PUBLISH,
+]
+EXPORT = [
+    Job("load", "Reading the datasets", [LoadDatasets]),
+    *_FETCH,
+    Job("photos", "Reading photos", [RestorePhotos, ResizePhotos]),
+    *_PUBLISH,
+]
+
+_LISTED = (
+    step for job in BUILD + EXPORT for step in job.steps if not isinstance(step, CustomSteps)
+)
+STEPS: list[type[Step]] = list(dict.fromkeys([*_LISTED, CustomStep]))
+REASONS = {reason: meaning for step in STEPS for reason, meaning in step.reasons.items()}
+THRESHOLDS = {reason: limit for step in STEPS for reason, limit in step.thresholds.items()}
+COLUMNS = [column for step in STEPS for column in step.columns]
+
+_SECTIONS = {step.section: get_type_hints(step)["options"] for step in STEPS if step.section}
+_FIELDS: dict[str, Any] = {name: (section, section()) for name, section in _SECTIONS.items()}
+Settings = create_model("Settings", __base__=shared.Settings, __module__=__name__, **_FIELDS)
+
+
+def changes_to(settings: shared.Settings) -> list[Change]:
+    """What would keep more. No step advises against safety or an owner's opt-out."""
+    return list({c.name: c for step in STEPS for c in step.advice(settings)}.values())
+
+
+def meaning_of(reason: str, manifest: Manifest) -> str:
+    """The manifest has the meanings of the reasons of users' steps."""
+    stated = (step.reasons[reason] for step in manifest.steps if reason in step.reasons)
+    return REASONS.get(reason) or next(stated, "")

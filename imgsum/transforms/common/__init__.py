@@ -1,0 +1,1 @@
+"""What steps are made of, and what several of them share."""

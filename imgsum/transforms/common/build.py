@@ -1,0 +1,84 @@
+"""What the steps of one run share."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from imgsum.custom_steps.checked import CheckedStep
+from imgsum.engine.jobs import Checkpoint
+from imgsum.engine.runners import Runner
+from imgsum.models.backends import Backend
+from imgsum.schemas.crawl import Part
+from imgsum.schemas.manifest import AddedColumn
+from imgsum.schemas.settings import Settings
+from imgsum.sources.index.sample import PageSample
+from imgsum.tasks.load import Loading, SourceFile
+from imgsum.transforms.common.advice import Change, Threshold
+from imgsum.transforms.common.annotate import BackendCache
+from imgsum.transforms.common.removals import Removing
+
+
+@dataclass(frozen=True)
+class Export:
+    """What an export reads, and what it must do to the photos."""
+
+    files: Sequence[SourceFile]
+    loading: Loading
+    keeps_splits: bool
+    """Whether the rows are those of one dataset, and stay in the splits that they have there."""
+    restores: bool
+    """Whether photos are downloaded again."""
+    resizes: bool
+    max_side: int | None
+    checks_hashes: bool
+    """Whether a step may have edited a published photo, so that its download is another one."""
+
+
+@dataclass
+class Build:
+    """One run of a recipe."""
+
+    root: str
+    settings: Settings
+    runner: Runner
+    parts: list[Part] = field(default_factory=list)
+    files_unread: int = 0
+    """Those that a sample of files leaves out."""
+    index_sample: PageSample | None = None
+    backends: dict[str, Backend] = field(default_factory=dict)
+    added_columns: list[AddedColumn] = field(default_factory=list)
+    removing: Removing = field(default_factory=lambda: Removing(""))
+    custom_steps: Sequence[CheckedStep] = ()
+    export: Export | None = None
+    thresholds: Mapping[str, Threshold] = field(default_factory=dict)
+    advice: Sequence[Change] = ()
+    """The last two are gathered from the whole recipe, for the report."""
+    retries: int = 0
+    """How many runs in this folder have retried failures. Part of the keys that they affect."""
+    retry_failed: bool = False
+    began: float = field(default_factory=time.time)
+    overwrite: bool = False
+    check_lock: Callable[[], None] = lambda: None
+    spent: int = 0
+    """The estimate of this run's paid calls so far, in millionths of a dollar."""
+    done: list[Checkpoint] = field(default_factory=list)
+    """The jobs that have given rows so far."""
+    side_jobs: list[Checkpoint] = field(default_factory=list)
+
+    @property
+    def block(self) -> str | None:
+        """Where workers find the block list, if there is one."""
+        return self.removing.path
+
+    @property
+    def retry(self) -> int:
+        """A number for this run if it tries failed annotations again, and else 0."""
+        return self.retries * self.retry_failed
+
+    def cache(self, role: str) -> BackendCache:
+        return BackendCache(self.root, self.backends[role], self.retry)
+
+    @property
+    def counts(self) -> Counter[str]:
+        return sum((job.counts for job in self.done), Counter())

@@ -1,0 +1,145 @@
+"""Reads the images that the samples want. What is done with each is in tasks/probe.py."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import apache_beam as beam
+
+from imgsum.engine.joins import Join, LookupEach, keyed, least
+from imgsum.engine.progress import Gauge
+from imgsum.engine.tables import ReadUnits
+from imgsum.engine.transform import CORES, MapUnits, Rows, Transform
+from imgsum.extract.html.photo_urls import photo_identity
+from imgsum.fetch.captures import captures_of, with_redirects
+from imgsum.fetch.log import is_page_key, page_key
+from imgsum.filters.samples import is_opted_out
+from imgsum.filters.urls import url_key
+from imgsum.schemas.crawl import Part
+from imgsum.schemas.samples import Sample
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.work import Capture, Failure, Probe
+from imgsum.storage import files
+from imgsum.storage.units import MARKER, Unit
+from imgsum.storage.work_tables import ALIASES, CAPTURES, HISTORY, PROBES, SITE_REFUSALS
+from imgsum.tasks.probe import PROBE_FOLDER, probe_part
+from imgsum.tasks.scan import part_id
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.fetched import (
+    LatestOutcomes,
+    fetched_parts,
+    located,
+    logged,
+    wanted_and_page_keys,
+)
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.history import NoteOptOuts
+from imgsum.transforms.common.locate import wanted_keys
+from imgsum.transforms.scan import ScanParts
+
+
+def probed(flow: Flow) -> tuple[Rows[Sample], Rows[Probe], Rows[Capture]]:
+    """The samples, what the inputs and fetched/ hold of their photos, and what has failed."""
+    root, settings, fetched = flow.root, flow.settings, fetched_parts(flow.build)
+    crawled, captures, refused = flow.read(CAPTURES), [], []
+    if logs := logged(flow):
+        outcomes = logs | "EveryLog" >> beam.Flatten() | LatestOutcomes()
+        captures.append(outcomes | "Failures" >> beam.FlatMapTuple(lambda _, row: captures_of(row)))
+        refused.append(captures[0] | "OfPages" >> beam.Filter(lambda row: is_page_key(row.key)))
+    if fetched:
+        units = flow.parts("fetched", fetched) | ScanParts(root, settings)
+        flow.plan.keep(units | beam.Map(_images_only))
+        captures.append(units | "Downloads" >> beam.FlatMap(partial(_downloads, root=root)))
+    found = located(flow, [crawled, *captures])
+    parts = flow.parts("all", [*flow.build.parts, *fetched])
+    probes = flow.plan.keep((found, parts) | ProbeImages(root, settings)) | ReadUnits(root, PROBES)
+    # A size that no page names can still speak for its photo.
+    refused_sizes = crawled | "OptedOut" >> beam.Filter(is_opted_out)
+    failures = [found, refused_sizes, *refused] | "WithRefusals" >> beam.Flatten()
+    sites = flow.plan.units_of("sites", *flow.build.done) | ReadUnits(root, SITE_REFUSALS)
+    flow.write(HISTORY, (failures, probes, sites) | NoteOptOuts())
+    return flow.rows, probes, failures
+
+
+def parts_probed(build: Build) -> Gauge:
+    folder = files.join(build.root, PROBE_FOLDER)
+    return Gauge("parts", None, lambda: len(files.listing(folder, suffix=MARKER)))
+
+
+def _downloads(scanned: Unit, root: str) -> Iterator[Capture]:
+    return with_redirects(scanned.rows(root, CAPTURES), scanned.rows(root, ALIASES))
+
+
+def _images_only(scanned: Unit) -> Unit:
+    """Downloads are no part of the funnel of records and pages."""
+    return replace(scanned, counts={CAPTURES.name: scanned.counts.get(CAPTURES.name, 0)})
+
+
+class ProbeImages(Transform):
+    """From located captures, and the parts: a `Unit` of probes for each part that holds any."""
+
+    def __init__(self, root: str, settings: Settings) -> None:
+        super().__init__()
+        self._probe = partial(probe_part, root=root, settings=settings)
+
+    def expand(self, inputs: tuple[Rows[Capture], Rows[Part]]) -> Rows[Unit]:
+        captures, parts = inputs
+        held = captures | "Held" >> beam.Filter(lambda capture: not capture.failure)
+        by_part = keyed(held, "ByPart", lambda capture: capture.part)
+        return (
+            (by_part, keyed(parts, "ById", part_id))
+            | Join(_task)
+            | MapUnits(self._probe, threads=CORES)
+        )
+
+
+def _task(_: str, captures: Iterable[Capture], parts: Iterable[Part]) -> Iterator[Any]:
+    if wanted := sorted((c.ordinal, c.record_key or "", c.key) for c in captures):
+        yield from ((part, wanted) for part in islice(parts, 1))
+
+
+class WithProbes(Transform):
+    """From samples, probes and located captures: (sample, the probe of each wanted URL). An
+    opt-out on one size of a photo fails all its sizes. A failed capture under a page's key fails
+    all of that page's photos."""
+
+    def expand(self, inputs: tuple[Rows[Sample], Rows[Probe], Rows[Capture]]) -> Any:
+        samples, probes, captures = inputs
+        failed = captures | "Failed" >> beam.FlatMap(
+            lambda capture: [Probe(capture.key, failure=capture.failure)] if capture.failure else []
+        )
+        known = (probes, failed) | beam.Flatten()
+        sizes = samples | "Sizes" >> beam.FlatMap(_sizes), known | "Out" >> beam.FlatMap(_opt_outs)
+        every = (known, sizes | "OtherSizes" >> Join(_refused_sizes)) | "Every" >> beam.Flatten()
+        joined = samples, keyed(every, "ByKey")
+        found = joined | LookupEach(wanted_and_page_keys, _opt_outs_first)
+        return found | beam.MapTuple(_unless_refused)
+
+
+def _sizes(sample: Sample) -> Iterator[tuple[str, list[str]]]:
+    for urls in sample.wanted:
+        keys = [url_key(url) for url in urls]
+        yield from ((identity, keys) for identity in set(map(photo_identity, keys)))
+
+
+def _opt_outs(probe: Probe) -> Iterator[tuple[str, Failure | None]]:
+    if is_opted_out(probe) and not is_page_key(probe.key):
+        yield photo_identity(probe.key), probe.failure
+
+
+def _refused_sizes(
+    _: str, photos: Iterable[list[str]], opt_outs: Iterable[Failure]
+) -> Iterator[Probe]:
+    if failure := least(opt_outs, repr):
+        yield from (Probe(key, failure=failure) for keys in photos for key in keys)
+
+
+def _opt_outs_first(probe: Probe) -> tuple[bool, str]:
+    return not is_opted_out(probe), repr(probe)
+
+
+def _unless_refused(sample: Sample, probes: dict[str, Probe]) -> tuple[Sample, dict[str, Probe]]:
+    refusal = probes.get(page_key(sample.page_url))
+    return sample, dict.fromkeys(wanted_keys(sample), refusal) if refusal else probes

@@ -1,0 +1,172 @@
+"""Runs a user's own step as a step of the recipe. Its code runs in custom_steps/processes.py."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+from typing import Any
+from uuid import uuid4
+
+import apache_beam as beam
+
+from imgsum.custom_steps.bases import StepPhoto
+from imgsum.custom_steps.checked import CheckedStep, Result
+from imgsum.custom_steps.processes import StepRun
+from imgsum.engine.cache import AnnotatedEach, Cache
+from imgsum.engine.jobs import Checkpoint
+from imgsum.engine.local_runner import raise_if_stopped
+from imgsum.filters.samples import gives_samples, photos_after
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.errors import ImgsumError
+from imgsum.schemas.ids import digest
+from imgsum.schemas.manifest import AddedColumn, StepRecord
+from imgsum.schemas.pages import Page
+from imgsum.schemas.samples import Outcome, Sample, merged_columns
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.work import AnnotationRequest, Probe, StepAnnotation
+from imgsum.storage.packs import PackWriter, read_span
+from imgsum.storage.shards.rows import row_of
+from imgsum.storage.work_tables import AUDIT, STEP_ANNOTATIONS
+from imgsum.tasks.probe import PROBE_VERSION
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.outcomes import ApplyRule
+from imgsum.transforms.common.step import Step
+
+
+@dataclass(frozen=True)
+class CustomSteps:
+    """The place in the recipe where the user's steps of some kinds run, in the order given."""
+
+    kinds: tuple[str, ...]
+
+    def for_build(self, build: Build) -> Sequence[Step]:
+        given = enumerate(build.custom_steps)
+        return [CustomStep(step, n, build.settings) for n, step in given if step.of in self.kinds]
+
+
+def custom_steps(*kinds: str) -> CustomSteps:
+    return CustomSteps(kinds)
+
+
+class CustomStep(Step):
+    """Stands for one step of the user's."""
+
+    reasons = {
+        Drop.STEP_FAILED: "a step of your own raised an error, hung or crashed on it",
+    }
+
+    def __init__(self, checked: CheckedStep, place: int, settings: Settings) -> None:
+        super().__init__(settings)
+        self.checked, self.tag = checked, f"{checked.name}-{place}"
+        self.version, self.columns = checked.version, checked.columns
+        self.reasons = {**checked.reasons, **CustomStep.reasons}
+        self.reads = ("groups.min_images", "images") if checked.of == "photo" else ()
+
+    @property
+    def name(self) -> str:
+        return self.checked.name
+
+    @property
+    def record(self) -> StepRecord:
+        return super().record.model_copy(
+            update={"about": self.checked.about, "own": self.checked.of}
+        )
+
+    def key(self, build: Build) -> object:
+        return self.checked.key, build.retries
+
+    def run(self, flow: Flow) -> None:
+        limits, added = flow.settings.groups, flow.build.added_columns
+        kind, rows, label = self.checked.of, flow.rows, self.tag
+        run = StepRun(self.checked, flow.root, flow.settings.images)
+
+        def seen(row: Any) -> list[tuple[str, int]]:
+            count = gives_samples(row) if kind == "page" else row.kind == kind
+            return [(f"seen/{label}", len(row.photos) if kind == "photo" else count)]
+
+        flow.plan.count(f"Seen({label})", rows, seen)
+        if kind == "page":
+            judged = rows | label >> beam.Map(
+                lambda page: (page.drop_reason, page_after(run, page))
+            )
+            flow.rows = judged | f"Pages({label})" >> beam.Values()
+            reasons = judged | f"New({label})" >> beam.FlatMapTuple(
+                lambda before, page: [page.drop_reason] * (page.drop_reason != before)
+            )
+        else:
+            rule = ApplyRule(lambda sample: sample_after(run, sample, added))
+            if kind == "photo":
+                cache = PhotoStepCache(run)
+                rows |= f"Photos({label})" >> AnnotatedEach(cache, step_questions)
+                flow.plan.count(f"Replaced({label})", rows, _replaced)
+                rule = ApplyRule(lambda joined: photos_after(joined[0], joined[1], limits))
+            flow.take(outcomes := rows | label >> rule)
+            reasons = outcomes["dropped"] | f"New({label})" >> beam.Map(lambda row: row.reason)
+        flow.plan.count(
+            f"Failed({label})", reasons, lambda r: [(f"failed/{label}", r == Drop.STEP_FAILED)]
+        )
+
+    def finish(self, build: Build, job: Checkpoint) -> None:
+        """A step that fails on every record has a fault of its own, and no dataset is made."""
+        if 0 < (seen := job.counts[f"seen/{self.tag}"]) <= job.counts[f"failed/{self.tag}"]:
+            audit = (row for unit in job.units() for row in unit.rows(job.root, AUDIT))
+            details = (row.detail for row in audit if row.reason == Drop.STEP_FAILED)
+            start = f"{self.name}: "
+            error = next(text for text in details if text.startswith(start)).removeprefix(start)
+            raise ImgsumError(f"the step {self.name} failed on every record ({seen:,}): {error}")
+
+
+def _replaced(joined: tuple[Any, Mapping[str, StepAnnotation]]) -> list[tuple[str, int]]:
+    return [("replaced", sum(bool(found.replacement) for found in joined[1].values()))]
+
+
+def page_after(step: StepRun, page: Page) -> Page:
+    if not gives_samples(page):
+        return page
+    (result,) = step.results([page])
+    if result.reason:
+        return replace(page, drop_reason=result.reason, drop_detail=result.detail)
+    return replace(page, step_columns=merged_columns(page.step_columns, result.columns))
+
+
+def sample_after(step: StepRun, sample: Sample, added: Sequence[AddedColumn]) -> Sequence[Outcome]:
+    if sample.kind != step.checked.of:
+        return [sample]
+    (result,) = step.results([SimpleNamespace(**row_of(sample, step.root, False, added))])
+    if result.reason:
+        return sample.drop(result.reason, result.detail)
+    return [replace(sample, step_columns=merged_columns(sample.step_columns, result.columns))]
+
+
+def step_questions(sample: Sample) -> list[AnnotationRequest]:
+    return [AnnotationRequest(photo.sha256, jpeg=photo.jpeg) for photo in sample.photos]
+
+
+class PhotoStepCache(Cache):
+    def __init__(self, step: StepRun) -> None:
+        key = digest(step.checked.key, PROBE_VERSION, step.images)
+        # Errors are tried again in every run: their cause often lies outside the step.
+        super().__init__(step.root, f"step-{key[:12]}", STEP_ANNOTATIONS, retry=uuid4().int)
+        self._step = step
+
+    def annotate(
+        self, requests: Sequence[AnnotationRequest], pack: PackWriter
+    ) -> Iterator[StepAnnotation]:
+        size = self._step.checked.batch_size
+        for start in range(0, len(requests), size):
+            raise_if_stopped()
+            some = requests[start : start + size]
+            photos = [StepPhoto(read_span(self.root, r.jpeg), r.key) for r in some if r.jpeg]
+            for photo, result in zip(photos, self._step.results(photos), strict=True):
+                yield _annotation(photo, result, pack)
+
+
+def _annotation(photo: StepPhoto, result: Result, pack: PackWriter) -> StepAnnotation:
+    replacement = None
+    if new := result.image:
+        sha256, unstripped = (hashlib.sha256(f).hexdigest() for f in (new.jpeg, new.unstripped))
+        replacement = Probe(
+            "", sha256, new.width, new.height, pack.add(new.jpeg), unstripped_sha256=unstripped
+        )
+    return StepAnnotation(photo.sha256, result.reason, result.detail, result.columns, replacement)

@@ -1,0 +1,110 @@
+"""Compares the pages of each site, since a page's newer capture may lie in any other archive."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import apache_beam as beam
+
+from imgsum.engine import tables
+from imgsum.engine.joins import Join
+from imgsum.engine.transform import Rows, Spread
+from imgsum.fetch.site_rules import SiteRefusals
+from imgsum.filters.captures import NewestCaptures
+from imgsum.filters.rule_failures import attempt, failed_page, page_rule
+from imgsum.filters.site_currency import SiteCurrencies
+from imgsum.filters.text.site_repeats import SiteRepeats
+from imgsum.filters.urls import site_of
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.fetch import SiteRefusal
+from imgsum.schemas.pages import Page
+from imgsum.schemas.work import Failure, Visit
+from imgsum.storage.units import Table, Unit
+from imgsum.storage.work_tables import PENDING_PAGES, SHOP_PAGES, SITE_REFUSALS, VISITS
+from imgsum.transforms.common.advice import DEFAULTS
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.flow import Flow
+from imgsum.transforms.common.step import Step
+
+
+class KeepNewestCaptures(Step):
+    """Keeps the newest capture of each page, and notes what each site repeats.
+
+    From a scan's units: its shop pages. Those that are outdated, or that their site's rules in the
+    crawl refuse, get a `drop_reason`. The others learn their site's currency and repeated words.
+    """
+
+    version = 2
+    reasons = {
+        Drop.SUPERSEDED: "the crawl holds a newer capture of the page",
+    }
+
+    def __init__(self, root: str) -> None:
+        super().__init__(DEFAULTS)
+        self.root = root
+
+    @classmethod
+    def for_build(cls, build: Build) -> Sequence[Step]:
+        return [cls(build.root)]
+
+    def expand(self, scanned: Rows[Unit]) -> Rows[Page]:
+        root, units = self.root, scanned | Spread()
+
+        def by_site(table: Table[Any], url: Callable[[Any], str]) -> Any:
+            return units | table.name >> beam.FlatMap(
+                lambda unit: ((site_of(url(row)), row) for row in unit.rows(root, table))
+            )
+
+        return (
+            by_site(SHOP_PAGES, lambda page: page.url),
+            by_site(VISITS, lambda visit: visit.url),
+            by_site(SITE_REFUSALS, lambda refusal: f"http://{refusal.key}/"),
+        ) | Join(_compared)
+
+    def run(self, flow: Flow) -> None:
+        flow.rows, flow.table = flow.rows | self, PENDING_PAGES
+
+
+def _compared(
+    _: str, pages: Iterable[Page], visits: Iterable[Visit], refusals: Iterable[SiteRefusal]
+) -> Iterator[Page]:
+    site = attempt(_Site, pages, visits, refusals)
+    for page in pages:
+        yield failed_page(page, site) if isinstance(site, Failure) else _in_its_site(page, site)
+
+
+class _Site:
+    def __init__(
+        self, pages: Iterable[Page], visits: Iterable[Visit], refusals: Iterable[SiteRefusal]
+    ) -> None:
+        self.refused = SiteRefusals(refusals)
+        self.newest = NewestCaptures(Visit(page.url, page.date, False) for page in pages)
+        self.newest.compare(visits)
+        self.repeats, self.currencies = SiteRepeats(), SiteCurrencies()
+        for page in pages:
+            if not self.newest.refusal(page.url, page.date):
+                self.repeats.add(page)
+                self.currencies.add(page)
+
+
+@page_rule
+def _in_its_site(page: Page, site: _Site) -> Page:
+    if words := site.refused.of(page.url):
+        return replace(page, drop_reason=Drop.OPTED_OUT, drop_detail=words)
+    if refusal := site.newest.refusal(page.url, page.date):
+        return failed_page(page, refusal)
+    return replace(
+        page, evidence=site.repeats.evidence_for(page), currency=site.currencies.of(page)
+    )
+
+
+class ReadUnits(tables.ReadUnits):
+    """The rows that `Unit`s hold of one table. `SHOP_PAGES` gives only the pages that a build would
+    use, so that a user's own pipeline cannot publish one that opted out or was superseded."""
+
+    def expand(self, units: Rows[Unit]) -> Rows[Any]:
+        if self._table.name != SHOP_PAGES.name:
+            return super().expand(units)
+        unusable = Drop.OPTED_OUT, Drop.SUPERSEDED
+        pages = units | KeepNewestCaptures(self._root)
+        return pages | "Usable" >> beam.Filter(lambda page: page.drop_reason not in unusable)

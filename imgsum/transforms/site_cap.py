@@ -1,0 +1,56 @@
+"""Stops a few large sites from making up most of the dataset."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+
+from imgsum.engine.transform import Rows
+from imgsum.filters.rule_failures import Judge
+from imgsum.filters.urls import site_of
+from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.samples import Sample
+from imgsum.schemas.settings import Settings
+from imgsum.transforms.common.advice import DEFAULTS, Change, Threshold
+from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.outcomes import JudgeByKey, Outcomes
+from imgsum.transforms.common.step import Step
+
+
+class CapSites(Step):
+    """Keeps at most so many groups of each site, the same ones in every run."""
+
+    reads = ("sites.max_groups",)
+    reasons = {
+        Drop.SITE_CAP: "the site's share of groups was used up",
+    }
+    thresholds = {Drop.SITE_CAP: Threshold("sites.max_groups")}
+
+    def __init__(self, most: int) -> None:
+        super().__init__(DEFAULTS)
+        self.most = most
+
+    @classmethod
+    def for_build(cls, build: Build) -> Sequence[Step]:
+        return [cls(most)] if (most := build.settings.sites.max_groups) else []
+
+    def expand(self, samples: Rows[Sample]) -> Outcomes:
+        return samples | JudgeByKey(_site_of_group, self._first_few)
+
+    def _first_few(self, same_site: Iterable[Sample]) -> Judge:
+        chosen = set(heapq.nsmallest(self.most, (sample.id for sample in same_site)))
+        return lambda sample: [sample] if sample.id in chosen else sample.drop(Drop.SITE_CAP)
+
+    @classmethod
+    def advice(cls, settings: Settings) -> Iterator[Change]:
+        if settings.sites.max_groups:
+            yield Change(
+                "sites.max_groups",
+                "Keep all the groups of each site",
+                f"A site now gives at most {settings.sites.max_groups:,}. Large ones weigh more.",
+                (Drop.SITE_CAP,),
+                setting=("sites.max_groups", None),
+                keeps_group=lambda row, photos: True,
+            )
+
+
+def _site_of_group(sample: Sample) -> str:
+    return site_of(sample.page_url) if sample.kind is Kind.GROUP else sample.id
