@@ -19,6 +19,7 @@ _REQUIRED_KEYS = {
     1: """tool_version command fingerprint settings models embedding inputs damaged_inputs format
         counts images_in_crawl shards""",
     2: "sources files steps photos_replaced signals added_columns",
+    3: "columns fit_version",
 }
 
 
