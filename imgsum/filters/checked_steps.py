@@ -1,6 +1,7 @@
 """A user's step with its declarations checked, and what it gives checked against them."""
 
 import inspect
+import io
 import json
 import math
 import pkgutil
@@ -9,6 +10,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -29,6 +31,7 @@ _SCALARS: tuple[Any, ...] = bool, int, float, str
 _TYPES = {kind.__name__: TypeAdapter[Any](kind | None) for kind in _SCALARS}
 _TAKEN = {"split", "messages", *(name for table in TABLES.values() for name in columns_of(table))}
 _MAX_DETAIL = 300
+_CACHED_FUNCTION = type(lru_cache(len))
 
 # Past this, a module's own data, such as a model, is better loaded by importing the module.
 _MAX_PACKED_BYTES = 2**20
@@ -211,9 +214,31 @@ def _packed(step: OwnStep) -> bytes:
         for module in (sys.modules[name] for name in modules_of(step) - registered):
             cloudpickle.register_pickle_by_value(module)
             restore.callback(cloudpickle.unregister_pickle_by_value, module)
-        if len(packed := bytes(cloudpickle.dumps(step))) <= _MAX_PACKED_BYTES:
+        if len(packed := _pickled(step)) <= _MAX_PACKED_BYTES:
             return packed
-    return bytes(cloudpickle.dumps(step))
+    return _pickled(step)
+
+
+def _pickled(step: OwnStep) -> bytes:
+    file = io.BytesIO()
+    _Pickler(file).dump(step)
+    return file.getvalue()
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Also takes a script's cached functions. cloudpickle stores only their names, which mean
+    nothing to a process that has not run the script, and it refuses a cached property."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, _CACHED_FUNCTION) and value.__module__ == "__main__":
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        if type(value) is cached_property:
+            return cached_property, (value.func,), {"attrname": value.attrname}
+        return super().reducer_override(value)
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)
 
 
 def _column(

@@ -4,16 +4,19 @@ import copyreg
 import hashlib
 import inspect
 import sys
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, MappingView
 from contextlib import suppress
 from functools import cached_property
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 from imgsum.filters.own_steps import OwnStep
 from imgsum.schemas.ids import digest
 
-_NO_STATE = {"__dict__", "__weakref__", "__slotnames__", "_abc_impl"}
+# Python and pydantic derive these from the rest of a class, and some differ in each process.
+_NO_STATE = {"__dict__", "__weakref__", "__slotnames__", "_abc_impl", "__doc__", "__signature__"}
+_NO_STATE |= {f"__pydantic_{name}__" for name in ("core_schema", "validator", "serializer")}
 
 
 def modules_of(step: OwnStep) -> frozenset[str]:
@@ -54,10 +57,12 @@ class _Hasher:
             self._within.remove(id(value))
 
     def _parts(self, value: Any) -> Any:
-        if type(value) in (list, tuple):
+        if type(value) in (list, tuple, memoryview):
             return [self.of(item) for item in value]
-        if isinstance(value, set | frozenset) or type(value) is dict:
-            return sorted(map(self.of, value.items() if isinstance(value, dict) else value))
+        if isinstance(value, set | frozenset | MappingView):
+            return sorted(map(self.of, value))
+        if type(value) in (dict, defaultdict, Counter, MappingProxyType):
+            return self.of(value.items())
         if isinstance(value, ModuleType):
             return value.__name__
         if isinstance(value, type | FunctionType):

@@ -7,8 +7,8 @@ import pytest
 from imgsum.filters.step_keys import step_key
 
 SCRIPT = """
-import argparse, dataclasses, functools, logging, re
-import imgsum
+import argparse, collections, dataclasses, functools, logging, re
+import imgsum, pydantic
 
 BAD, LIMITS, ARGS = {"ash", "bay"}, {"most": 11}, argparse.Namespace(least=12)
 WORDS, SEEN, log = ["elm"], [], logging.getLogger("x")
@@ -16,6 +16,10 @@ WORDS, SEEN, log = ["elm"], [], logging.getLogger("x")
 @dataclasses.dataclass
 class Options:
     share: float
+    kinds: frozenset = frozenset("abcdef")
+
+class Model(pydantic.BaseModel):
+    most: int = 18
 
 class Helper:
     def size(self):
@@ -30,6 +34,8 @@ class Step(imgsum.GroupStep):
 
     def __init__(self):
         self.options, self.rule = Options(0.5), lambda: 15
+        self.model = Model()
+        self.index = collections.defaultdict(list, dict.fromkeys(set("abcdef")))
 
     @property
     def side(self):
@@ -46,7 +52,7 @@ def key(script):
     return step_key(scope["Step"]())
 
 
-@pytest.mark.parametrize("value", ["bay", "elm", "red", "0.5", "a+", *map(str, range(11, 18))])
+@pytest.mark.parametrize("value", ["bay", "elm", "red", "0.5", "a+", *map(str, range(11, 19))])
 def test_any_value_that_the_step_reads_changes_its_key(value):
     assert key(SCRIPT.replace(value, value + "1")) != key(SCRIPT)
 
@@ -61,6 +67,8 @@ def test_any_value_that_the_step_reads_changes_its_key(value):
         ("partial(round, ndigits=1)", "partial(round, ndigits=2)"),
         ("OrderedDict(a=1)", "OrderedDict(a=2)"),
         ("SimpleNamespace(most=Fraction(1, 2))", "SimpleNamespace(most=Fraction(1, 3))"),
+        ("MappingProxyType({'a': 1})", "MappingProxyType({'a': 2})"),
+        ("{'a': 1}.keys()", "{'b': 1}.keys()"),
         ("torch.ones(3)", "torch.zeros(3)"),
     ],
 )
@@ -80,7 +88,7 @@ from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 
 GLOBAL = {}
 

@@ -162,3 +162,30 @@ def test_an_export_gives_the_message_and_the_line_but_no_folder(built, tmp_path)
         "No such file or directory: 'my weights.bin' (test_step_failures.py, line"
         in (failure["detail"])
     )
+
+
+SCRIPT = """
+import functools, imgsum
+
+@functools.cache
+def letters(text):
+    return 1 + letters(text[1:]) if text else 0
+
+class Counts(imgsum.GroupStep):
+    columns = {"letters": int}
+
+    @functools.cached_property
+    def factor(self):
+        return 2
+
+    def process(self, group):
+        print("counting", group.summary)
+        return {"letters": self.factor * letters(group.summary)}
+"""
+
+
+def test_a_scripts_step_may_print_and_use_cached_functions(small, built):
+    exec(SCRIPT, scope := {"__name__": "__main__"})
+    build(small, built, scope["Counts"])
+    found = {group["summary"]: group["letters"] for group in rows(built, "groups")}
+    assert found == {"boots": 10, "hats": 8, "sofas": 10}
