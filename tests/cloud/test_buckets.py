@@ -7,11 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import imgsum
+from imgsum.pipeline.install import install
 from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.schemas.manifest import Manifest, TableFile
 from imgsum.storage import files, lock
 from imgsum.storage.lock import locked
 from imgsum.storage.options import StorageOptions
 from imgsum.storage.packs import PackWriter, read_span
+from imgsum.storage.shards import checksum
 from tests.cloud import stores
 from tests.support import scripted
 
@@ -158,3 +161,26 @@ def test_a_lease_is_renewed_with_its_own_builds_options(buckets, monkeypatch):
         while files.read(f"{work}/lease.json") == first:
             assert time.monotonic() < deadline
             time.sleep(0.05)
+
+
+def test_a_new_dataset_leaves_a_users_objects(bucket):
+    root = f"{bucket}/installed"
+
+    def installed(text, *names):
+        staged = f"{root}/work/{text}"
+        for name in (*names, "README.md", "report.html"):
+            files.write(f"{staged}/{name}", f"{text} {name}".encode())
+        listed = [TableFile(name, *checksum(f"{staged}/{name}")) for name in names]
+        install(root, staged, Manifest(files=listed))
+        files.remove_folder(staged)
+
+    installed("old", "pages/00000.parquet", "pages/00001.parquet")
+    for name in ("README.md", "pages/mine.txt", "audit/00000.parquet"):
+        files.write(f"{root}/{name}", b"mine")
+    installed("new", "pages/00000.parquet", "audit/00000.parquet")
+    held = {path.removeprefix(f"{root}/"): files.read(path)[:4] for path in files.listing(root)}
+    (aside,) = (name for name in held if name.startswith("set-aside/audit/"))
+    del held["manifest.json"]
+    new = "README.new.md", "report.html", "pages/00000.parquet", "audit/00000.parquet"
+    mine = "README.md", "pages/mine.txt", aside
+    assert held == dict.fromkeys(new, b"new ") | dict.fromkeys(mine, b"mine")
