@@ -24,11 +24,17 @@ MAX_CHARS = 2000
 _MAX_DIGITS = 20
 _GAP = f"(?: {BREAK})? ?"
 # A space sets off thousands, but not in "$20 100% cotton" or "€20 250 ml".
-_SPACED = r"\d{1,3}(?: \d{3}(?!\d)){1,4}+(?! ?(?:%|(?:[mc][lm]|k?g|x|pcs)\b))"
+_THOUSANDS = r"(?: \d{3}(?!\d)){1,4}+(?! ?(?:%|(?:[mc][lm]|k?g|x|pcs)\b))"
+_SPACED = rf"\d{{1,3}}{_THOUSANDS}"
+_ENDS_A_PRICE = r" ?(?:[^\w ]|[A-Z]{3}\b|(?i:each|incl?|exc?l?|only|sale|was|to)\b|$)"
+# The digits are only a part of the amount in "$1 290 sheets", "$1.2k" and "1万2900円".
+_MORE_DIGITS = re.compile(_THOUSANDS)
+_MULTIPLE = re.compile(r"(?:[kM]| ?(?i:rb|jt|ribu|juta|lakhs?|crores?|million))\b")
+_MYRIADS = ("万", "萬", "千", "만", "천")
 # A whole number, then cents that have an element of their own: after a point, or raised.
 _NUMBER = re.compile(
     r"(?=\d)(\d{1,3}(?:,\d\d(?=,\d)){0,4}+(?:[,.'’]\d{3}(?!\d)){1,4}+"
-    rf"|(?<![$£₹]){_SPACED}|{_SPACED}(?=[.,]\d| ?(?:[{BREAK}–-]|[A-Z]{{3}}\b|$))|\d++)"
+    rf"|(?<![$£₹]){_SPACED}|{_SPACED}(?={_ENDS_A_PRICE})|\d++)"
     rf"(?:(?: {BREAK} )?([.,])(?: {BREAK} )?(\d{{1,6}})(?!\d)| {BREAK} (\d\d)(?= {BREAK}|$))?"
 )
 _ODD_CHARACTER = re.compile(
@@ -37,17 +43,22 @@ _ODD_CHARACTER = re.compile(
 _PLAIN_CHARACTERS = dict(zip("٫٬，．⁰¹²³⁴⁵⁶⁷⁸⁹", ".,,.0123456789", strict=True))
 _SUPERSCRIPT_CENTS = re.compile(r"(?<=\d)[.,]?( ?€)? ?([⁰¹²³⁴-⁹]{2})")
 _SIGN_AS_POINT = re.compile(
-    rf"(?<![^ ])(\d{{1,3}}(?:[ .]\d{{3}}){{1,2}}+|\d{{1,6}}+)({_GAP}([€$£]){_GAP})(\d\d)"
+    rf"(?<![^ :(–—-])(\d{{1,3}}(?:[ .]\d{{3}}){{1,2}}+|\d{{1,6}}+)({_GAP}([€$£]){_GAP})(\d\d)"
     r"(?![\d%€$£]|[.,]\d| [€%])"
 )
 _HAS_SIGN_AS_POINT = re.compile(rf"\d{_GAP}€{_GAP}\d\d(?![\d.,])|\d[$£]\d\d")
+# A template's line break beside the mark, in a figure that fills its element: "40, 99 €".
+_LOOSE_MARK = re.compile(
+    rf"((?:^|{BREAK} |[$£€] ?)\d{{1,6}})( [.,]|[.,] )(?=(?:\d{{3}}[.,])?\d\d(?: ?€)?(?: {BREAK}|$))"
+)
 _NO_CENTS = re.compile(rf"{_GAP}[.,:][-–—]{{1,2}}")
-_LEADING_POINT = re.compile(rf"(?:^|[ $£€(])[-–]?[.,]$|[$£€] {BREAK} [.,] {BREAK} $")
+_LEADING_POINT = re.compile(rf"(?:^|[ $£€(:])[-–]?[.,]$|[$£€] {BREAK} [.,] {BREAK} $")
 _RANGE_MARK = re.compile(
     rf"{_GAP}[-‐‑‒–—―−~～〜]{_GAP}| (?:{BREAK} )?(?:to|bis|à|a|tot|till?|do|\.\.\.|…){_GAP}"
 )
 _RANGE_START = re.compile(
-    rf"(?:^|{BREAK}|(?i:\b(?:from|price|now|von|ab|preis|de|prix|da|desde|van|od|från))(?: ?:)?) ?$"
+    rf"(?:^|{BREAK}|(?i:\b(?:from|price|now|sale|only|von|ab|nur|preis|de|dès|prix|da|desde|van|od"
+    r"|från))(?: ?:)?) ?$"
 )
 _THREE_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL_MARK = re.compile(r"([.,])\d\d?$")
@@ -55,7 +66,9 @@ _ROUND_ENDINGS = ("0", "9", "95")
 
 _WITH_A_POINT = frozenset({"GBP", "USD", "CAD", "AUD", "NZD", "SGD", "HKD", "CHF"})
 _WITH_A_COMMA = frozenset({"EUR", "PLN", "CZK", "SEK", "NOK", "DKK", "RON", "BGN", "BRL", "TRY"})
-_IN_THOUSANDS = frozenset({"IDR", "VND", "CLP", "COP", "ARS", "HUF", "JPY", "KRW", "ISK", "IQD"})
+_IN_THOUSANDS = frozenset(
+    {"IDR", "VND", "CLP", "PYG", "COP", "ARS", "HUF", "JPY", "KRW", "ISK", "IQD"}
+)
 
 
 class Number(NamedTuple):
@@ -97,6 +110,7 @@ def plain(text: str, is_one_figure: Callable[[str], bool] = lambda _: False) -> 
     text = text[:MAX_CHARS]
     if text.isascii() and "$" not in text:
         return text
+    text = _LOOSE_MARK.sub(lambda match: match[1] + match[2].strip(), text)
     if _ODD_CHARACTER.search(text):
         text = _SUPERSCRIPT_CENTS.sub(lambda match: f".{match[2]}{match[1] or ''}", text)
         text = _ODD_CHARACTER.sub(lambda match: _PLAIN_CHARACTERS.get(match[0], ""), text)
@@ -104,7 +118,7 @@ def plain(text: str, is_one_figure: Callable[[str], bool] = lambda _: False) -> 
     def written_out(match: re.Match[str]) -> str:
         whole, between, sign, cents = match.groups()
         before, after = text[: match.start()], text[match.end() :]
-        is_alone = before[-2:] in ("", f"{BREAK} ") and after[:2] in ("", f" {BREAK}")
+        is_alone = _RANGE_START.search(before[-CONTEXT_CHARS:]) and after[:2] in ("", f" {BREAK}")
         if between != sign and not (
             is_one_figure(f"{whole}{sign}{cents}") if BREAK in between else is_alone
         ):
@@ -147,7 +161,8 @@ def _is_range(low: Number, between: str, high: Number) -> bool:
     """Not so "Size 38 - 59 €", nor a rating and then a saving of "-10 €"."""
     if not _RANGE_MARK.fullmatch(between) or (BREAK in between and between[-1] != " "):
         return False
-    if not (_RANGE_START.search(low.before) and high.codes(sign_first=False)):
+    is_tight = len(between) == 1 and low.before.endswith(" ")
+    if not ((is_tight or _RANGE_START.search(low.before)) and high.codes(sign_first=False)):
         return False
     return 0 < (_parsed(low.digits) or 0) < (_parsed(high.digits) or 0)
 
@@ -167,6 +182,9 @@ class Notation:
 
     def price(self, number: Number, codes: list[str]) -> Price | None:
         """None for 0, and for a number that could as well be a thousand times more."""
+        is_cut = number.digits.isdecimal() and _MORE_DIGITS.match(number.after)
+        if is_cut or _MULTIPLE.match(number.after) or number.before.endswith(_MYRIADS):
+            return None
         mark = number.digits[-4:-3]
         if mark not in (".", ",") or not number.digits[-3:].isdecimal():
             amount = _parsed(number.digits)
@@ -178,7 +196,7 @@ class Notation:
 
     def _has_three_decimals(self, number: Number, mark: str, codes: list[str]) -> bool | None:
         digits = number.digits
-        if digits.count(mark) > 1:
+        if digits.count(mark) > 1 or _NO_CENTS.match(number.after):
             return False
         currency = self._money.of(codes) if self._money else codes[0] if len(codes) == 1 else None
         if currency in _IN_THOUSANDS:
@@ -227,6 +245,12 @@ class Notation:
         return any(digits.isdecimal() and len(digits) > 2 for digits in self._figures) or all(
             digits.endswith(_ROUND_ENDINGS) for digits in self._figures
         )
+
+
+def defies_custom(digits: str, currency: str | None) -> bool:
+    """Whether JSON's own marks give another amount than a shop's, as in "129.000" dong."""
+    usual = _IN_THOUSANDS if "." in digits else WITH_THOUSANDTHS
+    return currency in usual and bool(_THREE_DIGITS.fullmatch(digits))
 
 
 def price_in(text: str) -> Price | None:

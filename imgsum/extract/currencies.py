@@ -32,7 +32,7 @@ _CODES = (
     "USD EUR GBP CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN RSD UAH JPY CNY HKD SGD TWD"
     " KRW INR PKR LKR BDT NPR MVR MMK MYR IDR THB VND AED SAR QAR KWD BHD OMR JOD IQD LBP EGP TND"
     " DZD ILS ZAR NGN KES GHS UGX TZS RWF ETB ZMW MWK BWP MUR XOF XAF MXN BRL CLP JMD TTD XCD FJD"
-    " ARS UYU LYD KZT"
+    " ARS UYU LYD KZT PYG XPF GNF"
 )
 # These are also words, units or parts of a model's name: "4200K", "DT 770".
 _DOUBTFUL = (
@@ -52,7 +52,9 @@ CODES_OF = {code.lower(): [code] for code in _CODES.split()} | _table(_SPELLINGS
 SIGNS = {spelling for spelling in CODES_OF if len(spelling) == 1 and spelling != "đ"}
 KNOWN_CODES = frozenset(c for codes in (CODES_OF | DOUBTFUL_CODES_OF).values() for c in codes)
 WITH_THOUSANDTHS = frozenset({"KWD", "BHD", "OMR", "JOD", "TND", "LYD"})
-_WITHOUT_MINOR_UNIT = frozenset({"JPY", "KRW", "VND", "CLP", "ISK", "UGX", "RWF", "XOF", "XAF"})
+_WITHOUT_MINOR_UNIT = frozenset(
+    {"JPY", "KRW", "VND", "CLP", "PYG", "ISK", "UGX", "RWF", "GNF", "XOF", "XAF", "XPF"}
+)
 
 
 def minor_digits(code: str) -> int:

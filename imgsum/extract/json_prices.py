@@ -7,25 +7,33 @@ from functools import lru_cache
 from statistics import median
 from typing import Any, NamedTuple
 
-from imgsum.extract.amounts import price_in
+from imgsum.extract.amounts import defies_custom, price_in
 from imgsum.extract.currencies import KNOWN_CODES, Price, minor_digits
 from imgsum.extract.page_currency import PageCurrency
 
 _PRICE_KEY = re.compile(r"price|pricing|offers")
 _SALE_KEY = re.compile(r"sale|current|final|special|selling|now|discounted")
-_AMOUNT_KEY = re.compile(r"min|low|amount|value|^price$|^cents$|^gross$")
+_AMOUNT_KEY = re.compile(r"min|low|amount|value|^price$|^cents$|^fractional$|^gross$")
 _NOT_THE_PRICE_KEY = re.compile(
     r"was|old|compare|list|orig|msrp|rrp|max|high|unit(?!_?amount|s$)|sav|ship|currency|valid"
     r"|count(?!ed)|id$|wholesale|percent|date|type$|30|omnibus|member|coupon|instal|tier"
     r"|(?:excl?|excluding|without)_?(?:vat|tax)|^(?:tax|vat)_?(?:amount|value)|quantity"
 )
-_MINOR_KEY = re.compile(r"cent_?amount|cents$|minor(?:_?units?)?$|pence$|unit_amount|subunits?$")
+_MINOR_KEY = re.compile(
+    r"cent_?amount|cents$|minor(?:_?units?)?$|pence$|unit_amount|subunits?$|^fractional$"
+)
 _CURRENCY_KEYS = ("priceCurrency", "currency", "currencyCode", "currency_code", "currency_iso")
 _DIGITS_KEYS = ("currency_minor_unit", "fractionDigits", "fraction_digits")
+# These give the decimals of an integer in some shops, and only those to show in others.
+_VAGUE_DIGITS_KEYS = ("precision", "scale", "exponent", "decimals", "decimalPlaces")
+_CODE_KEYS = ("code", "iso_code", "isoCode")
+_SHOWN_KEY = re.compile(r"(?i)format|display|price_?(?:text|string|label)")
 _OFFER_KEYS = ("offers", "priceSpecification")
 _TYPE_KEYS = ("priceType", "priceComponentType", "price_type", "type", "@type")
 _LIST_TYPE = re.compile(r"list|strike|srp|rrp|regular|retail|original|advertised|invoice|^was$")
 _NO_PRICE_TYPE = re.compile(r"delivery|shipping|chargespec|installment|downpayment|fee$|member")
+_CONDITION_KEYS = ("referenceQuantity", "billingDuration", "eligibleCustomerType")
+_NOT_OUTRIGHT = re.compile(r"used|refurbished|damaged|subscription")
 _SHOPIFY_KEYS = ("price_min", "price_varies", "compare_at_price")
 _PLAIN_NUMBER = re.compile(r"[0-9]{1,12}(\.[0-9]{1,6})?")
 _MAX_KEY_CHARS = 60
@@ -44,7 +52,7 @@ class Unit(Enum):
     UNSTATED = auto()
     """A bare integer, which is taken as it stands unless a card says otherwise."""
     DOUBTFUL = auto()
-    """A bare integer in JSON of Shopify's shape, which is as often cents as not."""
+    """A bare integer in JSON of a shape that is as often cents as not."""
 
 
 class JsonPrice(NamedTuple):
@@ -52,6 +60,7 @@ class JsonPrice(NamedTuple):
     codes: list[str]
     unit: Unit
     rank: int = _CURRENT
+    written: str = ""
 
 
 def price_of(product: dict[str, Any]) -> JsonPrice | None:
@@ -88,7 +97,10 @@ def in_major_units(
 
     def decimals(price: JsonPrice) -> int | None:
         if price.unit is Unit.MAJOR:
-            return 0
+            is_unclear = price.written and defies_custom(
+                price.written, money.of(price.codes or sign)
+            )
+            return None if is_unclear else 0
         if by_cards is not None:
             return by_cards if by_cards in (0, 2, 3) else None
         if price.unit is Unit.UNSTATED or (has_fractions and price.unit is not Unit.MINOR):
@@ -111,7 +123,8 @@ def in_major_units(
 
 def _price(value: Any, depth: int) -> JsonPrice | None:
     if type(value) is str:
-        return _of_text(value[:_MAX_KEY_CHARS].strip())
+        price = _of_text(text := value[:_MAX_KEY_CHARS].strip())
+        return price._replace(written=text) if price and text[-4:-3] in (".", ",") else price
     if type(value) in (int, float):
         unit = Unit.UNSTATED if type(value) is int else Unit.MAJOR
         return JsonPrice(float(value), [], unit) if 0 < value < _MAX_PRICE else None
@@ -139,6 +152,8 @@ def _by_key(value: dict[str, Any], depth: int) -> JsonPrice | None:
     ranked = [(rank, key) for key in value if len(key) <= _MAX_KEY_CHARS and (rank := _order(key))]
     for _, key in sorted(ranked, key=lambda pair: pair[0]):
         if price := _price(value[key], depth - 1):
+            if key.lower().endswith("micros"):
+                return price._replace(number=price.number / 1e6, unit=Unit.MAJOR)
             if price.number % 1 == 0 and _MINOR_KEY.search(key.lower()):
                 return price._replace(unit=Unit.MINOR)
             return price
@@ -163,6 +178,8 @@ def _in_context(price: JsonPrice, holder: dict[str, Any]) -> JsonPrice:
     """With the currency and the decimals that the object around the number states."""
     for key in _CURRENCY_KEYS:
         code = holder.get(key)
+        if type(code) is dict:
+            code = next((code[inner] for inner in _CODE_KEYS if inner in code), None)
         if len(price.codes) != 1 and type(code) is str and code[:4].upper() in KNOWN_CODES:
             price = price._replace(codes=[code.upper()])
     if price.unit is Unit.MAJOR:
@@ -170,7 +187,13 @@ def _in_context(price: JsonPrice, holder: dict[str, Any]) -> JsonPrice:
     divisors = [10**d for key in _DIGITS_KEYS if type(d := holder.get(key)) is int and 0 <= d <= 6]
     if holder.get("divisor") in (1, 10, 100, 1000):
         divisors.append(holder["divisor"])
-    return price._replace(number=price.number / divisors[0], unit=Unit.MAJOR) if divisors else price
+    texts = (text for key, text in holder.items() if type(text) is str and _SHOWN_KEY.search(key))
+    for shown in filter(None, (price_in(text[:_MAX_KEY_CHARS]) for text in texts)):
+        divisors += [d for d in (1, 100, 1000) if price.number / d == shown.amount]
+    if divisors:
+        return price._replace(number=price.number / divisors[0], unit=Unit.MAJOR)
+    is_vague = any(holder.get(key) in (2, 3) for key in _VAGUE_DIGITS_KEYS)
+    return price._replace(unit=Unit.DOUBTFUL) if is_vague and price.unit is Unit.UNSTATED else price
 
 
 def _rank(offer: dict[str, Any]) -> int:
@@ -183,7 +206,11 @@ def _rank(offer: dict[str, Any]) -> int:
     quantity = offer.get("eligibleQuantity")
     is_bulk = type(quantity) is dict and quantity.get("minValue") not in (None, 0, 1, "0", "1")
     is_net = offer.get("valueAddedTaxIncluded") in (False, "false", "False")
-    return _QUALIFIED if is_bulk or is_net or "referenceQuantity" in offer else _CURRENT
+    terms = (*types, str(offer.get("itemCondition"))[-_MAX_KEY_CHARS:].lower())
+    has_terms = any(key in offer for key in _CONDITION_KEYS) or any(
+        map(_NOT_OUTRIGHT.search, terms)
+    )
+    return _QUALIFIED if is_bulk or is_net or has_terms else _CURRENT
 
 
 def _lowest(prices: list[JsonPrice | None]) -> JsonPrice | None:

@@ -16,14 +16,16 @@ class Kind(IntEnum):
     """A card's price is one of the first kind that it has."""
 
     PLAIN = 0
-    IN_PROSE = 1
-    WITHOUT_TAX = 2
-    BY_MEASURE = 3
-    CONDITIONAL = 4
+    BY_UNKNOWN_WORD = 1
+    """One word stands beside it, which may mean "sale" as well as "net"."""
+    IN_PROSE = 2
+    WITHOUT_TAX = 3
+    BY_MEASURE = 4
+    CONDITIONAL = 5
     """With a coupon, for members or for larger orders."""
-    OTHER_PRICE = 5
+    OTHER_PRICE = 6
     """A list price, a rent or the upper end of a range."""
-    NO_PRICE = 6
+    NO_PRICE = 7
     """A saving, a charge, an instalment or the lowest price of the past month."""
 
 
@@ -33,7 +35,7 @@ _SAVING = (
 )
 _CHARGE = (
     r"versand(?:kosten)?|livraison|frais de port|env[ií]o|spedizione|verzendkosten|frete|frakt"
-    r"|dostawa|postage|p&p|pfand|statiegeld|[ée]co-?part\w{0,9}|credit|rebate"
+    r"|dostawa|postage|p&p|pfand|statiegeld|[ée]co-?part\w{0,9}|credit|rebate|voucher|eco[ -]?tax"
 )
 _MEASURE = r"(?:\d{1,4} ?)?(?:k?g|kilo|m?l|litre|liter|litro|m[²2]?|meter|lb|oz|stück|stk)\b"
 _NO_PRICE_BEFORE = re.compile(
@@ -52,7 +54,8 @@ _NO_PRICE_AFTER = re.compile(
 )
 _OTHER_PRICE_BEFORE = re.compile(
     r"(?:\b(?:was|msrp|rrp|mrp|m\.r\.p|list(?: price)?|retail|value|compare at|or|uvp|statt|pvp"
-    r"|antes|avant|adviesprijs|(?:used|refurbished|pre-owned|gebraucht)(?: from| ab)?)"
+    r"|antes|avant|antérieur|precedente|[2-9] for|adviesprijs"
+    r"|(?:used|refurbished|pre-owned|gebraucht)(?: from| ab)?)"
     r"[ :.]*+|\+|\d ?x|(?:^|\d ?)(?:[-‐‑‒−–—~]|to))$"
 )
 _BY_MEASURE_BEFORE = re.compile(
@@ -60,7 +63,7 @@ _BY_MEASURE_BEFORE = re.compile(
     rf"|\b{_MEASURE} ?=)[ :]*+$"
 )
 _BY_MONTH_AFTER = re.compile(
-    r"(?:/ ?|(?:per|a|pro|par|al|im) )?(?:mo\b|month|monat|mois|mes|mtl|week|wk)"
+    r"(?:/ ?|(?:per|a|pro|par|al|im) )?(?:mo\b|p/m\b|month|monat|mois|mes|mtl|week|wk)"
 )
 _BY_MEASURE_AFTER = re.compile(
     rf"/(?![-=]| ?\d{{1,6}}[.,]\d\d\b| ?[$£€])|per\b|(?:pro|je|par|le|au|al|por|el|za|pr\.?)"
@@ -70,18 +73,20 @@ _BADGE = re.compile(
     r"(?:free|best|great|fast|[%\d]|plus|excl?\.?|incl?\.?|\+) "
     rf"(?:d[ei] )?(?:shipping|delivery|value|discount|savings?|{_SAVING})$"
 )
-_WORD = re.compile(r"[^\W\d_]{2,}+")
+_WORD = re.compile(r"[^\W\d_]{2,}+|\b[a-z][.\d][a-z]\b", re.IGNORECASE)  # also "H.T." and "B2B"
 _PRICE_WORDS = re.compile(
     "price|sale|now|from|y?our|special|offer|regular|current|new|is|only|starting|starts|at|to|was"
-    "|save|off|each|incl?|including|vat|tax|taxes|gst|all|inkl|mwst|ttc|iva|btw|preis|prix|precio"
-    "|prezzo|prijs|preço|cena|pris"
+    "|save|off|incl?|including|vat|tax|taxes|gst|all|inkl|mwst|ttc|iva|btw|preis|prix|precio"
+    "|prezzo|prijs|preço|cena|pris|ab|nur|jetzt|dès|desde|da|vanaf|nu|od|från|fra"
 )
 
 # These labels stand before or after their figure. Hyperscan knows a word's edge only in ASCII.
 _TAX = r"(v\.?a\.?t|(sales )?tax(es)?|gst|mwst|ust|tva|iva|btw|moms|mva|dph|alv|kdv|pdv|ддс|ндс)"
+_INCLUDING = re.compile(r"\b(?:in[ck]l?|includ(?:es|ing)|dont|davon)\.?$")
+_TAX_WORD = re.compile(rf"(?:de |in )?{_TAX}\b")
 _WITHOUT = (
-    r"(\b(exc?l?|exkl|excluding|exclusive of|exclusief|without|w/o|before|pre|plus|zzgl|ohne|hors"
-    r"|sin|sem|senza|bez|utan|uden|ekskl|eks|zonder)|\+|без|fără|más)"
+    r"(\b(exc?l?|exkl|excluding|exclusive( of)?|exclusief|without|w/o|no|less|before|pre|plus|zzgl"
+    r"|ohne|o\.|hors|sin|sem|senza|bez|utan|uden|ekskl|eks|zonder)|\+|без|fără|más)"
 )
 _LOWEST = (
     r"lowest|\blow\b|\bbest (recent )?price|cheapest|niedrigste|günstigste|bestpreis|tiefstpreis"
@@ -99,8 +104,8 @@ _LABELS = PatternSet[Kind | str](
         r"|(price|preis|prix|cena|pris).*\b(last|past|previous|prior|letzten|ostatnich) 30\b",
         _LOW: r"lowest|niedrigste|plus bas|más bajo|più basso|mais baixo|laagste|najniższ|lägsta",
         Kind.WITHOUT_TAX: rf"{_WITHOUT}[. -]*(\d\d? ?% ?)?{_TAX}|\b{_TAX}\.? (excl|escl|exkl"
-        r"|no incl|not incl|non incl|free|exempt|hariç|0 ?%)|\b(ht|htva|netto|nettopreis)\b"
-        r"|\bnet( price| ?:| *$)|税抜|税別",
+        r"|no incl|not incl|non incl|free|exempt|hariç|0 ?%)|\b(h\.?t|htva|netto|nettopreis)\b"
+        r"|\bnett?( price| ?:| *$)|税抜|税別",
         Kind.CONDITIONAL: rf"{_WITH} (\S+ )?(\S+ )?{_CODE}|\b{_CODE}[ -]?(price|preis|applied|:)"
         r"|\b(members?|member's|members'|club|clubcard|loyalty|vip|prime|trade|wholesale|app|nectar"
         r"|student|subscribers?|subscription|rewards?|bulk)[ -](only )?(price|pay)"
@@ -108,6 +113,7 @@ _LABELS = PatternSet[Kind | str](
         r"|(^|[( ])(members?|vip|club|trade|wholesale) ?:|^ ?members?( \W*)?$"
         r"|subscribe (&|and) save"
         r"|when you (buy|subscribe|join)|\bbuy [2-9]|after (rebate|cashback)|\bin (the )?app\b"
+        r"|\bat checkout"
         r"|mitglieder|clubpreis|adhérent|\bmembres?\b|\bsocios?\b|ledenprijs|medlem|\b(no|com) pix"
         r"|^ ?([2-9]|\d\d+) ?(\+|- ?\d+)( units| pcs)? ?:",
     }
@@ -152,6 +158,9 @@ def _kind_between(label: str, is_attached: bool, after: str) -> Kind:
     label = "" if _BADGE.search(label) else label
     if _NO_PRICE_BEFORE.search(label) or _NO_PRICE_AFTER.match(after):
         return Kind.NO_PRICE
+    is_tax = is_attached and _TAX_WORD.fullmatch(label.rstrip(" :."))
+    if is_tax or (_INCLUDING.search(label) and _TAX_WORD.match(after)):  # "incl. €6.83 VAT"
+        return Kind.NO_PRICE
     if is_attached and _NO_PRICE_JUST_BEFORE.search(label):
         return Kind.NO_PRICE
     if _OTHER_PRICE_BEFORE.search(label) or _BY_MONTH_AFTER.match(after):
@@ -159,7 +168,7 @@ def _kind_between(label: str, is_attached: bool, after: str) -> Kind:
     if _BY_MEASURE_BEFORE.search(label) or _BY_MEASURE_AFTER.match(after):
         return Kind.BY_MEASURE
     others = [word for word in words if not (_PRICE_WORDS.fullmatch(word) or codes_of(word))]
-    return Kind.IN_PROSE if len(others) > 1 else Kind.PLAIN
+    return Kind.IN_PROSE if len(others) > 1 else Kind.BY_UNKNOWN_WORD if others else Kind.PLAIN
 
 
 def has_labels(text: str) -> bool:

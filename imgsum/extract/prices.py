@@ -114,11 +114,17 @@ def _current(card: _Part, sign_first: bool, notation: Notation) -> Price | None:
     if (best := min(kinds[figure.number.start] for figure in shown)) == Kind.NO_PRICE:
         slot = _in_price_slot(card.node, notation)
         return slot if slot and all(slot.amount != f.amount for f in figures) else None
-    first, *rest = (figure for figure in shown if kinds[figure.number.start] == best)
+    # An unknown word may mark the sale price, unless an old and a new price stand there already.
+    has_pair = _differ([figure for figure in figures if kinds[figure.number.start] == best])
+    limit = best if has_pair else max(best, Kind.BY_UNKNOWN_WORD)
+    first, *rest = (figure for figure in shown if kinds[figure.number.start] <= limit)
     # A style sheet may be all that strikes out the old price, which is the higher of the two.
     others = [f for f in rest if f.amount != first.amount and {*f.codes} & {*first.codes}]
     price = first if best == Kind.IN_PROSE else min([first, *others[:1]], key=lambda f: f.amount)
-    return None if price.amount == _UNSETTLED else Price(price.amount, price.codes)
+    alike = (f for f in (first, *rest) if f.amount == price.amount)
+    if price.amount == _UNSETTLED or all(kinds[f.number.start] != best for f in alike):
+        return None  # In "€40" and "Prime €32", only the unknown word could tell which it is.
+    return Price(price.amount, price.codes)
 
 
 def _differ(figures: list[_Figure]) -> bool:
