@@ -5,7 +5,7 @@ import hashlib
 import inspect
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, MappingView
+from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from contextlib import suppress
 from functools import cached_property
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
@@ -59,7 +59,7 @@ class _Hasher:
     def _parts(self, value: Any) -> Any:
         if type(value) in (list, tuple, memoryview):
             return [self.of(item) for item in value]
-        if isinstance(value, set | frozenset | MappingView):
+        if isinstance(value, set | frozenset | KeysView | ValuesView | ItemsView):
             return sorted(map(self.of, value))
         if type(value) in (dict, defaultdict, Counter, MappingProxyType):
             return self.of(value.items())
