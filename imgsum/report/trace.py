@@ -122,7 +122,7 @@ def _find_outcomes(root: str, found: Trace) -> None:
 
 
 def _find_unnamed(root: str, found: Trace, url: str) -> None:
-    for batch in _batches(root, "audit"):
+    for batch in _batches(root, found.manifest, "audit"):
         rows = batch.filter(pc.equal(batch["url"], name_of(url))).to_pylist()
         found.unnamed += [
             replace(row, url=url) for row in TypeAdapter(list[Dropped]).validate_python(rows)
