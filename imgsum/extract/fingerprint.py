@@ -66,13 +66,13 @@ def _record(file: Jpeg, miniature: NDArray[np.int16]) -> bytes:
     record["fine"] = _whole(np.append(brightness[COARSE_BRIGHTNESS:], colour))
     # Whole numbers add up exactly, in whatever order a machine takes them.
     levels = np.rint(planes[0]).astype(np.float32).ravel()
-    record["details"] = _whole(_SIGNS @ levels / _DETAIL_STEP)
+    record["details"] = _whole(_product(_SIGNS, levels[None])[:, 0] / _DETAIL_STEP)
     return record.tobytes()
 
 
 def _sketch(miniature: Image.Image) -> bytes:
     levels = np.asarray(miniature.convert("L"), np.float32)
-    blurred, sharp = (_halving(top) @ levels @ _halving(top).T for top in _SKETCH_BAND)
+    blurred, sharp = (_product(h, _product(h, levels)) for h in map(_halving, _SKETCH_BAND))
     sums = ((sharp - blurred).ravel()[_SKETCH_ORDER] * _SKETCH_SIGNS).sum(axis=1)
     sketch = np.zeros((), SKETCH)
     sketch["spread"], sketch["sums"] = _whole(sums.std(keepdims=True))[0], _whole(sums)
@@ -87,6 +87,11 @@ def _halving(top: int) -> NDArray[np.float32]:
     weights = np.cos(np.pi / 2 * frequencies / top) / _SIDE
     weights[0] /= 2
     return np.asarray((cosines[:, ::2].T * weights) @ cosines, np.float32)
+
+
+def _product(left: NDArray[np.float32], right: NDArray[np.float32]) -> NDArray[np.float32]:
+    """`left @ right.T` without BLAS, whose threads spin for far longer than the work takes."""
+    return np.asarray(np.einsum("ik,jk->ij", left, right))
 
 
 def _whole(values: NDArray[np.floating]) -> NDArray[np.int64]:
