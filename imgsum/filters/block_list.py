@@ -70,6 +70,9 @@ class BlockList:
     def names(self, url: str, *sha256s: str) -> bool:
         return next(self.matches(url, *sha256s), None) is not None
 
+    def knows(self, name: str) -> bool:
+        return name in self._entries_by_name
+
     @cached_property
     def _entries_by_name(self) -> dict[str, list[str]]:
         found = defaultdict(list)
@@ -111,16 +114,13 @@ def _name_of(line: str) -> str | None:
         return None
     if rest.startswith(" "):
         entry = _NEXT_CELL.sub("", entry)
-    entry = entry.strip(_EDGES).removesuffix(":")
+    entry = entry.strip(_EDGES).rstrip(":.")
     if sha256 := _SHA256.fullmatch(entry):
         return photo_names(sha256[1].lower())[0]
     url = entry.removesuffix("*") if "://" in entry else f"https://{entry.removesuffix('*')}"
-    if domain := domain_name(url):
+    if domain := domain_name(hashed_names.without_tracking(url) if "?" in url else url):
         return hashed("domain", domain)
     url = url.replace("://*.", "://", 1)
     if not url.lower().startswith(("http://", "https://")) or not domain_name(host_of(url)):
         return None
-    path, query = hashed_names.plain_url(url)
-    if not query and (domain := domain_name(path)) and "?" in url:
-        return hashed("domain", domain)
     return hashed_names.folder_name(url) if entry.endswith("/*") else loose_name(url)

@@ -5,26 +5,38 @@ Datasets store them, so a change to what one is made from would make them forget
 
 import hashlib
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from imgsum.filters.personal import public_url
-from imgsum.filters.urls import host_of, parent_domains, schemeless_key
+from imgsum.filters.urls import host_of, parent_domains, schemeless_key, site_of
 
 PREFIX = "hash:"
 
-# Query parameters that say who came, or how a page or photo is shown, and not which one it is.
-_PRESENTATION = re.compile(
-    r"(?:\w*(?:sort|order|perpage|pagesize|limit)(?:by|ing|dir|direction|way|field|option)?"
-    r"|(?:utm|mc|pk|mtm|ga|productlist)\w*|\w*braid|refer+er|igshid|gl|psq|dir|srule|currency"
-    r"|w|h|width|height|wid|hei|quality|format|fmt|fm|auto|fit|dpr)=.*"
-    r"|(?:show|v|q)=\d*|(?:view|mode|display|layout)=(?:all|grid|list)|ref=\D*"
+# Query parameters that say who came. In these patterns, "_" parts the words of a name.
+_TRACKING = re.compile(
+    r"(?:(?:utm|mc|pk|mtm|ga|gad|hsa)_\w+|_(?:ga|gl|hs\w+|pos|psq|ss)|\w*braid|msclkid|igsh(?:id)?"
+    r"|epik|spm|si|refer+er)=.*|ref=\D*"
 )
-# These do so after a path that names a listing. After a script's name they may be its id.
-_PAGING = re.compile(r"(?:p|pg|page(?:d|no|num|number)?|start|offset|sz|pos)=\d*|\w*filter\w*=.*")
+# These say how a page or photo is shown, and not which one it is.
+_PRESENTATION = re.compile(
+    r"(?:(?:\w*_|product|item|results?|list)s?)?(?:sort|order|per_?page|page_?size|limit)"
+    r"_?(?:by|ing|order|dir|direction|way|field|option)?=.*"
+    r"|(?:product_?list\w*|srule|currency|quality|format|fmt|fm|auto|fit|dpr|gl)=.*"
+    r"|(?:w|h|width|height|wid|hei)=(?:[\d.]*(?:px)?|auto)|dir=(?:asc|desc)"
+    r"|(?:view|mode|display|layout)=(?:all|grid|list)"
+)
+# These do so where the rest names a listing or a photo. Elsewhere they may be its id.
+_PAGING = re.compile(
+    r"(?:p|pg|page_?(?:d|no|num|number)?|start|offset|sz|pos|show|v|q)=\d*|\w*filter\w*=.*"
+)
 _PHOTO_FILE = re.compile(r"\.(?:jpe?g|png|webp|avif)(?:[?#]|$)", re.IGNORECASE)
 _PAGING_PATH = re.compile(r"(?:/(?:page/\d+|(?:sort|order)(?:[-_]?by)?/[^/]+|dir/(?:asc|desc)))+$")
 _SCRIPT = re.compile(r"^[^/]*$|\.(?:php|as[hp]x?|jsp|cfm|cgi|do|action|mvc)$")
-_NAMING = re.compile(r"(?:^|&)(?:\w*id|\w*cat\w*|c|q|s|query|search\w*|url|src|file|path|key)=")
+_NAMING = re.compile(
+    r"(?:^|&)(?:(?!grid)\w*id|\w*cat\w*|\w*path|c|q|s|query|search\w*|url|src|file|key|sku"
+    r"|collection|department|gallery|album|product|item)="
+)
 
 
 def hashed(kind: str, text: str) -> str:
@@ -59,6 +71,15 @@ def names_covering(url: str) -> list[str]:
     return [*names, *domain_names(host_of(url))]
 
 
+def site_word(url: str) -> str:
+    """Of the word that a site goes by in a file's name: "ashandoak" for www.ash-and-oak.co.uk."""
+    return word_name(site_of(url).partition(".")[0])
+
+
+def word_name(word: str) -> str:
+    return hashed("word", re.sub(r"[\W_]", "", word))
+
+
 @lru_cache(maxsize=1024)
 def domain_names(host: str) -> tuple[str, ...]:
     return tuple(hashed("domain", domain) for domain in parent_domains(host))
@@ -68,9 +89,20 @@ def plain_url(url: str) -> tuple[str, str]:
     """The host and path, and the parameters that say which page or photo it is."""
     path, _, query = schemeless_key(public_url(url)).lower().partition("?")
     path = _PAGING_PATH.sub("", path.rstrip("/"))
-    naming, is_named = set(), not _SCRIPT.search(path)
+    pairs = {p for p in _parameters(query) if not _TRACKING.fullmatch(p)}
+    pairs = {pair for pair in pairs if not _PRESENTATION.fullmatch(pair)}
+    unpaged = {pair for pair in pairs if not _PAGING.fullmatch(pair)}
+    if not _SCRIPT.search(path) or _NAMING.search("&".join(unpaged)):
+        pairs = unpaged
+    return path, "&".join(sorted(pairs))
+
+
+def without_tracking(url: str) -> str:
+    """Less its query, if that says only who came."""
+    address, _, query = public_url(url).partition("#")[0].partition("?")
+    return address if all(map(_TRACKING.fullmatch, _parameters(query.lower()))) else url
+
+
+def _parameters(query: str) -> Iterator[str]:
     for name, _, value in (pair.partition("=") for pair in query.split("&") if pair):
-        pair = f"{re.sub(r'[^a-z0-9]', '', name.removeprefix('amp;'))}={value}"
-        if not (_PRESENTATION.fullmatch(pair) or (is_named and _PAGING.fullmatch(pair))):
-            naming.add(pair)
-    return path, "&".join(sorted(naming))
+        yield f"{re.sub(r'[^a-z0-9]+', '_', name.removeprefix('amp;')).rstrip('_')}={value}"

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from imgsum.filters.block_list import BlockList
-from imgsum.filters.hashed_names import name_of
+from imgsum.filters.hashed_names import name_of, word_name
 from imgsum.filters.personal import public_url, without_contacts
 from imgsum.schemas.credentials import recorded_name, recorded_url
 from imgsum.schemas.drops import Drop, Dropped
@@ -39,14 +40,16 @@ def without_folder(name: str) -> str:
     return base_name(name) if _LOCAL_PATH.search(name) else name
 
 
+@lru_cache(maxsize=64)
 def unless_removed(path: str, block: BlockList) -> str:
     """For an input's path, since crawlers name files after their sites, as shop-com-1.warc."""
     words = re.split(r"([^a-z0-9]+)", path.lower()) if block else []
     for start in range(0, len(words), 2):
-        for end in range(start + 3, min(len(words), start + 2 * _MOST_LABELS) + 1, 2):
+        for end in range(start + 1, min(len(words), start + 2 * _MOST_LABELS) + 1, 2):
             spelt = "".join(words[start:end])
             hosts = {spelt, re.sub("[_-]", ".", spelt), re.sub("[_-](?=[^_-]*$)", ".", spelt)}
-            if any(block.names(f"https://{host}/") for host in hosts):
+            is_host = end > start + 1 and any(block.names(f"https://{h}/") for h in hosts)
+            if is_host or block.knows(word_name(spelt)):
                 return WITHHELD
     return path
 
@@ -62,6 +65,8 @@ def without_removed_sites(settings: dict[str, Any], block: BlockList) -> dict[st
     def shown(key: str, value: Any) -> Any:
         if key.endswith("_sites") or key == "domains":
             return [site for site in value if not block.names(f"https://{site}/")]
+        if key == "hosts":
+            return {host: v for host, v in value.items() if not block.names(f"https://{host}/")}
         if key in ("block", "unblock") and value:
             return unless_removed(value, block)
         return {k: shown(k, v) for k, v in value.items()} if isinstance(value, dict) else value

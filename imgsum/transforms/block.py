@@ -13,10 +13,10 @@ from imgsum.engine.tables import Generate
 from imgsum.engine.transform import Rows, Transform
 from imgsum.filters.block_list import BlockList, photo_names
 from imgsum.filters.copies import bucket_keys
-from imgsum.filters.hashed_names import name_of
+from imgsum.filters.hashed_names import domain_names, name_of, site_word
 from imgsum.filters.samples import as_probes, without_photos
 from imgsum.filters.true_copies import CopyFinder
-from imgsum.filters.urls import site_of
+from imgsum.filters.urls import host_of, site_of
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.pages import Page
 from imgsum.schemas.removals import Match
@@ -63,7 +63,10 @@ class FindBlocked(Transform):
 def _named_on_page(path: str, page: Page) -> Iterator[Match]:
     """A photo that is blocked under one of the URLs that the page gives is so under them all."""
     block = stored_block_list(path)
-    yield from block.matches(page.url)
+    for match in block.matches(page.url):
+        yield match
+        if match.name in domain_names(host_of(page.url)):
+            yield Match(match.entry, site_word(page.url))
     for urls in page.photo_urls:
         found = {match for url in urls for match in block.matches(url)}
         yield from found

@@ -43,7 +43,7 @@ LEFT = {f"{ALDER}/rugs": 6, f"{CEDAR}/sofas": 6}
 def folder(tmp_path_factory):
     """`whole` has everything, and `removed` is the same build after the requests."""
     folder = tmp_path_factory.mktemp("removals")
-    with Crawl(folder / "crawl/birch.example.warc") as crawl:
+    with Crawl(folder / "crawl/birch.warc") as crawl:
         crawl.shop(f"{BIRCH}/hats", "hats")
     with Crawl(folder / "crawl/others.warc") as crawl:
         boots = crawl.shop(f"{ALDER}/boots", "boots")

@@ -22,6 +22,8 @@ def blocks(line, url, *hashes):
         f"{BOOTS}?utm_source=mail&fbclid=1&ref=home#top",
         f"{BOOTS}/page/2/?orderby=price",
         f"<{BOOTS}>",
+        f"{BOOTS}.",
+        f"{BOOTS}?gad_source=1&msclkid=2&_hsmi=3&hsa_cam=4&_pos=1&_ss=r&igsh=5&pk_campaign=6",
         *(
             BOOTS + c
             for c in [" # Ann, at https://x.example/", "#asked", "  asked in May", " // why"]
@@ -60,6 +62,11 @@ def test_a_domain(line):
         ("/index.php?cPath=3&sort=2a", "/index.php?osCsid=f00&cPath=3", "/index.php?cPath=4"),
         ("/?p=12", "/?p=12&utm_id=1", "/?p=13"),
         ("/shop", "/shop?page=2", "/shop?category=hats"),
+        ("/shop", "/shop?grid=3&productSort=2&items_per_page=9", "/shop?cPath=3"),
+        ("/index.php?cPath=3", "/index.php?cPath=3&page=2", "/index.php?page=2"),
+        *((f"/?{name}=1", f"/?{name}=1&sort=a", f"/?{name}=2") for name in ("gallery", "pk", "v")),
+        *((f"/c?{name}=a", f"/c?{name}=a&p=2", f"/c?{name}=b") for name in ("resort", "mcat", "h")),
+        ("/?sort=price", "/", "/hats"),
         ("/image?ref=A1", "/image?ref=A1&w=200", "/image?ref=A2"),
         ("/a b.jpg?v=1 asked in May", "/a%20b.jpg?v=2&width=400", "/a"),
         ("/w_200,c_fill/a.jpg,asked", "/w_200,c_fill/a.jpg", "/w_200,c_fill/b.jpg"),

@@ -15,6 +15,9 @@ SHOP = "https://ash.example"
         ("Boots | Call us on 9555 0132 today", "Boots | Call us on [phone] today"),
         ("Rugs - WhatsApp: 9876543210", "Rugs - WhatsApp: [phone]"),
         ("Rugs Tel.555-0132.", "Rugs Tel.[phone]."),
+        ("Tel.+44 20 7946 0958, WhatsApp+919876543210", "Tel.[phone], WhatsApp[phone]"),
+        ("Mobile: 9876543210 or cell 4155550132", "Mobile: [phone] or cell [phone]"),
+        ("Rugs...415-555-0132, wa.me/447700900123", "Rugs...[phone], wa.me/[phone]"),
     ],
 )
 def test_contacts_leave_a_text(text, left):
@@ -23,7 +26,8 @@ def test_contacts_leave_a_text(text, left):
 
 PHONES = """+44 (0)20 7946 0958|+14155550132|+1 (415) 555-0132|(415) 555-0132|(415)555-0132
 |415.555.0132|1-800-555-0132|1-800-EXAMPLE|020 7946 0958|07700 900123|(02) 5550 1234|0491 570 156
-|1300 555 012|01 99 00 12 34|+91-98765-43210|(+49) 30 901820|415 555 0132"""
+|1300 555 012|01 99 00 12 34|+91-98765-43210|(+49) 30 901820|415 555 0132|(415)5550132
+|415/555-0132|800-555-0132x12|0044 20 7946 0958"""
 
 
 @pytest.mark.parametrize("number", PHONES.replace("\n", "").split("|"))
@@ -55,6 +59,8 @@ def test_other_numbers_stay(text):
         ("/boots?PHPSESSID=1&session_id=2&access_token=3&gclid=4&sig=5", "/boots"),
         ("/boots?from=ann%40mail.example&sort=a+b", "/boots?sort=a+b"),
         ("/lists/ann@mail.example/boots#token=abc", "/lists/-/boots"),
+        (f"/boots?s={'a1' * 16}&XTCsid={'b2' * 13}&ci_session=x&s=red", "/boots?s=red"),
+        ("/boots?next=%2Fa%3Ftoken%3Dx&back=%2Fa%3Fp%3D2", "/boots?back=%2Fa%3Fp%3D2"),
         ("/boots?ann@mail.example", "/boots"),
         ("/boots?sid=12&q=a,b%20c&x#top", "/boots?sid=12&q=a,b%20c&x#top"),
     ],

@@ -1,6 +1,7 @@
 import pytest
 
 from imgsum.filters.block_list import BlockList, parse_block_list
+from imgsum.filters.hashed_names import site_word
 from imgsum.filters.redaction import (
     WITHHELD,
     redacted_settings,
@@ -11,7 +12,7 @@ from imgsum.filters.redaction import (
     without_removed_sites,
 )
 from imgsum.schemas.drops import Drop, Dropped, Kind
-from imgsum.schemas.removals import Removal
+from imgsum.schemas.removals import Match, Removal
 from imgsum.schemas.settings import Settings
 
 BLOCK = BlockList(dict.fromkeys(parse_block_list("ash.example\nold-oak.example", ""), Removal()))
@@ -29,6 +30,18 @@ BLOCK = BlockList(dict.fromkeys(parse_block_list("ash.example\nold-oak.example",
 def test_an_input_that_is_named_after_a_removed_site_is_not_named(path):
     assert unless_removed(path, BLOCK) == WITHHELD
     assert unless_removed("/c/flash.example.warc", BLOCK) == "/c/flash.example.warc"
+
+
+def test_nor_is_one_that_has_only_the_first_word_of_a_site_that_was_found():
+    entry = next(iter(BLOCK.entries))
+    block = BLOCK.with_matches([Match(entry, site_word("https://www.old-oak.example/hats"))])
+    paths = "/c/OldOak.warc", "/c/old_oak/1.warc", "/c/oak.warc"
+    assert [unless_removed(path, block) for path in paths] == [WITHHELD, WITHHELD, paths[2]]
+
+
+def test_the_fetch_limits_of_a_removed_site_are_not_recorded():
+    settings = {"fetch": {"hosts": {"ash.example": {"rate": 1}, "bay.example": {"rate": 2}}}}
+    assert list(without_removed_sites(settings, BLOCK)["fetch"]["hosts"]) == ["bay.example"]
 
 
 def test_an_export_names_no_input_that_may_be_named_after_a_site():
