@@ -101,7 +101,8 @@ def without_photos(
         if photo.sha256 in unwanted:
             yield sample.drop_photo(photo.url, reason, unwanted[photo.sha256])
     left = [photo for photo in sample.photos if photo.sha256 not in unwanted]
-    yield from enough_photos(replace(sample, photos=left), limits)
+    wanted = [[photo.url] for photo in left] if sample.wanted else []
+    yield from enough_photos(replace(sample, photos=left, wanted=wanted), limits)
 
 
 def safe_photos(

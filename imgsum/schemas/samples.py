@@ -106,7 +106,10 @@ class Sample(Record):
 
     @property
     def image_urls(self) -> list[str]:
-        return [photo.url for photo in self.photos] or [urls[0] for urls in self.wanted]
+        """A published row without pixels still wants its photos after it has lost them all."""
+        if self.photos or self.dataset:
+            return [photo.url for photo in self.photos]
+        return [urls[0] for urls in self.wanted]
 
     @property
     def precedence(self) -> tuple[int, str, str, str]:

@@ -1,11 +1,13 @@
 from collections import Counter
+from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.filters.samples import choose_photos, split_of
+from imgsum.filters.samples import choose_photos, enough_photos, split_of
 from imgsum.schemas.drops import Drop, Dropped, Kind
-from imgsum.schemas.samples import Sample, Span
+from imgsum.schemas.samples import Photo, Sample, Span
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.dataset import SplitSettings
 from imgsum.schemas.work import Failure, Probe
@@ -49,3 +51,11 @@ def test_splits_follow_their_shares_and_never_part_a_site():
     assert splits == [split_of(f"http://www.shop{n}.com/b", shares) for n in range(5000)]
     assert 70 < splits.count("test") < 130
     assert 70 < splits.count("validation") < 130
+
+
+@pytest.mark.parametrize("kind", [Kind.GROUP, Kind.PAIR])
+def test_a_published_row_without_pixels_goes_with_its_last_photo(kind):
+    photo = Photo("https://ash.example/0.jpg", "ab", 90, 90, Span("", 0, 0))
+    row = Sample(kind, "", "", "", "", wanted=[[photo.url]], photos=[photo], dataset="0")
+    limits = Settings(groups={"min_images": 1}).groups
+    assert not any(isinstance(o, Sample) for o in enough_photos(replace(row, photos=[]), limits))
