@@ -81,7 +81,13 @@ class Removing:
 def removing(root: str, settings: Settings, sources: Sequence[BlockList] = ()) -> Removing:
     given, lifted = settings.block, settings.unblock
     new, lines = read_block_list(given) if given else (BlockList(), {})
-    known = reduce(or_, sources, remembered(root, find_manifest(root)))
+    earlier = find_manifest(root)
+    if sources and earlier and not given and _has_lost_its_list(root, earlier):
+        raise UsageError(
+            f"{root} had a block list, which an export of format 2 did not keep: give it once more "
+            "with --block, or give an empty file to lift it"
+        )
+    known = reduce(or_, sources, remembered(root, earlier))
     if lifted:
         old = read_block_list(lifted)[0]
         if old.entries.keys() & new.entries.keys():
@@ -92,22 +98,24 @@ def removing(root: str, settings: Settings, sources: Sequence[BlockList] = ()) -
     return Removing(root, known | new, lines)
 
 
+def _has_lost_its_list(folder: str, manifest: Manifest) -> bool:
+    had_list = manifest.is_export and manifest.format_version < 3 and manifest.settings["block"]
+    return bool(had_list) and not files.exists(files.join(folder, REMOVALS))
+
+
 def remembered(folder: str, manifest: Manifest | None) -> BlockList:
     path = files.join(folder, REMOVALS)
     if files.exists(path) or (manifest and manifest.removals):
         return read_block_list(path)[0]
-    return (
-        _of_formats_1_and_2(folder, manifest)
-        if manifest and manifest.settings.get("block")
-        else BlockList()
-    )
+    may_have_list = manifest is None or manifest.settings.get("block")
+    return _of_formats_1_and_2(folder, manifest) if may_have_list else BlockList()
 
 
-def _of_formats_1_and_2(folder: str, manifest: Manifest) -> BlockList:
+def _of_formats_1_and_2(folder: str, manifest: Manifest | None) -> BlockList:
     """Their builds kept a copy of the list in work/, and named each entry that they applied."""
     texts = [
         files.read(p).decode() for p in files.listing(files.join(folder, COPIES), suffix=".txt")
     ]
-    for path in table_paths(folder, manifest, "audit"):
+    for path in table_paths(folder, manifest, "audit") if manifest else ():
         texts += {row.detail for row in read_table(path, Dropped) if row.reason is Drop.BLOCKED}
     return BlockList(dict.fromkeys(parse_block_list("\n".join(texts), folder), Removal()))

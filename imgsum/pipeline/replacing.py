@@ -7,6 +7,7 @@ from pathlib import PurePath
 from imgsum.archives.marks import count_missing, count_missing_paths
 from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
+from imgsum.filters.redaction import base_name
 from imgsum.pipeline.folder import FOLDERS, has_work, is_whole
 from imgsum.pipeline.install import last_manifest
 from imgsum.pipeline.sources import Source
@@ -83,12 +84,14 @@ def _sources_lost(earlier: Manifest, new: Manifest, sources: Sequence[Source]) -
         named = zip(earlier.sources, earlier.source_ids, strict=False)
         return (name for name, identity in named if identity not in new.source_ids)
     # Format 2 has no ids. Its sources are taken for these if their names, files and rows agree.
-    same = [s.manifest for s, n in zip(sources, new.sources, strict=True) if n in earlier.sources]
-    agrees = set(earlier.inputs) <= set(new.inputs) and all(
+    names = {base_name(source.folder) for source in sources}
+    same = [source.manifest for source in sources if base_name(source.folder) in earlier.sources]
+    inputs = {base_name(path) for manifest in same for path in manifest.inputs}
+    agrees = set(map(base_name, earlier.inputs)) <= inputs and all(
         earlier.counts[kind].found == sum(manifest.counts[kind].kept for manifest in same)
         for kind in (Kind.GROUP, Kind.PAIR)
     )
-    return (name for name in earlier.sources if not agrees or name not in new.sources)
+    return (name for name in earlier.sources if not agrees or name not in names)
 
 
 def check_apart(root: str, sources: Sequence[Source]) -> None:

@@ -95,6 +95,27 @@ def test_an_export_remembers_for_itself_and_for_merges(folder, tmp_path):
     assert main(["verify", str(merged)]) == 0
 
 
+def test_a_release_without_pixels_loses_a_photo_and_its_pair(folder, tmp_path):
+    bare = export(folder / "whole", tmp_path / "bare", output={"pixels": False})
+    release = export(bare, tmp_path / "release", block=str(folder / "block.txt"))
+    assert {g["url"]: len(g["image_urls"]) for g in rows(release, "groups")} == LEFT
+    assert len(rows(release, "alt_text")) == 12 and traces_in(release) == []
+
+
+def test_an_export_of_format_2_goes_on_only_with_its_list(folder, tmp_path):
+    block = str(folder / "block.txt")
+    out = export(folder / "whole", tmp_path, block=block)
+    (out / "removals.json").unlink()
+    manifest = json.loads((out / "manifest.json").read_text())
+    manifest["settings"]["block"] = "block.txt"
+    manifest |= {"format_version": 2, "removals": 0, "fingerprint": "", "source_ids": []}
+    manifest |= {"sources": ["whole"], "inputs": ["birch.warc", "others.warc"]}
+    (out / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(imgsum.ImgsumError, match="give it once more with --block"):
+        export(folder / "whole", out)
+    assert sizes(export(folder / "whole", out, block=block)) == LEFT
+
+
 def test_a_later_copy_under_another_url_goes_too(folder, tmp_path):
     with Crawl(tmp_path / "later.warc") as crawl:
         photos = [photo("sofas", "face", (240, 180)), *(photo("sofas", -n) for n in range(1, 6))]
@@ -117,12 +138,15 @@ def test_an_export_that_is_stopped_leaves_no_trace_and_does_not_forget(
     assert sizes(export(folder / "whole", tmp_path)) == LEFT
 
 
-def test_the_list_of_an_earlier_release_is_remembered(folder, tmp_path):
+@pytest.mark.parametrize("was_stopped", [False, True])
+def test_the_list_of_an_earlier_release_is_remembered(folder, tmp_path, was_stopped):
     """Those kept its text in work/, and no removals.json."""
     out = shutil.copytree(folder / "whole", tmp_path / "out")
     manifest = json.loads((out / "manifest.json").read_text())
     manifest["settings"]["block"] = "gone.txt"
     (out / "manifest.json").write_text(json.dumps(manifest | {"fingerprint": ""}))
+    if was_stopped:
+        (out / "manifest.json").unlink()
     (out / "work/block").mkdir()
     (out / "work/block/0.txt").write_text(REQUESTS)
     build(folder / "crawl", out)
