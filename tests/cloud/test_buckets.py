@@ -164,7 +164,7 @@ def test_a_lease_is_renewed_with_its_own_builds_options(buckets, monkeypatch):
 
 
 def test_a_new_dataset_leaves_a_users_objects(bucket):
-    root = f"{bucket}/installed"
+    root = f"{bucket.url}/installed"
 
     def installed(text, *names):
         staged = f"{root}/work/{text}"
