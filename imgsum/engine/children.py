@@ -118,12 +118,21 @@ class Child:
         return result
 
     def close(self) -> None:
-        """Kills it. Any thread may do so, and a call in progress then raises ChildDied."""
+        """Kills it and what it has started, from any thread. A running call raises ChildDied."""
         self.closed = True
+        for started in self._descendants():
+            with suppress(psutil.Error):
+                started.kill()
         self._process.kill()
         self._process.wait()
         with self._calling, suppress(OSError):
             self._held.close()
+
+    def _descendants(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            if self.is_alive:  # Else its id may be another process's by now.
+                return psutil.Process(self._process.pid).children(recursive=True)
+        return []
 
 
 def shared_memory() -> mmap.mmap:
@@ -135,8 +144,7 @@ def shared_memory() -> mmap.mmap:
 def serve(parent: str, memory: str, lifeline: str, preload: str) -> NoReturn:
     """The child's main function."""
     global _shared
-    for number in _PARENTS_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+    _disregard_signals()
     if sys.platform == "win32":
         _shared = mmap.mmap(-1, _SHARED_BYTES, tagname=memory)
     else:
@@ -158,6 +166,19 @@ def serve(parent: str, memory: str, lifeline: str, preload: str) -> NoReturn:
             sys.stdout.flush()
             _send(replies, reply)
     os._exit(0)
+
+
+def _disregard_signals() -> None:
+    """A process that this one starts would inherit SIG_IGN and the block, and be unable to stop."""
+
+    def handle(handler: Any) -> None:
+        for number in _PARENTS_SIGNALS:
+            signal.signal(number, handler)
+
+    handle(lambda *_: None)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _PARENTS_SIGNALS)
+        os.register_at_fork(after_in_child=lambda: handle(signal.SIG_DFL))
 
 
 def _run(request: bytes) -> bytes:

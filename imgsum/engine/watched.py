@@ -60,14 +60,8 @@ class WatchedChild:
             self._elapsed, self._seconds = 0.0, _IDLE_SECONDS
 
     def close(self) -> None:
-        self._kill()
-        release(self._child)
-
-    def _kill(self) -> None:
-        with suppress(psutil.Error):
-            for descendant in self._process.children(recursive=True):
-                descendant.kill()
         self._child.close()
+        release(self._child)
 
     def _watch(self) -> None:
         while not self.closed:
@@ -77,7 +71,7 @@ class WatchedChild:
             with suppress(psutil.Error):
                 if verdict := self._excess():
                     self._verdict = verdict
-                    self._kill()
+                    self._child.close()
 
     def _excess(self) -> ChildDied | None:
         if self._elapsed > self._seconds:
