@@ -29,10 +29,6 @@ COPY deploy deploy
 RUN python deploy/bake_models.py ${CONFIG:+"$CONFIG"}
 
 FROM python:3.11-slim-bookworm
-# osmium's wheel links libexpat, which the slim image lacks.
-# hadolint ignore=DL3008
-RUN apt-get update && apt-get install -y --no-install-recommends libexpat1 \
-    && rm -rf /var/lib/apt/lists/*
 COPY --from=beam /opt/apache/beam /opt/apache/beam
 COPY --from=install /opt/imgsum /opt/imgsum
 # Dataflow mounts its GPU driver under /usr/local/nvidia.

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from imgsum.custom_steps.bases import PageStep as PageStep
     from imgsum.custom_steps.bases import PairStep as PairStep
     from imgsum.custom_steps.bases import PhotoStep as PhotoStep
-    from imgsum.places.captioner import caption_place as caption_place
+    from imgsum.places.api import caption_place as caption_place
     from imgsum.places.records import PlaceCaption as PlaceCaption
     from imgsum.places.settings import PlaceSettings as PlaceSettings
     from imgsum.schemas.errors import ImgsumError as ImgsumError
@@ -49,7 +49,7 @@ _HOMES = {
     "train": "summarizer.training",
     "evaluate": "summarizer.evaluation",
     "Summarizer": "summarizer.summarizer",
-    "caption_place": "places.captioner",
+    "caption_place": "places.api",
     "PlaceCaption": "places.records",
     "PlaceSettings": "places.settings",
 }

@@ -52,8 +52,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from imgsum.places.api import check_installed
     from imgsum.places.exif import find_photos
 
+    check_installed()
     if (args.lat is None) != (args.lon is None):
         raise UsageError("give both --lat and --lon")
     position = None if args.lat is None else (args.lat, args.lon)

@@ -1,7 +1,6 @@
 """From a photo to its caption: the camera, the landmark, the documents, the summary."""
 
 import math
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Self
@@ -24,41 +23,6 @@ from imgsum.places.sources.wikipedia import Wikipedia
 from imgsum.places.summary.summarizer import summarize
 from imgsum.places.text import plain, words
 from imgsum.schemas.errors import ImgsumError, UsageError
-
-AnyPath = str | os.PathLike[str]
-
-
-def caption_place(
-    photo: AnyPath | None = None,
-    *,
-    map: AnyPath | None = None,
-    overpass: str | None = None,
-    name: str | None = None,
-    position: tuple[float, float] | None = None,
-    heading: float | None = None,
-    crawl: AnyPath | Sequence[AnyPath] = (),
-    searxng: str | None = None,
-    wikipedia: bool = False,
-    settings: PlaceSettings | None = None,
-) -> PlaceCaption:
-    """Name the landmark in a geo-tagged photo, and summarize what is written about it.
-
-    The landmark comes from `map` (an OpenStreetMap file) or an `overpass` server, unless `name`
-    gives it as "Place, City, Country". `position` (latitude, longitude) and `heading` (degrees
-    from true north) override the photo's EXIF data. Documents come from any of `crawl`, a
-    `searxng` server and `wikipedia`; with none of them, the place is only named.
-
-    A wrong call raises UsageError. A photo that gets no caption has its `problem` set.
-    """
-    path = None if photo is None else os.fspath(photo)
-    if path is not None and not os.path.isfile(path):
-        raise UsageError(f"no such photo: {path}")
-    crawls = [crawl] if isinstance(crawl, str | os.PathLike) else crawl
-    with Captioner(settings or PlaceSettings(), name, position, heading) as captioner:
-        captioner.check(has_photo=path is not None)
-        captioner.open_map(None if map is None else os.fspath(map), overpass)
-        captioner.open_sources([os.fspath(one) for one in crawls], searxng, wikipedia)
-        return captioner.caption(path)
 
 
 class Captioner:

@@ -6,7 +6,7 @@ import shapely
 
 from benchmarks.places import trials
 from examples.place import LAT, LON, write_map
-from imgsum.places.captioner import caption_place
+from imgsum.places.api import caption_place
 from imgsum.places.kinds import kind_of_name
 from imgsum.places.maps import extract
 from imgsum.places.maps.features import Feature, Surroundings, names_of

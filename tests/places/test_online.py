@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from examples.place import html
-from imgsum.places.captioner import caption_place
+from imgsum.places.api import caption_place
 from imgsum.places.records import Kind, Place
 from imgsum.places.sources.queries import web_queries
 from imgsum.storage.settings_file import overridden
