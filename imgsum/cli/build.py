@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 from imgsum.cli.dataset_options import add_dataset_arguments, dataset_flags
-from imgsum.cli.job_options import add_job_arguments, settings_from
+from imgsum.cli.job_options import add_crawl_arguments, settings_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_job_arguments(parser)
+    add_crawl_arguments(parser)
     add_dataset_arguments(parser, fetches="download the photos the crawl lacks")
     parser.add_argument(
         "--convert-images",

@@ -3,16 +3,12 @@
 from argparse import ArgumentParser, Namespace
 
 from imgsum.cli.dataset_options import add_dataset_arguments, dataset_flags
-from imgsum.cli.job_options import add_output_arguments
+from imgsum.cli.job_options import add_run_arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = "Any other option goes to Apache Beam, such as --runner=DataflowRunner."
-    parser.set_defaults(beam_options=[])
     parser.add_argument("inputs", nargs="+", metavar="DIR", help="a finished build or export")
-    add_output_arguments(parser, "NEW")
-    parser.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
-    parser.add_argument("--workers", type=int, metavar="N", help="cores to use (default: all)")
+    add_run_arguments(parser, "NEW")
     parser.add_argument(
         "--keep-groups", metavar="SQL", help='a condition on the columns: "list_avg(fits) > 0.5"'
     )

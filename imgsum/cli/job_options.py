@@ -1,4 +1,4 @@
-"""The arguments that `scan` and `build` share."""
+"""The arguments that `scan`, `build` and `export` share."""
 
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
@@ -7,16 +7,18 @@ if TYPE_CHECKING:
     from imgsum.schemas.settings import Settings
 
 
-def add_output_arguments(parser: ArgumentParser, metavar: str) -> None:
-    parser.add_argument("--out", required=True, metavar=metavar, help="the output folder")
+def add_run_arguments(parser: ArgumentParser, out_metavar: str) -> None:
+    parser.epilog = "Any other option goes to Apache Beam, such as --runner=DataflowRunner."
+    parser.set_defaults(beam_options=[])
+    parser.add_argument("--out", required=True, metavar=out_metavar, help="the output folder")
     parser.add_argument(
         "--overwrite", action="store_true", help="replace a dataset that was made from other inputs"
     )
+    parser.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
+    parser.add_argument("--workers", type=int, metavar="N", help="cores to use (default: all)")
 
 
-def add_job_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = "Any other option goes to Apache Beam, such as --runner=DataflowRunner."
-    parser.set_defaults(beam_options=[])
+def add_crawl_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "inputs",
         nargs="+",
@@ -24,9 +26,7 @@ def add_job_arguments(parser: ArgumentParser) -> None:
         help="a WARC, ARC or WACZ file, a folder, a glob, a URL, a list of paths, "
         "or commoncrawl:CC-MAIN-2025-38",
     )
-    add_output_arguments(parser, "DIR")
-    parser.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
-    parser.add_argument("--workers", type=int, metavar="N", help="cores to use (default: all)")
+    add_run_arguments(parser, "DIR")
     parser.add_argument(
         "--max-files", type=int, metavar="N", help="read a seeded sample of N files"
     )

@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # A program that calls this keeps its own hooks.
         hide_credentials()
     collect_less_often()
-    atexit.register(gc.freeze)  # which spares the last collection
+    atexit.register(gc.freeze)  # Skips the slow garbage collection at exit.
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from imgsum.cli.job_options import add_job_arguments, settings_from
+from imgsum.cli.job_options import add_crawl_arguments, settings_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_job_arguments(parser)
+    add_crawl_arguments(parser)
     parser.add_argument(
         "--captions",
         action="store_true",

@@ -30,7 +30,7 @@ def run_on_cluster(pipeline: beam.Pipeline) -> None:
             with _failure_not_logged():
                 return job.run()
         except Exception as error:
-            # By its name, since only the gcp extra has the class.
+            # The error is matched by name, since only the gcp extra has its class.
             if type(error).__name__ == "DataflowJobAlreadyExistsError":
                 _wait_for_name(name, waits := waits + 1)
             elif was_not_retried(job.result, error) and (failures := failures + 1) < _ATTEMPTS:
@@ -57,13 +57,13 @@ class _Job:
             self._cancel()
             raise
         except Exception:
-            if self._flink:  # It outlives a job server that has died.
+            if self._flink:  # A Flink job goes on even if its job server has died.
                 with suppress(OSError):
                     self._flink.cancel()
             raise
 
     def _cancel(self) -> None:
-        """Or the cluster would go on writing, and spending, beside the next run."""
+        """A job that is left running would go on writing, and spending, beside the next run."""
         if self.result is None:
             return
         try:
@@ -102,7 +102,7 @@ def _stop_postponed() -> Iterator[None]:
 
 @contextmanager
 def _on_stop(handler: Callable[..., Any]) -> Iterator[None]:
-    """For Ctrl-C and SIGTERM, unless the calling program ignores or handles them."""
+    """Handles Ctrl-C and SIGTERM, unless the calling program ignores or handles them itself."""
     usual = (signal.SIG_DFL, signal.default_int_handler)
     is_main = threading.current_thread() is threading.main_thread()
     before = {

@@ -77,7 +77,7 @@ class Graph:
         self.nodes.append(Node(kind, do_fn, outputs))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Every bundle carries it, and its closures are slow to pickle."""
+        """Pickles the graph only once, since every bundle carries it and closures are slow."""
         return _loaded_graph, (self._pickled,)
 
     @cached_property
@@ -133,7 +133,7 @@ def _loaded_graph(pickled: bytes) -> Graph:
 
 
 class Outputs:
-    """What waits at each node: chunks of a file by partition, or a few elements in memory."""
+    """The rows that wait at each node: spilled chunks by partition, or a few rows in memory."""
 
     _lock = threading.Lock()
 
@@ -227,6 +227,8 @@ def _fused(
 
 
 class _Spill:
+    """Writes one bundle's rows for a shuffle to a file, in chunks by partition."""
+
     def __init__(self, folder: str, chunks: dict[int, list[Chunk]]) -> None:
         self._path, self._chunks = os.path.join(folder, uuid4().hex), chunks
         self._waiting: dict[int, list[tuple[str, bytes]]] = defaultdict(list)
@@ -243,7 +245,7 @@ class _Spill:
         # Python's `hash` would differ between processes.
         partition = zlib.crc32(key.encode(errors="replace")) % _PARTITIONS
         self._waiting[partition].append((key, value))
-        self._bytes += len(value) + 200  # about what Python adds to each
+        self._bytes += len(value) + 200  # roughly Python's own memory for a row
         if self._bytes > _BUFFER_BYTES:
             self.flush()
 
@@ -270,7 +272,7 @@ def _elements(kind: str, shares: list[Any]) -> Iterator[Any]:
 
 
 def _grouped(chunks: Iterable[Chunk]) -> Iterator[tuple[str, Iterable[Any]]]:
-    """One partition at a time is held, and that pickled."""
+    """Holds one partition in memory at a time, and unpickles each key's values only on use."""
     values = defaultdict(list)
     for path, start, length in chunks:
         with open(path, "rb", buffering=0) as file:
@@ -284,6 +286,8 @@ def _grouped(chunks: Iterable[Chunk]) -> Iterator[tuple[str, Iterable[Any]]]:
 
 
 class _Pickled:
+    """The values of a very large key, unpickled anew each time they are iterated."""
+
     def __init__(self, values: list[bytes]) -> None:
         self._values = values
 

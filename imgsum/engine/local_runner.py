@@ -164,7 +164,7 @@ def _seconds_alone(graph: Graph, source: int, outputs: Outputs) -> float:
 
 
 def _await(child: Child, ready: threading.Event) -> None:
-    with suppress(ChildDied):  # it was closed, or its next call says so
+    with suppress(ChildDied):  # It was closed, or its next call reports the death.
         child.call(int)
     ready.set()
 
@@ -182,7 +182,7 @@ def _bundles(
 
 
 def _shrinking(shares: list[Any], count: int) -> Iterator[list[Any]]:
-    """The larger ones first, so that the workers end together."""
+    """Splits the shares into bundles, the larger first, so that the workers finish together."""
     start = 0
     for left in range(count, 0, -1):
         size = 1 + math.ceil(2 * (len(shares) - start - left) / (left + 1))

@@ -32,7 +32,7 @@ def note(message: str) -> None:
 
 @contextmanager
 def showing(label: str, gauge: Gauge | None) -> Iterator[None]:
-    """A live bar on a terminal; in a log, a line now and then."""
+    """Shows a live bar on a terminal, and writes a line now and then to a log."""
     on_terminal = sys.stderr.isatty()
     if not on_terminal:
         note(label)

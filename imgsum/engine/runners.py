@@ -51,7 +51,7 @@ class Runner:
 
     @property
     def cores(self) -> int:
-        """How many this process spreads work over: 1 when Beam's own workers do that."""
+        """The number of cores that the local runner uses, or 1 with any other runner."""
         return self.local.cores if self.local else 1
 
     @property
@@ -74,7 +74,7 @@ class Runner:
         # The same for each run of one job in one folder, so that Dataflow never runs two at once.
         cloud.job_name = f"{cloud.job_name or 'imgsum'}-{job}{digest(root)[:4]}"
         portable = options.view_as(PortableOptions)
-        # Some job servers apply it to the wait for the whole job.
+        # Some job servers apply this timeout to the whole job, and not only to connecting.
         portable.job_server_timeout = _NO_TIMEOUT
         # With 0, Flink ends a worker, and its models, between one task and the next.
         portable.environment_cache_millis = portable.environment_cache_millis or 1000
@@ -135,7 +135,7 @@ def choose_runner(flags: Sequence[str], workers: int | None) -> Runner:
 
 
 def _cores() -> int:
-    """Those that this process may use, within its container's quota."""
+    """The number of cores that this process may use, within its container's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     with suppress(OSError, ValueError):  # no container, or one without a limit
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
@@ -144,8 +144,8 @@ def _cores() -> int:
 
 
 class _LocalOptions(PipelineOptions):  # type: ignore[misc]
-    """Beam builds an argument parser for each view, several times for each transform. Views share
-    their values with the options, so they can be kept."""
+    """Caches `view_as`, which Beam calls several times a transform and which builds an argument
+    parser each time. That is safe, since a view shares its values with the options."""
 
     def view_as(self, cls: type) -> Any:
         views = self.__dict__.setdefault("_views", {})
@@ -194,7 +194,7 @@ def _check_job_server(name: str, options: PortableOptions) -> None:
 
 
 def _unknown_flags(flags: Sequence[str]) -> list[str]:
-    """A bad value is refused here, where Beam would print its whole usage and exit."""
+    """Also refuses a bad value in one line, where Beam would print its whole usage and exit."""
     parser = _BeamArgumentParser(
         allow_abbrev=False, conflict_handler="resolve", exit_on_error=False
     )

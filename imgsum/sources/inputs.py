@@ -21,7 +21,7 @@ _MOST_LOOKED_AT = 200
 
 
 def find_parts(inputs: Sequence[str], settings: InputSettings) -> list[Part]:
-    """Sorted and without repeats. An input that gives no archive is a UsageError."""
+    """The inputs' parts, sorted and without repeats. An input with no archive is a UsageError."""
     return sample_parts(inputs, settings)[0]
 
 
@@ -43,12 +43,12 @@ def _find_parts(inputs: Sequence[str], settings: InputSettings) -> tuple[list[Pa
     chosen = sorted(found.values(), key=lambda file: _rank(recorded_url(file.path), settings.seed))
     chosen = sorted(chosen[: settings.max_files], key=lambda file: recorded_url(file.path))
     if unseen := next((file for file in chosen if not file.stamp), None):
-        _named_file(unseen.path, settings)  # one look finds a wrong base URL or a missing right
+        _named_file(unseen.path, settings)  # opening one shows a wrong URL or missing access
     return [part for file in chosen for part in _parts(file, settings)], len(found) - len(chosen)
 
 
 def _rank(path: str, seed: int) -> tuple[bytes, str]:
-    """By name, so that a crawl gives the same sample wherever it is stored."""
+    """Ranks a file by its name, so that a crawl gives the same sample wherever it is stored."""
     return hashlib.sha256(f"{seed}/{name_of(path)}".encode()).digest(), path
 
 
@@ -89,7 +89,7 @@ def _local(name: str, settings: InputSettings) -> list[File]:
     elif not (matches := glob.glob(os.path.expanduser(name), recursive=True)):
         raise UsageError(f"{name} matches no file")
     paths = {path for match in matches for path in _files_below(os.path.abspath(match))}
-    # What is only named like an archive is a damaged one, which the audit should show.
+    # A file with an archive's name but other bytes is kept, so that the audit shows its damage.
     archives = [path for path in sorted(paths) if _likely_format(path) in ARCHIVES]
     if not any(_local_format(path) in ARCHIVES for path in archives):
         raise _no_archive(name, [path for path in paths if _local_format(path) is Format.DERIVED])
@@ -152,7 +152,7 @@ def _in_bucket(name: str, settings: InputSettings) -> list[File]:
 
 
 def _named_file(path: str, settings: InputSettings, known: File | None = None) -> list[File]:
-    """An archive itself, or those of a list."""
+    """The file itself if it is an archive, or the archives that it lists."""
     if "://" not in path:
         known = _local_file(path)
     with open_input(path, settings) as file:

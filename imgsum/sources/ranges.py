@@ -62,7 +62,7 @@ class _Pace:
 
 
 class RangeReader:
-    """Its threads share one lane's rate."""
+    """Reads byte ranges in several threads, which together keep to one lane's rate."""
 
     def __init__(self, settings: InputSettings) -> None:
         self._settings = settings
@@ -79,11 +79,11 @@ class RangeReader:
         self._session.close()
 
     def map(self, read: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """In order, with several reads under way."""
+        """Gives the results in order, with several reads under way at once."""
         return self._threads.map(read, items)
 
     def read(self, path: str, start: int, length: int) -> bytes:
-        """Fewer bytes where the file ends sooner."""
+        """Gives fewer than `length` bytes if the file ends sooner."""
         if remote.is_http(path):
             return self._download(path, start, length)[0]
         with _named_errors(path):

@@ -92,8 +92,11 @@ def raise_if_busy(url: str, response: requests.Response, settings: InputSettings
 def retry_wait(
     url: str, error: Exception, failures: int, answered: bool, settings: InputSettings
 ) -> float:
-    """The seconds to wait after `error`, which `failures` others came before. Or it gives up,
-    and leaves `error` out of the traceback, since an HTTP client's errors quote the whole URL."""
+    """The seconds to wait before trying again. `failures` counts the errors before this one.
+
+    When the retries are used up it raises, and leaves `error` out of the traceback, since an HTTP
+    client's errors quote the whole URL with its credentials.
+    """
     if isinstance(error, requests.exceptions.InvalidURL):
         raise UsageError(f"{url} is not a valid URL") from None
     busy = isinstance(error, BusyError)
@@ -112,7 +115,7 @@ def retry_wait(
 
 
 def before_work(look: Callable[[InputSettings], T], settings: InputSettings) -> T:
-    """Someone is waiting, so a host that is down is reported sooner than during the job."""
+    """Calls `look` with few retries, so that a user soon hears of a host that is down."""
     retries = min(settings.retries, _RETRIES_BEFORE_WORK)
     try:
         return look(settings.model_copy(update={"retries": retries}))
@@ -207,7 +210,7 @@ class HttpFile(io.RawIOBase):
             kind = UsageError if status in (404, 410) and self.stamp is None else ImgsumError
             raise kind(f"cannot read {self._url}: HTTP {status}")
         self._note_identity(response)
-        unwanted = self._position if status == 200 else 0  # the server knows no ranges
+        unwanted = self._position if status == 200 else 0  # the server ignored the range
         while unwanted:
             if not (data := response.raw.read(min(unwanted, 1 << 20), decode_content=False)):
                 raise ConnectionError("the body ended early")

@@ -20,6 +20,7 @@ _connecting = threading.Lock()
 
 
 def file_system(scheme: str, patient: bool = True) -> Any:
+    """A `patient` client retries for minutes. The other kind is for checks before a job starts."""
     with _connecting:
         return _connected(scheme, StorageOptions.current(), patient, os.getpid())
 
@@ -35,7 +36,7 @@ def google_credentials(purpose: str) -> Any:
     from google.auth.impersonated_credentials import Credentials
 
     options = dict(StorageOptions.current().values)
-    # As in Beam, the option adds to the default.
+    # As in Beam, the option's scopes are added to the default one.
     scopes = list(dict.fromkeys([_CLOUD_SCOPE, *options.get("gcp_oauth_scopes", ())]))
     try:
         credentials, _ = google.auth.default(scopes)

@@ -121,7 +121,7 @@ def starting_with(start: str) -> list[str]:
 
 
 def matching(pattern: str) -> list[Listed]:
-    """The objects of a bucket that match: * stays within a folder, and ** does not."""
+    """The objects of a bucket that match a glob: * stays within a folder, and ** does not."""
     from apache_beam.io.filesystem import FileSystem  # takes seconds to import
 
     wanted = re.compile(FileSystem.translate_pattern(pattern))
@@ -154,7 +154,7 @@ def remove_folder(folder: str) -> None:
 
 
 def remove_partial(folder: str) -> None:
-    """Delete what killed writers left below a folder. They leave nothing in a bucket."""
+    """Delete what killed writers left below a folder. In a bucket they leave nothing."""
     if is_local(folder):
         remove(*(path for path, _ in _all_below(folder) if _is_partial(path)))
 

@@ -29,7 +29,7 @@ def locked(folder: str) -> AbstractContextManager[Check]:
 
 @contextmanager
 def _file_lock(folder: str) -> Iterator[Check]:
-    """The system frees it when its holder dies, however that happens."""
+    """The operating system frees a file lock when its holder dies, however that happens."""
     lock = filelock.FileLock(files.join(folder, "lock"), blocking=False)
     try:
         lock.acquire()
