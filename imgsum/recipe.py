@@ -92,10 +92,13 @@ EXPORT = [
     *_PUBLISH,
 ]
 
-_LISTED = (
-    step for job in BUILD + EXPORT for step in job.steps if not isinstance(step, CustomSteps)
-)
-STEPS: list[type[Step]] = list(dict.fromkeys([*_LISTED, CustomStep]))
+
+def steps_of(jobs: Sequence[Job]) -> list[type[Step]]:
+    listed = (step for job in jobs for step in job.steps)
+    return list(dict.fromkeys(CustomStep if isinstance(s, CustomSteps) else s for s in listed))
+
+
+STEPS = steps_of(BUILD + EXPORT)
 REASONS = {reason: meaning for step in STEPS for reason, meaning in step.reasons.items()}
 THRESHOLDS = {reason: limit for step in STEPS for reason, limit in step.thresholds.items()}
 COLUMNS = [column for step in STEPS for column in step.columns]

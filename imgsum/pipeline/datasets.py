@@ -21,7 +21,11 @@ from imgsum.tasks.load import SourceFile
 
 # These are each export's own. It takes the other settings from its first dataset.
 _NOT_INHERITED = ("block", "unblock", "steps", "input", "fetch", "output")
-_APPLIED = (*_NOT_INHERITED, "split", "release", "records", "groups.min_images", "sites.max_groups")
+_APPLIED = (
+    *_NOT_INHERITED,
+    *("release", "records", "groups.min_images", "sites.max_groups"),
+    *(step.section for step in recipe.steps_of(recipe.EXPORT) if step.section),
+)
 
 
 @dataclass(frozen=True)
