@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from contextvars import copy_context
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -72,7 +71,7 @@ def install(root: str, staged: str, manifest: Manifest) -> Manifest:
             files.remove(files.join(root, name))
     with ThreadPoolExecutor(_MOVES_AT_ONCE) as pool:
         moves = ((files.join(staged, n), files.join(root, to)) for n, to in targets.items())
-        for moved in [pool.submit(copy_context().run, _move, path, to) for path, to in moves]:
+        for moved in [pool.submit(_move, path, to) for path, to in moves]:
             moved.result()
     for name in FOLDERS if files.is_local(root) else ():
         with suppress(OSError):  # unless it is empty

@@ -9,7 +9,6 @@ from contextlib import suppress
 from PIL import Image, ImageOps
 
 from imgsum.schemas.samples import Photo
-from imgsum.storage.options import StorageOptions
 from imgsum.storage.packs import read_span
 
 MAX_BYTES = 12_000
@@ -18,12 +17,10 @@ _READERS = 8
 
 
 def thumbnails(root: str, photos: Iterable[Photo]) -> list[str]:
-    """Threads, since on a remote file system each photo is a request."""
-    options = StorageOptions.current()
+    """Uses threads, since in a bucket each photo is a request."""
 
     def make(photo: Photo) -> str:
-        with options.applied():
-            small = thumbnail(read_span(root, photo.jpeg))
+        small = thumbnail(read_span(root, photo.jpeg))
         return "data:image/webp;base64," + base64.b64encode(small).decode()
 
     with ThreadPoolExecutor(_READERS) as pool:

@@ -5,7 +5,6 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass, field
 from itertools import repeat
 
@@ -89,7 +88,7 @@ def _check_files(root: str, manifest: Manifest, check: Check) -> dict[Shard, boo
     present = {shard: True for shard in manifest.shards if shard.path in stored}
     with ThreadPoolExecutor(_READERS) as pool:
         paths = (files.join(root, shard.path) for shard in present)
-        sums = [pool.submit(copy_context().run, checksum, path) for path in paths]
+        sums = [pool.submit(checksum, path) for path in paths]
         for shard, (size, sha256) in zip(present, (done.result() for done in sums), strict=True):
             present[shard] = sha256 == shard.sha256
             if size != shard.bytes:
