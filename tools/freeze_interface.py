@@ -1,33 +1,35 @@
-"""Prints the public interface of the imgsum that is imported, as JSON.
+"""Prints the flags, settings, columns and reasons of the imgsum that is imported, as JSON.
 
     python -m tools.freeze_interface > tests/released/interface-VERSION.json
 
-Run it for each release, and never replace an older file: tests/released/ holds every later release
-to them.
+Run it for each release, and copy the Python calls that its docs show into calls-VERSION.txt beside
+that file. tests/released/ holds later releases to both.
 """
 
 import argparse
-import inspect
 import json
 from importlib import import_module
+from itertools import count
 from typing import Any
 
 from pydantic import BaseModel
 
 import imgsum
-from imgsum import recipe, transforms
+from imgsum import recipe
 from imgsum.cli.main import COMMANDS
 from imgsum.schemas.arrow import schema_of
 from imgsum.schemas.drops import Dropped
 from imgsum.schemas.pages import Page
 from imgsum.schemas.shards import shard_schema
 
+# The docs name these columns, and not the fields inside them.
+_OPAQUE_COLUMNS = {"pages.alt_images", "pages.evidence", "pages.removed"}
+
 
 def interface() -> dict[str, Any]:
     schemas = {table: shard_schema(table) for table in ("groups", "alt_text")}
     schemas |= {"pages": schema_of(Page), "audit": schema_of(Dropped)}
     return {
-        "calls": dict(call for module in (imgsum, transforms) for call in _calls(module)),
         "flags": {command: _flags(command) for command in COMMANDS},
         "settings": sorted(_keys(imgsum.Settings, "build") + _keys(imgsum.PlaceSettings, "place")),
         "columns": dict(c for table, schema in schemas.items() for c in _columns(table, schema)),
@@ -35,28 +37,12 @@ def interface() -> dict[str, Any]:
     }
 
 
-def _calls(module: Any) -> Any:
-    for name in module.__all__:
-        value, path = getattr(module, name), f"{module.__name__}.{name}"
-        yield path, _parameters(value)
-        for method, code in vars(value).items() if inspect.isclass(value) else ():
-            if inspect.isfunction(code) and method[0] != "_" and module is imgsum:
-                yield f"{path}.{method}", _parameters(code)
-
-
-def _parameters(value: Any) -> list[list[Any]]:
-    """Each parameter's name, kind, and whether it may be left out."""
-    if not callable(value) or (inspect.isclass(value) and issubclass(value, Exception)):
-        return []
-    parameters = inspect.signature(value).parameters.values()
-    return [[p.name, p.kind.name, p.default is not p.empty] for p in parameters]
-
-
 def _flags(command: str) -> dict[str, bool]:
     """Whether each must be given."""
     parser = argparse.ArgumentParser(add_help=False)
     import_module(f"imgsum.cli.{command}").add_arguments(parser)
-    return {name: a.required for a in parser._actions for name in a.option_strings or [a.dest]}
+    by_place = (f"argument {place}" for place in count(1))
+    return {n: a.required for a in parser._actions for n in a.option_strings or [next(by_place)]}
 
 
 def _keys(section: type[BaseModel], prefix: str) -> list[str]:
@@ -70,7 +56,9 @@ def _keys(section: type[BaseModel], prefix: str) -> list[str]:
 def _columns(path: str, fields: Any) -> Any:
     """The type of each leaf, so that a struct may gain fields."""
     for field in fields:
-        if inner := [field.type.field(place) for place in range(field.type.num_fields)]:
+        if f"{path}.{field.name}" in _OPAQUE_COLUMNS:
+            yield f"{path}.{field.name}", "any"
+        elif inner := [field.type.field(place) for place in range(field.type.num_fields)]:
             yield from _columns(f"{path}.{field.name}", inner)
         else:
             yield f"{path}.{field.name}", str(field.type)
