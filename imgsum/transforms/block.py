@@ -59,6 +59,7 @@ class RemoveBlocked(Step):
         )
 
     def expand(self, inputs: tuple[Any, ...]) -> Any:
+        stored_block_list.cache_clear()  # A user may have edited the file since the last pipeline.
         (samples, probes, *pages), path, limits = inputs, self.path, self.settings.groups
         every_page = pages | "Pages" >> beam.Flatten(pipeline=samples.pipeline)
         matches = (samples, probes, every_page) | _FindBlocked(path, self.rows_only)

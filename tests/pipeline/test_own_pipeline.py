@@ -1,8 +1,12 @@
 import apache_beam as beam
 import pytest
+from apache_beam.testing.util import assert_that, equal_to
 
 import imgsum
 from examples import own_pipeline
+from imgsum.schemas.drops import Kind
+from imgsum.schemas.samples import Sample
+from imgsum.transforms import RemoveBlocked
 from tests.released import own_pipeline_0_1_0
 from tests.support import scripted
 from tests.support.crawls import Crawl, listing, rows
@@ -25,3 +29,16 @@ def test_the_example_publishes_no_page_that_opted_out_or_was_superseded(tmp_path
         inputs = [str(old.path), str(new.path)]
         example.build_groups(pipeline, inputs, str(tmp_path / "out"), settings)
     assert [group["summary"] for group in rows(tmp_path / "out", "groups")] == ["boots"]
+
+
+def test_a_block_list_that_was_edited_is_read_again(tmp_path):
+    block = tmp_path / "block.txt"
+    urls = [f"https://{site}.example/boots" for site in ("alder", "birch")]
+    samples = [Sample(Kind.GROUP, url, url, url, "Boots") for url in urls]
+    for entries, blocked in [("alder.example", 1), ("alder.example\nbirch.example", 2)]:
+        block.write_text(entries)
+        with beam.Pipeline("FnApiRunner") as pipeline:
+            inputs = pipeline | beam.Create(samples), pipeline | "Probes" >> beam.Create([])
+            dropped = (inputs | RemoveBlocked(str(block), imgsum.Settings()))["dropped"]
+            pages = dropped | beam.FlatMap(lambda r: [r.url] if r.reason == "blocked" else [])
+            assert_that(pages, equal_to(urls[:blocked]))
