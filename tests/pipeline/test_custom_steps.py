@@ -119,7 +119,7 @@ def test_an_error_costs_only_its_record(made):
     }
     source = Path(__file__).read_text().splitlines()
     line = 1 + next(n for n, text in enumerate(source) if text.endswith('("no light")'))
-    error = f"mirror: ZeroDivisionError: no light (test_own_steps.py, line {line})"
+    error = f"mirror: ZeroDivisionError: no light (test_custom_steps.py, line {line})"
     assert failed == {(f"{BOOTS}/6.jpg", error)}
     assert len(by_url(made / "out", "groups")[BOOTS]["images"]) == 6
 

@@ -23,7 +23,7 @@ def crash_beside_a_fork():
 
 
 FAULTS = {
-    "SystemExit: 3 (test_step_failures.py, line": lambda: sys.exit(3),
+    "SystemExit: 3 (test_custom_step_failures.py, line": lambda: sys.exit(3),
     "its process ended with status 0": lambda: os._exit(0),
     "its process ended with status 4": crash_beside_a_fork,
     "its process was ended by SIGSEGV": lambda: ctypes.string_at(0),
@@ -159,7 +159,7 @@ def test_an_export_gives_the_message_and_the_line_but_no_folder(built, tmp_path)
     imgsum.export(built, tmp_path / "release", steps=[Reads()], workers=1)
     (failure,) = failures(tmp_path / "release")
     assert (
-        "No such file or directory: 'my weights.bin' (test_step_failures.py, line"
+        "No such file or directory: 'my weights.bin' (test_custom_step_failures.py, line"
         in (failure["detail"])
     )
 
