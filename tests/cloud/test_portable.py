@@ -25,7 +25,7 @@ class Broken:
         raise ImgsumError("the model is out of order")
 
 
-def test_the_reference_crawl_reaches_every_rule(reference):
+def test_the_reference_crawl_has_drops_in_every_job_and_rows_in_every_split(reference):
     groups = by_url(reference.out, "groups")
     assert len(groups) == 5
     gloves = next(group for url, group in groups.items() if url.endswith("/gloves"))

@@ -9,7 +9,7 @@ from collections import deque
 
 import pytest
 
-import imgsum.extract.html
+import imgsum.extract
 from imgsum.extract.html.embedded_json import values_in
 
 SHORT, LONG = 500, 8000
@@ -23,19 +23,16 @@ ANCHORED = {
     "photos._PIXELS",
     "structured._RELATIVE_PHOTO",
 }
-NO_WEB_TEXT = {"jpeg"}  # It reads the decoder's own messages.
+NO_WEB_TEXT = {"jpeg._LEFT_OVER"}  # It reads the decoder's own messages.
 
 
 def patterns():
     found = {}
-    modules = pkgutil.iter_modules(imgsum.extract.html.__path__)
-    for module in (module for module in modules if module.name not in NO_WEB_TEXT):
-        for name, value in vars(
-            importlib.import_module(f"imgsum.extract.html.{module.name}")
-        ).items():
+    for module in pkgutil.walk_packages(imgsum.extract.__path__, "imgsum.extract."):
+        for name, value in vars(importlib.import_module(module.name)).items():
             if isinstance(value, re.Pattern):
-                found[f"{module.name}.{name}"] = value
-    return found
+                found[f"{module.name.rpartition('.')[2]}.{name}"] = value
+    return {name: pattern for name, pattern in found.items() if name not in NO_WEB_TEXT}
 
 
 def repeated_texts(source):

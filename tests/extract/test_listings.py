@@ -52,10 +52,17 @@ def test_a_listing_gives_its_own_products_in_order(shop, main, count):
     assert photo_numbers(result) == list(range(count))
 
 
-NEED_CONTROLS = ("tailwind without prices", "shopify turbo")  # Turbo's cards hold long texts.
+LONG_CARDS = pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="cards with long texts pass for an article's entries"
+)
+PRICED = [
+    pytest.param(name, marks=[LONG_CARDS] if name == "shopify turbo" else [])
+    for name in SHOPS
+    if name != "tailwind without prices"
+]
 
 
-@pytest.mark.parametrize("name", [name for name in SHOPS if name not in NEED_CONTROLS])
+@pytest.mark.parametrize("name", PRICED)
 def test_a_priced_grid_needs_no_controls(name):
     result = read(page(f"<h1>Mugs</h1>{grid(SHOPS[name], 8)}"))
     assert photo_numbers(result) == list(range(8))

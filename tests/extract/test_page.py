@@ -147,7 +147,7 @@ def test_an_opted_out_page_gives_nothing(head, headers, detail):
         ("<title>Café</title>".encode("utf-16"), [], "Café"),
         ("<title>Café</title>".encode("utf-8-sig"), charset("iso-8859-1"), "Café"),
         ("<title>Café</title>".encode(), charset("no-such"), "Café"),
-        (b"<title>&#" + b"9" * 5000 + b";</title>", [], "\ufffd;"),
+        (b"<title>&#" + b"9" * 5000 + b";</title>", [], "\ufffd"),
     ],
 )
 def test_titles(body, headers, title):

@@ -28,13 +28,27 @@ def cards_with(content, count=6, url="https://kiln.example/mugs", **options):
     return read(listing(repeat(f"<li>{PHOTO}{content}</li>", count), **options), url)
 
 
-@pytest.mark.parametrize("shop", SHOPS.values(), ids=SHOPS)
-def test_every_platform_gives_names_and_prices(shop):
+# Where the cards do not show 20 to 27.
+PRICES = {
+    "shopify backgrounds": [*range(1000, 1800, 100)],
+    "woocommerce flatsome": [*range(109, 189, 10)],
+    "prestashop": [20.9 + n for n in range(8)],
+    "wix": [*range(200, 280, 10)],
+    "next.js with hashed classes": [20.99 + n for n in range(8)],
+    "tailwind without prices": [None] * 8,
+    "woocommerce woodmart": [*range(2000, 2800, 100)],
+    "elementor loop": [*range(2000, 2800, 100)],
+    "hand-made without links": [*range(200, 280, 10)],
+}
+
+
+@pytest.mark.parametrize("name", SHOPS)
+def test_every_platform_gives_names_and_prices(name):
+    shop = SHOPS[name]
     grid = shop.grid.replace("CARDS", repeat(shop.card, 8))
     result = read(page(f"<h1>Mugs</h1>{SORT}{grid}"), f"https://kiln.example{shop.listing_path}")
     assert result.product_names == MUGS
-    prices = result.product_prices
-    assert prices == sorted(set(prices)) if any(prices) else prices == [None] * 8
+    assert result.product_prices == pytest.approx(PRICES.get(name, [*range(20, 28)]))
 
 
 @pytest.mark.parametrize(

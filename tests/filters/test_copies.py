@@ -54,7 +54,14 @@ def test_one_sites_products_that_differ_by_a_word_stay_apart():
     photos = [of(zinc), of(iron), of(iron, comment="saved again"), of(zinc.reduce(2), quality=95)]
     assert copies_among(photos, ["a", "a", "a", "a"]) == [[1, 2]]
     assert copies_among(photos, ["a", "a", "a", "b"]) == [[0, 3], [1, 2]]
-    assert copies_among(photos[:2], ["a", "b"]) == [[0, 1]]
+
+
+@pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="between sites, a word differs less than a copy may"
+)
+def test_two_sites_products_that_differ_by_a_word_stay_apart():
+    photos = [of(on_white("gray", label)) for label in ("Zinc 10", "Iron 25")]
+    assert copies_among(photos, ["a", "b"]) == []
 
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()

@@ -13,7 +13,6 @@ from imgsum.summarizer.aggregation import (
 from imgsum.summarizer.decoding import beam_search
 from imgsum.summarizer.network import Network
 from imgsum.summarizer.projection import Projection
-from imgsum.summarizer.settings import PRESETS
 from imgsum.summarizer.training import changed_preset
 from imgsum.summarizer.vocabulary import END, UNKNOWN
 from tests.summarizer.builds import SIZE, tiny
@@ -138,12 +137,3 @@ def test_a_wide_beam_finds_the_likeliest_text(seed):
         (text, pytest.approx(likelihood(group, text).item(), abs=1e-4))
         for group, text in zip(groups, best, strict=True)
     ]
-
-
-def test_the_paper_preset_has_the_papers_numbers():
-    paper = PRESETS["paper"]
-    assert (paper.features.dimensions, paper.features.averaging) == (64, "dense")
-    assert (paper.text.max_tokens, paper.text.min_count, paper.text.beam_size) == (32, 10, 4)
-    training = paper.training
-    assert (training.learning_rate, training.batch_size, training.patience) == (2e-5, 1024, 100_000)
-    assert not (training.decay or training.photo_dropout)

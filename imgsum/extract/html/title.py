@@ -11,7 +11,7 @@ _CLOSERS = {b"!--": re.compile(b"-->")} | {
     for name in (b"title", b"script", b"style", b"svg")
 }
 _BYTES_PER_CHARACTER = 10  # The longest common entities.
-_LONG_NUMBER = re.compile(r"&#\d{20,}")  # int() refuses thousands of digits.
+_LONG_NUMBER = re.compile(r"&#\d{20,};?")  # int() refuses thousands of digits.
 
 
 def title_of(markup: bytes, max_chars: int) -> str | None:

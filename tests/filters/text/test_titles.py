@@ -2,25 +2,33 @@
 
 from pathlib import Path
 
+import pytest
+
 from imgsum.filters.text.summary import summarize
 from imgsum.schemas.settings.text import SummarySettings
 from imgsum.schemas.text import Evidence
 
 
-def outcomes(table, language):
-    lines = Path(__file__).with_name(table).read_text("utf-8").splitlines()
-    rows = [line.split(" => ") for line in lines if line and not line.startswith("#")]
+def read_table(name):
+    lines = Path(__file__).with_name(name).read_text("utf-8").splitlines()
+    return [line.split(" => ") for line in lines if line and not line.startswith("#")]
+
+
+def wrong_summaries(rows, language):
     answers = language.annotate([title for _, title, _ in rows])
     for (host, title, right), facts in zip(rows, answers, strict=True):
         summary = summarize(title, Evidence(host=f"www.{host}"), facts, SummarySettings()).text
-        yield title, summary, (summary or "-") in right.split(" ;; ")
+        if (summary or "-") not in right.split(" ;; "):
+            yield title, summary
 
 
 def test_each_title_gives_its_summary(language):
-    found = list(outcomes("titles.txt", language))
-    assert len(found) > 400
-    assert [(title, summary) for title, summary, right in found if not right] == []
+    rows = read_table("titles.txt")
+    assert len(rows) > 400
+    assert list(wrong_summaries(rows, language)) == []
 
 
-def test_the_known_misses_are_still_misses(language):
-    assert [title for title, _, right in outcomes("titles_missed.txt", language) if right] == []
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="a known miss")
+@pytest.mark.parametrize("row", read_table("titles_missed.txt"), ids=lambda row: row[1])
+def test_a_hard_title_gives_its_summary(row, language):
+    assert list(wrong_summaries([row], language)) == []
