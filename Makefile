@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
 
-.PHONY: demo flink test test-flink lint bench settings-docs
+.PHONY: demo flink test test-flink lint bench docs
 
 demo: .venv/.installed
 	$(BIN)/imgsum demo
@@ -29,8 +29,8 @@ lint: .venv/.installed-dev
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.run $(DATA) $(ONLY)
 
-settings-docs: .venv/.installed
-	$(BIN)/python tools/settings_docs.py > docs/settings.md
+docs: .venv/.installed
+	$(BIN)/python tools/reference_docs.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

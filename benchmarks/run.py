@@ -1,4 +1,4 @@
-"""Runs imgsum beside its peers, and prints the figures of docs/speed.md.
+"""Runs imgsum beside its peers, and prints the figures of docs/figures.md.
 
 python -m benchmarks.run DATA [BENCHMARK...]
 """

@@ -1,4 +1,4 @@
-"""The classes that users' own steps derive from. docs/steps.md describes them."""
+"""The classes that users' own steps derive from. docs/python.md describes them."""
 
 import io
 import re

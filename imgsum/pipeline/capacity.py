@@ -12,7 +12,7 @@ from imgsum.engine.runners import Runner
 from imgsum.schemas.crawl import Part
 from imgsum.storage.work_tables import CAPTURES
 
-# docs/speed.md says where these come from.
+# docs/figures.md says where these come from.
 BASE_BYTES = 3 * 10**9
 BYTES_A_WORKER = 3 * 10**8
 BYTES_A_PHOTO = 4000

@@ -1,4 +1,4 @@
-"""The figures of docs/pages.md, on the evaluation data."""
+"""Regression floors for listings, photos, names and prices, on the evaluation data."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The grounding figures of docs/vision.md, on real shops' photos. They fail if these drop."""
+"""Regression floors for grounding, on the photos of real shops."""
 
 from statistics import mean
 

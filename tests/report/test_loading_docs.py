@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from imgsum.report.card import type_name
-from imgsum.schemas.shards import TABLES, columns_of
+from imgsum.schemas.shards import columns_of
 
 PAGE = (Path(__file__).parents[2] / "docs" / "loading.md").read_text()
 SNIPPETS = {
@@ -29,12 +28,6 @@ def run(monkeypatch, tmp_path):
 
 def test_no_snippet_is_without_a_test():
     assert len(SNIPPETS) == PAGE.count("```python") == 8
-
-
-def test_the_columns_are_those_of_the_shards():
-    documented = re.findall(r"^\| `(\w+)` \| (\S+) \| (.+) \|$", PAGE, re.MULTILINE)
-    columns = [item for table in TABLES.values() for item in columns_of(table).items()]
-    assert documented == [(name, type_name(c.type), c.meaning) for name, c in columns]
 
 
 def test_the_feature_spec_names_every_column():

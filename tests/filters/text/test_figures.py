@@ -1,4 +1,4 @@
-"""The figures of docs/summaries.md. Run with -s to print them."""
+"""Regression floors for summaries and captions. Run with -s to print the figures."""
 
 import hashlib
 import json
