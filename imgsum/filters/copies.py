@@ -1,6 +1,7 @@
 """Which photos are resized or re-encoded copies of each other, judged by their fingerprints.
 
-Copies share one of a few bucket keys, so only the photos of one bucket are ever compared.
+Copies share one of a few bucket keys, so only the photos of one bucket are ever compared. A
+64-bit perceptual hash would not do, since it joins different products on a white background.
 """
 
 import hashlib

@@ -12,41 +12,41 @@ from imgsum.schemas.settings.pages import PageSettings
 class Sign(StrEnum):
     """Something that a page shows. Each is a key of `scores` in pages/."""
 
-    CART = auto()
-    BUY_BUTTON = auto()
-    PRODUCT_MARKUP = auto()
-    PRODUCT_DATA = auto()
-    PRODUCT_LINKS = auto()
-    SHOP_PLATFORM = auto()
-    PRICE = auto()
-    SHOP_ADDRESS = auto()
+    CART = auto()  # a link to a cart, or its icon
+    BUY_BUTTON = auto()  # "Add to cart", "Order now" and the like
+    PRODUCT_MARKUP = auto()  # product classes, microdata or JSON
+    PRODUCT_DATA = auto()  # a product in JSON-LD or Open Graph
+    PRODUCT_LINKS = auto()  # an image or heading that links to /products/NAME or the like
+    SHOP_PLATFORM = auto()  # the files or classes of Shopify, WooCommerce and others
+    PRICE = auto()  # a price anywhere
+    SHOP_ADDRESS = auto()  # product cards at a listing's or a product's URL
 
-    PRODUCT_CARDS = auto()
-    PRICED_CARDS = auto()
-    MANY_CARDS = auto()
-    MOST_IMAGES = auto()
-    SORTING = auto()
-    PRICE_SORTING = auto()
-    FILTERS = auto()
-    PAGING = auto()
-    RESULT_COUNT = auto()
-    LISTING_URL = auto()
-    SAYS_LISTING = auto()
+    PRODUCT_CARDS = auto()  # most cards are products
+    PRICED_CARDS = auto()  # most cards have a price
+    MANY_CARDS = auto()  # five cards or more
+    MOST_IMAGES = auto()  # the cards hold most of the content's images
+    SORTING = auto()  # a sort control
+    PRICE_SORTING = auto()  # sorting by price
+    FILTERS = auto()  # filter controls
+    PAGING = auto()  # links to further pages
+    RESULT_COUNT = auto()  # "24 products" and the like
+    LISTING_URL = auto()  # /category/, /search, ?q= and the like
+    SAYS_LISTING = auto()  # stated by Open Graph, JSON-LD, or a platform's body class or path
 
-    IN_CAROUSEL = auto()
-    ASIDE = auto()
-    UNLINKED_CARDS = auto()
-    CATEGORY_CARDS = auto()
-    PRODUCT_URL = auto()
-    SAYS_PRODUCT = auto()
-    PRODUCT_TEMPLATE = auto()
-    OWN_BUY_BOX = auto()
-    HOME_PAGE = auto()
-    ARTICLE = auto()
-    RANKING_TITLE = auto()
-    PROSE_CARDS = auto()
-    LINKS_ELSEWHERE = auto()
-    SERVICE_CARDS = auto()
+    IN_CAROUSEL = auto()  # the cards are in a carousel
+    ASIDE = auto()  # the cards are in a menu, a sidebar or suggestions
+    UNLINKED_CARDS = auto()  # the cards have no links of their own, and no buy buttons
+    CATEGORY_CARDS = auto()  # the cards lead to categories
+    PRODUCT_URL = auto()  # /products/NAME and the like
+    SAYS_PRODUCT = auto()  # stated by Open Graph, JSON-LD or the heading's class
+    PRODUCT_TEMPLATE = auto()  # a platform's body class for a product page
+    OWN_BUY_BOX = auto()  # a price and a way to buy follow the heading
+    HOME_PAGE = auto()  # by the path or the body class
+    ARTICLE = auto()  # by JSON-LD, the path or the body class
+    RANKING_TITLE = auto()  # "10 best" and the like
+    PROSE_CARDS = auto()  # the cards are long texts
+    LINKS_ELSEWHERE = auto()  # the cards lead to other sites
+    SERVICE_CARDS = auto()  # the cards offer homes, stays or courses
 
 
 SHOPPING_POINTS = {

@@ -1,4 +1,10 @@
-"""Pixels to embeddings."""
+"""Pixels to embeddings.
+
+The speed comes from int8 and from a small input: 68 tokens at 128 px, in place of 196 at 224 px.
+At 112 px, accuracy falls by about 4 points. Merging or pruning tokens costs more accuracy than a
+smaller input that saves as much time. On the int8 products with AVX2, ONNX Runtime only matches
+torch and OpenVINO is slower, so neither is used.
+"""
 
 import math
 
