@@ -44,8 +44,8 @@ def find_manifest(folder: str) -> Manifest | None:
 
 
 def _checked(stored: dict[str, Any]) -> Manifest:
-    """A setting that the manifest's release did not have gets its default, so readers can rely
-    on every key."""
+    """A shared setting that the manifest's release did not have gets its default, so readers
+    can rely on its key."""
     manifest = _validated(Manifest, stored, "")
     for version, keys in _REQUIRED_KEYS.items():
         for key in keys.split() if version <= manifest.format_version else ():
@@ -54,7 +54,9 @@ def _checked(stored: dict[str, Any]) -> Manifest:
     settings = _validated(Settings, manifest.settings, "settings.")
     if manifest.shards and "pixels" not in settings.output.model_fields_set:
         raise ValueError("it has no settings.output.pixels")
-    return manifest.model_copy(update={"settings": settings.model_dump(mode="json")})
+    # A section that belongs to one step is not known here, and stays as it is stored.
+    every = manifest.settings | settings.model_dump(mode="json")
+    return manifest.model_copy(update={"settings": every})
 
 
 def _validated(model: type[M], values: dict[str, Any], prefix: str) -> M:
