@@ -1,7 +1,7 @@
-"""Every step, in order, and what is gathered from them: settings, reasons, columns and advice.
+"""The recipe: every step in order, and the settings, reasons and columns that they declare.
 
-A job is one Beam pipeline. It ends only where expensive work must be kept, or where the launcher
-must act on a result before the next step starts.
+A job is one Beam pipeline, and its result is stored. A new job starts only where expensive work
+must be saved, or where the launching process must act on a result before the next step.
 """
 
 from collections.abc import Sequence
@@ -109,11 +109,11 @@ Settings = create_model("Settings", __base__=shared.Settings, __module__=__name_
 
 
 def changes_to(settings: shared.Settings) -> list[Change]:
-    """What would keep more. No step advises against safety or an owner's opt-out."""
+    """The changes of settings that would keep more rows. None weakens safety or an opt-out."""
     return list({c.name: c for step in STEPS for c in step.advice(settings)}.values())
 
 
 def meaning_of(reason: str, manifest: Manifest) -> str:
-    """The manifest has the meanings of the reasons of users' steps."""
+    """A built-in reason's meaning comes from its step, and a custom reason's from the manifest."""
     stated = (step.reasons[reason] for step in manifest.steps if reason in step.reasons)
     return REASONS.get(reason) or next(stated, "")

@@ -1,1 +1,1 @@
-"""Users' own steps: the classes that they derive from, and the processes that run them."""
+"""Custom steps, which users write: their base classes, and the processes that run them."""

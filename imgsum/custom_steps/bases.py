@@ -1,4 +1,4 @@
-"""The classes that users' own steps derive from. docs/python.md describes them."""
+"""The classes that custom steps derive from. docs/python.md describes them."""
 
 import io
 import re
@@ -27,7 +27,7 @@ class StepPhoto:
 
     @cached_property
     def image(self) -> Image.Image:
-        """In RGB, and upright."""
+        """The decoded photo, in RGB and rotated upright."""
         return ImageOps.exif_transpose(Image.open(io.BytesIO(self.jpeg))).convert("RGB")
 
     @property
@@ -39,20 +39,20 @@ class StepPhoto:
         return self.image.height
 
 
-class OwnStep:
+class CustomStepBase:
     of: ClassVar[Literal["page", "photo", "group", "pair"]]
     reasons: Mapping[str, str] = {}
     """Each reason that the step drops for, with its meaning."""
     columns: Mapping[str, Any] = {}
     """Each column that it adds, with its type, or its type and its meaning."""
     version: int = 1
-    """Raise it when results change for a cause outside the step's module and its attributes."""
+    """Raise it to rerun the step after a change outside its module and attributes."""
     max_record_seconds: float = 60
     """The time that one record may take, after which the step is taken to hang."""
     max_memory_bytes: int = 4096 * MB
-    """How much the step's process may grow after `setup`."""
+    """How much more memory the step's process may take after `setup`."""
     max_processes: int | None = None
-    """For each worker. Unless set, a step with a `setup` gets one, and others get one a core."""
+    """The limit for each worker. The default is 1 for a step with a `setup`, else one per core."""
 
     @property
     def name(self) -> str:
@@ -69,13 +69,13 @@ class OwnStep:
         return Rejection(reason, str(detail))
 
 
-class PageStep(OwnStep):
+class PageStep(CustomStepBase):
     """Sees each English shop page. Its columns go into the page's group and pairs."""
 
     of = "page"
 
 
-class PhotoStep(OwnStep):
+class PhotoStep(CustomStepBase):
     """Sees each usable photo once, before the vision model does. It may also give a Pillow image
     or an image file's bytes to replace the photo, alone or under "image" among its columns."""
 
@@ -87,13 +87,13 @@ class PhotoStep(OwnStep):
         return [self.process(photo) for photo in photos]
 
 
-class GroupStep(OwnStep):
+class GroupStep(CustomStepBase):
     """Sees each grounded group, with its columns as attributes."""
 
     of = "group"
 
 
-class PairStep(OwnStep):
+class PairStep(CustomStepBase):
     """Sees each grounded pair, with its columns as attributes."""
 
     of = "pair"

@@ -1,4 +1,4 @@
-"""A user's step with its declarations checked, and what it gives checked against them."""
+"""Validates a custom step's declarations, and then its results against them."""
 
 import inspect
 import io
@@ -18,7 +18,7 @@ import cloudpickle
 from PIL import Image
 from pydantic import TypeAdapter
 
-from imgsum.custom_steps.bases import OwnStep, PhotoStep, Rejection
+from imgsum.custom_steps.bases import CustomStepBase, PhotoStep, Rejection
 from imgsum.custom_steps.keys import modules_of, step_key
 from imgsum.filters.rule_failures import error_line
 from imgsum.schemas.drops import Drop
@@ -33,7 +33,7 @@ _TAKEN = {"split", "messages", *(name for table in TABLES.values() for name in c
 _MAX_DETAIL = 300
 _CACHED_FUNCTION = type(lru_cache(len))
 
-# Past this, a module's own data, such as a model, is better loaded by importing the module.
+# A step's module is pickled with it only up to this size. Beyond it, workers import the module.
 _MAX_PACKED_BYTES = 2**20
 
 
@@ -42,7 +42,8 @@ class Result(NamedTuple):
     detail: str = ""
     columns: str | None = None
     image: Any = None
-    """The photo that the step returned, and a `CheckedPhoto` once it has met the photo rules."""
+    """The photo that the step returned. It becomes a `CheckedPhoto` if it passes the photo
+    rules."""
 
 
 class StepLimits(NamedTuple):
@@ -53,10 +54,10 @@ class StepLimits(NamedTuple):
 
 @dataclass(frozen=True)
 class CheckedStep:
-    """It holds the step only as bytes, so that the user's code runs in no worker but its own."""
+    """A validated custom step. It stays pickled, so user code runs only in its child processes."""
 
     name: str
-    of: Literal["page", "photo", "group", "pair"]
+    kind: Literal["page", "photo", "group", "pair"]
     about: str
     version: int
     reasons: dict[str, str]
@@ -80,7 +81,7 @@ class CheckedStep:
             if value.reason not in self.reasons:
                 raise ValueError(f"{value.reason!r} is not among its `reasons`")
             return Result(value.reason, _storable(value.detail))
-        of_photo = self.of == "photo"
+        of_photo = self.kind == "photo"
         if of_photo and isinstance(value, Image.Image | bytes):
             return Result(image=value)
         if not isinstance(value, Mapping | None):
@@ -123,7 +124,8 @@ def _typed(column: AddedColumn, value: Any) -> Any:
 def checked_steps(
     given: Sequence[Any], taken: Sequence[AddedColumn], built_in_reasons: Container[str]
 ) -> list[CheckedStep]:
-    """Each is a step, its class, or the `package.module:name` of either."""
+    """Validates each step, given as an instance, a class, or the `package.module:name` of
+    either."""
     steps = [_checked(_instance(step), built_in_reasons) for step in given]
     if name := clashing([*taken, *(column for step in steps for column in step.columns)]):
         raise UsageError(f"two steps add the column {name!r}")
@@ -131,12 +133,12 @@ def checked_steps(
 
 
 def clashing(columns: Sequence[AddedColumn]) -> str | None:
-    """A name that two of them would have in one table."""
+    """A name that two of the columns would have in the same table, or None."""
     same_name = (pair for pair in combinations(columns, 2) if pair[0].name == pair[1].name)
     return next((a.name for a, b in same_name if {a.of, b.of} != {"group", "pair"}), None)
 
 
-def _instance(given: Any) -> OwnStep:
+def _instance(given: Any) -> CustomStepBase:
     try:
         step = pkgutil.resolve_name(given) if isinstance(given, str) else given
         step = step() if inspect.isclass(step) else step
@@ -145,7 +147,7 @@ def _instance(given: Any) -> OwnStep:
         raise UsageError(
             f"cannot make the step {given!r}: {error_line(error, _is_users)}{hint}"
         ) from error
-    if not isinstance(step, OwnStep):
+    if not isinstance(step, CustomStepBase):
         raise UsageError(f"{given!r} is no imgsum.PageStep, PhotoStep, GroupStep or PairStep")
     return step
 
@@ -154,7 +156,7 @@ def _is_users(module: str) -> bool:
     return module.partition(".")[0] not in {"imgsum", *sys.stdlib_module_names}
 
 
-def _checked(step: OwnStep, built_in_reasons: Container[str]) -> CheckedStep:
+def _checked(step: CustomStepBase, built_in_reasons: Container[str]) -> CheckedStep:
     def refuse(problem: str) -> UsageError:
         return UsageError(f"the step {step.name}: {problem}")
 
@@ -171,7 +173,7 @@ def _checked(step: OwnStep, built_in_reasons: Container[str]) -> CheckedStep:
     if clashes:
         raise refuse(f"{clashes[0]!r} is one of imgsum's own names")
     columns = [_column(step, name, declared, refuse) for name, declared in step.columns.items()]
-    has_setup = type(step).setup is not OwnStep.setup
+    has_setup = type(step).setup is not CustomStepBase.setup
     limits = StepLimits(
         step.max_record_seconds,
         step.max_memory_bytes,
@@ -183,13 +185,13 @@ def _checked(step: OwnStep, built_in_reasons: Container[str]) -> CheckedStep:
         packed = _packed(step)
     except Exception as error:  # noqa: BLE001 - pickling raises many types
         raise refuse(f"it cannot be sent to workers ({error}): make that in `setup`") from None
-    # Photos that are processed singly are also timed singly.
+    # Without its own `process_batch`, a step gets batches of one, so each photo has a time limit.
     is_batched = (
         isinstance(step, PhotoStep) and type(step).process_batch is not PhotoStep.process_batch
     )
     return CheckedStep(
         name=step.name,
-        of=step.of,
+        kind=step.of,
         about=inspect.cleandoc(type(step).__doc__ or "A step of your own.").partition("\n")[0],
         version=step.version,
         reasons=dict(step.reasons),
@@ -202,9 +204,9 @@ def _checked(step: OwnStep, built_in_reasons: Container[str]) -> CheckedStep:
     )
 
 
-def _packed(step: OwnStep) -> bytes:
-    """With the step's module as it stands, where that can be. A worker that only imported the
-    module would miss what the user's program has since set in it."""
+def _packed(step: CustomStepBase) -> bytes:
+    """Pickles the step together with its module, where possible. A worker that only imported the
+    module would miss the values that the user's program has since set in it."""
     registered = cloudpickle.list_registry_pickle_by_value()
     with suppress(Exception), ExitStack() as restore:
         for module in (sys.modules[name] for name in modules_of(step) - registered):
@@ -215,15 +217,15 @@ def _packed(step: OwnStep) -> bytes:
     return _pickled(step)
 
 
-def _pickled(step: OwnStep) -> bytes:
+def _pickled(step: CustomStepBase) -> bytes:
     file = io.BytesIO()
     _Pickler(file).dump(step)
     return file.getvalue()
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Also takes a script's cached functions. cloudpickle stores only their names, which mean
-    nothing to a process that has not run the script, and it refuses a cached property."""
+    """Also pickles cached functions and properties. cloudpickle refuses a cached property, and
+    stores a script's cached function by a name that other processes cannot look up."""
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, _CACHED_FUNCTION) and value.__module__ == "__main__":
@@ -238,7 +240,7 @@ def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
 
 
 def _column(
-    step: OwnStep, name: str, declared: Any, refuse: Callable[[str], UsageError]
+    step: CustomStepBase, name: str, declared: Any, refuse: Callable[[str], UsageError]
 ) -> AddedColumn:
     kind, meaning = (
         declared

@@ -21,7 +21,7 @@ _held: tuple[CheckedStep, Any]
 
 
 def set_up(checked: CheckedStep) -> Result | None:
-    """Gives the failure, if there is one."""
+    """Loads the step and calls its `setup`. Returns the failure, or None."""
     global _held
     try:
         for module in checked.modules - {"__main__"}:
@@ -55,7 +55,7 @@ def process(records: Sequence[Any], limits: ImageLimits) -> list[Result] | Resul
 
 
 def _with_stored_photo(result: Result, checked: CheckedStep, limits: ImageLimits) -> Result:
-    """A photo that the step returns meets the same rules as a crawled one."""
+    """Checks a photo that the step returned by the same rules as a crawled one."""
     if (given := result.image) is None:
         return result
     image = Image.open(io.BytesIO(given)) if isinstance(given, bytes) else given

@@ -11,21 +11,22 @@ from functools import cached_property
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
-from imgsum.custom_steps.bases import OwnStep
+from imgsum.custom_steps.bases import CustomStepBase
 from imgsum.schemas.ids import digest
 
-# Python and pydantic derive these from the rest of a class, and some differ in each process.
+# Attributes that are left out of the key. They derive from the rest of the class, and some differ
+# between processes.
 _NO_STATE = {"__dict__", "__weakref__", "__slotnames__", "_abc_impl", "__doc__", "__signature__"}
 _NO_STATE |= {f"__pydantic_{name}__" for name in ("core_schema", "validator", "serializer")}
 
 
-def modules_of(step: OwnStep) -> frozenset[str]:
-    """Those that define the step's class and its bases, but for imgsum's and Python's own."""
-    names = {kind.__module__ for kind in type(step).__mro__} - {OwnStep.__module__}
+def modules_of(step: CustomStepBase) -> frozenset[str]:
+    """The modules that define the step's class and its bases, except imgsum's and Python's."""
+    names = {kind.__module__ for kind in type(step).__mro__} - {CustomStepBase.__module__}
     return frozenset(n for n in names if n.partition(".")[0] not in sys.stdlib_module_names)
 
 
-def step_key(step: OwnStep) -> str:
+def step_key(step: CustomStepBase) -> str:
     modules = modules_of(step)
     return digest(step.of, [_source(name) for name in sorted(modules)], _Hasher(modules).of(step))
 
@@ -37,8 +38,9 @@ def _source(module: str) -> str:
 
 
 class _Hasher:
-    """Hashes what pickling would store, but equally in every process: a pickle differs with the
-    order of a set. It follows the functions and classes of `modules`, and names a library's."""
+    """Hashes an object's state the same way in every process, which a pickle does not: it depends
+    on the order of sets. Functions and classes of `modules` are hashed by content, others by
+    name."""
 
     def __init__(self, modules: frozenset[str]) -> None:
         self._modules, self._within = modules, set[int]()
@@ -77,7 +79,8 @@ class _Hasher:
 
 
 def _definition(value: type | FunctionType) -> Any:
-    """The source does not show a value that was read from a flag or a file, so those count too."""
+    """What defines a class or function, including the globals that it reads, since their values may
+    come from a flag or a file and not show in the source."""
     if isinstance(value, type):
         return value.__bases__, {n: v for n, v in vars(value).items() if n not in _NO_STATE}
     scope = value.__globals__
@@ -87,7 +90,7 @@ def _definition(value: type | FunctionType) -> Any:
 
 
 def _names(code: CodeType) -> Iterator[str]:
-    """Those of its comprehensions and inner functions too."""
+    """The names that code uses, including those in its comprehensions and inner functions."""
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):

@@ -16,9 +16,10 @@ from imgsum.engine.watched import TimedOut, WatchedChild
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.settings.images import ImageLimits
 
-# Multiples of the time that one record may take.
+# The time limits of a batch and of `setup`, as multiples of the limit for one record.
 _BATCH_TIME, _SETUP_TIME = 5, 10
-# A step that hangs on every record would else take a minute for each record of the crawl.
+# The build stops after this many deaths with no result, or a step that always hangs would take a
+# minute for each record of the crawl.
 _DEATHS_BEFORE_ANY_ANSWER = 3
 
 
@@ -55,7 +56,8 @@ class _Processes:
                 try:
                     given = child.call(seconds, in_child.process, records, self._run.images)
                 except ChildDied as error:
-                    # A leak or a crash may stem from earlier records, so a new process has a try.
+                    # Earlier records may have caused a leak or a crash, so a single record is tried
+                    # again in a new process.
                     if is_new or isinstance(error, TimedOut) or len(records) > 1:
                         return self._death(error, len(records))
                     child = None

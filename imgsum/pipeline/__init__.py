@@ -1,1 +1,1 @@
-"""The recipe: its steps, its jobs, and the folder that they fill."""
+"""Runs the recipe's jobs, and manages the output folder."""

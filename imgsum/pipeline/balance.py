@@ -1,7 +1,7 @@
 """Checks that a job has lost no record: all that entered it was kept, or dropped with a reason.
 
-The two sides come from different places. What entered a job was counted by the launcher or by the
-job before it, so a bundle that vanishes takes only one side with it.
+A job's input is counted by the launching process or by the job before it, and its output by the job
+itself. So if the runner loses a bundle, the two counts differ.
 """
 
 from collections import Counter
@@ -16,13 +16,14 @@ from imgsum.transforms.tables import FOLDERS
 
 
 def check_balance(name: str, job: Counter[str], earlier: Counter[str]) -> None:
-    """Takes the counts of the job, and the sums of all the jobs before it."""
+    """Raises if a record was lost. `job` is this job's counts, and `earlier` those of all
+    before."""
     for things, found, settled in _sides(job, earlier + job):
         _check(name, things, found, settled)
 
 
 def check_files(manifest: Manifest, total: Counter[str]) -> None:
-    """The files that are about to be published hold every row that the jobs gave."""
+    """Raises unless the files that are about to be published hold every row that the jobs gave."""
     for kind, table in TABLES.items():
         written = sum(shard.rows for shard in manifest.shards if shard.table == table)
         kept = manifest.counts[kind].kept if kind in manifest.counts else 0
@@ -50,7 +51,8 @@ def _sides(job: Counter[str], total: Counter[str]) -> Iterator[tuple[str, int, i
 
 
 def kept_counts(job: Counter[str], total: Counter[str]) -> dict[Kind, int]:
-    """What is left after a job. Records and pages are settled once; samples pass through each."""
+    """How many of each kind are left after a job. Records and pages are counted as kept once, in
+    `total`. Samples pass through every job, so only the latest job's count is used."""
     return {
         Kind.RECORD: total["kept/record"],
         Kind.PAGE: total["kept/page"] + job[PENDING_PAGES.name],

@@ -22,8 +22,8 @@ CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def photos_expected(parts: Sequence[Part]) -> int:
-    """A guess from the input's size. A file known only by name is taken for Common Crawl's 1 GB,
-    and a page that the index chose for a listing."""
+    """Guesses the number of photos from the input's size. A file of unknown size counts as 1 GB,
+    like Common Crawl's, and every page that the index chose counts as a listing."""
     gigabytes = sum(part.size / 1e9 if part.stamp else 1 for part in parts if not part.table)
     listings = sum((part.end or 0) - part.start for part in parts if part.table)
     return round(gigabytes * _PHOTOS_A_GIGABYTE) + listings * _PHOTOS_A_LISTING

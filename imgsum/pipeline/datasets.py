@@ -19,7 +19,7 @@ from imgsum.storage.manifest import read_manifest, table_paths
 from imgsum.storage.settings_file import checked, merged
 from imgsum.tasks.load import SourceFile
 
-# These are each export's own. It takes the other settings from its first dataset.
+# An export takes every setting but these from its first dataset.
 _NOT_INHERITED = ("block", "unblock", "steps", "input", "fetch", "output")
 _APPLIED = (
     *_NOT_INHERITED,
@@ -78,7 +78,8 @@ def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
             raise UsageError(
                 f"{folder} has no pages/, from which a merge learns what has opted out"
             )
-        # A release may leave pages/ out, but not a part of it.
+        # A dataset may be published without pages/. If it has pages/, every file that the manifest
+        # lists must be there.
         listed = [path for path in sums if path.startswith("pages/")]
         paths = listed if listed and stored else [f"pages/{files.name_of(p)}" for p in stored]
         if source.manifest.format_version < 3:
@@ -147,11 +148,12 @@ def _keys(values: Mapping[str, Any]) -> Iterator[str]:
 
 
 def described(sources: Sequence[Source], settings: Settings, block: BlockList) -> Manifest:
-    """The manifest less its results, with no local path or contact."""
+    """The export's manifest before any results are known, without local paths or contact
+    details."""
     first, is_kept = sources[0].manifest, keeps_splits(sources, settings)
     shown = redacted_settings(settings.model_dump(mode="json"))
     shown["input"] = Settings().input.model_dump(mode="json")
-    own = {(step.name, step.own): step for s in sources for step in s.manifest.steps if step.own}
+    custom = {(step.name, step.own): step for s in sources for step in s.manifest.steps if step.own}
     return Manifest(
         settings=shown,
         models={
@@ -169,6 +171,6 @@ def described(sources: Sequence[Source], settings: Settings, block: BlockList) -
         splits_format=(first.splits_format or first.format_version) if is_kept else None,
         copies_sought=first.is_free_of_copies if is_kept else has_all_pixels(sources, settings),
         photos_replaced=sum(source.manifest.photos_replaced for source in sources),
-        steps=list(own.values()),
+        steps=list(custom.values()),
         signals=[s for s in first.signals if all(s in other.manifest.signals for other in sources)],
     )

@@ -34,16 +34,16 @@ class _Design:
     unit: Literal["pages", "files"]
     whole: Total
     cluster_of: dict[str, str] = field(default_factory=dict)
-    """Of each member."""
+    """The cluster of each sampled member: a page's site, or the file itself."""
     sizes: Counter[str] = field(default_factory=Counter)
-    """The members that each cluster has, sampled or not."""
+    """The number of members in each cluster, sampled or not."""
     bytes: Counter[str] = field(default_factory=Counter)
-    """Of each member."""
+    """The size of each sampled member."""
     files: dict[str, str] = field(default_factory=dict)
     """The member that each `page_prefix` belongs to, where members are files."""
 
     def total(self, given: Counter[str]) -> Range:
-        """For the whole, from what each member gave."""
+        """Extrapolates to the whole input from each sampled member's count."""
         values = defaultdict(list)
         for member, cluster in self.cluster_of.items():
             values[cluster].append(given[member])
@@ -58,7 +58,7 @@ class _Design:
 
 
 def estimate(build: Build, manifest: Manifest) -> Estimate | None:
-    """None unless the run read only a sample."""
+    """Estimates the yield and cost of the whole input. None if the run read all of it."""
     sample = build.index_sample
     if sample and build.settings.input.max_pages:
         design = _of_pages(sample)
@@ -72,7 +72,7 @@ def estimate(build: Build, manifest: Manifest) -> Estimate | None:
         return None
     totals: dict[Quantity, Range] = {"pages": pages}
     read = len(design.cluster_of) if sample else manifest.counts[Kind.PAGE].found
-    # What a cost that goes by pages, or by photos, must be multiplied by.
+    # The factors that scale the sample's per-page and per-photo costs to the whole input.
     by_pages = by_photos = pages * (1 / max(1, read))
     for name, kind, page_ids in _yields(build, manifest):
         given = design.by_member(page_ids)
@@ -80,7 +80,7 @@ def estimate(build: Build, manifest: Manifest) -> Estimate | None:
         if given:
             by_photos = totals[name] * (1 / given.total())
             totals[name] = by_photos * manifest.counts[kind].kept
-        if kind is not Kind.PAIR:  # a page gives one at most
+        if kind is not Kind.PAIR:  # A page gives at most one listing or group.
             totals[name].high = max(totals[name].likely, min(totals[name].high, pages.high))
     fetched, root = _bytes_in(build.root, FETCHED), build.root
     index_bytes, index_ms = _index_costs(sample) if sample else (_NOTHING, _NOTHING)
@@ -98,7 +98,7 @@ def estimate(build: Build, manifest: Manifest) -> Estimate | None:
 
 
 def _of_files(build: Build) -> tuple[_Design, Counter[str]]:
-    """With the pages of each file."""
+    """The design of a sample of files, and the number of pages in each file."""
     scans = {files.name_of(unit.prefix): unit.counts for unit in build.done[0].units()}
     paths = {part.path for part in build.parts}
     design = _Design("files", Total(len(paths) + build.files_unread), {p: p for p in paths})
@@ -128,7 +128,7 @@ def _of_pages(sample: PageSample) -> _Design:
 
 
 def _yields(build: Build, manifest: Manifest) -> Iterator[tuple[Quantity, Kind, Iterator[str]]]:
-    """The page of each listing, group and pair, before duplicates are removed."""
+    """For listings, groups and pairs: the page id of each one, before duplicates are removed."""
     judged = (unit for job in build.done for unit in job.units() if unit.has(JUDGED_PAGES))
     batches = (
         b for u in judged for b in u.batches(build.root, JUDGED_PAGES, ["id", "drop_reason"])
@@ -147,7 +147,7 @@ def _sample_pages(build: Build, kind: Kind) -> Iterator[str]:
 
 
 def _index_costs(sample: PageSample) -> tuple[Range, Range]:
-    """The bytes and the CPU milliseconds of reading all of it."""
+    """The bytes and CPU milliseconds needed to read the whole URL index."""
     times = sample.index_rows / sum(piece.slice.rows for piece in sample.slices)
     whole = Range(likely=times, low=times, high=times)
     size = sum(piece.slice.size for piece in sample.slices)
@@ -155,7 +155,8 @@ def _index_costs(sample: PageSample) -> tuple[Range, Range]:
 
 
 def _model_ms(build: Build) -> float:
-    """By the median unit, since a worker's first one also loads the model."""
+    """The models' CPU time. It uses the median unit, since a worker's first also loads the
+    model."""
     total = 0.0
     for cache in (build.cache(role) for role in build.backends):
         markers = files.listing(files.join(build.root, cache.folder), suffix=MARKER)[:_UNITS_TIMED]

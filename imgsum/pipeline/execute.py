@@ -28,7 +28,8 @@ class ActiveJob(NamedTuple):
 
 
 def active_jobs(jobs: Sequence[recipe.Job], build: Build) -> list[ActiveJob]:
-    """A paid step starts a job of its own, so that its requests can be priced first."""
+    """The jobs with only the steps that apply to this build. A paid step starts a new job, so that
+    its requests can be priced before any is sent."""
     active = []
     for job in jobs:
         steps = (step for listed in job.steps for step in listed.for_build(build))
@@ -40,7 +41,8 @@ def active_jobs(jobs: Sequence[recipe.Job], build: Build) -> list[ActiveJob]:
 
 
 def versions_of(jobs: Sequence[ActiveJob], build: Build) -> object:
-    """Changes with any step's rules. Side steps come and go with --retry-failed."""
+    """The steps' names and versions, for the dataset's fingerprint. Side steps are left out, since
+    they run with --retry-failed and not in the next run without it."""
     steps = (step for job in jobs for step in job.steps if not isinstance(step, SideStep))
     return [(step.name, step.version) for step in steps], [s.key for s in build.custom_steps]
 
@@ -56,7 +58,7 @@ def execute(jobs: Sequence[ActiveJob], build: Build) -> None:
             continue
         key = digest(key, [_key_of(step, build) for step in job.steps])
         checkpoint = Checkpoint(build.root, job.name, key[:12])
-        if job is jobs[-1]:  # Its files are moved away.
+        if job is jobs[-1]:  # The last job's files become the dataset, so it always runs.
             checkpoint = Checkpoint.fresh(build.root, job.name)
         if not checkpoint.is_done:
             if build.runner.local and not is_warm:
@@ -100,7 +102,7 @@ def _run(job: ActiveJob, checkpoint: Checkpoint, build: Build) -> None:
 
 
 def _warm(steps: Sequence[Step], build: Build) -> None:
-    """Loads the built-in models while other work runs. An error shows when one is needed."""
+    """Loads the built-in models in the background. A failure is raised later, at first use."""
     roles = dict.fromkeys(step.role for step in steps if isinstance(step, ModelStep))
     # Few texts need the entity model, so a small crawl may well do without it.
     if sum(part.size or _SMALL_CRAWL_BYTES for part in build.parts) < _SMALL_CRAWL_BYTES:

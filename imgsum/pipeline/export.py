@@ -34,7 +34,7 @@ class Selection:
 
 
 def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manifest:
-    """`given` holds only the settings that the user has set."""
+    """Runs an export. `given` holds only the settings that the user has set."""
     with started(call) as build:
         sources = datasets.read_sources(call.inputs)
         check_apart(build.root, sources)
@@ -48,7 +48,7 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
         )
         build.added_columns = datasets.added_columns(sources)
         take_custom_steps(build, call)
-        if refused := next((s for s in build.custom_steps if s.of in ("page", "photo")), None):
+        if refused := next((s for s in build.custom_steps if s.kind in ("page", "photo")), None):
             raise UsageError(f"the step {refused.name}: an export takes only group and pair steps")
         build.export = _work_of(sources, build, selection)
         jobs = plan_jobs(recipe.EXPORT, build)
@@ -76,7 +76,7 @@ def _work_of(sources: Sequence[datasets.Source], build: Build, selection: Select
         _conditions(selection, build),
         build.added_columns,
         needs_pixels=settings.output.pixels or bool(selection.max_side) or strips,
-        # One file must not be a copy of another in one dataset and unknown in the next.
+        # Copies are searched for in all of the datasets or in none.
         finds_copies=has_pixels,
     )
     return Export(
@@ -91,7 +91,7 @@ def _work_of(sources: Sequence[datasets.Source], build: Build, selection: Select
 
 
 def _check_pixels(sources: Sequence[datasets.Source], build: Build, selection: Selection) -> bool:
-    """Gives whether photos are to be restored."""
+    """Raises if the export needs photos that a dataset lacks. Returns whether to download them."""
     settings, max_side = build.settings, selection.max_side
     if max_side is not None and max_side < 16:
         raise UsageError(f"--max-side {max_side}: should be at least 16")
@@ -117,13 +117,15 @@ def _conditions(selection: Selection, build: Build) -> dict[str, str]:
 
 @contextmanager
 def _no_trace_if_stopped(build: Build) -> Iterator[None]:
-    """The work holds the rows that are being removed, and lies in a folder that is for upload."""
+    """Deletes the work and downloads if the export fails. They hold the rows that are being
+    removed, and the user may upload the output folder."""
     try:
         yield
     except BaseException:
         build.runner.close()
         root = build.root
-        with suppress(ImgsumError), claimed(root, retry_failed=False):  # Another job may own it.
+        # Another run may hold the lock.
+        with suppress(ImgsumError), claimed(root, retry_failed=False):
             files.remove_folder(files.join(root, FETCHED))
             start = files.join(root, WORK, "")
             held = (path.removeprefix(start).partition("/") for path in files.listing(start))
@@ -133,7 +135,7 @@ def _no_trace_if_stopped(build: Build) -> Iterator[None]:
 
 
 def _leave_only_the_release(build: Build, manifest: Manifest, holds_removed: bool) -> None:
-    """The work and the downloads hold local paths, and whatever was blocked."""
+    """Deletes work/ and fetched/, which hold local paths and anything that was blocked."""
     dropped = (tally.dropped for tally in manifest.counts.values())
     if any(TRANSIENT.intersection(reasons) for reasons in dropped) and not holds_removed:
         note(
@@ -142,6 +144,6 @@ def _leave_only_the_release(build: Build, manifest: Manifest, holds_removed: boo
         )
         return
     if has_work(build.root):
-        with claimed(build.root, retry_failed=False):  # which refuses a folder that is in use
+        with claimed(build.root, retry_failed=False):  # Raises if another run holds the lock.
             files.remove_folder(files.join(build.root, FETCHED))
         files.remove_folder(files.join(build.root, WORK))

@@ -1,4 +1,4 @@
-"""The output folder: whose it is, the state of its work folder, and the dataset that it holds."""
+"""Checks and locks the output folder, and checks the dataset that it holds."""
 
 import json
 import os
@@ -51,10 +51,12 @@ def has_work(root: str) -> bool:
 
 @contextmanager
 def claimed(root: str, retry_failed: bool) -> Iterator[tuple[Check, int]]:
-    """Locks the folder. Gives the lock's check, and the number of runs that have retried."""
+    """Locks the folder. Yields a function that raises if the lock is lost, and the number of runs
+    that have used --retry-failed."""
     path = files.join(root, WORK, _STATE)
     if not has_work(root):
-        # Before the lock's own file, so that a kill never leaves a folder that looks foreign.
+        # The state is written before the lock file. A folder with only a lock file would be refused
+        # as holding other data.
         try:
             _write_state(path, retries=0)
         except OSError as error:
@@ -74,7 +76,7 @@ def _read_state(path: str) -> dict[str, int]:
         state = json.loads(files.read(path))
         return {name: int(state[name]) for name in ("format_version", "retries")}
     except (ValueError, LookupError, TypeError):
-        # Any number serves that no earlier run has had.
+        # The count of retries is lost. The time gives a number that no earlier run has used.
         return {"format_version": WORK_FORMAT_VERSION, "retries": int(time.time())}
 
 
@@ -84,13 +86,14 @@ def _write_state(path: str, retries: int) -> None:
 
 
 def table_sizes(root: str) -> dict[str, int]:
-    """Of each file in the dataset's folders, by its path below `root`."""
+    """The size of each file in the dataset's folders, by its path below `root`."""
     found = (file for name in FOLDERS for file in files.walk(files.join(root, name)))
     return {path.removeprefix(files.join(root, "")): size for path, size in found}
 
 
 def is_unchanged(root: str, file: Shard | TableFile, size: int | None) -> bool:
-    """By its checksum, or in a bucket by its size, which spares downloading the dataset."""
+    """Compares a local file's checksum. In a bucket only the size is compared, to save a
+    download."""
     path = files.join(root, file.path)
     return size == file.bytes and (not files.is_local(root) or checksum(path)[1] == file.sha256)
 

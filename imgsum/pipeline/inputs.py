@@ -30,7 +30,8 @@ _SLICES = Table("slices", Slice)
 
 
 def input_parts(inputs: Sequence[str], build: Build) -> list[Part]:
-    """Also notes in `build` what a sample was drawn from."""
+    """The archive parts to scan. If they are a sample, `build` is told what they were drawn
+    from."""
     if not inputs:
         raise UsageError("no input was given")
     settings = build.settings.input
@@ -43,7 +44,7 @@ def input_parts(inputs: Sequence[str], build: Build) -> list[Part]:
     if crawls:
         build.index_sample = _choose_pages(crawls, build)
         parts += build.index_sample.parts
-    # An input folder may hold the output folder, and so its downloads.
+    # The output folder may lie inside an input folder, and its downloads are not inputs.
     return [p for p in parts if not p.path.startswith(files.join(build.root, FETCHED, ""))] or parts
 
 

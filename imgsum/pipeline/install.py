@@ -20,20 +20,21 @@ from imgsum.storage.manifest import NAME, find_manifest, write_manifest
 from imgsum.storage.shards import checksum
 
 SET_ASIDE = "set-aside"
-# These were imgsum's files once, and so hold rows that a later removal must reach.
+# Holds files that imgsum wrote and the user changed. They hold rows, so a later removal must delete
+# them too.
 _CHANGED = f"{SET_ASIDE}/changed"
-# While the folder has no manifest, this holds the old one and the new one.
+# Holds the old and the new manifest while the files are being swapped.
 _JOURNAL = f"{WORK}/installing.json"
 _MANIFESTS = TypeAdapter(list[Manifest])
 _OUR_NAME = re.compile(r"\w+/((train|validation|test)-)?\d{5}\.(parquet|tar|tfrecord)")
 _FORMAT_1_TABLE = re.compile(r"(pages|audit)/([a-z_-]+-[0-9a-f]{12}|empty)\.parquet")
 _MOVES_AT_ONCE = 32
-# Copying a folder gives its files times that lie a moment apart.
+# A margin for comparing modification times, which differ slightly in a copied folder.
 _COPY_SECONDS = 2
 
 
 def last_manifest(root: str) -> Manifest | None:
-    """Of the dataset that the folder holds, or was receiving when a run was killed."""
+    """The manifest of the folder's dataset, or of the one that a killed run was installing."""
     return next(reversed(_manifests(root)), None)
 
 
@@ -47,7 +48,8 @@ def _manifests(root: str) -> list[Manifest]:
 
 
 def install(root: str, staged: str, manifest: Manifest) -> Manifest:
-    """Gives the manifest as it was written. Only meanwhile does the folder hold no dataset."""
+    """Moves the dataset from `staged` to `root`, and returns the manifest that was written. The
+    folder has no manifest while files are moved, so no reader sees a mix of two datasets."""
     earlier = _manifests(root)
     old = _OldFiles(root, earlier, _removes_more(manifest, earlier))
     names = [path.removeprefix(files.join(staged, "")) for path in files.listing(staged)]
@@ -74,7 +76,7 @@ def install(root: str, staged: str, manifest: Manifest) -> Manifest:
         for moved in [pool.submit(_move, path, to) for path, to in moves]:
             moved.result()
     for name in FOLDERS if files.is_local(root) else ():
-        with suppress(OSError):  # unless it is empty
+        with suppress(OSError):  # Only an empty folder is removed.
             os.rmdir(files.join(root, name))
     write_manifest(root, manifest)
     files.remove(files.join(root, _JOURNAL))
@@ -115,19 +117,20 @@ def _tell(targets: dict[str, str], fates: dict[str, str | None], lost: Sequence[
 
 
 class _OldFiles:
-    """What lies in the output folder, and whose it is. Names are relative to the folder.
+    """Sorts the output folder's files into imgsum's and the user's. Names are relative to it.
 
-    With `removes`, no shard, table or report stays even if it was changed.
+    With `removes`, the block list has changed, so even shards, tables and reports that the user has
+    changed are deleted.
     """
 
     def __init__(self, root: str, manifests: list[Manifest], removes: bool) -> None:
         self.manifests, self._root, self._removes = manifests, root, removes
         self._sizes = table_sizes(root)
         self.lost: list[str] = []
-        """The changed files that `fates` has given up."""
+        """The changed files that `fates` has chosen to delete."""
 
     def free_name(self, description: str) -> str:
-        """An edited description stays where it is, and the new one goes beside it."""
+        """The name for a new card or report. If the user edited the old one, it goes beside it."""
         path = files.join(self._root, description)
         if not files.exists(path) or (self._removes and description.endswith(".html")):
             return description
@@ -170,7 +173,8 @@ class _OldFiles:
                 yield name, True
 
     def _others(self) -> Iterator[tuple[str, bool]]:
-        """The same for its other files. A changed card holds no rows, and is the user's."""
+        """Each of imgsum's other files, and whether it has changed. An edited card holds no rows,
+        so it is left to the user."""
         for name in _DESCRIPTION_NAMES:
             if files.exists(files.join(self._root, name)):
                 if self._is_ours(name):
@@ -181,12 +185,14 @@ class _OldFiles:
             yield path.removeprefix(files.join(self._root, "")), True
 
     def _is_ours(self, description: str) -> bool:
-        """By its content, since a user may have renamed README.new.md to README.md."""
+        """Whether imgsum wrote this content. The user may have renamed README.new.md to
+        README.md."""
         written = {file.sha256 for manifest in self.manifests for file in manifest.descriptions}
         return checksum(files.join(self._root, description))[1] in written
 
     def _may_be_ours(self, description: str) -> bool:
-        """Formats 1 and 2 have no checksum of it, but wrote it before their manifest."""
+        """Whether a build of format 1 or 2 may have written this file. Those have no checksum of
+        it, so it counts as unedited if it is no newer than the manifest."""
         if not any(m.format_version < 3 and m.command == "build" for m in self.manifests):
             return False
         try:

@@ -39,7 +39,7 @@ def make_dataset(
     described: Manifest,
     fingerprint: Callable[[], str],
 ) -> Manifest:
-    """`described` says what is known before the work: the manifest less its results."""
+    """Runs the jobs and installs their dataset. `described` is its manifest without the results."""
     root = build.root
     with claimed(root, build.retry_failed) as (build.check_lock, build.retries):
         build.removing.store()
@@ -51,7 +51,8 @@ def make_dataset(
             except DamagedWorkError as error:
                 if attempt == _ATTEMPTS:
                     raise DamagedWorkError(f"{error}, again: check the disk") from error
-                # Each unit of expensive work is checked as it is reused, so only the joins repeat.
+                # Only the jobs' results are deleted. Scans, probes and annotations are checked as
+                # they are reused, so intact ones are not made again.
                 note(f"{error}: redoing the work that depends on it.")
                 remove_work(files.listing(files.join(root, CHECKPOINTS)))
                 build.done, build.spent = [], 0
@@ -117,8 +118,8 @@ def _under(counts: Counter[str], prefix: str) -> dict[str, int]:
 
 
 def _prune(build: Build, manifest: Manifest) -> None:
-    """Deletes what this run has replaced. Annotations and downloads stay, and so do the scans of
-    other inputs under the same rules."""
+    """Deletes stored work that is out of date. Annotations and downloads stay, and so do scans of
+    other inputs that were made with the same settings."""
     build.removing.prune()
     root, jobs = build.root, build.done[:-1]
     used = {job.folder for job in jobs} | {scan_folder(build.settings)}

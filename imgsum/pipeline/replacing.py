@@ -23,7 +23,7 @@ OVERWRITE = "choose another output folder, or add --overwrite"
 
 
 def up_to_date(build: Build, fingerprint: str) -> Manifest | None:
-    """The folder's manifest, if this run would only make the same again."""
+    """The folder's manifest if this run would make the same dataset again, and otherwise None."""
     earlier = find_manifest(build.root)
     is_same = earlier and earlier.fingerprint == fingerprint and not build.retry_failed
     if earlier and is_same and is_whole(build.root, earlier):
@@ -35,10 +35,12 @@ def up_to_date(build: Build, fingerprint: str) -> Manifest | None:
 def as_successor(
     build: Build, new: Manifest, fingerprint: str, sources: Sequence[Source] = ()
 ) -> Manifest:
-    """`new` with the id of the dataset that it continues. Any other is replaced only on request."""
+    """Raises unless the run may replace what the folder holds, which takes --overwrite for a
+    different dataset. Returns `new`, with the old dataset's id if it is a new version of that
+    one."""
     root, earlier = build.root, last_manifest(build.root)
     if earlier is None:
-        # An export loads its datasets before it scans any download.
+        # Scans with nothing loaded are a build's, since an export always loads first.
         scans, loaded = (files.listing(files.join(root, folder)) for folder in (SCANS, LOADED))
         is_begun = new.is_export and scans and not loaded
         held = "an unfinished build, which an export would replace" if is_begun else None
@@ -59,7 +61,8 @@ def as_successor(
 
 
 def _other_dataset(earlier: Manifest, new: Manifest, sources: Sequence[Source]) -> str | None:
-    """What would be lost, in words. A scan is no loss, since its work stays."""
+    """Describes the dataset that the run would destroy, or gives None. A scan does not count, since
+    its work is kept."""
     if new.is_export:
         if not earlier.is_export:
             return f"a {earlier.command}, which an export would replace"
@@ -85,7 +88,7 @@ def _sources_lost(earlier: Manifest, new: Manifest, sources: Sequence[Source]) -
     if earlier.source_ids:
         named = zip(earlier.sources, earlier.source_ids, strict=False)
         return (name for name, identity in named if identity not in new.source_ids)
-    # Format 2 has no ids. Its sources are taken for these if their names, files and rows agree.
+    # Format 2 has no ids, so its sources are recognised by their names, inputs and row counts.
     names = {base_name(source.folder) for source in sources}
     same = [source.manifest for source in sources if base_name(source.folder) in earlier.sources]
     inputs = {base_name(path) for manifest in same for path in manifest.inputs}
@@ -97,7 +100,7 @@ def _sources_lost(earlier: Manifest, new: Manifest, sources: Sequence[Source]) -
 
 
 def check_apart(root: str, sources: Sequence[Source]) -> None:
-    """An export must not write where it reads, by whatever links the two are joined."""
+    """Raises if an export would write where it reads, even through a symbolic link."""
     out = _resolved(root)
     for source in sources:
         folder = source.folder

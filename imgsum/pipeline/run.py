@@ -43,7 +43,7 @@ class Call:
 
 @contextmanager
 def started(call: Call) -> Iterator[Build]:
-    """Whatever is wrong with the runner or the folder shows here, before any work."""
+    """Starts a run. The runner and the output folder are checked here, before any work."""
     with (
         one_line_errors(),
         StorageOptions.from_flags(call.beam_flags).applied(),
@@ -60,10 +60,11 @@ def run(call: Call) -> Manifest:
         take_custom_steps(build, call)
         build.parts = input_parts(call.inputs, build)
         build.runner.check_reaches([build.root, *(part.path for part in build.parts)])
-        # A scan takes no new removals, but one that overwrites a dataset must not forget its own.
+        # A scan ignores --block, but keeps the block list of a dataset that it overwrites.
         build.removing = removing(build.root, settings if is_build else Settings())
         if build.runner.local and not has_work(build.root):
-            # While this process imports torch. A resumed build may have nothing left to scan.
+            # Scanning processes start now, while this process imports torch. A resumed build skips
+            # this, since it may have nothing left to scan.
             prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.parts)))
         build.backends = choose_backends(settings, is_build)
         jobs = plan_jobs(recipe.BUILD if is_build else recipe.SCAN, build)
@@ -105,7 +106,7 @@ def take_custom_steps(build: Build, call: Call) -> None:
 
 
 def plan_jobs(listed: Sequence[recipe.Job], build: Build) -> list[ActiveJob]:
-    """Also tells the build what its steps declare."""
+    """Gives the jobs to run, and stores their columns, thresholds and advice in `build`."""
     jobs = active_jobs(listed, build)
     added = (column for job in jobs for step in job.steps for column in step.columns)
     build.added_columns = list(dict.fromkeys([*build.added_columns, *added]))

@@ -1,4 +1,4 @@
-"""Finds all that a block list stands for, and removes it."""
+"""Removes the pages and photos on the block list, with their copies and other URLs."""
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -35,17 +35,17 @@ from imgsum.transforms.common.step import Step
 
 
 class RemoveBlocked(Step):
-    """Removes the pages and photos that the block list stands for.
+    """Removes the pages and photos on the block list, with their copies and other URLs.
 
-    From samples, probes and perhaps pages: outcomes, with the "matches" that were found. The probes
-    tell which photo a blocked URL holds, and the pages its other URLs. Workers read the list from
-    `path`.
+    Takes samples, probes and optionally pages. Probes show which photo a blocked URL holds, and
+    pages show that photo's other URLs. Gives kept and dropped rows, and under "matches" all that
+    the list's entries matched. Workers read the list from `path`.
     """
 
     version = 3
     reads = ("groups.min_images",)
     reasons = {
-        Drop.BLOCKED: "the block list names it",
+        Drop.BLOCKED: "it is on the block list",
     }
 
     def __init__(self, path: str, settings: Settings, *, rows_only: bool = False) -> None:
@@ -76,7 +76,7 @@ class RemoveBlocked(Step):
         flow.write(MATCHES, outcomes["matches"])
 
     def finish(self, build: Build, job: Checkpoint) -> None:
-        """The dataset remembers the matches, and the next job leaves them out of every file."""
+        """Stores the matches with the block list, so the next job leaves them out of every file."""
         matches = {row for unit in job.units() for row in unit.rows(build.root, MATCHES)}
         build.removing = replace(build.removing, block=build.removing.block.with_matches(matches))
         build.removing.store()
@@ -86,11 +86,11 @@ class RemoveBlocked(Step):
 
 
 class _FindBlocked(Transform):
-    """From samples, probes and pages: a `Match` for all that the entries of the list at `path`
-    stand for. That is each size and copy of their photos, and each URL of their listings."""
+    """Takes samples, probes and pages, and gives a `Match` for everything that the block list at
+    `path` covers: every size and copy of a blocked photo, and every URL of a blocked listing."""
 
     def __init__(self, path: str, rows_only: bool = False) -> None:
-        """With `rows_only`, a URL that only a page names is no match, since nothing is removed."""
+        """With `rows_only`, a blocked URL counts as matched only if a sample uses it."""
         super().__init__()
         self._path, self._rows_only = path, rows_only
 
@@ -118,7 +118,7 @@ class _FindBlocked(Transform):
 
 
 def _named_on_page(path: str, page: Page) -> Iterator[Match]:
-    """A photo that is blocked under one of the URLs that the page gives is so under them all."""
+    """The block list's matches on one page. If one URL of a photo is blocked, all its URLs are."""
     block = stored_block_list(path)
     for match in block.matches(page.url):
         yield match
@@ -140,7 +140,8 @@ def _named_photos(
         found = list(block.matches(photo.key, *hashes))
         yield from found
         for entry in by_size | {match.entry for match in found}:
-            # Only an entry's own photos are originals, or each run would reach copies of copies.
+            # A photo that was matched as a copy gives no fingerprint. Otherwise each run would also
+            # remove the copies of the last run's copies.
             known = block.entries[entry]
             is_copy = bool(known.fingerprints) and not {*known.names}.isdisjoint(
                 photo_names(*hashes)
@@ -156,7 +157,8 @@ def _remembered(block: BlockList) -> Iterator[Match]:
 
 
 def _photo_buckets(photo: Probe) -> Iterator[tuple[str, Probe]]:
-    """A photo's own hashes are buckets too, since not every use of it has a fingerprint."""
+    """The buckets in which to compare a photo. Its hashes are included, since the same file may
+    appear elsewhere without a fingerprint."""
     yield from ((key, photo) for key in bucket_keys(photo.fingerprint))
     bare = replace(photo, fingerprint=b"")
     yield from ((name, bare) for name in photo_names(photo.sha256, photo.original_sha256))
@@ -191,7 +193,8 @@ def _listing(path: str, sample: Sample) -> Iterator[tuple[str, _Listing]]:
 
 
 def _same_listings(_: str, groups: Iterable[_Listing]) -> Iterator[Match]:
-    """Of a site's groups with one summary: those that share most photos with a blocked one."""
+    """Given one site's groups with the same summary, matches those that share most of their photos
+    with a blocked group."""
     blocking: dict[str, set[str]] = defaultdict(set)
     for url, photos, entries in groups:
         yield from (Match(entry, name_of(url)) for entry in entries)

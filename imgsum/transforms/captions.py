@@ -1,4 +1,4 @@
-"""Alt texts and product names to captions."""
+"""Turns alt texts and product names into captions."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,14 +26,14 @@ from imgsum.transforms.common.step import ModelStep
 class CleanCaptions(ModelStep):
     """Takes names and boilerplate out of each alt text and product name.
 
-    From samples, and the annotations of their `caption_questions`: outcomes.
+    Takes samples and the annotations of their `caption_questions`. Gives kept and dropped rows.
     """
 
     version = 2
     role, things = "language", "captions"
     reads = "summary", "alt_text", "google.profanity"
     reasons = {
-        Drop.NO_CAPTION: "nothing is left of the alt text without names and boilerplate",
+        Drop.NO_CAPTION: "nothing is left of the alt text once names and boilerplate are removed",
         Drop.CAPTION_GARBLED: "what is left of the alt text does not read as English",
     }
 
@@ -62,7 +62,7 @@ def alt_requests(alt: str, evidence: Evidence, settings: Settings) -> list[Annot
 def captioned(
     sample: Sample, annotation: TextAnnotation | None, settings: Settings
 ) -> Iterator[Outcome]:
-    """A pair gets its caption or is dropped. A group gets a caption for each product that can."""
+    """Gives a pair its caption, or drops it. A group's photos are captioned where possible."""
     evidence = sample.evidence or Evidence()
     if sample.kind is Kind.GROUP:
         photos = [
@@ -90,8 +90,11 @@ def alt_caption(
 
 
 def _needs_no_model(alt: str, evidence: Evidence, settings: Settings) -> bool:
-    """The local back end only finds names, so a text that no name could change is not sent to it.
-    Other back ends also judge profanity, and are spared only the texts that are no captions."""
+    """Whether the text need not be sent to the Language back end.
+
+    The local back end only finds names, so it is skipped if no name could change the caption. Other
+    back ends also judge profanity, so they get every text that passes `screen_alt`.
+    """
     if settings.language.backend != "local":
         return screen_alt(alt, settings.alt_text) is not None
     return not alt_needs_entities(alt, evidence, settings)

@@ -1,4 +1,4 @@
-"""Gives each sample the usable photos among those that it wants."""
+"""Chooses the photos of each group and pair from its candidate URLs."""
 
 import math
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ from imgsum.transforms.common.step import Step
 class ChoosePhotos(Step):
     """Takes the largest usable photo of each product, and keeps the groups that have enough.
 
-    From samples, probes and located captures: outcomes.
+    Takes samples, probes and located captures. Gives kept and dropped rows.
     """
 
     version = PROBE_VERSION
@@ -33,14 +33,14 @@ class ChoosePhotos(Step):
     reasons = {
         Drop.NOT_IN_CRAWL: "the crawl does not hold the image",
         Drop.NOT_JPEG: "the bytes are not a JPEG",
-        Drop.IMAGE_BROKEN: "the JPEG does not decode whole",
+        Drop.IMAGE_BROKEN: "the JPEG is truncated or corrupt",
         Drop.NOT_A_PHOTO: "the image is a graphic or a placeholder",
-        Drop.IMAGE_TOO_SMALL: "a side is too short",
+        Drop.IMAGE_TOO_SMALL: "the image's shorter side is too small",
         Drop.IMAGE_TOO_NARROW: "the aspect ratio is too high",
         Drop.IMAGE_TOO_LARGE: "the image has more pixels than the limit",
         Drop.IMAGE_REPEATED: "the group already holds this photo",
-        Drop.GROUP_FULL: "the group already holds its most photos",
-        Drop.FAILING_IMAGE: "a photo failed, and strict reading drops its group",
+        Drop.GROUP_FULL: "the group already has the maximum number of photos",
+        Drop.FAILING_IMAGE: "a photo failed, and the strict setting drops its group",
     }
     thresholds = {
         Drop.IMAGE_TOO_SMALL: Threshold("images.min_side", True),
@@ -72,7 +72,7 @@ class ChoosePhotos(Step):
 
 
 def _photo_advice(settings: Settings) -> Iterator[Change]:
-    """Each limit goes back to its default, or from there one modest step further."""
+    """Suggests a stricter limit's default, or a slightly looser value if it is at its default."""
     if not settings.images.convert:
         yield Change(
             "convert",
@@ -128,7 +128,7 @@ def _group_advice(settings: Settings) -> Iterator[Change]:
         yield Change(
             "strict",
             "Drop a failing photo, not its whole group",
-            "Strict reading follows the paper to the letter, in other steps too.",
+            "The strict setting follows the paper to the letter, in other steps too.",
             (Drop.FAILING_IMAGE,),
             setting=("strict", False),
             keeps_group=lambda row, photos: photos >= now.min_images,

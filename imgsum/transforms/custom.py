@@ -1,4 +1,4 @@
-"""Runs a user's own step as a step of the recipe. Its code runs in custom_steps/processes.py."""
+"""Runs a user's custom step in the recipe. custom_steps/processes.py runs the user's code."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -42,7 +42,7 @@ class CustomSteps:
 
     def for_build(self, build: Build) -> Sequence[Step]:
         given = enumerate(build.custom_steps)
-        return [CustomStep(step, n, build.settings) for n, step in given if step.of in self.kinds]
+        return [CustomStep(step, n, build.settings) for n, step in given if step.kind in self.kinds]
 
 
 def custom_steps(*kinds: str) -> CustomSteps:
@@ -50,10 +50,10 @@ def custom_steps(*kinds: str) -> CustomSteps:
 
 
 class CustomStep(Step):
-    """Stands for one step of the user's."""
+    """Wraps one custom step as a `Step`."""
 
     reasons = {
-        Drop.STEP_FAILED: "a step of your own raised an error, hung or crashed on it",
+        Drop.STEP_FAILED: "a custom step raised an error, hung or crashed on it",
     }
 
     def __init__(self, checked: CheckedStep, place: int, settings: Settings) -> None:
@@ -61,7 +61,7 @@ class CustomStep(Step):
         self.checked, self.tag = checked, f"{checked.name}-{place}"
         self.version, self.columns = checked.version, checked.columns
         self.reasons = {**checked.reasons, **CustomStep.reasons}
-        self.reads = ("groups.min_images", "images") if checked.of == "photo" else ()
+        self.reads = ("groups.min_images", "images") if checked.kind == "photo" else ()
 
     @property
     def name(self) -> str:
@@ -70,7 +70,7 @@ class CustomStep(Step):
     @property
     def record(self) -> StepRecord:
         return super().record.model_copy(
-            update={"about": self.checked.about, "own": self.checked.of}
+            update={"about": self.checked.about, "own": self.checked.kind}
         )
 
     def key(self, build: Build) -> object:
@@ -78,7 +78,7 @@ class CustomStep(Step):
 
     def run(self, flow: Flow) -> None:
         limits, added = flow.settings.groups, flow.build.added_columns
-        kind, rows, label = self.checked.of, flow.rows, self.tag
+        kind, rows, label = self.checked.kind, flow.rows, self.tag
         run = StepRun(self.checked, flow.root, flow.settings.images)
 
         def seen(row: Any) -> list[tuple[str, int]]:
@@ -108,7 +108,7 @@ class CustomStep(Step):
         )
 
     def finish(self, build: Build, job: Checkpoint) -> None:
-        """A step that fails on every record has a fault of its own, and no dataset is made."""
+        """Stops the build if the step failed on every record, since the step itself is broken."""
         if 0 < (seen := job.counts[f"seen/{self.tag}"]) <= job.counts[f"failed/{self.tag}"]:
             audit = (row for unit in job.units() for row in unit.rows(job.root, AUDIT))
             details = (row.detail for row in audit if row.reason == Drop.STEP_FAILED)
@@ -131,7 +131,7 @@ def page_after(step: StepRun, page: Page) -> Page:
 
 
 def sample_after(step: StepRun, sample: Sample, added: Sequence[AddedColumn]) -> Sequence[Outcome]:
-    if sample.kind != step.checked.of:
+    if sample.kind != step.checked.kind:
         return [sample]
     (result,) = step.results([SimpleNamespace(**row_of(sample, step.root, False, added))])
     if result.reason:

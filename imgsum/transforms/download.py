@@ -1,4 +1,4 @@
-"""Carries out the planned downloads. The fetcher itself is in fetch/."""
+"""Downloads the planned images. The fetcher itself is in fetch/."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -28,14 +28,14 @@ class Download(FetchStep):
         Drop.FETCH_BAD_URL: "not a valid http or https URL",
         Drop.FETCH_ADDRESS_REFUSED: "the host has no public address",
         Drop.FETCH_ROBOTS: "robots.txt forbids the URL",
-        Drop.FETCH_ROBOTS_UNREACHABLE: "the host's rules could not be read",
-        Drop.FETCH_HOST_CAP: "the host's share of URLs was used up",
+        Drop.FETCH_ROBOTS_UNREACHABLE: "the host's robots.txt or other rules could not be read",
+        Drop.FETCH_HOST_CAP: "the limit on URLs for one host was reached",
         Drop.FETCH_DNS: "the host name did not resolve",
         Drop.FETCH_CONNECTION: "the connection failed or broke",
         Drop.FETCH_TLS: "the host's certificate was refused",
-        Drop.FETCH_TIMEOUT: "the download passed its deadline",
-        Drop.FETCH_TOO_LARGE: "the download passed its byte cap",
-        Drop.FETCH_REDIRECTS: "the download passed its redirect cap",
+        Drop.FETCH_TIMEOUT: "the download took too long",
+        Drop.FETCH_TOO_LARGE: "the download was larger than the size limit",
+        Drop.FETCH_REDIRECTS: "the download was redirected too many times",
         Drop.FETCH_THROTTLED: "the host kept asking for fewer requests",
         Drop.FETCH_SERVER_ERROR: "the host answered with a server error",
         Drop.FETCH_REFUSED: "the host answered that the image is gone or forbidden",

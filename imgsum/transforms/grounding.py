@@ -35,8 +35,8 @@ _AT_ONCE = 32
 class KeepGrounded(Step):
     """Keeps the groups and pairs whose text names what their photos show.
 
-    From units of labelled samples: units in `folder` of those that are kept, and of the audit of
-    the rest. Without an `embedder`, a word must match a label.
+    Takes units of labelled samples, and writes units of kept samples and of audit rows in `folder`.
+    Without an `embedder`, a word must match a label.
     """
 
     version = 4
@@ -96,7 +96,7 @@ class KeepGrounded(Step):
 
 
 def _requests(sample: Sample) -> list[GroundingRequest]:
-    """The key holds all that `ground` reads of the sample."""
+    """Keys the sample by its text and its photos' hashes, names and labels."""
     photos = [(photo.sha256, photo.name, photo.labels) for photo in sample.photos]
     return [GroundingRequest(digest(sample.kind, sample.text, photos), sample)]
 
@@ -104,7 +104,7 @@ def _requests(sample: Sample) -> list[GroundingRequest]:
 def ground(
     samples: Sequence[Sample], root: str, settings: GroundingSettings, embedder: Backend | None
 ) -> list[Grounding]:
-    """Without an `embedder`, a word must match a label."""
+    """Checks each sample's text against its photos. Without an `embedder`, only labels count."""
     raise_if_stopped()
     claims = [_claim(sample, root, bool(embedder)) for sample in samples]
     photos = (photo for claim in claims for photo in claim.photos)
@@ -129,7 +129,7 @@ def _claim(sample: Sample, root: str, with_embeddings: bool) -> Claim:
 
 
 def with_grounding(sample: Sample, grounding: Grounding) -> Sample:
-    """The labels' scores have served, and would only weigh on the shuffles to come."""
+    """Stores the result in the sample, and drops the label scores to keep later shuffles small."""
     fits: Sequence[float | None] = grounding.fits or [None for _ in sample.photos]
     photos = [
         replace(photo, labels=photo.labels[:LABELS_KEPT], label_scores=[], fit=fit)

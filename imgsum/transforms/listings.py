@@ -13,7 +13,8 @@ from imgsum.transforms.common.step import Step
 
 
 class OneGroupAListing(Step):
-    """Of a site's groups with one summary that share most photos, keeps the largest."""
+    """Keeps only the largest of a site's groups that have the same summary and share most
+    photos."""
 
     version = 2
 
@@ -26,9 +27,9 @@ def _listing(sample: Sample) -> str:
 
 
 def one_group_a_listing(groups: Iterable[Sample]) -> Judge:
-    """Judges one site's groups with one summary. A group goes when a larger one that stays has
-    most of its photos. Further pages of a listing have other photos. Groups that one dataset has
-    published are not compared again."""
+    """Compares one site's groups that have the same summary. A group is dropped if a larger, kept
+    group has most of its photos, so the further pages of a listing, which have other photos, stay.
+    Two groups from the same published dataset are not compared again."""
     largest_first = sorted(
         (-len(g.photos), g.page_url, g.id, g.dataset, [photo.identity for photo in g.photos])
         for g in groups

@@ -1,4 +1,4 @@
-"""An export's first step. What is done with each file is in tasks/load.py."""
+"""Reads the datasets that an export starts from. tasks/load.py reads each file."""
 
 from functools import partial
 
@@ -30,7 +30,7 @@ class LoadDatasets(Step):
     version = LOAD_VERSION
     reads = ("groups.min_images",)
     reasons = {
-        Drop.FILTERED: "the export's condition does not hold for it",
+        Drop.FILTERED: "it does not meet the export's condition",
     }
 
     def run(self, flow: Flow) -> None:

@@ -30,8 +30,9 @@ from imgsum.transforms.common.step import Step
 class KeepNewestCaptures(Step):
     """Keeps the newest capture of each page, and notes what each site repeats.
 
-    From a scan's units: its shop pages. Those that are outdated, or that their site's rules in the
-    crawl refuse, get a `drop_reason`. The others learn their site's currency and repeated words.
+    Takes a scan's units, and gives their shop pages. Those that are outdated, or that their site's
+    rules in the crawl refuse, get a `drop_reason`. The others get their site's currency, and the
+    words that the site repeats across pages.
     """
 
     version = 2
@@ -99,8 +100,8 @@ def _in_its_site(page: Page, site: _Site) -> Page:
 
 
 class ReadUnits(tables.ReadUnits):
-    """The rows that `Unit`s hold of one table. `SHOP_PAGES` gives only the pages that a build would
-    use, so that a user's own pipeline cannot publish one that opted out or was superseded."""
+    """Reads one table's rows from `Unit`s. For `SHOP_PAGES` it leaves out the pages that opted out
+    or were superseded, so that a user's own pipeline cannot publish them."""
 
     def expand(self, units: Rows[Unit]) -> Rows[Any]:
         if self._table.name != SHOP_PAGES.name:

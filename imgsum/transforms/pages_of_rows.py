@@ -1,4 +1,4 @@
-"""Cuts an export's pages/ down to what its rows need."""
+"""Reduces an export's pages/ to the pages and photos that its rows use."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ from imgsum.transforms.common.step import Step
 class KeepPagesOfRows(Step):
     """Keeps the pages that gave a row, with only those rows' photos.
 
-    They stay for the photos' other URLs, by which a removal or an opt-out may name them.
+    The pages list each photo's other URLs, which a later removal or opt-out may name.
     """
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Plans the downloads in a job of its own, so that their cost can be told before they start."""
+"""Plans the downloads in a job of its own, so that users get a forecast before they start."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -44,7 +44,8 @@ class PlanDownloads(FetchStep):
     def run(self, flow: Flow) -> None:
         build, root, folder = flow.build, flow.root, flow.plan.checkpoint.folder
         requests, loads = self._planned(flow)
-        # Locally each core gets one share, so that no host waits for a core that a huge host holds.
+        # A local run makes one share of the requests for each core. With more shares than cores,
+        # some would wait behind a share that holds a very large host.
         wanted = build.counts["photos/group"] + build.counts["photos/pair"]
         on_cluster = max(build.runner.parallelism, math.ceil(wanted / _REQUESTS_A_CLUSTER_WORKER))
         shares = build.runner.cores if build.runner.is_local else on_cluster
@@ -83,7 +84,7 @@ class PlanDownloads(FetchStep):
             found = attempt(lambda: list(needs_of(sample, known, settings, retry_failed, blocked)))
             if not isinstance(found, Failure):
                 return found
-            # The log carries the error to the photos' rows in the audit.
+            # The error goes into the fetch log, and from there into the photos' audit rows.
             unknown = (urls[:1] for urls in sample.wanted if url_key(urls[0]) not in known)
             return [
                 FetchRequest(urls, None, "", failure=found.reason, detail=found.detail)
@@ -114,7 +115,7 @@ def _crawl_then_log(row: Capture | FetchOutcome) -> tuple[Any, ...]:
 
 
 class _FindServers(DoFn):
-    """Looks up many hosts at once."""
+    """Resolves host names in batches, so that many DNS lookups run at once."""
 
     def __init__(self, settings: FetchSettings) -> None:
         self._settings = settings

@@ -1,4 +1,4 @@
-"""Shop pages to the groups and pairs that they could give, before any image is read."""
+"""Lists the groups and pairs that shop pages could give, before any image is read."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -30,7 +30,8 @@ from imgsum.transforms.common.step import Step
 class ProposeSamples(Step):
     """Lists the groups and pairs that the pages could give, before any image is read.
 
-    From summarized pages: outcomes, in which each sample names the photos that it wants.
+    Takes summarized pages, and gives kept and dropped rows. Each sample's `wanted` lists the URLs
+    of its photos.
     """
 
     reads = "groups.min_images", "alt_text"
@@ -40,7 +41,7 @@ class ProposeSamples(Step):
         Drop.DUPLICATE: "another row has the same photos",
         Drop.CAPTION_FILE_NAME: "the alt text is a file name, URL or code",
         Drop.CAPTION_BOILERPLATE: "the alt text says nothing about the photo",
-        Drop.CAPTION_TOO_LONG: "the alt text is past the length limit",
+        Drop.CAPTION_TOO_LONG: "the alt text is longer than the limit",
         Drop.CAPTION_REPEATED: "too many products or photos share this alt text",
     }
     thresholds = {
@@ -85,7 +86,7 @@ class ProposeSamples(Step):
 
 
 def found_on(page: Page, settings: Settings) -> Iterator[tuple[str, int]]:
-    """What a page brings into the funnel."""
+    """Counts the groups, photos and pairs that a page offers, for the report's "found" totals."""
     if page.drop_reason is None:
         yield from (("found/group", 1), ("found/image", len(page.products)))
     yield "found/pair", len(_alt_images(page, settings))

@@ -1,4 +1,4 @@
-"""Scales an export's photos down, and strips those of formats 1 and 2."""
+"""Scales an export's photos down, and strips the metadata that formats 1 and 2 left in them."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ from imgsum.transforms.common.step import Step
 
 
 class ResizePhotos(Step):
-    """Strips the photos, and brings them to their published size or the one that is asked."""
+    """Strips each photo's metadata, and scales it to its published size or to --max-side."""
 
     version = 2
     reads = ("groups.min_images",)
@@ -47,11 +47,12 @@ class ResizeRequest:
     jpeg: Span
     sha256: str
     side: int
-    """Both as the source published them."""
+    """`sha256` and `side` (the longer side, in pixels) are those of the published photo."""
     original: str
 
     def was_published_as(self, jpeg: bytes) -> bool:
-        """Formats 1 and 2 published the crawled file, or a re-encoded one with no notices."""
+        """Whether `jpeg` is the published photo. Formats 1 and 2 published either the crawled file
+        or a re-encoded one without copyright notices, so those match too."""
         files = jpeg, without_notices(jpeg)
         return self.sha256 in (self.original, *(hashlib.sha256(f).hexdigest() for f in files))
 
@@ -64,10 +65,9 @@ def resize_requests(sample: Sample) -> list[ResizeRequest]:
 
 
 class ResizeCache(Cache):
-    """Brings a download to its published size and any photo to `max_side`, and strips those of
-    formats 1 and 2.
+    """Scales each photo to its published size and then to `max_side`, and strips its metadata.
 
-    With `exact`, a download must then have the published hash: a user's step may have changed the
+    With `exact`, a download must then have the published hash: a custom step may have changed the
     photo, by blurring say, and the original must not take its place.
     """
 

@@ -1,4 +1,4 @@
-"""Puts downloaded photos back into the rows of a release that has none."""
+"""Puts downloaded photos back into a dataset that was published without them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

@@ -21,9 +21,9 @@ from imgsum.transforms.common.step import ModelStep, Step
 
 
 class KeepSafe(ModelStep):
-    """Embeds and labels each photo. A pornographic one drops its group.
+    """Embeds and labels each photo, and drops a group or pair that has a pornographic one.
 
-    From samples, and the annotations of their `photo_questions`: outcomes.
+    Takes samples and the annotations of their `photo_questions`. Gives kept and dropped rows.
     """
 
     role, things = "vision", "photos"
@@ -68,7 +68,8 @@ class KeepSafeByGoogle(KeepSafe):
 
 
 def _with_googles_threshold(settings: Settings) -> Settings:
-    """For Google's scores, which stand for likelihoods and have a threshold of their own."""
+    """Sets `safety.threshold` from `google.adult` for Google's back end, which has its own
+    scale."""
     if settings.vision.backend != "google":
         return settings
     safety = settings.safety.model_copy(update={"threshold": LIKELIHOODS[settings.google.adult]})

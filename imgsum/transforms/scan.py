@@ -34,16 +34,16 @@ class ScanParts(Step):
     reasons = {
         Drop.FILE_DAMAGED: "part of an archive could not be read",
         Drop.RECORD_UNREADABLE: "the record's headers or body could not be decoded",
-        Drop.RECORD_TOO_LARGE: "the body is past the size limit",
-        Drop.TOO_EXPENSIVE: "reading it passed the limit on memory or time, or crashed",
+        Drop.RECORD_TOO_LARGE: "the record's body is larger than the limit",
+        Drop.TOO_EXPENSIVE: "reading it took too much memory or time, or crashed",
         Drop.RULE_FAILED: "one of imgsum's rules raised an error on it",
         Drop.OTHER_DOMAIN: "the page is outside the listed domains",
-        Drop.PAGE_TOO_COMPLEX: "the markup is past a size or depth limit",
+        Drop.PAGE_TOO_COMPLEX: "the markup is too large or too deeply nested",
         Drop.PAGE_UNREADABLE: "the markup could not be processed",
         Drop.OPTED_OUT: "its owner opted out of this use",
         Drop.NOT_SHOPPING: "the page offers no goods",
         Drop.NOT_ENGLISH: "the page's text is not English",
-        Drop.NOT_MULTI_PRODUCT: "the page is no listing of several products",
+        Drop.NOT_MULTI_PRODUCT: "the page is not a listing of several products",
     }
     thresholds = {
         Drop.RECORD_TOO_LARGE: Threshold("input.max_body_bytes"),
@@ -81,7 +81,7 @@ class ScanParts(Step):
 
     @classmethod
     def advice(cls, settings: Settings) -> Iterator[Change]:
-        """Only back to the defaults: below them, few of the pages gained are listings."""
+        """Suggests only a return to the defaults: below them, few pages gained are listings."""
         limits = {
             "shopping": ("Take pages with fewer signs of a shop", Drop.NOT_SHOPPING),
             "english": ("Take pages with less English", Drop.NOT_ENGLISH),
@@ -104,14 +104,15 @@ class ScanParts(Step):
 
 
 def _reaching(least: Scores) -> Callable[[Scores], bool]:
-    """A page that failed early has no later scores, and gets the benefit of the doubt."""
+    """Tests whether a page's scores reach `least`. A missing score passes, since a page that failed
+    an earlier check has no later scores."""
     return lambda scores: bool(scores) and all(scores.get(k, v) >= v for k, v in least.items())
 
 
 def page_threshold(
     reason: str, scores: Mapping[str, float], limits: Mapping[str, Any]
 ) -> Threshold | None:
-    """The one setting that dropped a page, by the `limits` in [pages]. None where several did."""
+    """The setting that dropped a page, given the `limits` of [pages]. None if several did."""
 
     def reaches(score: str) -> bool:
         return score in scores and scores[score] >= limits[f"min_{score}"]

@@ -1,4 +1,4 @@
-"""Writes the dataset. Photos go from packs to shards inside one step, never through a shuffle."""
+"""Writes the shards. Photos are read from packs as each shard is written, and never shuffled."""
 
 import math
 import pickle
@@ -29,8 +29,8 @@ from imgsum.transforms.common.step import Step
 class WriteShards(Step):
     """Writes the shards.
 
-    From split samples: a `Shard` for each file, under `root` or else `folder`. `added` are the
-    columns that steps have added.
+    Takes samples that have a split, and gives a `Shard` for each file. The files go under `folder`,
+    or under `root` by default. `added` are the columns that steps have added.
     """
 
     reads = ("output",)
@@ -62,7 +62,7 @@ class WriteShards(Step):
         def place(sample: Sample, sizes: list[dict[str, int]]) -> tuple[str, tuple[str, bytes]]:
             series = _series(sample)
             count = shard_count(series, sizes[0], output.shard_megabytes)
-            # A shard's samples are all held to be sorted, and take far less room pickled.
+            # All of a shard's samples are held in memory for sorting, and are smaller pickled.
             return f"{series}-{bucket(sample.id, count):05}", (sample.id, pickle.dumps(sample))
 
         def write(name: str, same: Iterable[tuple[str, bytes]]) -> Iterator[Shard]:
@@ -85,12 +85,13 @@ class WriteShards(Step):
 
 
 def staging(job: Checkpoint) -> str:
-    """Where the new dataset waits until it is whole."""
+    """The folder in which the new dataset is written before it replaces the old one."""
     return job.path("dataset")
 
 
 def shard_count(series: str, sizes: Mapping[str, int], megabytes: float) -> int:
-    """`sizes` has the bytes of each TABLE/SPLIT. Shards grow where a folder would hold too many."""
+    """The number of shards for `series` (TABLE/SPLIT), given the bytes of each series. Shards are
+    made larger than `megabytes` if a folder would otherwise hold too many files."""
     table = series.partition("/")[0]
     total = sum(sizes.get(f"{table}/{split}", 0) for split in Split)
     # Each split may round up by one shard.

@@ -16,11 +16,11 @@ from imgsum.transforms.common.step import Step
 
 
 class CapSites(Step):
-    """Keeps at most so many groups of each site, the same ones in every run."""
+    """Keeps at most `sites.max_groups` groups of each site, the same ones in every run."""
 
     reads = ("sites.max_groups",)
     reasons = {
-        Drop.SITE_CAP: "the site's share of groups was used up",
+        Drop.SITE_CAP: "the limit on groups for one site was reached",
     }
     thresholds = {Drop.SITE_CAP: Threshold("sites.max_groups")}
 

@@ -72,10 +72,10 @@ class SplitBySite(Step):
 
 
 class KeepSplits(SplitBySite):
-    """Keeps the splits that the one exported dataset has.
+    """Keeps the existing splits, when a single dataset is exported.
 
-    A second search for copies would not agree with the first, since what it finds depends on which
-    look-alikes are left.
+    Copies are not searched for again. The result of a search depends on which similar photos are
+    present, so a second one could drop rows that the first kept.
     """
 
     def expand(self, samples: Rows[Sample]) -> Outcomes:
@@ -84,8 +84,9 @@ class KeepSplits(SplitBySite):
 
 
 def split_of(page_url: str, shares: SplitSettings) -> Split:
-    """By a hash of the site, so a site never moves as the crawl grows. The two held-out splits
-    grow from opposite ends, so widening one never moves a site of the other."""
+    """Chooses a split by a hash of the site, so a site never moves as the crawl grows. Test and
+    validation take opposite ends of the hash range, so enlarging one never moves the other's
+    sites."""
     site = site_of(page_url)
     for split, named in (
         (Split.TEST, shares.test_sites),
@@ -101,12 +102,13 @@ def split_of(page_url: str, shares: SplitSettings) -> Split:
 
 @lru_cache(maxsize=4)
 def _sites_of(domains: tuple[str, ...]) -> frozenset[str]:
-    """A site is never parted, so a subdomain names all of it."""
+    """The sites of these domains. A subdomain means its whole site, since a site has one split."""
     return frozenset(site_of(f"https://{domain}/") for domain in domains)
 
 
 class _RemoveCopies(Transform):
-    """From split samples, each with its `uses_by_bucket`."""
+    """Takes (sample, its `uses_by_bucket`) pairs. Drops the photos that repeat within a group, or
+    that would leak from a held-out split."""
 
     def __init__(self, limits: GroupSettings) -> None:
         super().__init__()
@@ -135,8 +137,9 @@ def _verdicts_by_sample(_: str, bucket: Iterable[Use]) -> Iterable[tuple[str, Ve
 
 
 class Deduplicate(JudgeByKey):
-    """Of samples with the same photos, keeps the one with the most pixels and then the smallest
-    page URL, with an id made from those photos. Look-alikes that it was published with stay."""
+    """Among samples with the same photos, keeps the one with the most pixels, or on a tie the first
+    page URL, and gives it an id made from those photos. Samples that an exported dataset had
+    published side by side all stay."""
 
     def __init__(self) -> None:
         super().__init__(

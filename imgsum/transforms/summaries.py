@@ -1,4 +1,4 @@
-"""A listing's title to its summary."""
+"""Turns a listing's title into its summary."""
 
 from dataclasses import replace
 
@@ -22,14 +22,15 @@ from imgsum.transforms.common.step import ModelStep
 class SummarizeTitles(ModelStep):
     """Takes names and boilerplate out of each listing's title.
 
-    From shop pages, and the annotations of their `title_questions`: the pages, with summaries.
+    Takes shop pages and the annotations of their `title_questions`, and gives the pages with
+    summaries.
     """
 
     version = 2
     role, things = "language", "titles"
     reads = "summary", "google.profanity"
     reasons = {
-        Drop.NO_SUMMARY: "nothing is left of the title without names and boilerplate",
+        Drop.NO_SUMMARY: "nothing is left of the title once names and boilerplate are removed",
         Drop.PROFANE: "the title or caption is profane",
         Drop.TEXT_DAMAGED: "the text holds a replacement or control character",
         Drop.TEXT_UNCHECKED: "the Language back end could not check the text",
@@ -56,7 +57,7 @@ def title_questions(page: Page) -> list[AnnotationRequest]:
 
 @page_rule
 def summarized(page: Page, annotation: TextAnnotation | None, settings: Settings) -> Page:
-    """A listing gets its summary, or the reason that it has none."""
+    """The page with its summary, or with the reason why it has none."""
     names = [None if is_damaged(name or "") else name for name in page.product_names]
     page = replace(page, product_names=names)
     if page.drop_reason:

@@ -1,4 +1,4 @@
-"""Puts the many small files of pages/ and audit/ together into few."""
+"""Merges the many small work files of pages/ and audit/ into a few large ones."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -47,11 +47,11 @@ Task = tuple[str, list[tuple[Unit, int]]]
 class WriteTables(Step):
     """Writes pages/ and audit/.
 
-    Rows move as whole Arrow batches, so the pages that are no shops never enter a shuffle.
+    Rows move as whole Arrow batches, so the pages that are not shops never enter a shuffle.
     """
 
     def run(self, flow: Flow) -> None:
-        # An export's tables name nothing but its rows as it is.
+        # An export needs no block list here, since its tables name only the rows that it keeps.
         block = None if flow.build.export else flow.build.block
         merge = partial(_merge, flow.root, staging(flow.plan.checkpoint), block)
         tasks = flow.units("tables") | "Tables" >> Collect(_tasks)
@@ -61,7 +61,8 @@ class WriteTables(Step):
 def _tasks(units: Iterable[Unit]) -> Iterator[Task]:
     for name, tables in FOLDERS.items():
         held = [(u, n) for u in units for n, table in enumerate(tables) if u.has(table)]
-        # A file ends at either limit, so each limit may account for half of a folder's files.
+        # A file ends when it reaches either limit, so each limit is allowed half of the files that
+        # a folder may hold.
         half = MOST_FILES_A_FOLDER // 2 - 1
         most_rows = max(_ROWS_A_FILE, sum(u.counts[tables[n].name] for u, n in held) / half)
         most_sources = max(_FILES_A_FILE, len(held) / half)
@@ -73,7 +74,7 @@ def _tasks(units: Iterable[Unit]) -> Iterator[Task]:
                 number, rows, sources = number + 1, 0, []
             sources.append((unit, place))
             rows += unit.counts[tables[place].name]
-        # Even with no sources: a table with no rows still has its columns.
+        # An empty table still gets a file, so that readers can see its columns.
         if sources or name != HISTORY_FOLDER:
             yield f"{name}/{number:05}.parquet", sources
 

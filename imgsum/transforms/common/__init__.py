@@ -1,1 +1,1 @@
-"""What steps are made of, and what several of them share."""
+"""The base classes of the steps, and the code that several steps share."""

@@ -41,17 +41,17 @@ class Change:
     title: str
     cost: str
     reasons: tuple[str, ...]
-    """It is tried only on what was dropped for these."""
+    """The drop reasons whose records this change may bring back."""
     flag: str | None = None
     setting: tuple[str, Any] | None = None
     """A key and its new value, or None to remove the key."""
     keeps_photo: Callable[[Dropped], bool] = _never
-    """Of a group's photo, or of a pair."""
+    """Whether the change would keep a dropped pair, or a dropped photo of a group."""
     keeps_group: Callable[[Dropped, int], bool] = _never
-    """Given how many usable photos the group had."""
+    """Whether it would keep a dropped group that had this many usable photos."""
     keeps_page: Callable[[Scores], bool] = _never
     most_photos: int | None = None
-    """The most that it can add to one group."""
+    """The most photos that the change can add to one group."""
 
     @property
     def toml(self) -> str | None:

@@ -71,7 +71,7 @@ class BackendCache(Cache):
         return not labelling or not annotation.embedding or annotation.labelling == labelling
 
     def refreshed(self, annotation: Any) -> Any:
-        """Labels follow from the embedding, so a new vocabulary embeds no photo again."""
+        """Computes new labels from the stored embedding, so the photo is not embedded again."""
         stored = PhotoFacts(read_vector(self.root, annotation.embedding), unsafe=annotation.unsafe)
         return self._labelled(annotation, self.backend.open().relabel(stored))
 
@@ -85,7 +85,8 @@ class BackendCache(Cache):
         )
 
     def paths(self) -> list[str]:
-        """Format 1 kept tables without markers, a folder deeper, and under other identities."""
+        """Also finds the caches of format 1, whose tables have no marker files, lie one folder
+        deeper, and are named after earlier identities of the back end."""
         backend, paths = self.backend, super().paths()
         for name in {_cache_name(backend, i) for i in (backend.identity, *backend.released)}:
             folder = files.join(self.root, CACHES, name, "")
@@ -101,7 +102,7 @@ class BackendCache(Cache):
         return ()
 
     def _is_sound(self, annotation: Any) -> bool:
-        """Format 1 has no checksums, but an embedding is of unit length."""
+        """Detects a damaged embedding by its length, since format 1 has no checksums."""
         span = getattr(annotation, "embedding", None)
         return not span or abs(np.linalg.norm(read_vector(self.root, span)) - 1) < 1e-4
 
@@ -126,8 +127,8 @@ class Annotate(Transform):
 
 
 class WithTextAnnotation(Transform):
-    """From rows and annotations: each row, with the annotation of its `text` or None. A row that
-    has no text is not shuffled."""
+    """Takes rows and annotations, and pairs each row with the annotation of its `text`, or with
+    None. Rows without text skip the shuffle."""
 
     def __init__(self, text: Callable[[Any], str | None]) -> None:
         super().__init__()

@@ -32,7 +32,7 @@ class Export:
     resizes: bool
     max_side: int | None
     checks_hashes: bool
-    """Whether a step may have edited a published photo, so that its download is another one."""
+    """Whether a download must match the published hash, because a step edited some photos."""
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Build:
     runner: Runner
     parts: list[Part] = field(default_factory=list)
     files_unread: int = 0
-    """Those that a sample of files leaves out."""
+    """The number of input files that sampling left out."""
     index_sample: PageSample | None = None
     backends: dict[str, Backend] = field(default_factory=dict)
     added_columns: list[AddedColumn] = field(default_factory=list)
@@ -53,9 +53,10 @@ class Build:
     export: Export | None = None
     thresholds: Mapping[str, Threshold] = field(default_factory=dict)
     advice: Sequence[Change] = ()
-    """The last two are gathered from the whole recipe, for the report."""
+    """`thresholds` and `advice` are gathered from all steps, for the report."""
     retries: int = 0
-    """How many runs in this folder have retried failures. Part of the keys that they affect."""
+    """How many runs in this folder have used --retry-failed. It is part of cache keys, so a retry
+    reruns the steps that can fail."""
     retry_failed: bool = False
     began: float = field(default_factory=time.time)
     overwrite: bool = False
@@ -63,7 +64,7 @@ class Build:
     spent: int = 0
     """The estimate of this run's paid calls so far, in millionths of a dollar."""
     done: list[Checkpoint] = field(default_factory=list)
-    """The jobs that have given rows so far."""
+    """The finished jobs, in order. Those of a `SideStep` are in `side_jobs`."""
     side_jobs: list[Checkpoint] = field(default_factory=list)
 
     @property

@@ -72,7 +72,8 @@ def fetch_log(flow: Flow) -> Any:
 
 
 def logged(flow: Flow) -> list[Any]:
-    """This folder's log, and what sites' rules said in any fetched/ folder among the inputs."""
+    """Reads this folder's fetch log, and the verdicts of sites' rules that are logged in any
+    fetched/ folder among the inputs."""
     found = [fetch_log(flow)] if fetched_files(flow.root) else []
     if logs := list(_input_logs(flow.build)):
         paths = flow.plan.pipeline | "InputLogs" >> Generate(lambda: logs)
@@ -83,7 +84,7 @@ def logged(flow: Flow) -> list[Any]:
 
 
 def located(flow: Flow, captures: list[Any]) -> Any:
-    """The best capture of each URL that the flow's samples want, among these."""
+    """Finds the best of `captures` for each URL that the flow's samples want."""
     every = captures | "AllCaptures" >> beam.Flatten()
     if flow.build.counts[SITE_REFUSALS.name]:
         every = (every, flow.read(SITE_REFUSALS)) | ApplySiteRefusals()
@@ -97,7 +98,7 @@ def wanted_and_page_keys(sample: Sample) -> list[str]:
 
 
 class LatestOutcomes(Transform):
-    """The rows of the fetch log that no later row has replaced, each under its key."""
+    """The latest row of the fetch log for each URL, keyed by that URL."""
 
     def expand(self, log: Rows[FetchOutcome]) -> Any:
         return (keyed(log, "Log", lambda row: url_key(row.url)),) | Join(latest)
@@ -112,7 +113,7 @@ def repair_downloads(build: Build) -> None:
 
 
 class FetchStep(SideStep):
-    """It runs with --fetch, and with --retry-failed in a folder that has fetched before."""
+    """A step that runs with --fetch, or with --retry-failed in a folder that has downloads."""
 
     version = 3
 
@@ -131,7 +132,7 @@ class FetchStep(SideStep):
         return not files.exists(path) or files.read(path) != self._state(build)
 
     def mark_done(self, build: Build) -> None:
-        """Notes that fetched/, as it now stands, holds all that these samples want."""
+        """Records that fetched/ is complete for these samples, so the next run skips fetching."""
         files.write(files.join(build.root, _MARKER), self._state(build))
 
     def _state(self, build: Build) -> bytes:

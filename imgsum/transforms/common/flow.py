@@ -16,12 +16,13 @@ from imgsum.transforms.common.build import Build
 
 
 class Flow:
-    """A job while its steps lay it out. Each takes `rows`, pages or samples, and replaces them."""
+    """A job's pipeline while it is being built. Each step reads `rows` (pages or samples) and
+    replaces them with its output."""
 
     def __init__(self, build: Build, plan: Plan) -> None:
         self.build, self.plan, self.root, self.settings = build, plan, build.root, build.settings
         self.table: Table[Any] | None = None
-        """What holds the rows between jobs."""
+        """The table in which `rows` are stored at the end of the job, or None if they are not."""
         self.rows: Any = None
         if build.done:
             self.table = PENDING_PAGES if build.done[-1].counts[PENDING_PAGES.name] else SAMPLES
@@ -37,11 +38,12 @@ class Flow:
         self._dropped.append(audit_rows)
 
     def read(self, table: Table[Any]) -> Any:
-        """From all earlier jobs."""
+        """The rows that all earlier jobs wrote to `table`."""
         return self.plan.read(table, *self.build.done)
 
     def parts(self, name: str, parts: Sequence[Part]) -> Any:
-        """Their passwords and signatures travel in the job's graph, and not in the file."""
+        """The archive parts as a PCollection, largest first. URLs with passwords or signatures
+        travel in the job's graph, so that they are never written to the work folder."""
         secrets = {part.path: part.secret_url for part in parts if part.secret_url}
         listed = self.listed(name, PARTS, sorted((p.public for p in parts), key=lambda p: -p.size))
         if not secrets:
@@ -50,7 +52,8 @@ class Flow:
         return listed | f"Signed({name})" >> signed
 
     def listed(self, name: str, table: Table[Any], rows: Iterable[Any]) -> Any:
-        """Through a file, since 90,000 paths would not fit in a Dataflow job's graph."""
+        """Makes a PCollection of `rows` through a file, since a long list, such as a crawl's 90,000
+        paths, would not fit in a Dataflow job's graph."""
         with UnitWriter(self.root, f"{self.plan.checkpoint.folder}/{name}") as writer:
             for row in rows:
                 writer.add(table, row)
@@ -64,11 +67,11 @@ class Flow:
         self.plan.count(f"done {things}", results, lambda _: [(f"done/{things}", 1)])
 
     def write(self, table: Table[Any], rows: Any, rows_per_file: int = 20_000) -> None:
-        """Makes rows part of the job's result."""
+        """Stores `rows` in `table` as part of the job's result."""
         self._written.append(self.plan.write(table, rows, rows_per_file))
 
     def units(self, label: str) -> Any:
-        """All that the build has written so far, this job's audit included."""
+        """The units that the build has written so far, including this job's audit rows."""
         self.write_audit()
         earlier = self.plan.units_of(label, *self.build.done)
         return [earlier, *self._written] | f"EveryUnit({label})" >> beam.Flatten()

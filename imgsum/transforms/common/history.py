@@ -1,4 +1,5 @@
-"""What datasets tell each other in a merge: which pages are outdated, and what has opted out."""
+"""A dataset's history of captures and opt-outs. A merge uses it to drop the rows that another
+dataset shows to be outdated or opted out."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -25,7 +26,7 @@ from imgsum.transforms.common.outcomes import ApplyRule, Outcomes, PartOutcomes
 
 
 class NoteOptOuts(Transform):
-    """From a build's captures, probes and site rules: its history, which is what has opted out."""
+    """Takes a build's captures, probes and site rules, and gives a `Sighting` for each opt-out."""
 
     def expand(
         self, inputs: tuple[Rows[Capture], Rows[Probe], Rows[SiteRefusal]]
@@ -35,7 +36,8 @@ class NoteOptOuts(Transform):
 
 
 def _of_url(row: Capture | Probe) -> Iterator[Sighting]:
-    """Of a site's rules, a fetch keeps only their answer for each URL that it asked about."""
+    """The opt-out that a row records, if any. The fetch log does not keep a site's rules, so a rule
+    for the whole site is rebuilt from the failure's detail."""
     url, words = row.key.removeprefix(page_key("")), row.failure.detail if row.failure else ""
     if is_by_rules_file(words) and words.endswith(WHOLE_SITE):
         rule = UseRule("/", words.removesuffix(WHOLE_SITE))
@@ -66,8 +68,8 @@ def _visit(capture: Sighting) -> Visit:
 
 
 class KeepNewest(Transform):
-    """From samples, their pages and the history: drops the samples of a page that was captured
-    again later. Unless datasets are being merged, only a capture that opts out counts."""
+    """Takes samples, their pages and the history, and drops the samples of a page that was captured
+    again later. Unless datasets are being merged, only a later capture that opts out counts."""
 
     def __init__(self, merges: bool) -> None:
         super().__init__()
@@ -100,7 +102,8 @@ def _newest_only(
 
 
 def _date_of(sample: Sample, pages: Iterable[Page]) -> str | None:
-    """Format 1 has dates only in pages/: take its own dataset's last capture with these photos."""
+    """The capture date of a format 1 sample, which is stored only in pages/. It is that of the
+    newest page in the same dataset that has the sample's photos."""
     own = (
         ({*sample.image_urls} <= {url for urls in page.photo_urls for url in urls}, page.date or "")
         for page in pages
@@ -110,8 +113,8 @@ def _date_of(sample: Sample, pages: Iterable[Page]) -> str | None:
 
 
 class HonourOptOuts(Transform):
-    """From samples, their pages and the history: drops the pages and photos whose URL or site has
-    opted out in any of the datasets. One size of a photo speaks for all that its page gives."""
+    """Takes samples, their pages and the history, and drops the pages and photos whose URL or site
+    has opted out in any of the datasets. An opt-out on one size of a photo covers all its sizes."""
 
     def __init__(self, limits: GroupSettings) -> None:
         super().__init__()
@@ -149,7 +152,7 @@ def _questions(sizes: list[str]) -> Iterator[tuple[str, tuple[str, list[str]]]]:
 def _refused(
     _: str, asked: Iterable[tuple[str, list[str]]], opt_outs: Iterable[Sighting]
 ) -> Iterator[tuple[str, str]]:
-    """Each URL that is refused, and in which words."""
+    """Each URL that has opted out, with the detail for its audit row."""
     known, sites = list(opt_outs), None
     for url, sizes in asked if known else ():
         sites = sites or SiteRefusals(replace(o.rules, key=site_key(url)) for o in known if o.rules)

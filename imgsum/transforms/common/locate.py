@@ -16,7 +16,7 @@ from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Alias, Capture, Failure
 
-# The wanted URL that led to a place, and the hops that it took.
+# The wanted URL from which a chain of redirects began, and the number of hops so far.
 Origin = tuple[str, int]
 
 _MAX_REDIRECTS = ImageLimits().max_redirects
@@ -27,8 +27,9 @@ def wanted_keys(sample: Sample) -> list[str]:
 
 
 class LocateImages(Transform):
-    """The best capture of each wanted URL that has one, under the wanted URL's key. Each hop is a
-    shuffle; with none, aliases are ignored."""
+    """Takes samples, captures and aliases, and gives the best capture of each wanted URL, under
+    that URL's key. Each hop through a redirect or revisit costs a shuffle; `hops=0` follows
+    none."""
 
     def __init__(self, hops: int = _MAX_REDIRECTS) -> None:
         super().__init__()
@@ -84,7 +85,8 @@ def _located(wanted: str, capture: Capture) -> Capture:
 
 
 def capture_rank(capture: Capture) -> tuple[int, str, int, str]:
-    """An opt-out binds every copy. Then come whole images, cut ones, and failures."""
+    """Orders a URL's captures, best first: an opt-out, since it applies to every capture, then
+    complete images, truncated images, and other failures."""
     if (failure := capture.failure) is None:
         return 2 if capture.truncated else 1, capture.part, capture.ordinal, ""
     grade = 0 if failure.reason == Drop.OPTED_OUT else 3
@@ -92,7 +94,7 @@ def capture_rank(capture: Capture) -> tuple[int, str, int, str]:
 
 
 class ApplySiteRefusals(Transform):
-    """Opts out the captures that a robots.txt or tdmrep.json in the crawl refuses."""
+    """Marks a capture as opted out if its site's robots.txt or tdmrep.json in the crawl says so."""
 
     def expand(self, inputs: tuple[Rows[Capture], Rows[SiteRefusal]]) -> Rows[Capture]:
         captures, refusals = inputs

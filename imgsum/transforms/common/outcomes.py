@@ -1,4 +1,4 @@
-"""What every transform of the recipe shares: rows are kept or dropped, and never vanish."""
+"""Transforms that apply rules to samples. Every sample is either kept or gets an audit row."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, TypedDict
@@ -38,7 +38,7 @@ class ApplyRule(Transform):
 
 
 class PartOutcomes(Transform):
-    """Parts the samples that rules have kept from the audit rows of the rest."""
+    """Splits the output of rules into kept samples and audit rows."""
 
     def expand(self, outcomes: Rows[Any]) -> Outcomes:
         def tag(row: Any) -> list[Any]:
@@ -49,7 +49,7 @@ class PartOutcomes(Transform):
 
 
 def then(first: Outcomes, step: Transform) -> Outcomes:
-    """Applies a step to what was kept, and gives all that either dropped."""
+    """Applies `step` to the rows that `first` kept, and merges the dropped rows of both."""
     second = first["kept"] | step
     dropped = (
         first["dropped"],
@@ -59,7 +59,7 @@ def then(first: Outcomes, step: Transform) -> Outcomes:
 
 
 class JudgeByKey(Transform):
-    """Applies a rule to the samples that share a key."""
+    """Groups samples by `key`. `compare` sees each group, and returns the rule for its samples."""
 
     def __init__(
         self, key: Callable[[Sample], str], compare: Callable[[Iterable[Sample]], Judge]

@@ -27,7 +27,7 @@ from imgsum.storage import files
 from imgsum.storage.units import MARKER, Unit, UnitWriter, commit
 from imgsum.storage.work_tables import PAID_REQUESTS
 
-# The most paid work that a kill loses.
+# Answers are stored this often, so a killed run loses at most this much paid work.
 _COMMIT_SECONDS = 10
 
 
@@ -45,12 +45,12 @@ def check_cap(what: str, millionths: int, settings: GoogleSettings) -> None:
 
 
 class PaidAnnotated(Annotated):
-    """Its cache is a `BackendCache` whose back end has a meter."""
+    """`Annotated` for a back end that charges for each call. `cache` is a `BackendCache`."""
 
     cache: Any
 
     def missing(self, rows: Keyed) -> Any:
-        """Each request that the cache cannot spare, once."""
+        """The distinct requests that the cache cannot answer."""
         cache = self.cache
 
         def unsettled(key: str, same: Side, stored: Side) -> list[AnnotationRequest]:
@@ -114,5 +114,5 @@ def _send(cache: Any, lane: tuple[Unit, float]) -> None:
             if time.monotonic() > due:
                 store()
                 due = time.monotonic() + _COMMIT_SECONDS
-    finally:  # an error must not lose what came before it
+    finally:  # Answers that were paid for are stored even after an error.
         store()

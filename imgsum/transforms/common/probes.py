@@ -1,4 +1,4 @@
-"""Reads the images that the samples want. What is done with each is in tasks/probe.py."""
+"""Finds and reads the images that samples want. tasks/probe.py checks each image."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -41,7 +41,8 @@ from imgsum.transforms.scan import ScanParts
 
 
 def probed(flow: Flow) -> tuple[Rows[Sample], Rows[Probe], Rows[Capture]]:
-    """The samples, what the inputs and fetched/ hold of their photos, and what has failed."""
+    """Gives the samples, the probes of their photos (from the inputs and from fetched/), and the
+    captures, including failed ones. Also writes the opt-outs to the dataset's history."""
     root, settings, fetched = flow.root, flow.settings, fetched_parts(flow.build)
     crawled, captures, refused = flow.read(CAPTURES), [], []
     if logs := logged(flow):
@@ -55,7 +56,7 @@ def probed(flow: Flow) -> tuple[Rows[Sample], Rows[Probe], Rows[Capture]]:
     found = located(flow, [crawled, *captures])
     parts = flow.parts("all", [*flow.build.parts, *fetched])
     probes = flow.plan.keep((found, parts) | ProbeImages(root, settings)) | ReadUnits(root, PROBES)
-    # A size that no page names can still speak for its photo.
+    # An opt-out on any size of a photo applies to the photo, even if no page uses that size.
     refused_sizes = crawled | "OptedOut" >> beam.Filter(is_opted_out)
     failures = [found, refused_sizes, *refused] | "WithRefusals" >> beam.Flatten()
     sites = flow.plan.units_of("sites", *flow.build.done) | ReadUnits(root, SITE_REFUSALS)
@@ -73,12 +74,13 @@ def _downloads(scanned: Unit, root: str) -> Iterator[Capture]:
 
 
 def _images_only(scanned: Unit) -> Unit:
-    """Downloads are no part of the funnel of records and pages."""
+    """Keeps only the count of captures, so downloads are not counted as input records or pages."""
     return replace(scanned, counts={CAPTURES.name: scanned.counts.get(CAPTURES.name, 0)})
 
 
 class ProbeImages(Transform):
-    """From located captures, and the parts: a `Unit` of probes for each part that holds any."""
+    """Takes located captures and archive parts. Gives a `Unit` of probes for each part that holds a
+    wanted image."""
 
     def __init__(self, root: str, settings: Settings) -> None:
         super().__init__()
@@ -101,7 +103,7 @@ def _task(_: str, captures: Iterable[Capture], parts: Iterable[Part]) -> Iterato
 
 
 class WithProbes(Transform):
-    """From samples, probes and located captures: (sample, the probe of each wanted URL). An
+    """Takes samples, probes and located captures, and gives (sample, {wanted URL's key: probe}). An
     opt-out on one size of a photo fails all its sizes. A failed capture under a page's key fails
     all of that page's photos."""
 

@@ -1,4 +1,4 @@
-"""The removals that a dataset remembers: from its own folder, its sources and `--block`."""
+"""Builds a run's block list from the output folder, the exported datasets and `--block`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -30,9 +30,9 @@ class Removing:
     root: str
     block: BlockList = field(default_factory=BlockList)
     lines: dict[str, int] = field(default_factory=dict)
-    """For the entries that the user has given in this run."""
+    """The line number of each entry in the file given with --block."""
     path: str | None = None
-    """Of the list's copy, since workers may not share the launcher's disk."""
+    """The list's copy in the work folder, since workers may not see the user's file."""
 
     def __post_init__(self) -> None:
         if self.block:
@@ -44,7 +44,8 @@ class Removing:
         return list(self.block.entries)
 
     def store(self) -> None:
-        """Before any work, so that a run that is stopped has not forgotten the request."""
+        """Saves the list. This is done before any work, so an interrupted run does not forget
+        it."""
         own, stored = files.join(self.root, REMOVALS), as_stored(self.block)
         if self.block or files.exists(own):
             files.write(own, stored)
@@ -55,7 +56,7 @@ class Removing:
         files.remove(*(p for p in files.listing(files.join(self.root, COPIES)) if p != self.path))
 
     def hidden_in(self, manifest: Manifest) -> Manifest:
-        """The manifest with a count of the removals, and no name of what they removed."""
+        """The manifest with the number of block-list entries, and without any blocked name."""
         block = self.block
         return manifest.model_copy(
             update={
@@ -112,7 +113,7 @@ def remembered(folder: str, manifest: Manifest | None) -> BlockList:
 
 
 def _of_formats_1_and_2(folder: str, manifest: Manifest | None) -> BlockList:
-    """Their builds kept a copy of the list in work/, and named each entry that they applied."""
+    """Recovers the block list of an old build, from its copy in work/ and from the audit rows."""
     texts = [
         files.read(p).decode() for p in files.listing(files.join(folder, COPIES), suffix=".txt")
     ]

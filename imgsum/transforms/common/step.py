@@ -1,4 +1,4 @@
-"""A step of the recipe. Its module holds all that is particular to it, and recipe.py lists it."""
+"""The base classes of the steps. Each step has a module of its own, and recipe.py lists them."""
 
 import inspect
 import re
@@ -22,25 +22,27 @@ from imgsum.transforms.common.outcomes import ApplyRule
 
 
 class Step(Transform):
-    """A Beam transform from samples to outcomes, with what a build must know about it.
+    """A Beam transform, with what a build must know about it: its settings, reasons and columns.
 
-    Most steps only define `process`. One that compares rows defines `expand` in its place, and one
-    that needs more than the rows defines `run`. The first line of the docstring is shown to users.
+    A step that judges one sample at a time defines only `process`. One that compares samples
+    defines `expand` instead, and one with other inputs or outputs also defines `run`. The first
+    line of a step's docstring is shown to users.
     """
 
     version = 1
-    """Raise it with any change to what the step gives, so that stored work is done again."""
+    """Raise this whenever the step's output changes, so that stored results are made again."""
     section: ClassVar[str | None] = None
-    """The name of its own table in the settings. Annotate `options` with that table's class."""
+    """The name of the step's own section of the settings. Annotate `options` with its class."""
     options: Any
     reads: Sequence[str] = ()
-    """The keys and sections of the shared settings that affect what it gives."""
+    """The shared settings (keys or whole sections) that affect the step's output. They are part of
+    its cache key, so one that is missing here leaves stale results when it changes."""
     reasons: Mapping[str, str] = {}
-    """The meaning of each reason that it drops for, unless an earlier step has declared it."""
+    """Each drop reason with its meaning. Leave out those that another step declares."""
     thresholds: Mapping[str, Threshold] = {}
-    """By reason: the setting that decides it, for the report and `explain`."""
+    """For each drop reason, the setting that decides it. The report and `explain` show it."""
     columns: Sequence[AddedColumn] = ()
-    """Those that it adds with `Sample.with_columns` or `Photo.with_columns`."""
+    """The columns that the step adds with `Sample.with_columns` or `Photo.with_columns`."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -53,7 +55,7 @@ class Step(Transform):
 
     @classmethod
     def for_build(cls, build: Build) -> Sequence["Step"]:
-        """The step as this build runs it, or nothing if it does not apply."""
+        """The instances of the step that this build runs: usually one, or none if it is off."""
         return [cls(build.settings)]
 
     @classmethod
@@ -62,7 +64,7 @@ class Step(Transform):
         return ()
 
     def process(self, sample: Sample) -> Iterable[Outcome]:
-        """Gives the sample if it is kept, and an audit row for whatever is not."""
+        """Yields the sample if it is kept, and an audit row for whatever is dropped."""
         raise NotImplementedError
 
     def expand(self, samples: Any) -> Any:
@@ -73,10 +75,11 @@ class Step(Transform):
         flow.take(flow.rows | self)
 
     def finish(self, build: Build, job: Checkpoint) -> None:
-        """Runs in the launcher once the step's job is done, and may refuse its result."""
+        """Runs in the launching process after the step's job. Raise to discard the job's result."""
 
     def key(self, build: Build) -> object:
-        """What else its result depends on, besides its version, its settings and earlier steps."""
+        """Anything else that belongs in the cache key, besides version, settings and earlier
+        steps."""
         return None
 
     def gauge(self, build: Build) -> Gauge | None:
@@ -89,7 +92,7 @@ class Step(Transform):
 
     @property
     def record(self) -> StepRecord:
-        """For the manifest."""
+        """The step's entry in the manifest."""
         return StepRecord(
             name=self.name,
             version=self.version,
@@ -104,9 +107,9 @@ class ModelStep(Step):
     """A step that asks a back end about its rows. A paid back end's requests are priced first."""
 
     role: ClassVar[str]
-    """That of the back end."""
+    """The back end's key in `Build.backends`, such as "language"."""
     things: ClassVar[str]
-    """What it asks about, in the plural."""
+    """What the step sends, for the cost estimate's message: "titles" or "photos", say."""
 
     @classmethod
     def for_build(cls, build: Build) -> Sequence[Step]:
@@ -128,7 +131,8 @@ class ModelStep(Step):
 
 
 class SideStep(Step):
-    """A step that changes no row, and has a job to itself whose result is not kept."""
+    """A step that changes no row, such as downloading. It runs in a job of its own whenever
+    `is_needed`, and that job's result is never reused."""
 
     def is_needed(self, build: Build) -> bool:
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""What the report knows of a build. Findings merge in any order, and stay small."""
+"""The counts and examples that the report shows. They stay small, and merge in any order."""
 
 import bisect
 import hashlib
@@ -11,11 +11,12 @@ from imgsum.schemas.samples import Photo
 from imgsum.schemas.text import Removal
 from imgsum.schemas.vision import Grounding
 
-# A list's name is one of these, or one followed by /KIND/REASON. The page shows those that fit.
+# How many examples each list keeps. A list's name is one of these keys, or one followed by
+# /KIND/REASON.
 MOST_EXAMPLES = {"groups": 60, "alt_text": 48, "near": 4, "rejects": 50}
 PHOTOS_SHOWN = 64
 PAGES_UNDER = "pages under/"
-"""Starts the sums of the pages that one setting alone dropped, by that setting."""
+"""The prefix of the keys in `sums` that count the pages dropped by one setting alone."""
 COMMONEST_SHOWN = 12
 
 Rank = tuple[float, str]
@@ -35,13 +36,13 @@ class Example:
     grounding: Grounding | None = None
     photo_count: int = 0
     photos: list[Photo] = field(default_factory=list)
-    """Only photos that passed the safety check ever get here."""
+    """Holds only photos that passed the safety check."""
     labels: list[str] = field(default_factory=list)
     step_columns: str | None = None
 
 
 def random_key(*identity: str) -> str:
-    """A thing's place in a random order that every run and worker agrees on."""
+    """A sort key that looks random, but is the same in every run and on every worker."""
     return hashlib.blake2b("\0".join(identity).encode(), digest_size=8).hexdigest()
 
 
@@ -61,7 +62,7 @@ class Findings:
             del entries[size:]
 
     def rank_counts(self, name: str, counts: Iterable[tuple[str, int]]) -> None:
-        """Each value must come once, with its count in the whole dataset."""
+        """Keeps the commonest values. Each must be given once, with its count in the dataset."""
         every = [*self.commonest.get(name, []), *counts]
         self.commonest[name] = heapq.nsmallest(COMMONEST_SHOWN, every, lambda c: (-c[1], c[0]))
 

@@ -1,4 +1,4 @@
-"""Reads one unit of a build's work into findings."""
+"""Computes the findings of kept samples and of units of work, on one worker."""
 
 import re
 from collections import Counter, defaultdict
@@ -34,11 +34,12 @@ from imgsum.transforms.survey.statistics import counted_values, measure
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 _PAGE_COLUMNS = ["url", "title", "drop_reason", "drop_detail", "scores", "removed"]
 _LABELS_SHOWN = 3
-# A dropped group is shown whole instead, and a blocked thing is not shown.
+# Reasons with no examples: a dropped group is shown in place of its photos, and what is blocked
+# must not be shown.
 UNSAMPLED = (Drop.GROUP_DROPPED, Drop.BLOCKED)
-# Their details quote an error of the builder's own machine.
+# The details of these reasons quote error messages, which may hold local paths.
 _ERRORS = (Drop.STEP_FAILED, Drop.IMAGE_UNCHECKED, Drop.TEXT_UNCHECKED)
-# From the start of an absolute path to its last slash. It may hold spaces.
+# Matches the folders of an absolute path, which may contain spaces.
 _FOLDERS = re.compile(r"""(?<![^\s'"(\[=])(?:~|[A-Za-z]:|(?:file|gs|s3):)?[/\\]\S[^'"]*[/\\]""")
 
 
@@ -89,7 +90,8 @@ class Fold:
                 self._reject(row, replace(_showing(sample)(), detail=row.detail))
 
     def _audit(self, unit: Unit) -> None:
-        """Pages and ungrounded samples are left to the tables that know more of them."""
+        """Adds a unit's audit rows. Examples of pages and of ungrounded samples come from other
+        tables, which have more detail."""
         if all(key.startswith("dropped/page/") for key in unit.counts if "dropped/" in key):
             return
         for row in unit.rows(self._root, AUDIT):
@@ -140,7 +142,7 @@ class Fold:
         drawn = random_key(row.url, row.page_url or "", example.source, example.detail, *hashes)
         name, threshold = f"{row.kind}/{row.reason}", self._thresholds.get(row.reason)
         self.findings.offer(f"rejects/{name}", (0, drawn), lambda: example)
-        # An ungrounded text that names no photo at all was not near.
+        # A text that matches no photo at all (value 0) is not a near miss.
         if threshold and threshold.wants_more is not None and row.value:
             distance = -row.value if threshold.wants_more else row.value
             self.findings.offer(f"near/{name}", (distance, drawn), lambda: example)
@@ -152,7 +154,7 @@ def _audited(row: Dropped) -> Example:
     if row.reason == Drop.UNSAFE and row.kind is not Kind.GROUP:
         return Example("", row.page_url, detail=row.detail)
     if row.reason == Drop.FILE_DAMAGED or not (row.page_url or _URL.match(row.url)):
-        name = base_name(row.url)  # of an input file
+        name = base_name(row.url)  # The URL is an input file's path.
         return Example(name, detail=row.detail.replace(row.url, name))
     return Example(row.url, row.page_url, detail=row.detail)
 

@@ -9,22 +9,23 @@ from imgsum.schemas.settings import Settings
 from imgsum.transforms.common.advice import Change
 
 GAINS = "recoverable/"
-"""Starts the sums that the manifest keeps, each as CHANGE/groups, /photos or /pairs."""
+"""The prefix of the sums that the manifest keeps: CHANGE/groups, CHANGE/photos and CHANGE/pairs."""
 SHORT_BY = "short of photos/"
-"""Starts the sums of the groups with too few photos, by the reason that took most of them."""
+"""The prefix of the counts of groups with too few photos, by the reason that dropped most
+photos."""
 
 
 @dataclass(slots=True)
 class Loss:
-    """What a listing lost. Its audit rows may lie in several units."""
+    """What was dropped of one listing. Its audit rows may be spread over several units."""
 
     group: Dropped | None = None
     usable: int = 0
-    """Photos that went only because the group did."""
+    """The photos that were dropped only because their group was."""
     failed: Counter[str] = field(default_factory=Counter)
-    """Other photos, by reason."""
+    """The other dropped photos, by reason."""
     regained: Counter[str] = field(default_factory=Counter)
-    """Those of them that each change would keep."""
+    """For each change, how many of the `failed` photos it would keep."""
 
     def merge(self, other: "Loss") -> None:
         self.group = self.group or other.group
@@ -48,7 +49,8 @@ def count_gains(
 ) -> None:
     group, usable, failed = loss.group, loss.usable, loss.failed.copy()
     min_images = settings.groups.min_images
-    if settings.fetch.enabled:  # these were left unfetched only because their group was too small
+    # These photos were not fetched only because their group was too small.
+    if settings.fetch.enabled:
         usable += failed.pop(Drop.NOT_IN_CRAWL, 0)
     if group and group.reason == Drop.TOO_FEW_IMAGES:
         cause = min(failed, key=lambda reason: (-failed[reason], reason), default="")
@@ -69,6 +71,6 @@ def _returns(group: Dropped, usable: int, regained: int, change: Change, min_ima
     if group.reason in change.reasons and change.keeps_group(group, usable):
         return True
     enough = regained > 0 and usable + regained >= min_images
-    if group.reason == Drop.FAILING_IMAGE:  # its value counts the photos that failed
+    if group.reason == Drop.FAILING_IMAGE:  # `group.value` is the number of photos that failed.
         return enough and regained >= (group.value or 0)
     return enough and group.reason == Drop.TOO_FEW_IMAGES

@@ -1,4 +1,4 @@
-"""The paper's Table 1 and the histograms: how a sample adds to them, and how they are read."""
+"""The sums behind the paper's Table 1 and the report's histograms."""
 
 import bisect
 from collections import Counter
@@ -43,7 +43,7 @@ class Histogram:
     starts: tuple[float, ...]
     """Where each bin begins. The first also takes what is below it."""
     whole: bool = False
-    """Whether the values are small whole numbers, so that a bin is named by those it holds."""
+    """Whether the values are integers, so that a bin is labelled 5–7 and not 5–8."""
 
     def key(self, value: float) -> str:
         return f"{self.title}/{max(0, bisect.bisect_right(self.starts, value) - 1)}"
@@ -93,7 +93,7 @@ def measure(sample: Sample, sums: Counter[str]) -> None:
 
 
 def counted_values(sample: Sample) -> Iterator[tuple[str, str]]:
-    """The values that are counted across the dataset, each after the name of its tally."""
+    """Yields (tally name, value) for each value that is counted across the whole dataset."""
     text, site = sample.text or "", site_of(sample.page_url)
     yield from ((f"{_part(sample)}/words", word) for word in text.split())
     yield "sites", site

@@ -48,7 +48,7 @@ class Survey(Step):
 
 
 class GatherFindings(Transform):
-    """From every unit of the build, and the kept samples: one unit in `folder`."""
+    """Takes every unit of the build and the kept samples, and writes the findings in `folder`."""
 
     def __init__(self, scope: Scope, folder: str) -> None:
         super().__init__()
@@ -127,7 +127,8 @@ def _merge_partition(
 
 
 def _finish(root: str, folder: str, parts: Iterable[Findings | Withheld]) -> list[Unit]:
-    """Two passes, since the withheld photos may be too many to hold."""
+    """Merges and stores the findings. `parts` is read twice, since the URLs of withheld photos may
+    not fit in memory."""
     findings = Findings()
     for part in parts:
         if isinstance(part, Findings):
