@@ -1,1 +1,1 @@
-"""What lets people look at a finished build."""
+"""The report, the dataset card, and the `explain` and `verify` commands."""

@@ -1,4 +1,4 @@
-"""The changes that would keep the most of a finished build."""
+"""Ranks the changes of settings by how many more rows a finished build would keep with them."""
 
 from typing import NamedTuple
 
@@ -8,16 +8,16 @@ from imgsum.schemas.manifest import Manifest
 from imgsum.transforms.common.advice import Change
 
 _PAGE_REASONS = {Drop.NOT_SHOPPING, Drop.NOT_ENGLISH, Drop.NOT_MULTI_PRODUCT}
-_STRAY_IMAGES = 0.01  # even a crawl of pages alone holds a few
+_STRAY_IMAGES = 0.01  # Even a crawl made only of pages holds a few images.
 
 
 class Advice(NamedTuple):
-    """Its counts are upper bounds: what comes back must still pass the later checks."""
+    """A change and its gains. These are upper bounds, since later checks may drop the rows."""
 
     change: Change
     groups: int
     photos: int
-    """In groups, those of the groups that come back included."""
+    """Photos gained in groups, including the photos of the groups that are gained."""
     pairs: int
 
     @property
@@ -33,13 +33,14 @@ class Advice(NamedTuple):
 
 
 def advice_on(manifest: Manifest) -> list[Advice]:
-    """The most groups first. An export has none: what it leaves out, it was told to."""
+    """The advice for a build, ranked by groups gained. An export drops rows on request, and has
+    none."""
     if manifest.command != "build" or manifest.is_export:
         return []
     groups = manifest.counts[Kind.GROUP]
 
     def expected(advice: Advice) -> tuple[float, int]:
-        # A page that comes back has all the checks of its photos still before it.
+        # A regained page must still pass the photo checks, so it counts at the build's pass rate.
         is_early = _PAGE_REASONS.issuperset(advice.change.reasons)
         share = (groups.kept + 1) / (groups.found + 1) if is_early else 1
         return share * advice.groups, advice.photos + advice.pairs
@@ -55,6 +56,6 @@ def advice_on(manifest: Manifest) -> list[Advice]:
 
 
 def _lacks_photos(manifest: Manifest) -> bool:
-    """Then a small listing or a page that came back would only be dropped for its photos."""
+    """Whether the crawl has almost none of the wanted photos, so that only fetching can help."""
     missing = sum(tally.dropped.get(Drop.NOT_IN_CRAWL, 0) for tally in manifest.counts.values())
     return manifest.images_in_crawl < _STRAY_IMAGES * missing

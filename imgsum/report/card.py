@@ -47,7 +47,7 @@ def type_name(kind: pa.DataType) -> str:
 
 def _header(overview: Overview) -> dict[str, Any]:
     digits = len(str(sum(shard.rows for shard in overview.manifest.shards)))
-    # With no config, the loader would take pages/ and audit/ for the data.
+    # Without any config, Hugging Face's loader would take pages/ and audit/ for the data.
     tables: dict[TableName, dict[str, int]] = overview.rows or {"groups": {"train": 0}}
     header: dict[str, Any] = {
         "pretty_name": overview.name,
@@ -69,7 +69,7 @@ def _config(overview: Overview, table: TableName, splits: list[str]) -> dict[str
     content = digest([shard.sha256 for shard in overview.manifest.shards if shard.table == table])
     return {
         "config_name": table,
-        # The loader's cache goes by this header, not by the files, so it must change with them.
+        # The loader caches by this header, so the header must change when the files do.
         "description": f"{ABOUT[table]}. Content {content}.",
         "data_files": [{"split": s, "path": overview.pattern(table, s)} for s in splits],
     }
@@ -104,5 +104,5 @@ def _dtype(kind: pa.DataType) -> str:
 
 
 def _plain(text: str) -> str:
-    """As Markdown that shows exactly this text, on one line."""
+    """Escapes text so that Markdown shows it exactly, on one line."""
     return re.sub(r"([\\`*_\[\]<>|&#~$])", r"\\\1", harmless(" ".join(text.split())))

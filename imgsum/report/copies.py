@@ -1,7 +1,8 @@
 """Finds training photos that are resized copies of held-out ones.
 
-The pixels decide, by the fingerprint that a build uses. Without them there are only embeddings,
-which miss most copies, since two goods on white are often closer than a photo and its copy.
+Photos are compared by the same fingerprint as in a build. A dataset without pixels is compared by
+embeddings, which miss most copies: the limit must be strict, since two goods on white are often
+closer than a photo and its copy.
 """
 
 import heapq
@@ -38,7 +39,7 @@ class Copy(NamedTuple):
 
 
 class Copies:
-    """Holds at most `most` held-out photos, which must all come before any training photo."""
+    """Compares training photos with up to `most` held-out ones, which `see` must be given first."""
 
     def __init__(self, most: int, by_pixels: bool) -> None:
         self.by_pixels = by_pixels

@@ -30,7 +30,7 @@ def _count(value: float) -> str:
 
 
 def _rounded(value: float) -> str:
-    """To three digits, since more would claim too much."""
+    """Rounds to three significant digits, since an estimate is no more exact than that."""
     value = float(f"{value:.3g}")
     return f"{value:,.0f}" if value >= 100 else f"{value:.4f}".rstrip("0").rstrip(".")
 

@@ -21,7 +21,8 @@ _UNSHOWN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def within(room: int, items: Iterable[Markup]) -> list[Markup]:
-    """The first that fit in so many bytes. Each is whole, since half a group cannot be judged."""
+    """The first items that fit in `room` bytes. None is cut, since half a group cannot be
+    judged."""
     taken = []
     for item in items:
         room -= len(item.encode(errors="replace"))
@@ -36,7 +37,7 @@ def clip(text: str, most: int = MAX_CHARS) -> str:
 
 
 def pieces(example: Example) -> Iterator[tuple[str, str | None]]:
-    """The title or alt text in runs, each with why it was removed, or None."""
+    """Splits the title or alt text into pieces, each with why it was removed, or None if kept."""
     text, place = clip(example.source), 0
     for removal in sorted(example.removed, key=lambda removal: removal.start):
         start = max(place, removal.start)
@@ -55,8 +56,8 @@ def is_linkable(url: str | None) -> bool:
     return bool(url and url.startswith(("http://", "https://")) and len(url) <= _MAX_LINK_CHARS)
 
 
-def own_columns(stored: str | None) -> list[str]:
-    """The columns that users' steps added, each as "name = value"."""
+def added_columns(stored: str | None) -> list[str]:
+    """The columns that steps added, each as "name = value"."""
     columns = list(json.loads(stored or "{}").items())[:_COLUMNS_SHOWN]
     return [clip(f"{name} = {_short(value)}", 60) for name, value in columns]
 

@@ -1,4 +1,4 @@
-"""A trace in words: each decision about a page or a photo, with the values behind it."""
+"""Formats a `Trace` for `imgsum explain`: each decision about a page or photo, with its values."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -187,7 +187,7 @@ def _dropped_by(trace: Trace, row: Dropped, threshold: Threshold | None) -> str:
 
 
 def _added(trace: Trace, row: Row, place: int | None = None) -> str:
-    """The columns of users' steps: of a pair, of a group, or of the group's photo at `place`."""
+    """The added columns of a pair, of a group, or of the group's photo at `place`."""
     shown = {
         column.name: row[column.name]
         for column in trace.manifest.added_columns

@@ -62,7 +62,7 @@ def _split_lines(manifest: Manifest) -> list[str]:
 
 
 def _advice_lines(manifest: Manifest) -> list[str]:
-    """The first, and also conversion: it loosens no check, and is easy to miss."""
+    """The best advice, and also --convert-images, which loosens no check and is easy to miss."""
     ranked = enumerate(advice_on(manifest))
     return [a.sentence for n, a in ranked if n == 0 or (a.change.name == "convert" and a.groups)]
 

@@ -28,7 +28,7 @@ _SPDX_BY_HUB_ID: dict[str, str | None] = {
     "odc-by": "ODC-By-1.0",
     "pddl": "PDDL-1.0",
 }
-# Applied in order, these bring a licence's full name, or its page's address, to its id.
+# Applied in order, these reduce a licence's full name or URL to its id.
 _SPELLINGS = {
     r"^https?://(www\.)?|/(legalcode|deed)[\w.-]*$|\.(html|txt|php)$": "",
     r"apache\.org/licenses": "apache",
@@ -49,7 +49,7 @@ _SPELLINGS = {
 
 
 def card_license(typed: str) -> dict[str, str]:
-    """The Hub refuses a card with an id that it does not know, or a name with other characters."""
+    """The card's licence fields. The Hub refuses unknown ids, and names with other characters."""
     if (known := _hub_id(typed)) and known != "other":
         return {"license": known}
     if link := web_url(typed):
@@ -72,7 +72,7 @@ def croissant_license(typed: str) -> str | dict[str, Any] | None:
 
 
 def web_url(typed: str) -> str | None:
-    """Escaped, and without a user name or password. None if the text is no web address."""
+    """The URL, escaped and without a user name or password. None if the text is not a web URL."""
     if not re.fullmatch(r"https?://\S+", typed.strip(), re.IGNORECASE):
         return None
     try:
@@ -84,7 +84,8 @@ def web_url(typed: str) -> str | None:
 
 
 def _hub_id(typed: str) -> str | None:
-    """A name without its version, such as "CC BY", is not guessed at."""
+    """The Hub's id for a licence, or None. A name without a version, such as "CC BY", gives
+    None."""
     spellings = {
         _plain(name): hub_id
         for hub_id, spdx in _SPDX_BY_HUB_ID.items()

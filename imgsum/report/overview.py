@@ -94,7 +94,7 @@ class Overview:
 
     @property
     def indexed_crawls(self) -> list[str]:
-        """Those of which only the pages that their URL index chose were read."""
+        """The crawls that were read through their URL index, and not in whole files."""
         return [name.partition(":")[2] for name in self.manifest.inputs if is_crawl(name)]
 
     @property
@@ -103,15 +103,16 @@ class Overview:
 
     @property
     def input_names(self) -> list[str]:
-        """Of the first few, without their folders, which are the builder's own business."""
+        """The names of the first few input files. Their folders are left out, as they are
+        private."""
         return [files.name_of(path) for path in self.input_files[:_INPUTS_NAMED]]
 
     @property
     def changed_settings(self) -> list[str]:
-        """As lines of a TOML file."""
+        """The settings that differ from the defaults, as lines of a TOML file."""
         defaults = dict(_flat(recipe.Settings().model_dump(mode="json")))
         chosen = dict(_flat(self.manifest.settings))
-        # Redaction hides some changed values, and shortens some that are the defaults.
+        # A value is listed only if it differs from the default both before and after redaction.
         return [
             f"{name} = {json.dumps(shown)}"
             for name, shown in _flat(redacted_settings(self.manifest.settings))

@@ -1,4 +1,4 @@
-"""report.html: one file that needs nothing else and may load nothing else."""
+"""report.html: a self-contained page, whose content security policy forbids loading anything."""
 
 import base64
 import hashlib
@@ -21,7 +21,7 @@ from imgsum.transforms.survey.findings import Example
 from imgsum.transforms.survey.statistics import HISTOGRAMS, table_one
 
 _ADVICE_SHOWN = 3
-# The bytes of each part. They keep a report under 10 MB, whatever its photos and texts hold.
+# The bytes allowed to each part of the page, which keep any report under 10 MB.
 _KEPT_ROOM = {Kind.GROUP: 5_300_000, Kind.PAIR: 600_000}
 _UNGROUNDED_ROOM = {Kind.GROUP: 1_800_000, Kind.PAIR: 400_000}
 _OTHER_REJECTS_ROOM = 1_400_000
@@ -81,7 +81,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "n": "{:,}".format,
         "clip": examples.clip,
-        "own_columns": examples.own_columns,
+        "added_columns": examples.added_columns,
         "share": _share,
         "site": site_of,
     }
@@ -91,7 +91,7 @@ def _environment() -> Environment:
 
 
 def _share(part: int, whole: int) -> str:
-    """Never 0% of something or 100% of less than all."""
+    """Formats a percentage, never rounding a small share to 0% or a large one to 100%."""
     percent = 100 * part / whole if whole else 0
     if 0 < percent < 0.1 or 99.9 < percent < 100:
         return "<0.1%" if percent < 1 else ">99.9%"

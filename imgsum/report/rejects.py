@@ -58,7 +58,7 @@ def rejects_of(
 def _notes_by_cause(
     reason: str, count: int, settings: Mapping[str, Any], findings: Findings
 ) -> Iterator[str]:
-    """For the reasons that have several causes, each with its own remedy."""
+    """Splits the count of a reason that has several causes, since each has its own remedy."""
     if reason == Drop.TOO_FEW_IMAGES:
         causes = [
             f"{groups:,} lost photos mostly as {cause}"

@@ -34,15 +34,16 @@ class Trace:
     keys: frozenset[str]
     """The `url_key`s that were asked about."""
     captures: list[Page] = field(default_factory=list)
-    """Of the page with that URL."""
+    """The captures of the page with that URL."""
     showing: list[Page] = field(default_factory=list)
     """The pages that show a photo with that URL."""
     pages_left_out: int = 0
     dropped: list[Dropped] = field(default_factory=list)
     kept: list[tuple[Shard, Row]] = field(default_factory=list)
-    """The last two hold the rows of all those pages, and dropped records with that URL."""
+    """`dropped` and `kept` hold the rows of all those pages, and any dropped record with the
+    URL."""
     unnamed: list[Dropped] = field(default_factory=list)
-    """What an export has dropped with that URL, of which its audit has only a hash."""
+    """An export's audit rows for the URL. They hold only its hash, so they are found separately."""
     removed: str | None = None
     """The URL, if a block list has removed it."""
 
@@ -79,7 +80,7 @@ def trace(root: str, typed: str) -> Trace:
 
 
 def _find_pages(root: str, found: Trace) -> str | None:
-    """Gives a known URL that is spelled almost the same, if there is one."""
+    """Adds the matching pages to `found`. Returns a known URL that is spelled almost the same."""
     loose, alike = {_loosely(key) for key in found.keys}, None
     hosts = _Hosts(without_www(host_of(key)) for key in found.keys)
     for batch in _batches(root, found.manifest, "pages"):
@@ -112,7 +113,7 @@ def _find_outcomes(root: str, found: Trace) -> None:
         for row in TypeAdapter(list[Dropped]).validate_python(rows) if rows else ():
             if row.page_url in pages or found.names([row.url]):
                 found.dropped.append(row)
-    # A page that is no English shop has no rows, and the shards are the most expensive to read.
+    # Shards are slow to read, and only an English shop page can have rows in them.
     if any(page.is_usable_shop for page in (*found.captures, *found.showing)):
         for shard in found.manifest.shards:
             rows_of_shard = read_shard(
@@ -134,7 +135,7 @@ def page_url_of(row: Row) -> str:
 
 
 class _Hosts:
-    """A quick first look, which lets through every way to spell a URL on one of some hosts."""
+    """A fast prefilter that passes every spelling of a URL on one of `hosts`, and some others."""
 
     def __init__(self, hosts: Iterable[str]) -> None:
         odd_host = r"^[^/]*//[^/]*(%|[^\x00-\x7f])"

@@ -31,7 +31,7 @@ _READERS = 4
 class Check:
     name: str
     passed: str = ""
-    """What is known when there is no problem."""
+    """The message to show if there is no problem."""
     problems: int = 0
     listed: list[str] = field(default_factory=list)
 
@@ -53,7 +53,7 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
             stored = _photos_of(shard, row)
             _check_photos(shard, stored, shards)
             leaks.see(shard, row["site"], stored)
-            # A changed shard may hold anything in place of sizes and embeddings.
+            # A changed shard's sizes and embeddings cannot be trusted.
             copies.see(stored if present[shard] else [])
             photos += len(stored) if shard.table == "groups" else 0
     copies.finish()
@@ -168,7 +168,7 @@ def _check_tallies(manifest: Manifest, photos: int | None, check: Check) -> None
 
 
 def _check_tables(root: str, manifest: Manifest, sums: Check, counts: Check) -> None:
-    """A release may leave pages/ or audit/ out, but not a part of either."""
+    """Checks pages/ and audit/. Either may be absent as a whole, but no single file may be."""
     for folder in ("pages", "audit"):
         stored = files.listing(files.join(root, folder), suffix=".parquet")
         listed = {files.join(root, f.path): f for f in manifest.files if f.path.startswith(folder)}
@@ -183,7 +183,7 @@ def _check_tables(root: str, manifest: Manifest, sums: Check, counts: Check) -> 
 
 
 def _check_columns(root: str, manifest: Manifest, folder: str, check: Check) -> bool:
-    """Gives whether each file of pages/ or audit/ has all of them."""
+    """Whether each file of `folder` (pages/ or audit/) has all its columns."""
     before = check.problems
     for path in table_files(root, folder):
         try:
@@ -195,7 +195,7 @@ def _check_columns(root: str, manifest: Manifest, folder: str, check: Check) -> 
 
 
 def _count_pages(root: str, manifest: Manifest, check: Check) -> None:
-    """Format 1 has no checksums for pages/."""
+    """Checks pages/ by its row count, since format 1 has no checksums for it."""
     paths, rows = files.listing(files.join(root, "pages"), suffix=".parquet"), 0
     for path in paths:
         try:
@@ -208,7 +208,7 @@ def _count_pages(root: str, manifest: Manifest, check: Check) -> None:
 
 
 def _check_audit(root: str, manifest: Manifest, check: Check) -> bool:
-    """A release may leave audit/ out."""
+    """Compares audit/ with the manifest's counts. Returns False if the dataset has no audit/."""
     paths = table_paths(root, manifest, "audit")
     rows: Counter[tuple[str, str]] = Counter()
     for path in paths:

@@ -13,7 +13,7 @@ from imgsum.transforms.survey.findings import Findings
 
 
 def write_descriptions(root: str, folder: str, manifest: Manifest, findings: Findings) -> None:
-    """Into `folder`, for the dataset whose work is in `root`."""
+    """Writes them into `folder`. Thumbnails come from the work folder under `root`."""
     name = "".join(filter(str.isprintable, files.name_of(root))) or "dataset"
     overview = Overview(name, manifest, findings)
     pictures = partial(thumbnails, root) if overview.pixels else None

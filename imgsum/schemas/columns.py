@@ -9,7 +9,7 @@ from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.dataset import OutputSettings
 from imgsum.schemas.shards import TABLES, columns_of
 
-# The manifests of 0.1.0 and 0.2.0 name no columns. These are what each format version added.
+# The columns that each old format added, since manifests of 0.1.0 and 0.2.0 do not list them.
 _RELEASED = {
     1: {
         "groups": """id url site title summary images image_urls image_sha256s widths heights
@@ -31,7 +31,7 @@ _RELEASED = {
 
 
 def written_columns(output: OutputSettings, added: Sequence[AddedColumn]) -> dict[str, list[str]]:
-    """By table, for a dataset that is written today."""
+    """The column names of each table in a new dataset."""
     chat = output.format == "chat"
     return {
         **{name: list(columns_of(name, output.pixels, added, chat)) for name in TABLES.values()},
@@ -41,7 +41,7 @@ def written_columns(output: OutputSettings, added: Sequence[AddedColumn]) -> dic
 
 
 def stored_columns(manifest: Manifest, table: str) -> list[str]:
-    """Those that each file of a finished dataset's table must have."""
+    """The columns that each file of `table` must have in an existing dataset."""
     if manifest.columns:
         return manifest.columns.get(table, [])
     output = OutputSettings.model_validate(manifest.settings["output"])

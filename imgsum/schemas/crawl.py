@@ -9,16 +9,16 @@ class Part:
     """A unit of reading: the records of an archive that start in [start, end)."""
 
     path: str
-    """Without the password or signature of a URL."""
+    """The file's path, or its URL without password or signature."""
     stamp: str
-    """Changes when the file does."""
+    """A value that changes when the file does."""
     size: int = 0
     """Bytes in this part, or 0 when unknown."""
     start: int = 0
     end: int | None = None
     table: str = ""
-    """For pages that a URL index chose: the table that says where each is. `path` is then the
-    index's file, and `start` and `end` count the table's rows."""
+    """Set when the URL index chose the pages: the path of a table of their locations. `path` is
+    then the index's file, and `start` and `end` are row numbers in the table."""
     secret_url: str = field(default="", repr=False)
     """The URL to request, where that is not `path`. It is never written to a file."""
 
@@ -44,7 +44,7 @@ class Response:
     url: str
     content: Content
     ordinal: int
-    """Its place in its part: the same on every reading, whichever bodies are asked for."""
+    """The record's number within its part. It does not depend on which bodies are read."""
     offset: int | None
     date: str | None
     headers: list[tuple[str, str]]

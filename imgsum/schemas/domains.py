@@ -11,6 +11,6 @@ _TYPED = re.compile(
 
 def domain_name(typed: str) -> str | None:
     """The domain in "Shop.com", "*.shop.com" or "https://shop.com/", or None for anything else.
-    "www." goes, since a domain covers its subdomains."""
+    "www." is removed, since a domain covers its subdomains."""
     found = _TYPED.fullmatch(typed.strip())
     return (ada_url.idna_to_ascii(found[1]).decode() or None) if found else None

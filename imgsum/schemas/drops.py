@@ -15,8 +15,8 @@ class Kind(StrEnum):
 
 
 class Drop(StrEnum):
-    """The reasons that the rules in filters/, extract/, sources/ and fetch/ give. A reason is any
-    text: the step that drops for it declares its meaning, and need not add it here."""
+    """The built-in drop reasons. Each one's meaning is declared by a step in transforms/. A new
+    step can use any string as a reason, and need not add it here."""
 
     FILE_DAMAGED = "file_damaged"
     RECORD_UNREADABLE = "record_unreadable"

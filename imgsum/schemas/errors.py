@@ -19,5 +19,5 @@ class UsageError(ImgsumError, ValueError):
 
 
 def harmless(line: str) -> str:
-    """Web text or a file's name can neither start a new line nor command the terminal."""
+    """Escapes control characters, so that web text cannot add lines or control the terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)

@@ -26,5 +26,5 @@ class Estimate(BaseModel):
     unit: Literal["pages", "files"]
     sampled: int
     of: int
-    """For pages, this is itself estimated unless the whole index was read."""
+    """The size of the whole input. For pages it is an estimate, unless the whole index was read."""
     totals: dict[Quantity, Range]

@@ -25,12 +25,12 @@ class FetchRequest(Record):
     """If set, the URL is logged with this and `detail`, and not requested."""
     detail: str = ""
     was_refused: bool = False
-    """The page's shop refused it when last heard, which stands if the shop is gone."""
+    """The page's shop refused this use last time. That still applies if the shop is unreachable."""
 
     @property
     def key(self) -> str:
-        """Requests with one key go to one worker. A server's lanes stay together, and so share its
-        limits, unless it has very many."""
+        """Requests with the same key go to the same worker. A server's lanes share one key, so that
+        its limits are enforced in one place, unless it has more than `LANES_A_WORKER`."""
         return self.urls[0] if self.failure else f"{self.server} {self.lane // LANES_A_WORKER}"
 
 
@@ -41,7 +41,7 @@ class UseRule(Record):
     location: str
     """A pattern, as in robots.txt."""
     refusal: str | None
-    """Where and how it refuses; None if it permits."""
+    """The source and wording of the refusal, or None if the rule permits training."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class SiteRefusal(Record):
     rules: list[UseRule]
     """The first that matches decides."""
     crawl_rules: str = ""
-    """A robots.txt of the Allow and Disallow lines that hold for imgsum."""
+    """The Allow and Disallow lines that apply to imgsum, in robots.txt form."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class PhotoTask:
     """The photo is downloaded if the shop of any of these permits it."""
     sha256: str | None = None
     refused_pages: list[str] = field(default_factory=list)
-    """Those of `pages` that their shop refused when last heard."""
+    """The `pages` whose shop refused this use last time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +85,7 @@ class Lane:
     host: str
     photos: list[PhotoTask]
     interval: float
-    """The least seconds between two requests."""
+    """The minimum time between two requests, in seconds."""
     server: str = ""
 
 
@@ -93,7 +93,7 @@ class Lane:
 class HostLimits:
     lanes: int
     interval: float
-    """The least seconds between two requests of one lane."""
+    """The minimum time between two requests of one lane, in seconds."""
     cap: int
     """The most photos to fetch."""
 
@@ -135,7 +135,7 @@ class FetchOutcome(Record):
     failure: Drop | None = None
     detail: str = ""
     is_page: bool = False
-    """The row says only whether its site's rules permit the use of this URL, mostly a page's."""
+    """True if the URL, usually a page's, was only checked against its site's rules."""
     settings: str = ""
     """A digest of the settings that can cause this failure."""
     time: float = 0.0
@@ -143,7 +143,7 @@ class FetchOutcome(Record):
 
 @dataclass(frozen=True, slots=True)
 class Fetched:
-    """What became of a photo's candidates, and what its pages' shops said."""
+    """The downloads of a photo's candidate URLs, and the verdicts of its pages' shops."""
 
     downloads: list[Download]
     pages: list[FetchOutcome] = field(default_factory=list)

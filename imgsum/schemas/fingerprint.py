@@ -1,15 +1,17 @@
 """The layout of a photo's fingerprint, which stays much the same when the photo is resized.
 
 A fingerprint is one record, or two for a photo whose colour profile changes its look, and then a
-sketch for each record. A record is enough to find look-alikes, and a sketch tells them apart.
+sketch for each record. Records are enough to find similar photos. Sketches then tell true copies
+from those that are only similar.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-# Of the photo's cosine transform, in grey levels over `STEPS`. First come the lowest frequencies
-# of brightness and the mean colour, whole. The others are kept modulo 256: only differences
-# matter, and a large one that wraps around seldom looks small.
+# A record holds coefficients of the photo's cosine transform, in units of 1/`STEPS` of a grey
+# level. The coarse ones (the lowest frequencies of brightness, and the mean colour) are stored in
+# full. The fine ones are stored modulo 256, since only differences matter and a large difference
+# seldom wraps around to a small one.
 STEPS = 32
 COARSE_BRIGHTNESS, COARSE_COLOUR = 15, 2
 FINE_BRIGHTNESS, FINE_COLOUR = 76, 40
@@ -26,8 +28,8 @@ FINGERPRINT = np.dtype(
         ("details", "i1", DETAILS),  # sums of pixels with random signs, modulo 256
     ]
 )
-# Each sum is of a few scattered pixels of the photo's edges, with random signs, modulo 256. A
-# change in one place moves a few sums far, and compression moves all of them a little.
+# Each sum adds a few scattered pixels of the photo's edges, with random signs, modulo 256. A local
+# edit changes a few sums by a lot, while compression changes all of them a little.
 SKETCH = np.dtype([("spread", "<u2"), ("sums", "i1", SKETCH_SUMS)])
 
 
@@ -43,7 +45,7 @@ def records_of(fingerprint: bytes) -> NDArray[np.void]:
 
 
 def sketches_of(fingerprint: bytes) -> NDArray[np.void]:
-    """One for each record. Work of format 2 has none, and gets blank ones."""
+    """A sketch for each record. Fingerprints of format 2 have none, and get blank ones."""
     records = records_of(fingerprint)
     stored = fingerprint[records.nbytes :]
     return np.frombuffer(stored, SKETCH) if stored else np.zeros(len(records), SKETCH)

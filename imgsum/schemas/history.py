@@ -1,4 +1,4 @@
-"""A row of pages/_history/: what a later merge must know, under a hashed name."""
+"""A row of pages/_history/: a capture or opt-out that a later merge needs, by hashed name."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,14 +6,14 @@ from typing import Literal
 from imgsum.schemas.fetch import SiteRefusal
 from imgsum.schemas.record import Record
 
-# Parquet readers pass over a folder whose name starts so, and it goes wherever pages/ is copied.
+# Parquet readers skip folders that start with "_", yet this one is copied along with pages/.
 HISTORY_FOLDER = "pages/_history"
 
 
 @dataclass(frozen=True, slots=True)
 class Sighting(Record):
     of: Literal["capture", "url", "site"]
-    """A page's capture counts until there is a newer one. A URL's or a site's opt-out stays."""
+    """A page's capture applies until there is a newer one. A URL's or site's opt-out is final."""
     name: str
     date: str | None = None
     opted_out: bool = True

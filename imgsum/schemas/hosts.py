@@ -10,9 +10,9 @@ _WWW = re.compile(r"w{2,4}(?:-?\d+)?\.")
 
 
 def without_www(host: str) -> str:
-    """A lower-case host less www., www2., www-2., ww2. and the like, which all serve one site.
+    """A lower-case host without www., www2., www-2., ww2. and the like, which all serve one site.
 
-    A registered name stays whole: ww2.co.uk is a site of its own, and co.uk is everyone's.
+    A registered name stays whole: ww2.co.uk is a site of its own, while co.uk is a public suffix.
     """
     while (found := _WWW.match(host)) and host != registered_domain(host):
         host = host[found.end() :]
@@ -21,7 +21,8 @@ def without_www(host: str) -> str:
 
 @lru_cache(maxsize=4096)
 def registered_domain(host: str) -> str:
-    """Each x.myshopify.com is one. A host that has none, such as an address, is its own."""
+    """The domain under the public suffix, so each x.myshopify.com is its own. An IP address, or a
+    host without such a domain, is returned as it is."""
     if _IP_ADDRESS.fullmatch(host):
         return host
     return _suffixes().privatesuffix(host) or host

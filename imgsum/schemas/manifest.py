@@ -42,24 +42,24 @@ class TableFile:
     bytes: int
     sha256: str
     rows: int | None = None
-    """Formats 1 and 2 do not state it."""
+    """None in formats 1 and 2."""
 
 
 @dataclass(frozen=True, slots=True)
 class InputMark:
-    """What a later run knows an input by. All but the size are hashes, and empty if unknown."""
+    """Lets a later run recognise an input. All but the size are hashes, and empty if unknown."""
 
     place: str
     name: str
     size: int | None
     ends: str
-    """Of a local file's first and last bytes."""
+    """The hash of a local file's first and last bytes."""
     start: str
-    """Of the first bytes that an http(s) server gave."""
+    """The hash of the first bytes that an http(s) server gave."""
 
 
 class AddedColumn(BaseModel):
-    """A column of a user's step."""
+    """A column that a step adds to groups/ or alt_text/."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -79,10 +79,10 @@ class StepRecord(BaseModel):
     about: str
     settings: list[str] = []
     reasons: dict[str, str] = {}
-    """Each with its meaning."""
+    """Each drop reason with its meaning."""
     columns: list[str] = []
     own: Literal["page", "photo", "group", "pair"] | None = None
-    """For a user's step: what it looks at."""
+    """The kind of a custom step, or None for a built-in one."""
 
 
 class Manifest(BaseModel):
@@ -93,9 +93,9 @@ class Manifest(BaseModel):
     tool_version: str = ""
     command: Literal["scan", "build"] = "build"
     id: str = ""
-    """Names the dataset wherever it lies, and stays when it is made again in its folder."""
+    """Identifies the dataset. It stays the same when the folder is moved or built again."""
     fingerprint: str = ""
-    """Of the inputs, settings and models: a run with the same one has nothing to do."""
+    """A hash of the inputs, settings and models. A run with the same hash has nothing to do."""
     settings: dict[str, Any] = {}
     models: dict[str, dict[str, str]] = {}
     embedding: EmbeddingModel | None = None
@@ -111,7 +111,7 @@ class Manifest(BaseModel):
     splits_format: int | None = None
     """For an export that kept its dataset's splits: the format whose rules made them."""
     copies_sought: bool | None = None
-    """For an export: whether its splits were made with every photo's pixels at hand."""
+    """For an export: whether it had every photo's pixels, and so could search for copies."""
     damaged_inputs: list[str] = []
     """The files that could be read only in part."""
     format: Literal["parquet", "tfrecord", "webdataset", "chat"] = "parquet"
@@ -124,29 +124,30 @@ class Manifest(BaseModel):
     """The card, the report and the Croissant metadata. Formats 1 and 2 list none."""
     steps: list[StepRecord] = []
     photos_replaced: int = 0
-    """How often a user's step changed a photo."""
+    """How many times a custom step replaced a photo."""
     signals: list[str] = []
     """The opt-outs that were checked for every row."""
     removals: int = 0
     """How many entries removals.json holds."""
     added_columns: list[AddedColumn] = []
     columns: dict[str, list[str]] = {}
-    """By table: those that each of its files has. The manifests of 0.1.0 and 0.2.0 name none."""
+    """The column names of each table. Empty in the manifests of 0.1.0 and 0.2.0."""
     recoverable: dict[str, int] = {}
-    """By CHANGE/groups, /photos and /pairs: the most that a change of settings would bring back."""
+    """The most that each change of settings would bring back, as CHANGE/groups, /photos, /pairs."""
     estimate: Estimate | None = None
-    """For the whole input, after a run on a sample of it."""
+    """After a run on a sample: what the whole input would give and cost."""
 
     @field_validator("settings", "models", "inputs", "damaged_inputs")
     @classmethod
     def _without_credentials(cls, value: Any) -> Any:
-        """Also when a manifest is read, since those of formats 1 and 2 may hold some."""
+        """Also runs when a manifest is read, since formats 1 and 2 may hold credentials."""
         shown = recorded_values(value)
         return list(map(recorded_name, shown)) if isinstance(shown, list) else shown
 
     @property
     def identity(self) -> str:
-        """Formats 1 and 2 have no id. An id is the dataset's first fingerprint."""
+        """The dataset's id, which is its first fingerprint. Formats 1 and 2 have only the
+        latter."""
         return self.id or self.fingerprint
 
     @property
@@ -162,5 +163,5 @@ class Manifest(BaseModel):
         """Whether resized copies of held-out photos were taken out of training."""
         if self.copies_sought is not None:
             return self.copies_sought
-        # Format 1 looked for none. An export of format 2 that holds photos had all of them.
+        # Format 1 did not search for copies. A format 2 export did if it holds photos.
         return self.format_version > 1 and (not self.is_export or self.settings["output"]["pixels"])

@@ -47,13 +47,13 @@ class Page(Record):
     text: str | None = None
     """The start of a shop page's visible text, for a content classifier."""
     step_columns: str | None = None
-    """The columns that users' page steps added, as a JSON object."""
+    """The columns that custom page steps added, as a JSON object."""
     product_captions: list[str | None] | None = None
     alt_captions: list[str | None] | None = None
     """Parallel to `product_names` and `alt_images`, with None for a text that is dropped. Both are
     None unless `output.captions` is set."""
     possible_currencies: list[str] = field(default_factory=list)
-    """What the sign of the prices may stand for, or the one currency that the page states."""
+    """The currencies that the prices' sign may mean, or the one that the page states."""
 
     @property
     def is_usable_shop(self) -> bool:

@@ -1,4 +1,4 @@
-"""A base for the dataclasses that cross shuffles by the million."""
+"""The base class of the records that pass through shuffles in large numbers."""
 
 from typing import Any
 

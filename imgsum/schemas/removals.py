@@ -9,14 +9,15 @@ from imgsum.schemas.record import Record
 
 
 class Removal(BaseModel):
-    """What one entry of a block list was found to stand for."""
+    """What one entry of a block list has matched."""
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
     names: list[str] = []
-    """Of all that it matched, with the photos' copies and the listings' other URLs."""
+    """The hashed names of all that it matched, including photos' copies and listings' other
+    URLs."""
     fingerprints: list[bytes] = []
-    """Of the photos that it matched, to find copies that come later."""
+    """The fingerprints of the photos that it matched, to find copies in later runs."""
 
     def merged(self, other: Self) -> "Removal":
         return Removal(
@@ -28,12 +29,12 @@ class Removal(BaseModel):
 class Removals(BaseModel):
     format_version: int = 1
     entries: dict[str, Removal] = {}
-    """By the entry's hashed name."""
+    """Keyed by the entry's hashed name."""
 
 
 @dataclass(frozen=True, slots=True)
 class Match(Record):
-    """A name that an entry of a block list stands for."""
+    """A hashed name that an entry of a block list has matched."""
 
     entry: str
     name: str

@@ -12,7 +12,7 @@ from imgsum.schemas.vision import Grounding
 
 
 def merged_columns(before: str | None, added: str | None) -> str | None:
-    """Each is a JSON object, or None."""
+    """Merges two JSON objects of column values. Either may be None."""
     return (
         json.dumps(json.loads(before) | json.loads(added)) if before and added else before or added
     )
@@ -26,7 +26,7 @@ class Split(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Span(Record):
-    """Where some bytes lie: shuffles carry this, never the bytes."""
+    """The location of some bytes in a pack file. Shuffles carry this in place of the bytes."""
 
     pack: str
     """Relative to the output folder, so that the folder can be moved."""
@@ -48,11 +48,11 @@ class Photo(Record):
     labels: list[str] = field(default_factory=list)
     label_scores: list[float] = field(default_factory=list)
     original_sha256: str = ""
-    """Of the file as it was crawled, where that was since converted or changed."""
+    """The hash of the crawled file, if the photo has since been converted or changed."""
     fingerprint: bytes = b""
-    """For finding resized copies. Empty where the pixels are not at hand."""
+    """Used to find resized copies. Empty if the pixels are not available."""
     copy_of: str = ""
-    """The least hash among the copies of this photo, once they are known."""
+    """The smallest hash among the copies of this photo, once they are known."""
     name: str | None = None
     price: float | None = None
     caption: str | None = None
@@ -62,11 +62,11 @@ class Photo(Record):
     step_columns: str | None = None
     """The columns that steps added, as a JSON object."""
     unstripped_sha256: str = ""
-    """Of the JPEG before its metadata was rewritten, where that changed it."""
+    """The hash of the JPEG before its metadata was stripped, if that changed the file."""
 
     @property
     def unstripped(self) -> str:
-        """The hash under which formats 1 and 2 stored it, and annotations are still cached."""
+        """The hash before metadata was stripped. Formats 1 and 2 and annotation caches use it."""
         return self.unstripped_sha256 or self.sha256
 
     @property
@@ -85,7 +85,7 @@ class Photo(Record):
 
 @dataclass(frozen=True, slots=True)
 class Sample(Record):
-    """A pair is a sample with one photo."""
+    """A group, or a pair, which is a sample with one photo."""
 
     kind: Kind
     id: str
@@ -103,15 +103,15 @@ class Sample(Record):
     split: Split | None = None
     names: list[str | None] = field(default_factory=list)
     prices: list[float | None] = field(default_factory=list)
-    """Of a group's products. Both are parallel to `wanted`, and move to the photos."""
+    """The names and prices of a group's products, parallel to `wanted`, until photos are chosen."""
     currency: str | None = None
     date: str | None = None
     evidence: Evidence | None = None
-    """What the page says about itself, until the texts are cleaned and grounded."""
+    """What the page says about itself. It is cleared once the texts are cleaned."""
     step_columns: str | None = None
     """The columns that steps added, as a JSON object."""
     dataset: str = ""
-    """For a published row: its dataset's place among an export's inputs."""
+    """In an export: the number of the dataset that the row came from."""
 
     def is_published_with(self, other: "Sample") -> bool:
         """Whether one dataset holds both, and so has already judged them to be different."""
@@ -119,7 +119,8 @@ class Sample(Record):
 
     @property
     def image_urls(self) -> list[str]:
-        """A published row without pixels still wants its photos after it has lost them all."""
+        """The URLs of the chosen photos, or of the wanted ones before any is chosen. An exported
+        row never falls back on `wanted`, which still lists the photos that it has lost."""
         if self.photos or self.dataset:
             return [photo.url for photo in self.photos]
         return [urls[0] for urls in self.wanted]
@@ -135,7 +136,8 @@ class Sample(Record):
         return replace(self, step_columns=merged_columns(self.step_columns, json.dumps(values)))
 
     def drop(self, reason: str, detail: str = "", value: float | None = None) -> list[Dropped]:
-        """The audit rows for this sample, and for the photos that a group takes with it."""
+        """The audit rows for dropping this sample: one for it, and one for each photo of a
+        group."""
         urls = self.image_urls
         if self.kind is Kind.PAIR:
             return [Dropped(Kind.PAIR, urls[0], reason, detail, self.page_url, value)]
@@ -147,7 +149,7 @@ class Sample(Record):
     def drop_photo(
         self, url: str, reason: str, detail: str = "", value: float | None = None
     ) -> Dropped:
-        """The audit row for one photo. A pair goes with its photo."""
+        """The audit row for dropping one photo. For a pair, that drops the pair."""
         kind = Kind.PAIR if self.kind is Kind.PAIR else Kind.IMAGE
         return Dropped(kind, url, reason, detail, self.page_url, value)
 

@@ -8,13 +8,14 @@ from imgsum.schemas.record import Record
 
 @dataclass(frozen=True, slots=True)
 class Evidence(Record):
-    """What a page says about itself, which tells its names from its goods."""
+    """What a page says about itself, which helps to tell names from words for goods in its
+    texts."""
 
     host: str = ""
     site_names: list[str] = field(default_factory=list)
-    """From meta tags and structured data."""
+    """The site's names, from meta tags and structured data."""
     logos: list[str] = field(default_factory=list)
-    """The logo's text, sought where no site name is stated. It may also hold a slogan."""
+    """The logo's text, read only if no site name is stated. It may also hold a slogan."""
     brands: list[str] = field(default_factory=list)
     heading: str = ""
     breadcrumb: list[str] = field(default_factory=list)
@@ -23,11 +24,11 @@ class Evidence(Record):
     path: str = ""
     """The URL's path and query."""
     repeated: list[str] = field(default_factory=list)
-    """Parts of the page's texts that the site adds to many others, as letters and digits only."""
+    """Phrases of this page that the site repeats on many others, as letters and digits only."""
     common_words: list[str] = field(default_factory=list)
-    """Stems of the page's words that the site writes in lower case, where it uses capitals too."""
+    """Stems of the page's words that the site writes in lower case within capitalised text."""
     product_heads: list[str] | None = None
-    """Stems of the title's words that several products' names end in. None without such names."""
+    """Stems of the title's words that end several products' names. None if they have no names."""
     names_lead: bool = False
     """Whether most of the site's products start with a maker's or a line's name."""
 

@@ -1,3 +1,3 @@
-"""The release. No key depends on it: each step has a version of its own."""
+"""The release's version. No cache key depends on it, since each step has its own version."""
 
 VERSION = "0.2.0"

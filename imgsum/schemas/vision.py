@@ -41,13 +41,13 @@ class Grounding(Record):
 
     word: str | None
     photos: int
-    """How many of the photos it names."""
+    """The number of photos that match `word`."""
     needed: int
     method: str
     fits: list[float] = field(default_factory=list)
     """How well the text fits each photo, from 0 to 1. Empty without embeddings."""
     error: str | None = None
-    """What a rule raised, in place of a result."""
+    """The error that a rule raised, if there is no result."""
 
     @property
     def holds(self) -> bool:

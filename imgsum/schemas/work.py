@@ -28,7 +28,8 @@ class Capture(Record):
     truncated: bool = False
     failure: Failure | None = None
     record_key: str | None = None
-    """Once located for a wanted URL, whose key is then `key`: that of the record itself."""
+    """Set by `LocateImages`, which puts the wanted URL in `key`: the key of the record's own
+    URL."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +52,7 @@ class Alias(Record):
 
 @dataclass(frozen=True, slots=True)
 class Probe(Record):
-    """A wanted URL's photo, in a pack, or why there is none."""
+    """The result of reading a wanted URL's image: the photo's place in a pack, or the failure."""
 
     key: str
     sha256: str = ""
@@ -92,7 +93,7 @@ class PhotoAnnotation(Record):
     unsafe: float = 0.0
     error: str | None = None
     labelling: str = ""
-    """Names the vocabulary and prompts behind the labels and the score."""
+    """A hash of the vocabulary and prompts that gave the labels and the score."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +111,7 @@ class GroundingAnnotation(Record):
 
 @dataclass(frozen=True, slots=True)
 class StepAnnotation(Record):
-    """What a user's step made of a photo."""
+    """The result of a custom step, or of resizing, for one photo."""
 
     key: str
     reason: str | None = None

@@ -1,1 +1,1 @@
-"""What a worker does with one part of an archive, in a guarded process that never imports Beam."""
+"""What a worker does with one archive part or dataset file. Nothing here imports Beam."""

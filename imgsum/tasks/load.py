@@ -1,4 +1,4 @@
-"""A published dataset's files, back into units of work."""
+"""Reads a published dataset's files back into units of work, for an export."""
 
 import hashlib
 import json
@@ -50,15 +50,15 @@ _NO_PIXELS = Span("", 0, 0)
 @dataclass(frozen=True)
 class SourceFile:
     source: int
-    """Its dataset's place among the inputs."""
+    """The number of its dataset among the export's inputs."""
     folder: str
     path: str
     sha256: str | None
-    """Format 1 has none for pages/."""
+    """None for the files of pages/ in format 1."""
     shard: Shard | None = None
     has_pixels: bool = False
     keeps_fits: bool = True
-    """Not where another dataset's `fit` has a later meaning."""
+    """False if another dataset in the merge has a newer definition of `fit`."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Loading:
     root: str
     block: str | None
     conditions: dict[str, str]
-    """By table."""
+    """The SQL condition that rows must meet, by table."""
     added: Sequence[AddedColumn]
     needs_pixels: bool
     finds_copies: bool
@@ -108,7 +108,7 @@ def _load_history(_: Loading, file: SourceFile, unit: UnitWriter) -> None:
 
 
 def _load_audit(_: Loading, file: SourceFile, unit: UnitWriter) -> None:
-    """Formats 1 and 2 have no history, and tell of a photo's opt-out only here."""
+    """Reads photos' opt-outs from audit/, since formats 1 and 2 have no history table."""
     for row in read_table(files.join(file.folder, file.path), Dropped):
         if row.reason == Drop.OPTED_OUT and row.kind in (Kind.IMAGE, Kind.PAIR):
             for sighting in photo_sightings(row.url):
@@ -116,7 +116,7 @@ def _load_audit(_: Loading, file: SourceFile, unit: UnitWriter) -> None:
 
 
 def photo_sightings(url: str) -> list[Sighting]:
-    """For a photo's opt-out: under its URL, and under what its other sizes' URLs have in common."""
+    """Records a photo's opt-out under its URL, and under a key that its other sizes share."""
     any_size = hashed("sizes", photo_identity(url_key(public_url(url))))
     return [Sighting("url", name_of(url)), Sighting("url", any_size)]
 
@@ -133,7 +133,7 @@ def _load_shard(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
         sample = _sample(row, file, loading, unit.pack if is_kept else None)
         unit.counts[f"found/{sample.kind}"] += 1
         unit.counts["found/image"] += len(sample.photos) if sample.kind is Kind.GROUP else 0
-        # A row that goes for another reason may still tell which photo an entry means.
+        # Even a row that the condition drops can show which photo a blocked URL holds.
         for probe in as_probes(sample) if loading.block else ():
             unit.add(PROBES, probe)
         if is_kept:
@@ -147,7 +147,8 @@ _LOADERS = {"pages": _load_pages, HISTORY_FOLDER: _load_history, "audit": _load_
 
 
 def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | None) -> Sample:
-    """The reverse of `row_of`. Without a `pack`, it is only for the audit."""
+    """The reverse of `row_of`. Without a `pack` no bytes are stored, which is enough for the
+    audit."""
     is_group, block = "summary" in row, loading.block_list
     row = {name: _redacted(name, value, block) for name, value in row.items()}
     row |= {} if file.keeps_fits else {"fits" if is_group else "fit": None}
@@ -158,14 +159,16 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
     def photo_at(place: int) -> Photo:
         values = {n: row[n][place] if is_group and row[n] is not None else row[n] for n in names}
         fields = {field: values.get(name or "") for field, name in stored.items()}
-        own = {name: values[name] for name in of_photos if values[name] is not None}
+        added = {name: values[name] for name in of_photos if values[name] is not None}
         photo = _photo(fields, f"{file.folder}/{file.path}", loading, pack)
-        return replace(photo, step_columns=json.dumps(own) if own else None)
+        return replace(photo, step_columns=json.dumps(added) if added else None)
 
     photos = [photo_at(place) for place in range(len(row["image_urls"]) if is_group else 1)]
-    own = {c.name: row[c.name] for c in loading.added if c.of != "photo" and c.name in row}
+    added = {c.name: row[c.name] for c in loading.added if c.of != "photo" and c.name in row}
     # A list that the source lacks stays null, and does not become a list of nulls.
-    own |= {name: None for name in names if is_group and row[name] is None and "sha256" not in name}
+    added |= {
+        name: None for name in names if is_group and row[name] is None and "sha256" not in name
+    }
     return Sample(
         Kind.GROUP if is_group else Kind.PAIR,
         f"{file.source}/{row['id']}",
@@ -180,7 +183,7 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
         currency=row.get("currency"),
         date=row["date"],
         dataset=str(file.source),
-        step_columns=json.dumps(own) if own else None,
+        step_columns=json.dumps(added) if added else None,
     )
 
 

@@ -1,4 +1,4 @@
-"""Imported by a child that starts before its work: it does now what its first page would."""
+"""Imported by a scanning process as it starts, so that its first page is not slowed by setup."""
 
 import pyarrow as pa
 
@@ -6,4 +6,4 @@ import imgsum.tasks.probe  # noqa: F401
 from imgsum.extract.html.patterns import compile_all
 
 compile_all()
-pa.array([0])  # Its first call imports pandas.
+pa.array([0])  # The first call imports pandas.

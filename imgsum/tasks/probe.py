@@ -25,7 +25,8 @@ PROBE_VERSION = 4
 PROBE_SETTINGS = ("input.max_body_bytes", "records", "images")
 PROBE_FOLDER = "work/probe"
 
-# A part, and for each wanted URL: its record's ordinal and URL key, and its own key.
+# A part, and for each wanted image: its record's ordinal, the record's URL key, and the wanted
+# URL's key, which differs after a redirect.
 Task = tuple[Part, list[tuple[int, str, str]]]
 
 

@@ -1,4 +1,4 @@
-"""A part of an archive to pages, and to an index of where the images are."""
+"""Scans one part of an archive: reads its pages, and indexes where its images are."""
 
 import time
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ from imgsum.storage.work_tables import (
     VISITS,
 )
 
-# Raise it with any change to what a scan gives. That discards every stored scan.
+# Raise this whenever a scan's output changes. Every stored scan is then made again.
 SCAN_VERSION = 4
 SCAN_SETTINGS = ("input.max_body_bytes", "records", "pages", "sites.domains", "output.other_pages")
 SCANS = "work/scan"
@@ -42,11 +42,13 @@ def scan_folder(settings: Settings) -> str:
 
 
 def part_id(part: Part) -> str:
-    return digest(replace(part.public, table=""))[:16]  # the table moves with the output folder
+    # `table` is left out, since that path changes when the output folder is moved.
+    return digest(replace(part.public, table=""))[:16]
 
 
 def page_prefix(part: Part) -> str:
-    """Of its pages' ids. Where the index's pages are cut into parts depends on earlier runs."""
+    """The prefix of the ids of a part's pages. For pages from the URL index it ignores the part's
+    bounds, which depend on earlier runs."""
     return digest(part.path, part.stamp)[:16] if part.table else part_id(part)
 
 
@@ -85,7 +87,8 @@ def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> Non
         unit.counts["kept/record"] += 1
         for table, entry in entries:
             unit.add(table, entry)
-        if not part.size and record.offset:  # near enough, for a file that is known only by name
+        # The last record's offset stands in for the size of a file whose size is unknown.
+        if not part.size and record.offset:
             unit.counts["bytes"] = record.offset
         if record.content is Content.PAGE:
             page = replace(

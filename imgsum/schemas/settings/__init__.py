@@ -1,4 +1,4 @@
-"""The settings that several steps share. recipe.py adds the sections that steps have alone."""
+"""The settings that several steps share. recipe.py adds the steps' own sections."""
 
 from typing import Annotated, Self
 
@@ -23,13 +23,13 @@ from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 
 class Settings(Section):
     strict: bool = False
-    """The paper's strict reading: a failing image drops its group; a word must match a label."""
+    """Follow the paper strictly: a failing image drops its group; a word must match a label."""
     block: Annotated[str, Field(min_length=1)] | None = None
-    """A file of domains, URLs and image SHA-256s to keep out for good, one a line."""
+    """A file of domains, URLs and image SHA-256s to remove permanently, one per line."""
     unblock: Annotated[str, Field(min_length=1)] | None = None
-    """A file of earlier block-list entries that the dataset is to forget."""
+    """A file of entries to take off the dataset's block list."""
     steps: list[str] = []
-    """Steps of your own, each as `package.module:name`."""
+    """Custom steps, each as `package.module:name`."""
     input: InputSettings = InputSettings()
     records: RecordLimits = RecordLimits()
     sites: SiteSettings = SiteSettings()

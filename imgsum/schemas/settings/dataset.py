@@ -27,14 +27,14 @@ class SiteSettings(Section):
     domains: list[Site] = []
     """Use only pages on these domains and their subdomains. Empty means all."""
     max_groups: PositiveInt | None = None
-    """The most groups from one site."""
+    """The most groups kept from one site."""
 
 
 class GroupSettings(Section):
     min_images: PositiveInt = 5
     """A group with fewer usable photos is dropped."""
     max_images: PositiveInt = 64
-    """A group keeps this many photos, the first in page order."""
+    """The most photos kept in a group. The first in page order are kept."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -47,15 +47,15 @@ class OutputSettings(Section):
     format: Literal["parquet", "tfrecord", "webdataset", "chat"] = "parquet"
     """The format of the shards. `chat` is Parquet with `messages`, for vision-language trainers."""
     prompt: Annotated[str, Field(min_length=1)] = "Describe these products in a few words."
-    """What the user asks of a group's photos, in the chat format."""
+    """The user's prompt for a group, in the chat format."""
     pair_prompt: Annotated[str, Field(min_length=1)] = "Describe this product."
-    """What the user asks of a pair's photo, in the chat format."""
+    """The user's prompt for a pair, in the chat format."""
     pixels: bool = True
     """False leaves the JPEG bytes out: URLs, hashes, text and embeddings remain."""
     shard_megabytes: PositiveFloat = 256.0
-    """The size that shards aim at."""
+    """The target size of a shard."""
     other_pages: bool = True
-    """False keeps only counts of the pages that are no English shops."""
+    """False leaves pages that are not English shops out of pages/, and only counts them."""
     captions: bool = False
     """Whether pages/ also holds the caption of every product name and alt text."""
 

@@ -43,7 +43,7 @@ class HostSettings(Section):
     rate: Rate | None = None
     """Replaces `fetch.rate` for this domain's hosts."""
     cap: NonNegativeInt | None = None
-    """Replaces `fetch.cap` for this domain's hosts; 0 leaves them alone."""
+    """Replaces `fetch.cap` for this domain's hosts; 0 fetches nothing from them."""
 
 
 class FetchSettings(Section):
@@ -66,7 +66,7 @@ class FetchSettings(Section):
     hosts: dict[Annotated[str, AfterValidator(_domain)], HostSettings] = {}
     """Other `lanes`, `rate` and `cap` for each host in a domain, or for an address."""
     deadline: Seconds = 30.0
-    """Seconds that a download may take in all, redirects included and polite waits not."""
+    """Seconds that a download may take, counting redirects but not waits for a rate limit."""
     max_bytes: Annotated[int, Field(ge=1024, le=1024 * MB)] = 16 * MB
     """The largest download, as sent and once decompressed."""
     max_redirects: Annotated[int, Field(ge=0, le=20)] = 5
@@ -74,14 +74,15 @@ class FetchSettings(Section):
     retries: Annotated[int, Field(ge=0, le=10)] = 2
     """Further attempts after a 429, a 430, a server error or a broken connection."""
     backoff: Annotated[NonNegativeFloat, Field(le=3600)] = 1.0
-    """Seconds that a host is left alone before the first of them, unless it names a longer time."""
+    """Seconds to wait before the first retry, unless the host asks for longer."""
     max_wait: Seconds = 60.0
-    """The longest Retry-After or Crawl-delay that a URL waits out; past it, the host is put off."""
+    """The longest Retry-After or Crawl-delay to wait for. A host that asks for more is
+    postponed."""
     linger: Annotated[NonNegativeFloat, Field(le=86_400)] = 180.0
-    """Seconds that a worker with nothing else to do waits to come back to a host it has put off."""
+    """Seconds that an idle worker waits in order to return to a postponed host."""
     patience: Seconds = 3600.0
-    """Seconds of such waits, in all, after which a host's other URLs are left for a retry."""
+    """Seconds of waiting for one host, in all, after which its URLs are left for a retry."""
     give_up_after: PositiveInt = 10
     """Failures or 403s in a row after which a host's other URLs fail without a request."""
     give_up_for: Seconds = 600.0
-    """Seconds until such a host is tried again."""
+    """Seconds until a host that reached `give_up_after` is tried again."""

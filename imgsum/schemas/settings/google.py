@@ -69,7 +69,7 @@ class GooglePrices(Section):
 
 class GoogleSettings(Section):
     categories: list[Annotated[str, AfterValidator(_category)]] = _TOPICS_OF_GOODS
-    """A shop page must be in or below one of these categories. If empty, none is classified."""
+    """A shop page must be in or below one of these categories. Empty turns the check off."""
     min_category: Share = 0.1
     """The confidence at which a page is in a category."""
     profanity: Share = 0.7
@@ -79,7 +79,7 @@ class GoogleSettings(Section):
     photo_side: Annotated[int, Field(ge=64, le=1600)] = 640
     """Photos are scaled down to this many pixels on their long side before they are sent."""
     max_dollars: NonNegativeFloat | None = None
-    """A step whose estimate would take a run's spending past this is refused."""
+    """A limit on a run's spending. A step whose estimate would exceed it is refused."""
     prices: GooglePrices = GooglePrices()
     texts_a_minute: PerMinute = 540.0
     """The most Natural Language requests a minute, from all workers together."""
@@ -90,7 +90,7 @@ class GoogleSettings(Section):
     retries: Annotated[int, Field(ge=0, le=20)] = 7
     """Further attempts after a transient error."""
     backoff: Annotated[float, Field(ge=0, le=3600)] = 1.0
-    """Seconds before the first of them. The wait doubles, up to 64 times this."""
+    """Seconds before the first retry. The wait doubles, up to 64 times this."""
     timeout: Annotated[float, Field(gt=0, le=3600)] = 60.0
     """Seconds that a request may take."""
     language_endpoint: Endpoint = "language.googleapis.com"

@@ -11,7 +11,7 @@ class ImageLimits(Section):
     min_side: NonNegativeInt = 100
     """Both sides must be longer than this many pixels."""
     max_aspect: Annotated[float, Field(ge=1)] = 3.0
-    """The long side over the short one, at most."""
+    """The largest allowed ratio of the long side to the short one."""
     max_pixels: PositiveInt = 50_000_000
     """A larger image is refused before it is decoded."""
     max_redirects: Annotated[int, Field(ge=1, le=20)] = 6

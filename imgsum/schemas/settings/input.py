@@ -17,7 +17,7 @@ class InputSettings(Section):
     max_pages: PositiveInt | None = None
     """With `index`, read only a seeded sample of this many pages, spread over sites."""
     seed: int = 0
-    """The seed of either sample."""
+    """The seed for `max_files` and `max_pages`."""
     commoncrawl_url: Annotated[str, Field(min_length=1)] = COMMON_CRAWL_URL
     """The URL, bucket or folder that holds Common Crawl's `crawl-data/` and `cc-index/`."""
     rate: Annotated[float, Field(ge=0.01)] = 8.0
@@ -29,9 +29,9 @@ class InputSettings(Section):
     max_body_bytes: Annotated[int, Field(ge=1024, le=1024 * MB)] = 32 * MB
     """The largest page or image that is read, as stored and once decoded."""
     retries: NonNegativeInt = 12
-    """Further attempts, in a row without progress, to read a file over HTTP."""
+    """The most retries in a row, without progress, when reading a file over HTTP."""
     backoff: Annotated[NonNegativeFloat, Field(le=3600)] = 1.0
-    """Seconds before the first of them. The wait doubles, up to 64 times this."""
+    """Seconds before the first retry. The wait doubles, up to 64 times this."""
     timeout: Seconds = 60.0
     """Seconds of silence after which a file's connection counts as broken."""
 

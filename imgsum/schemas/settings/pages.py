@@ -9,13 +9,13 @@ class PageSettings(Section):
     prefilter: bool = True
     """Reject a page without parsing it when its bytes show too few signs of a shop."""
     min_shopping: float = Field(default=2.0, ge=0, le=20)
-    """The points for signs of a shop at which a page counts as shopping."""
+    """The score that a page's signs of a shop must reach for it to count as shopping."""
     min_english: Share = 0.6
     """The share of a page's text that must be English."""
     min_listing: float = Field(default=4.0, ge=-20, le=20)
-    """The points for signs of a listing at which a page counts as multi-product."""
+    """The score that a page's signs of a listing must reach for it to count as multi-product."""
     min_cards: int = Field(default=2, ge=2, le=1000)
-    """The fewest product cards of a listing."""
+    """The fewest product cards that a listing must have."""
     max_products: int = Field(default=500, ge=1, le=10_000)
     """The most products recorded for a page; later ones are left out."""
     max_photo_urls: int = Field(default=24, ge=1, le=100)

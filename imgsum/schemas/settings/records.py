@@ -11,4 +11,4 @@ class RecordLimits(Section):
     max_memory_bytes: Annotated[int, Field(ge=64 * MB)] = 1280 * MB
     """The memory that reading one page or image may take, beyond what its process already holds."""
     max_cpu_seconds: Seconds = 20.0
-    """The CPU time that it may take. Waiting for a busy machine or the network does not count."""
+    """The CPU time that reading one page or image may take. Time spent waiting does not count."""

@@ -19,10 +19,10 @@ Day = Annotated[
 
 class ReleaseSettings(Section):
     license: Line | None = None
-    """The licence of your own part: an identifier such as `cc-by-4.0`, or a URL."""
+    """The licence of your work on the dataset: an identifier such as `cc-by-4.0`, or a URL."""
     creator: Line | None = None
     """The person or organization that releases the dataset."""
     url: Annotated[str, Field(pattern=r"^https?://\S+$", max_length=500)] | None = None
     """The dataset's home page."""
     date: Day | None = None
-    """The day of the release, as YYYY-MM-DD. An export takes its own day."""
+    """The day of the release, as YYYY-MM-DD. An export defaults to the day that it runs."""

@@ -32,7 +32,7 @@ class Section(BaseModel):
     @field_validator("*", mode="wrap")
     @classmethod
     def _unquoted_text(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        """Where a text is expected, takes a date, a time or a number that lacks its quotes."""
+        """Accepts an unquoted date, time or number where a string is expected."""
         try:
             return validate(value)
         except ValidationError as error:
@@ -41,7 +41,7 @@ class Section(BaseModel):
         return validate(_as_text(value))
 
     def values_of(self, keys: Iterable[str]) -> dict[str, Any]:
-        """By dotted key. A key may name a whole section."""
+        """The values of these dotted keys. A key may name a whole section."""
         return {key: attrgetter(key)(self) for key in keys}
 
 

@@ -12,7 +12,7 @@ MAX_TEXT_CHARS = 1000
 
 class SummarySettings(Section):
     method: Literal["evidence", "literal"] = "evidence"
-    """`literal` is the paper's method: the title less what the entity model finds."""
+    """`literal` is the paper's method: remove only the names that the entity model finds."""
     max_title_chars: int = Field(default=300, ge=20, le=MAX_TEXT_CHARS)
     """Words past this many characters of a title are left out."""
     min_entity_score: float = Field(default=0.5, ge=0, le=1)
@@ -27,7 +27,7 @@ class AltTextSettings(Section):
     enabled: bool = True
     """Whether to build pairs at all."""
     max_repeats: PositiveInt = 5
-    """The most photos that keep one alt text of a site. None does if they show more products."""
+    """The most photos of a site that keep the same alt text. If more products share it, none do."""
     max_chars: int = Field(default=300, ge=1, le=MAX_TEXT_CHARS)
     """A longer alt text is dropped."""
     min_words: PositiveInt = 1

@@ -15,7 +15,7 @@ class VisionSettings(Section):
     input_size: Annotated[int, Field(ge=32, le=1024)] = 128
     """The side, in pixels, that photos are scaled to, rounded down to whole patches."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
-    """`cpu`, `cuda` or `cuda:N`. `auto` takes CUDA where there is one."""
+    """`cpu`, `cuda` or `cuda:N`. `auto` uses CUDA if it is available."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
     """The model's arithmetic. `auto` takes the fastest that the device has."""
     batch_size: Annotated[int, Field(ge=1, le=1024)] = 8
