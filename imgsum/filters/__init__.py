@@ -1,1 +1,1 @@
-"""The recipe's rules: pure functions, record in, reason or None out."""
+"""The rules that keep or drop records, as pure functions that need no Beam."""

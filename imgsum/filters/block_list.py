@@ -14,9 +14,9 @@ from imgsum.schemas.removals import Match, Removal
 
 _SHA256 = re.compile(r"(?:sha256:)?([0-9a-f]{64})(?:\.jpg)?", re.IGNORECASE)
 _MARKED_COMMENT = re.compile(r"(?:^|\s)(?:#|//\s).*")
-# What a spreadsheet or a mail leaves around an entry.
+# Characters that a spreadsheet or an e-mail leaves around an entry.
 _EDGES = " \t\r\xa0\u200b\"',;<>"
-# A photo's name may hold spaces, and any URL commas. Nothing else does.
+# Matches one entry. Only a photo's URL may hold spaces, and only a URL's path may hold commas.
 _ENTRY = re.compile(
     r"[^\s,;/]+//?[^\t\"]*?\.(?:jpe?g|png|webp|avif|gif)(?:[?#][^\s\"]*)?(?![^\s,;\"])"
     r"|(?:https?://)?[^\s,;#/\"]+(?:/[^\s\"]*)?",
@@ -31,7 +31,7 @@ _ANOTHER_ENTRY = re.compile(
 
 
 class BlockList:
-    """It knows only hashes, so that it can stay with a dataset that must not name its entries."""
+    """Holds only hashes, so that it can be stored with a dataset that must not name its entries."""
 
     def __init__(self, entries: Mapping[str, Removal] | None = None) -> None:
         self.entries = dict(sorted((entries or {}).items()))
@@ -62,7 +62,7 @@ class BlockList:
         )
 
     def matches(self, url: str, *sha256s: str) -> Iterator[Match]:
-        """Each entry that stands for a page's or a photo's URL, or for one of a photo's hashes."""
+        """A `Match` for each entry that covers the URL or one of the photo hashes."""
         if self.entries:
             for name in (*photo_names(*sha256s), *(names_covering(url) if url else ())):
                 yield from (Match(entry, name) for entry in self._entries_by_name.get(name, ()))
@@ -87,8 +87,8 @@ def photo_names(*sha256s: str) -> list[str]:
 
 
 def parse_block_list(text: str, source: str) -> dict[str, int]:
-    """Each entry's hashed name, with its line. A line that is no entry is refused, since skipping
-    it would ignore a request."""
+    """Each entry's hashed name, with its line number. A line that cannot be parsed is an error,
+    since skipping it would ignore a removal request."""
     lines: dict[str, int] = {}
     for number, line in enumerate(text.split("\n"), 1):
         if line := _MARKED_COMMENT.sub("", line.strip(_EDGES)).strip(_EDGES):
@@ -102,7 +102,7 @@ def parse_block_list(text: str, source: str) -> dict[str, int]:
 
 
 def _name_of(line: str) -> str | None:
-    """Whatever follows the entry is a comment, unless it is a second entry."""
+    """The hashed name of a line's entry, or None if it has none or two. The rest is a comment."""
     found = _ENTRY.match(line)
     if not found or re.search(r"[\s,;]https?://", found[0]):
         return None

@@ -1,4 +1,4 @@
-"""Of several captures of one page, the newest decides."""
+"""When a page was captured several times, only the newest capture counts."""
 
 from collections.abc import Iterable
 
@@ -11,17 +11,17 @@ _TO_THE_SECOND = len("2026-01-01T00:00:00")
 
 
 def is_capture(page: Page) -> bool:
-    """A page outside the chosen domains was not read, and a removed one has left an empty row."""
+    """False for rows that say nothing about a page: one outside the chosen domains, or blocked."""
     return page.drop_reason not in (Drop.OTHER_DOMAIN, Drop.BLOCKED)
 
 
 def age_rank(visit: Visit) -> tuple[str, bool]:
-    """The highest decides. Of two captures in one second, that is one that opts out."""
+    """Orders captures, oldest first. Within one second, one that opts out counts as newer."""
     return (visit.date or "")[:_TO_THE_SECOND], visit.opted_out
 
 
 def refusal(date: str | None, newest: Visit) -> Failure | None:
-    """Why a capture of that date no longer counts. Captures of one second all do."""
+    """Why a capture from `date` is outdated by `newest`, or None. Ties within a second all stay."""
     if age_rank(newest) <= age_rank(Visit(newest.url, date, False)):
         return None
     reason = Drop.OPTED_OUT if newest.opted_out else Drop.SUPERSEDED
@@ -29,7 +29,7 @@ def refusal(date: str | None, newest: Visit) -> Failure | None:
 
 
 class NewestCaptures:
-    """Remembers only the pages that it starts with, however many others it is shown."""
+    """Finds the newest capture of each page in `of_interest`. Other pages take no memory."""
 
     def __init__(self, of_interest: Iterable[Visit]) -> None:
         self._newest: dict[str, Visit] = {}

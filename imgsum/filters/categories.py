@@ -1,5 +1,5 @@
-"""The rules that read a text classifier's scores. They apply after the cache, so that changing
-a threshold never pays for an answer again."""
+"""Rules that apply thresholds to a text classifier's scores. The scores are what is cached, so
+changing a threshold costs no new requests."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ def can_be_classified(page: Page) -> bool:
 
 
 def by_category(page: Page, facts: TextFacts, settings: GoogleSettings) -> Page:
-    """The same page, or one that gives neither a group nor pairs."""
+    """The page unchanged if it is in an accepted category, and otherwise marked as dropped."""
     if not can_be_classified(page):
         return _refused(page, None, Drop.TEXT_UNCHECKED, "it has no text to classify")
     if facts.error:

@@ -30,27 +30,29 @@ Indexes = NDArray[np.intp]
 _ALLOWED_LEVELS = np.array([0.55, 0.8])
 _ALLOWED_SHARE = np.array([0.042, 0.03])
 _MAX_ASPECT_CHANGE = 0.02
-# What saving a photo again with the same encoder does to `details`, at most. In a photo whose
-# short side is longer than this, more of that noise averages out.
+# The most that saving a photo again with the same encoder changes `details`. The limit shrinks for
+# a short side above `_NOISY_SIDE`, where more of the noise averages out.
 _MAX_DETAIL_NOISE, _NOISY_SIDE = 7, 256
 
 _MAX_PROBED = 3
 _PROBED_MARGIN = 0.1
-# In a bucket larger than this, a photo is compared only with its neighbours in a few orders.
+# In a larger bucket, the photos are sorted in several orders, and each is compared only with its
+# neighbours.
 _MAX_ALL_PAIRS = 200
 _ORDERS, _BITS, _NEIGHBOURS = 6, 16, 4
 
 
 def bucket_keys(fingerprint: bytes) -> list[str]:
-    """A photo whose pixels are not at hand has an empty fingerprint, and no keys."""
+    """The buckets in which to look for a photo's copies. An empty fingerprint has none."""
     records = records_of(fingerprint)
     return list(dict.fromkeys(key for record in records for key in _cells(record)))
 
 
 def _cells(record: np.void) -> list[str]:
-    """One to eight keys: the photo's cell in a grid, and the cells whose walls it nearly touches.
+    """One to eight bucket keys: the record's cell in a grid over its coarse coefficients, and the
+    neighbouring cells whose boundary it is close to.
 
-    The grid is finer for a photo of less contrast, or pale goods on white would all share a cell.
+    The grid is finer for low-contrast photos, or all pale goods on white would share a cell.
     """
     coarse, contrast = record["coarse"] / STEPS, record["contrast"][0] / STEPS
     shape = coarse[1:COARSE_BRIGHTNESS] / (0.45 + contrast / 18)
@@ -69,7 +71,7 @@ def _cells(record: np.void) -> list[str]:
 
 
 def same_photo(one: bytes, other: bytes) -> bool:
-    """A lenient test, which two products that were shot on one template also pass."""
+    """A lenient test for copies. Two products photographed in the same setup may also pass."""
     ones, others = records_of(one), records_of(other)
     return bool((record_distances(ones.repeat(len(others)), np.tile(others, len(ones))) <= 1).any())
 
@@ -80,25 +82,25 @@ def copies_among(
     """The indexes of each set of two or more copies. The cost is linear in a large bucket.
 
     A shop may picture many products with one template, changing only a word on the label. Such
-    photos differ less than a photo and its copy do. But they come from one site, at one size and
-    from one encoder, so nothing explains any difference in their details: they stay apart.
+    photos differ less than a photo and its copy do. So photos with the same site, size and encoder
+    are not copies if their details differ at all, since no resizing or compression explains that.
     """
     fingerprints = [without_sketches(fingerprint) for fingerprint in fingerprints]
     records = records_of(b"".join(fingerprints))
     count = len(fingerprints)
     photo_of = np.arange(count).repeat([len(f) // FINGERPRINT.itemsize for f in fingerprints])
     ones, others = _nearest_first(records, photo_of)
-    one_make = _have_one_make(records, ones, others)
+    same_source = _same_size_and_encoder(records, ones, others)
     details_differ = _details_differ(records, ones, others)
     ones, others = photo_of[ones], photo_of[others]
 
     site_ids = np.unique(sites, return_inverse=True)[1] if sites else np.arange(count)
     one_site = site_ids[ones] == site_ids[others]
-    apart = one_site & one_make & details_differ
+    apart = one_site & same_source & details_differ
     is_template = np.zeros(count, bool)
     is_template[ones[apart]] = is_template[others[apart]] = True
-    # At another size, nothing tells which of the site's products such a photo shows.
-    unsure = one_site & ~one_make & (is_template[ones] | is_template[others])
+    # A template photo at another size could show any of the site's products, so it is not joined.
+    unsure = one_site & ~same_source & (is_template[ones] | is_template[others])
 
     sets = _Sets(count)
     pairs = np.stack([ones, others], axis=1)
@@ -110,7 +112,7 @@ def copies_among(
 
 
 def _nearest_first(records: Records, photo_of: Indexes) -> tuple[Indexes, Indexes]:
-    """For each two photos that are near enough to be copies, their two nearest records."""
+    """The closest pair of records for every two photos that may be copies, nearest first."""
     found = [_near(records, *pairs) for pairs in _candidates(records)]
     ones, others, distances = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(distances, kind="stable")
@@ -126,8 +128,8 @@ def _candidates(records: Records) -> Iterator[tuple[Indexes, Indexes]]:
         ones, others = np.triu_indices(count, 1)
         yield ones, others
         return
-    # Each order sorts by which side of the median the photo is on, for some of the coefficients
-    # that vary most in this bucket. Copies seldom fall on two sides in every order.
+    # Each order sorts the photos by whether they are above the median on some of the coefficients
+    # that vary most in this bucket. Copies are neighbours in at least one order, as a rule.
     fine = records["fine"]
     sides = (fine > np.median(fine, axis=0))[:, np.argsort(-fine.std(axis=0), kind="stable")]
     for first in range(_ORDERS):
@@ -143,7 +145,7 @@ def _near(records: Records, ones: Indexes, others: Indexes) -> tuple[NDArray[Any
 
 
 def record_distances(ones: Records, others: Records) -> NDArray[np.float64]:
-    """As a share of what is allowed."""
+    """The distance between each pair of records, scaled so that copies are at most 1 apart."""
     coarse = np.square(ones["coarse"].astype(np.float32) - others["coarse"])
     fine = np.square((ones["fine"] - others["fine"]).astype(np.float32))
     brightness = coarse[:, :COARSE_BRIGHTNESS].sum(1) + fine[:, :FINE_BRIGHTNESS].sum(1)
@@ -155,8 +157,8 @@ def record_distances(ones: Records, others: Records) -> NDArray[np.float64]:
     return np.where(abs(scales[:, 0] - scales[:, 1]) <= _MAX_ASPECT_CHANGE, shares, np.inf)
 
 
-def _have_one_make(records: Records, ones: Indexes, others: Indexes) -> NDArray[np.bool_]:
-    """Whether they have one encoder and, but for rounding, one size."""
+def _same_size_and_encoder(records: Records, ones: Indexes, others: Indexes) -> NDArray[np.bool_]:
+    """Whether each pair has the same encoder and, within a pixel, the same size."""
     sizes, encoders = records["size"].astype(np.int32), records["encoder"]
     one_size = abs(sizes[ones] - sizes[others]).max(axis=1) <= 1
     return np.asarray(one_size & (encoders[ones] == encoders[others]))
@@ -169,7 +171,7 @@ def _details_differ(records: Records, ones: Indexes, others: Indexes) -> NDArray
 
 
 class _Sets:
-    """Union-find, in which some items may never come into one set."""
+    """Union-find, in which some pairs of items must never be in the same set."""
 
     def __init__(self, count: int) -> None:
         self._parents = list(range(count))

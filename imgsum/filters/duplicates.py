@@ -1,4 +1,4 @@
-"""When photos, or groups, are the same thing twice."""
+"""Finds the photos that repeat within a group, or that training shares with a held-out split."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -13,13 +13,15 @@ from imgsum.schemas.settings.dataset import GroupSettings
 
 # These are shuffled, and a plain tuple pickles several times as fast as a named one.
 Use = tuple[str, bytes, str, str, str]
-"""A photo's hash and fingerprint; the site and id of a sample with it; that row, if held out."""
+"""One use of a photo: (its hash, its fingerprint, the sample's site, the sample's id, a description
+of the sample if it is held out and otherwise "")."""
 Verdict = tuple[str, str, str]
-"""A photo's hash, the least hash among its copies, and a held-out row with one of them or ""."""
+"""(A photo's hash, the smallest hash among its copies, a held-out sample that has one or "")."""
 
 
 def uses_by_bucket(sample: Sample) -> Iterator[tuple[str, Use]]:
-    """A photo's own hash is a bucket too, since not every use of it need have a fingerprint."""
+    """Each use of the sample's photos, keyed by bucket. A photo's hash is a bucket too, since the
+    same file may appear elsewhere without a fingerprint."""
     is_held_out = sample.split is not Split.TRAIN
     row = f"{sample.split} {sample.kind} {sample.page_url}" if is_held_out else ""
     site = site_of(sample.page_url)
@@ -31,7 +33,7 @@ def uses_by_bucket(sample: Sample) -> Iterator[tuple[str, Use]]:
 
 
 def verdicts(bucket: Iterable[Use]) -> dict[str, Verdict]:
-    """By hash, for each of a bucket's photos that has a copy or is held out."""
+    """The verdict on each photo in the bucket that has a copy or is held out, by its hash."""
     photos: dict[str, tuple[str, bytes]] = {}
     held_out: dict[str, str] = {}
     for original, fingerprint, site, _, row in bucket:
@@ -52,8 +54,11 @@ def verdicts(bucket: Iterable[Use]) -> dict[str, Verdict]:
 def without_copies(
     sample: Sample, verdicts: Iterable[Verdict], limits: GroupSettings
 ) -> Iterator[Outcome]:
-    """Of copies within a group the largest stays, in the place of the first. A published group
-    has none left: its photos were told apart among all the look-alikes of its own crawl."""
+    """Drops a training sample's held-out photos, and keeps only the largest of copies in a group.
+
+    An exported group keeps its similar photos: its build already told them apart, with the whole
+    crawl to compare against.
+    """
     copy_of: dict[str, str] = {}
     held_out: dict[str, str] = {}
     for original, least, row in verdicts:

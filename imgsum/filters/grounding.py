@@ -30,43 +30,45 @@ from imgsum.schemas.work import Failure
 
 Embed = Callable[[Sequence[str]], Vector]
 
-# How many kinds of goods may fit better than a text, in multiples of `top_labels`.
+# A text matches a photo if few kinds of goods fit it better: fewer than `top_labels` times one of
+# these factors, or times 1 if none applies.
 _CLOSE = 5  # a summary that is close behind the best kind
 _CAPTION = 12
-_CONFIRMED = 30  # a summary that the photos' labels or the products' names bear out
+_CONFIRMED = 30  # a summary that the photos' labels or the products' names confirm
 
-# The model knows the listed kinds well, so one that trails the best is likely its wrong neighbour.
+# How far behind the best kind a "close" summary may be, in standard deviations. A summary that is
+# itself a listed kind gets less room: the model knows those well, so it is probably wrong.
 _CLOSE_GAP = 2.5
 _CLOSE_GAP_OF_KINDS = 1.5
 
 NO_GOODS = "no goods"
-"""The method of a text that was refused as a name, an ailment or an offer."""
+"""The `Grounding.method` of a text that reads as a name, an ailment or an offer."""
 
 
 class GroundingSettings(Section):
     top_labels: Annotated[int, Field(ge=1, le=LABELS_PER_PHOTO)] = 5
-    """A text names a photo when it ranks among this many labels. Other ranks are its multiples."""
+    """A text matches a photo if it ranks among this many labels. Looser tests use multiples."""
     min_photos: PositiveInt = 2
-    """How many photos of a group its summary must name."""
+    """How many photos of a group its summary must match."""
     min_share: Share = 0.2
-    """The share of a group's photos that the summary must name, where that is more."""
+    """The share of a group's photos that the summary must match, if that is over `min_photos`."""
     head_labels: Annotated[int, Field(ge=0, le=LABELS_PER_PHOTO)] = 2
     """With embeddings, "boots" matches "hiking boots" only among this many labels."""
     caption_words: Annotated[int, Field(ge=0, le=64)] = 2
-    """When no word matches a label, how many texts are embedded: the caption, then its goods."""
+    """If no word matches a label, how many texts to try: the caption, then its words for goods."""
     whole_captions: bool = True
     """Embed every kept caption, for its `fit`. If false, one that matches a label has no `fit`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """That a text describes some photos."""
+    """A text, and the photos that it claims to describe."""
 
     text: str
     photos: Sequence[PhotoFacts]
     is_caption: bool = False
     names: Sequence[str | None] = ()
-    """Of a group's products."""
+    """The names of a group's products."""
 
 
 def ground_summary(
@@ -95,10 +97,12 @@ def ground_all(
     settings: GroundingSettings,
     rivals: Rivals | None = None,
 ) -> list[Grounding]:
-    """Without `embed`, a word must match a label. Without `rivals`, it may also rank among them.
+    """Checks each claim. Without `embed`, a word of the text must match a photo's label. With
+    `embed` alone, a word may also score as high as the labels. With `rivals` too, the whole text is
+    ranked against known kinds of goods.
 
-    With both, whole texts are judged. A claim's result does not depend on the other claims, and
-    has an `error` if a rule raised on it. What `embed` raises is not caught.
+    A claim's result does not depend on the other claims, and has an `error` if a rule raised on it.
+    Errors from `embed` are not caught.
     """
     trials = [attempt(_Trial, claim, settings, embed is not None, rivals) for claim in claims]
     while embed and (
@@ -129,7 +133,8 @@ def ungrounded_detail(sample: Sample) -> str:
 
 
 class _Trial:
-    """One claim, by the cheapest test first. `wanted` holds the texts that the next test embeds."""
+    """Checks one claim, cheapest test first. `wanted` holds the texts that must be embedded for the
+    next call of `judge`, and is empty once `result` is final."""
 
     def __init__(
         self, claim: Claim, settings: GroundingSettings, can_embed: bool, rivals: Rivals | None
@@ -184,7 +189,7 @@ class _Trial:
         labelled = self._best(self._labelled, "label")
         if self._claim.is_caption and labelled.holds:
             return replace(labelled, fits=fits)
-        # The labels may be a user's own, for goods that no built-in list knows.
+        # A matching label counts as goods, since a user's labels may be in no built-in list.
         is_label = labelled.holds and form(labelled.word or "") in heads(text)
         if not (is_label or ends_in_goods(text) or rivals.reads_as_goods(vector)):
             return Grounding(None, 0, needed, NO_GOODS, fits)
@@ -206,13 +211,14 @@ class _Trial:
         return _CLOSE if rank < _CLOSE and self._ranking.gap(scores) < gap else 1
 
     def _names_agree(self, text: str) -> bool:
-        """Goods in their packets look like any packet, but their names say what they are."""
+        """Whether enough product names hold the text's goods. Packaged goods all look alike."""
         wanted = heads(text) & set(map(form, naming_words(text)))
         names = [set(map(form, content_words(name))) for name in self._claim.names if name]
         return sum(not wanted.isdisjoint(name) for name in names) >= self.result.needed
 
     def _parts(self) -> list[str]:
-        """A long text can fit poorly for its qualifiers alone."""
+        """Shorter texts to try next, since a long text may fit poorly only because of its
+        qualifiers."""
         text = self._claim.text
         if self._claim.is_caption:
             goods = list(filter(is_listed, self._words))

@@ -1,6 +1,6 @@
 """Hashes that stand for a site, a URL or a photo where a dataset must not name it.
 
-Datasets store them, so a change to what one is made from would make them forget their removals.
+Datasets store these hashes. Changing how one is computed would make them forget their removals.
 """
 
 import hashlib
@@ -13,12 +13,12 @@ from imgsum.filters.urls import host_of, parent_domains, schemeless_key, site_of
 
 PREFIX = "hash:"
 
-# Query parameters that say who came. In these patterns, "_" parts the words of a name.
+# Tracking parameters. In these patterns, "_" stands for any separator within a name.
 _TRACKING = re.compile(
     r"(?:(?:utm|mc|pk|mtm|ga|gad|hsa)_\w+|_(?:ga|gl|hs\w+|pos|psq|ss)|\w*braid|msclkid|igsh(?:id)?"
     r"|epik|spm|si|refer+er)=.*|ref=\D*"
 )
-# These say how a page or photo is shown, and not which one it is.
+# Parameters that say how a page or photo is shown, and not which one it is.
 _PRESENTATION = re.compile(
     r"(?:(?:\w*_|product|item|results?|list)s?)?(?:sort|order|per_?page|page_?size|limit)"
     r"_?(?:by|ing|order|dir|direction|way|field|option)?=.*"
@@ -26,7 +26,8 @@ _PRESENTATION = re.compile(
     r"|(?:w|h|width|height|wid|hei)=(?:[\d.]*(?:px)?|auto)|dir=(?:asc|desc)"
     r"|(?:view|mode|display|layout)=(?:all|grid|list)"
 )
-# These do so where the rest names a listing or a photo. Elsewhere they may be its id.
+# Paging and filter parameters. They are ignored only if the rest of the URL identifies the page or
+# photo, since otherwise one of them may be its id.
 _PAGING = re.compile(
     r"(?:p|pg|page_?(?:d|no|num|number)?|start|offset|sz|pos|show|v|q)=\d*|\w*filter\w*=.*"
 )
@@ -44,14 +45,14 @@ def hashed(kind: str, text: str) -> str:
 
 
 def name_of(url: str) -> str:
-    """Of one page or photo. A listing's other sortings are other pages."""
+    """The hashed name of a page or photo. Each sorting of a listing has its own name."""
     if _PHOTO_FILE.search(url.partition("?")[0]):
         return loose_name(url)
     return hashed("exact", schemeless_key(public_url(url)))
 
 
 def loose_name(url: str) -> str:
-    """Equal for a listing's sortings and pages, and for a URL however it is written down."""
+    """A hashed name that is the same for all of a listing's sortings, pages and URL spellings."""
     return hashed("url", "?".join(filter(None, plain_url(url))))
 
 
@@ -72,7 +73,8 @@ def names_covering(url: str) -> list[str]:
 
 
 def site_word(url: str) -> str:
-    """Of the word that a site goes by in a file's name: "ashandoak" for www.ash-and-oak.co.uk."""
+    """The hashed word for a site in a file's name: that of "ashandoak" for
+    www.ash-and-oak.co.uk."""
     return word_name(site_of(url).partition(".")[0])
 
 
@@ -98,7 +100,7 @@ def plain_url(url: str) -> tuple[str, str]:
 
 
 def without_tracking(url: str) -> str:
-    """Less its query, if that says only who came."""
+    """The URL without its query, if that holds only tracking parameters."""
     address, _, query = public_url(url).partition("#")[0].partition("?")
     return address if all(map(_TRACKING.fullmatch, _parameters(query.lower()))) else url
 

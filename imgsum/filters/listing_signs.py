@@ -10,7 +10,7 @@ from imgsum.schemas.settings.pages import PageSettings
 
 
 class Sign(StrEnum):
-    """Something that a page shows. Each is a key of `scores` in pages/."""
+    """Evidence about what kind of page this is. Each sign is a key of `scores` in pages/."""
 
     CART = auto()  # a link to a cart, or its icon
     BUY_BUTTON = auto()  # "Add to cart", "Order now" and the like
@@ -59,7 +59,8 @@ SHOPPING_POINTS = {
     Sign.PRODUCT_DATA: 0.5,
     Sign.PRODUCT_LINKS: 0.5,
     Sign.SHOP_PLATFORM: 0.5,
-    # Only these two signs for a shop need the tree, which lets the prefilter be exact.
+    # Only these two positive signs need the parsed page. The prefilter assumes both, so it never
+    # rejects a page that could pass.
     Sign.PRODUCT_CARDS: 1.0,
     Sign.SHOP_ADDRESS: 0.5,
     Sign.PROSE_CARDS: -0.5,
@@ -70,7 +71,7 @@ SHOPPING_POINTS = {
 }
 
 LISTING_POINTS = {
-    # A run of products,
+    # A listing has a run of products,
     Sign.PRODUCT_CARDS: 1.5,
     Sign.PRICED_CARDS: 1.0,
     Sign.MANY_CARDS: 1.0,
@@ -108,7 +109,7 @@ def points(signs: Set[Sign], table: Mapping[Sign, float]) -> float:
 
 
 def _with_shop_address(signs: Set[Sign]) -> Set[Sign]:
-    """Blogs have a listing's addresses too, so one speaks for a shop only beside product cards."""
+    """Adds SHOP_ADDRESS for a shop-like URL, but only with product cards: blogs have such URLs."""
     has_address = not signs.isdisjoint({Sign.LISTING_URL, Sign.PRODUCT_URL})
     return {*signs, Sign.SHOP_ADDRESS} if has_address and Sign.PRODUCT_CARDS in signs else signs
 
@@ -120,7 +121,7 @@ def may_reach_shopping(signs: Set[Sign], settings: PageSettings) -> bool:
 
 
 def is_surely_no_listing(signs: Set[Sign], settings: PageSettings) -> bool:
-    """Whether the page is a shop's front or a product's own, whatever cards it may show."""
+    """Whether the page is a shop's home page or a product page, whatever cards it may show."""
     cards = {Sign.PRODUCT_CARDS, Sign.PRICED_CARDS, Sign.MANY_CARDS, Sign.MOST_IMAGES}
     return (
         not signs.isdisjoint({Sign.SAYS_PRODUCT, Sign.PRODUCT_TEMPLATE, Sign.HOME_PAGE})
@@ -137,7 +138,8 @@ def scores_of(signs: Set[Sign], **measured: float) -> dict[str, float]:
 
 
 def verdict(page: Page, settings: PageSettings) -> Page:
-    """The page with its three answers, by its scores. What follows a no is not asked."""
+    """Sets `shopping`, `english` and `multi_product` from the page's scores, in that order. Each
+    stays None if the page failed an earlier check."""
     scores = page.scores
     if scores["shopping"] < settings.min_shopping:
         detail = f"{scores['shopping']:g} points of {settings.min_shopping:g}"

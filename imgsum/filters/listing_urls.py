@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from imgsum.filters.url_signs import SELLING, Sign, UrlSigns, signs_of, split_url
 from imgsum.schemas.hosts import without_www
 
-# Raise it with any change to what is chosen, the word lists included. The index is then read anew.
+# Raise this whenever the choice of URLs changes, even by a word list. The index is then read again.
 RULES_VERSION = 3
 
 _ENOUGH = 3
-_TELLING_URLS = 20  # so many show what kind of site it is
+_TELLING_URLS = 20  # This many URLs are enough to judge what kind of site it is.
 _OTHER_HOSTS = re.compile(
     r"^(?:blogs?|news|forums?|community|docs|help|support|wiki|developers?)\."
     r"|\.(?:edu|gov|mil|(?:ac|edu|gov)\.\w\w)$"
@@ -27,14 +27,14 @@ _SHOP_HOSTS = re.compile(r"shop|store(?!y)|boutique|bigcartel|outlet|wholesale|s
 @dataclass(frozen=True, slots=True)
 class _Site:
     points: int
-    """For being a shop."""
+    """The site's points for being a shop, which are added to those of its URLs."""
     marks_listings: bool
     marks_products: bool
     parents: frozenset[tuple[str, ...]]
 
 
 def likely_listings(urls: Sequence[str]) -> list[int]:
-    """The places, among the URLs of one host, of the plainest URL of each likely listing."""
+    """The indexes of the likely listings among one host's URLs, with the shortest URL of each."""
     if not urls or _OTHER_HOSTS.search(host := without_www(split_url(urls[0])[0])):
         return []
     parsed = [signs_of(url) for url in urls]
@@ -67,7 +67,8 @@ def _site(host: str, urls: list[UrlSigns]) -> _Site:
 
 
 def _points_by_shares(urls: list[UrlSigns], marks_products: bool) -> int:
-    """A magazine with a few things for sale is no shop, nor is a firm with software products."""
+    """Scores a site by the share of its URLs that name or sell goods. A magazine with a few things
+    for sale, or a firm with software products, should not count as a shop."""
     plain = [url for url in urls if not url.article]
     articles = 1 - len(plain) / len(urls)
     goods = sum(url.mentions_goods for url in plain) / len(urls)
@@ -92,8 +93,8 @@ def _points(url: UrlSigns, site: _Site) -> int:
     if url.sign is Sign.DEPARTMENT:
         return points + _ENOUGH
     if site.marks_listings:
-        points -= 3  # its listings have a form of their own, and this is not it
+        points -= 3  # The site's listings have a URL pattern, and this URL does not fit it.
     if url.sign is Sign.CATEGORY:
         return points + 2
-    # Where products have a form of their own, this is no product.
+    # If the site's products have a URL pattern, this URL is at least not a product.
     return points + site.marks_products + (url.sign is Sign.IN_SHOP and site.points < 2)

@@ -15,7 +15,8 @@ _LONGEST_NAME = 3
 
 
 def naming_words(text: str) -> list[str]:
-    """The likeliest first. "Black" or "leather" fits photos of any goods, so it names none."""
+    """The words that may name the goods, likeliest first. Words like "black" or "leather" are left
+    out, since they fit photos of any goods."""
     words = content_words(text)
     plain = [word for word in words if not _describes(key_of(word))]
     if goods := [word for word in plain if names_goods(key_of(word))]:
@@ -34,7 +35,7 @@ def is_listed(word: str) -> bool:
 
 
 def ends_in_goods(text: str) -> bool:
-    """Whether its main word is listed: "fan favourites" are not fans."""
+    """Whether the text's main word is listed as goods: "fan favourites" are not fans."""
     return any(is_listed(word) and form(word) in heads(text) for word in naming_words(text))
 
 
@@ -44,12 +45,13 @@ def subject(text: str) -> str:
 
 
 def conjuncts(text: str) -> list[str]:
-    """The parts between "and", "&" and commas, less what follows "for", which no photo shows."""
+    """The parts between "and", "&" and commas, without what follows "for": no photo shows that."""
     return _CONJUNCTION.split(_PURPOSE.sub("", text.lower()))
 
 
 def names_in(text: str, known: Container[str]) -> Iterator[str]:
-    """The known forms in a text, from its end. A longer one hides its words: "coffee tables"."""
+    """The `known` words and phrases in a text, last first. The longest match wins, so "coffee
+    tables" does not also give "coffee"."""
     words = text.split()
     while words:
         phrases = (words[-size:] for size in range(_LONGEST_NAME, 0, -1))
@@ -61,13 +63,14 @@ def names_in(text: str, known: Container[str]) -> Iterator[str]:
 
 @lru_cache(maxsize=16_384)
 def heads(text: str) -> frozenset[str]:
-    """The forms of what a text names: "coffee tables" are tables and not coffee."""
+    """The `form` of each main noun in a text: "coffee tables" gives "table", and not "coffee"."""
     lasts = [part.split()[-1] for part in _CONJUNCTION.split(subject(text)) if part.strip()]
     return frozenset(form(word) for last in lasts for word in (last, last.rpartition("-")[2]))
 
 
 def matching_label(word: str, labels: Sequence[str], by_head: int) -> int | None:
-    """The place of the first label that the word is, or that it ends if among the first few.
+    """The index of the first label that equals the word. Among the first `by_head` labels, one that
+    ends in the word matches too.
 
     A sneaker's fourth label may be "hiking boots", which does not make it a boot.
     """
@@ -80,7 +83,7 @@ def matching_label(word: str, labels: Sequence[str], by_head: int) -> int | None
 
 @lru_cache(maxsize=16_384)
 def form(word: str) -> str:
-    """The same for a word's singular and plural, with or without hyphens."""
+    """A key that is the same for a word's singular and plural, with or without hyphens."""
     return stem(key_of(word)).replace("-", "")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 AGENT = "imgsum"
 
 USAGE_FIELDS = ("content-signal", "content-usage")
-"""Cloudflare's and the IETF's. Each is both a header and a line of robots.txt."""
+"""Cloudflare's and the IETF's fields. Each can be a header or a line of robots.txt."""
 _TRAINING = frozenset({"ai-train", "train-ai", "train-genai"})
 # The uses that cover training, where training itself is not named.
 _ANY_USE = frozenset({"bots", "all", "tdm", "ai"})
@@ -22,8 +22,8 @@ _OUR_NAMES = frozenset({"*", "robots", AGENT})
 _AGENT_NAME = re.compile(r"[a-z*][^\s]*")
 _TOKEN = re.compile(r"[\w-]+")
 
-# IPTC's field, as an attribute, a resource or an element. No XML parser reads it, so that a fault
-# elsewhere in the packet cannot hide it.
+# Matches IPTC's Data Mining field as an attribute, a resource or an element. An XML parser is not
+# used, since an error elsewhere in the packet would then hide the field.
 _DATA_MINING = re.compile(
     rb""":DataMining(?:\s*+=\s*+["']|\s[^<>]{0,200}?resource=["']|(?:\s[^<>]{0,200}+)?>)"""
     rb"""(?:\s*+<rdf:[^<>]{0,200}+>){0,3}([^<>"']{0,300})"""
@@ -51,8 +51,8 @@ def xmp_opted_out(packet: bytes) -> str | None:
 
 
 def training_preference(value: str) -> tuple[bool, str] | None:
-    """Whether a Content-Signal or Content-Usage value refuses training, and in which words.
-    None if it does not speak of training."""
+    """(Whether a Content-Signal or Content-Usage value refuses training, the words that say so), or
+    None if it does not mention training."""
     stated = _PREFERENCE.findall(value.lower())
     for uses in (_TRAINING, _ANY_USE):
         if found := [(word[0] == "n", f"{use}={word}") for use, word in stated if use in uses]:
@@ -63,8 +63,8 @@ def training_preference(value: str) -> tuple[bool, str] | None:
 def signals_checked(
     fetched: bool, of_format_1: bool = False, has_block_list: bool = False
 ) -> list[str]:
-    """For the dataset card. `fetched` says whether any photos were downloaded, and `of_format_1`
-    that only an earlier release, which read less, has asked their hosts."""
+    """The opt-out signals that a build checked, for the dataset card. `fetched` says whether any
+    photos were downloaded, and `of_format_1` that 0.1.0 did so, which checked fewer signals."""
     usage = "Content-Signal (ai-train=no) and Content-Usage (train-ai=n)"
     signals = [
         "noai, noimageai and noimageindex, in a page's X-Robots-Tag header or robots meta tag",

@@ -1,15 +1,15 @@
-"""Takes what belongs to a person or a session out of texts and URLs."""
+"""Removes personal details and session tokens from texts and URLs."""
 
 import re
 from urllib.parse import unquote_plus
 
-# Not "photo@2x.jpg". The look-behind lets a long run of letters be tried only once.
+# Does not match "photo@2x.jpg". The look-behind keeps a long run of letters from being rescanned.
 _EMAIL = re.compile(
     r"(?<![\w.+%-])[\w.+%-]+@(?:[\w-]+\.)+(?!(?:jpe?g|png|webp|avif|gif|svg)\b)[^\W\d_]{2,}\b(?!\.\w)",
     re.IGNORECASE,
 )
 _GAP = r"[\s.‐-―-]"
-# A bare run of digits is far more often an article's number, so each form needs a sign of its own.
+# A bare run of digits is usually an item number, so only typical phone layouts match.
 _PHONE = re.compile(
     rf"""(?:(?<![\w#+.-])|(?<=\.\.)|(?<=[^\W\d][.-])(?=[(+]))(?:
         \(?(?:[+＋]\s?|00(?=[1-9]\d?\d?\s))\d
@@ -41,7 +41,7 @@ _PRIVATE = re.compile(
 )
 # A photo's signature is the same for every visitor, and the photo cannot be fetched without it.
 _PRIVATE_ON_A_PAGE = re.compile(r"sig|signature|nonce|wpnonce|ticket|formkey|phone|tel")
-# Shop systems have many names for a session, so some are known only with a value of that form.
+# These names count as a session only with a long value, since they have other uses too.
 _SESSION = re.compile(r"(?:s|frontend|.*sid)=(?=.*\d)[0-9a-z]{26,}")
 _INNER_PARAMETER = re.compile(r"[?&;]([\w.-]+)=([^?&;]*)")
 _SHORT_NUMBER = re.compile(r"\d{1,6}")
@@ -52,16 +52,17 @@ _PATH_PARAMETER = re.compile(r";([^/;=]+)=([^/;]*)")
 
 
 def without_contacts(text: str) -> str:
-    """With "[e-mail]" and "[phone]" in their places."""
+    """Replaces e-mail addresses with "[e-mail]" and phone numbers with "[phone]"."""
     text = _EMAIL.sub("[e-mail]", text) if "@" in text else text
     return _ANNOUNCED_PHONE.sub(r"\1\2[phone]", _PHONE.sub("[phone]", text))
 
 
 def public_url(url: str, is_photo: bool = False) -> str:
-    """Less its password, session tokens and e-mail addresses. The rest stays letter for letter."""
+    """The URL without its password, session tokens and e-mail addresses, and otherwise
+    unchanged."""
     url, mark, fragment = _PASSWORD.sub("", url, count=1).partition("#")
     path, asks, query = url.partition("?")
-    # Cloud storage that is asked for a file's bytes takes a token that is part of its public URL.
+    # Cloud storage's download URLs (alt=media) need their token, which is public.
     is_download = is_photo and "alt=media" in query
 
     def is_private(name: str, value: str) -> bool:

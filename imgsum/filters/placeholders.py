@@ -42,21 +42,22 @@ def _sharpness(grey: Image.Image) -> float:
     levels = np.asarray(grey.resize(size, Image.Resampling.LANCZOS), np.int16)
     down, across = np.diff(levels, 2, axis=0)[:, 1:-1], np.diff(levels, 2, axis=1)[1:-1]
     bends = np.maximum(abs(down), abs(across)).ravel()
-    # Not the very strongest, which may be a speck. In a faint image, noise is no edge.
+    # The eighth strongest is used, since the strongest may be a speck. The floor on the contrast
+    # keeps noise in a faint image from counting as an edge.
     return float(np.partition(bends, -8)[-8] / max(np.ptp(levels), 32))
 
 
 def _shaded_share(levels: Levels) -> float:
-    """Of the pixels that are not background, those that are neither a flat ink nor its edge.
+    """The share of the subject's pixels that are shaded, and not a flat colour ("ink") or its edge.
 
-    Light makes the plainest object run through many levels. A graphic has only a few.
+    Lighting gives even a plain object many grey levels, while a graphic has only a few.
     """
     spread = _around(levels, np.maximum) - _around(levels, np.minimum)
     is_smooth = _around(spread, np.maximum) <= min(24, int(np.ptp(levels)) // 6)
     is_ink = _inks(_histogram(levels[spread <= 2]), _histogram(levels[is_smooth]))[levels]
     is_beside_ink = _around(_around(is_ink.view(np.uint8), np.maximum), np.maximum).view(bool)
     is_subject = abs(levels.astype(np.int16) - _histogram(levels).argmax()) > _NOISE
-    # A palette turns shading into flat bands, which still meet in gentle steps.
+    # A palette turns shading into flat bands. Gentle steps between them still count as shading.
     is_step = is_smooth & (spread > _NOISE)
     is_shaded = is_subject & (is_step | ~is_ink & (is_smooth | ~is_beside_ink))
     return float(is_shaded.sum() / max(is_subject.sum(), 1))

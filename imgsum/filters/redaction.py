@@ -1,4 +1,4 @@
-"""What published files must not hold: what was removed, and in an export all that is private."""
+"""Removes blocked names from published files, and from an export also all that is private."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ T = TypeVar("T")
 WITHHELD = "[withheld]"
 
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
-# "org/model" is a name on the hub, and a relative path that short tells nothing.
+# Matches a local path. "org/model" does not match: it is a hub name, or too short to be private.
 _LOCAL_PATH = re.compile(r"^[/\\~.]|^[A-Za-z]:[/\\]|/.*/")
 # The folders of a path inside an error's message, but not those of a URL.
 _FOLDERS = re.compile(r"""(?<![^\s'"(=\[])(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?:[^'"\n:/\\]*[/\\])+""")
@@ -36,13 +36,13 @@ def base_name(path: str) -> str:
 
 
 def without_folder(name: str) -> str:
-    """A model's name on the hub stays whole."""
+    """A local path's last part, or a model's hub name unchanged."""
     return base_name(name) if _LOCAL_PATH.search(name) else name
 
 
 @lru_cache(maxsize=64)
 def unless_removed(path: str, block: BlockList) -> str:
-    """For an input's path, since crawlers name files after their sites, as shop-com-1.warc."""
+    """An input's path, or WITHHELD if it names a blocked site, as shop-com-1.warc.gz may."""
     words = re.split(r"([^a-z0-9]+)", path.lower()) if block else []
     for start in range(0, len(words), 2):
         for end in range(start + 1, min(len(words), start + 2 * _MOST_LABELS) + 1, 2):
@@ -55,7 +55,7 @@ def unless_removed(path: str, block: BlockList) -> str:
 
 
 def released_name(path: str, block: BlockList) -> str:
-    """An input's or a dataset's name, unless it may be that of a site that the export lacks."""
+    """An input's or dataset's name for an export, or WITHHELD if it may name a site left out."""
     name = base_name(path)
     names_a_host = re.search(r"\.[^\W\d_]", _EXTENSIONS.sub("", name))
     return WITHHELD if (block or names_a_host) and not _COMMON_CRAWL.match(name) else name
@@ -75,7 +75,7 @@ def without_removed_sites(settings: dict[str, Any], block: BlockList) -> dict[st
 
 
 def redacted_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """With the defaults in place of contacts and private hosts."""
+    """The settings with defaults in place of contacts and private hosts, and without folders."""
 
     def shown(key: str, value: Any, default: Any) -> Any:
         if key.endswith(_PRIVATE):
@@ -101,7 +101,7 @@ def _is_removed(row: Dropped) -> bool:
 
 
 def drop_less_removed(row: Dropped, block: BlockList) -> Dropped:
-    """The row stays, so that found = kept + dropped still holds."""
+    """An audit row without blocked URLs. It is not deleted, so found = kept + dropped holds."""
     if row.page_url and block.names(row.page_url):
         row = replace(row, page_url=None)
     elif not _is_removed(row) and not block.names(row.url):
@@ -112,7 +112,7 @@ def drop_less_removed(row: Dropped, block: BlockList) -> Dropped:
 
 
 def released_drop(row: Dropped) -> Dropped:
-    """With hashed names in place of URLs, which `explain` can still look up."""
+    """An audit row for an export. Its URLs become hashes, which `explain` can still look up."""
     if _is_removed(row):
         return replace(row, url="", page_url=None)
     detail = _FOLDERS.sub("", _URL.sub(lambda url: name_of(url[0]), row.detail))
@@ -123,7 +123,7 @@ def released_drop(row: Dropped) -> Dropped:
 def with_photos(
     page: Page, keeps_product: Callable[[list[str]], bool], keeps_alt: Callable[[list[str]], bool]
 ) -> Page:
-    """With only the products and alt texts whose photos' URLs pass."""
+    """The page with only the products and alt texts whose photo URLs pass the two tests."""
     products = [keeps_product(urls) for urls in page.products]
     alts = [keeps_alt(image.urls) for image in page.alt_images]
 
@@ -142,7 +142,8 @@ def with_photos(
 
 
 def page_less_removed(page: Page, block: BlockList) -> Page:
-    """A removed page leaves an empty row, so that pages/ still has one for each."""
+    """The page without blocked photos. A blocked page becomes an empty row, so counts still
+    agree."""
     if block.names(page.url):
         return Page("", drop_reason=Drop.BLOCKED)
 
@@ -153,7 +154,7 @@ def page_less_removed(page: Page, block: BlockList) -> Page:
 
 
 def released_page(page: Page, block: BlockList) -> Page:
-    """Less the page's own prose too, which served only to judge it."""
+    """A page for an export: without private details, or the text that only served to judge it."""
 
     def text(value: str | None) -> str | None:
         return value and released_text(value, block)

@@ -1,4 +1,4 @@
-"""A text's cosine to a photo means little alone, so it is measured against other texts."""
+"""Ranks a text's cosine to a photo against those of other texts, since alone it means little."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -10,11 +10,11 @@ from imgsum.filters.naming import conjuncts, form, names_in
 from imgsum.schemas.vision import Vector
 
 _NEIGHBOURS = 3
-# These are in standard deviations of all kinds' cosines to a photo. A fit is one half at this gap
-# behind the best kind. A summary gets more room, since it is broader than any one of its photos.
+# How far a text may be behind the best kind of goods for a fit of 0.5, in standard deviations of
+# all kinds' cosines to the photo. A summary gets more, since it is broader than any one photo.
 _CAPTION_GAP = 1.5
 _SUMMARY_GAP = 2.5
-# A kind that a photo shows lies at least this far above their mean.
+# A photo shows a kind if their cosine is this many standard deviations above the mean.
 _SHOWN = 2.0
 
 
@@ -33,7 +33,7 @@ class Rivals:
         return form(text) in self._forms
 
     def named_in(self, text: str) -> list[list[int]]:
-        """For each conjunct of a text, the places in `kinds` of those that it names."""
+        """For each of a text's `conjuncts`, the indexes in `kinds` of the kinds that it names."""
         forms = self._forms
         return [[forms[name] for name in names_in(part, forms)] for part in conjuncts(text)]
 
@@ -68,8 +68,9 @@ class Ranking:
         return float((self._means.max() - scores.mean()) / self._means.std())
 
     def fits(self, scores: Vector, named: list[list[int]], is_caption: bool) -> list[float]:
-        """The logistic of the text's lead over the best kind. One true word keeps a text's cosine
-        high, so it loses by how far the photo is from showing a kind that it has `named`."""
+        """Each photo's fit, from 0 to 1: the logistic of the text's lead over the best kind. One
+        true word is enough for a high cosine, so the lead is cut if the photo lacks a kind in
+        `named`."""
         # Of "mice and keyboards", a pair's photo shows both, and a group's photo either.
         alternatives = [list(chain(*named))] if is_caption else named
         spread = self._scores.std(1)

@@ -19,7 +19,8 @@ T = TypeVar("T")
 
 Judge = Callable[[Sample], Iterable[Outcome]]
 
-# These come from the machine or the job. To blame a record would lose good data in silence.
+# These errors are the machine's or the job's, so they end the job. Dropping the record would
+# silently lose good data.
 _NO_RECORDS_FAULT = ImgsumError, OSError, MemoryError, CancelledError
 _MAX_MESSAGE = 240
 
@@ -51,7 +52,7 @@ def failed_page(page: Page, failure: Failure) -> Page:
 
 
 def page_rule(rule: Callable[Concatenate[Page, P], Page]) -> Callable[Concatenate[Page, P], Page]:
-    """Guards a function from a page to a page."""
+    """Wraps a rule from page to page, so that an error drops the page as `rule_failed`."""
 
     @wraps(rule)
     def guarded(page: Page, /, *args: P.args, **kwargs: P.kwargs) -> Page:
@@ -62,7 +63,8 @@ def page_rule(rule: Callable[Concatenate[Page, P], Page]) -> Callable[Concatenat
 
 
 def judged(sample: Sample, judge: Callable[[Sample], Iterable[T]] | Failure) -> list[T | Outcome]:
-    """All of the rule's outcomes or none, so that one that raises midway counts nothing twice."""
+    """Applies a rule to a sample. If it raises, its partial output is discarded and the sample is
+    dropped, so nothing is counted twice. A `Failure` in place of a rule drops it too."""
     result = judge if isinstance(judge, Failure) else attempt(lambda: list(judge(sample)))
     return [*(sample.drop(result.reason, result.detail) if isinstance(result, Failure) else result)]
 
@@ -70,8 +72,8 @@ def judged(sample: Sample, judge: Callable[[Sample], Iterable[T]] | Failure) -> 
 def judged_together(
     samples: Iterable[Sample], compare: Callable[[Iterable[Sample]], Judge]
 ) -> Iterator[Outcome]:
-    """For a rule that first compares all the samples, and then judges each. If the comparison
-    raises, none of them is known to pass."""
+    """Applies a rule that first compares all the samples, and then judges each. If the comparison
+    raises, all are dropped."""
     judge = attempt(compare, samples)
     for sample in samples:
         yield from judged(sample, judge)

@@ -19,7 +19,8 @@ _UNCHECKED = PhotoAnnotation("", error="no annotation")
 
 
 def gives_samples(page: Page) -> bool:
-    """A shop page that is no listing, or has no summary, still gives pairs."""
+    """Whether a shop page can give samples. One that is no listing or has no summary gives
+    pairs."""
     reason = page.drop_reason
     return not (reason and (reason not in RULES_REASONS or reason in _WHOLE_PAGE))
 
@@ -27,7 +28,7 @@ def gives_samples(page: Page) -> bool:
 def choose_photos(
     sample: Sample, probes: Mapping[str, Probe], settings: Settings
 ) -> Iterator[Outcome]:
-    """One photo a product, in page order. A failing one leaves, and repeats count once."""
+    """Chooses one photo for each product, in page order, and drops failed and repeated ones."""
     photos: dict[str, Photo] = {}
     failed: list[Failure] = []
     for urls, name, price in zip_longest(sample.wanted, sample.names, sample.prices):
@@ -94,7 +95,7 @@ def as_probes(sample: Sample) -> Iterator[Probe]:
 def without_photos(
     sample: Sample, unwanted: Mapping[str, str], reason: str, limits: GroupSettings
 ) -> Iterator[Outcome]:
-    """Take out the photos whose hashes `unwanted` maps to a detail, and count again."""
+    """Drops the photos whose hashes are in `unwanted`, which maps each to its audit detail."""
     for photo in sample.photos:
         if photo.sha256 in unwanted:
             yield sample.drop_photo(photo.url, reason, unwanted[photo.sha256])

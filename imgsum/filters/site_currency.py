@@ -11,7 +11,7 @@ _MARKET_PARAMETER = re.compile(r"(?:curr?(?:ency)?|country|locale|market|store)=
 
 
 class SiteCurrencies:
-    """Give it all of one site's shop pages, and then ask it about each."""
+    """Call `add` with all of a site's shop pages, and then `of` for each page's currency."""
 
     def __init__(self) -> None:
         self._stated: dict[str, set[str]] = defaultdict(set)
@@ -21,7 +21,8 @@ class SiteCurrencies:
             self._stated[_market(page.url)].update(page.possible_currencies)
 
     def of(self, page: Page) -> str | None:
-        """None unless all the pages that state one of the sign's meanings agree."""
+        """The page's currency, or else the one meaning of its sign that the site states
+        elsewhere."""
         if page.currency or not any(page.product_prices):
             return page.currency
         fitting = self._stated[_market(page.url)].intersection(page.possible_currencies)
@@ -29,7 +30,7 @@ class SiteCurrencies:
 
 
 def _market(url: str) -> str:
-    """A shop that sells in several currencies gives each a host, a folder or a parameter."""
+    """A key for the site's regional store, which its host, a folder or a parameter marks."""
     address, _, query = schemeless_key(url).lower().partition("?")
     host, *folders = address.split("/")[:3]
     return " ".join([host, *filter(_LOCALE.fullmatch, folders), *_MARKET_PARAMETER.findall(query)])

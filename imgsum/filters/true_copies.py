@@ -1,6 +1,6 @@
-"""The strict test of a copy, which tells it from another product that was shot on one template.
+"""The strict test for copies, which tells them from other products shot in the same setup.
 
-Its verdict on two photos depends on no third, so a removal takes the same photos every time.
+Its verdict on two photos depends on no other photo, so a removal always takes the same ones.
 """
 
 import heapq
@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from imgsum.filters.copies import Indexes, record_distances
 from imgsum.schemas.fingerprint import SKETCH, records_of, sketches_of, without_sketches
 
-# A copy's sums all move a little. That noise is bounded by the photo's own edges, and no sum moves
-# by many times the noise.
+# Limits on how far a copy's sketch sums may differ. The typical difference (the noise) is bounded
+# by the strength of the photo's edges, and the largest by a multiple of the noise.
 _NOISE_LEVELS, _NOISE_SHARE = 4, 0.4
 _PEAK_LEVELS, _PEAK_TIMES = 2, 4.5
-# A photo is compared with at most this many leaves of this size.
+# A lookup searches at most this many leaves of the tree, each with this many fingerprints.
 _LEAVES, _LEAF_SIZE = 8, 32
 
 
@@ -43,7 +43,7 @@ class CopyFinder:
         self._root = self._tree(np.arange(len(self._owners)))
 
     def originals_of(self, fingerprint: bytes) -> list[int]:
-        """The places of the fingerprints that this one is a true copy of."""
+        """The indexes of the stored fingerprints that this one is a true copy of."""
         found: set[int] = set()
         for record, sketch in zip(records_of(fingerprint), sketches_of(fingerprint), strict=True):
             near = self._nearest(sketch["sums"])
@@ -53,11 +53,11 @@ class CopyFinder:
         return sorted(found)
 
     def _points(self, sums: NDArray[np.int8]) -> NDArray[np.float32]:
-        """Sums wrap around, so only their differences from those of a look-alike have an order."""
+        """Sums wrap around at 256, so they are measured from those of the first stored photo."""
         return np.asarray(sums - self._sketches["sums"][0], np.float32)
 
     def _tree(self, members: Indexes) -> _Fork | Indexes:
-        """Halves them along the direction in which they differ most."""
+        """Builds the tree, by halving the members along the direction in which they differ most."""
         if len(members) <= _LEAF_SIZE:
             return members
         points = self._points(self._sketches["sums"][members])
@@ -71,7 +71,7 @@ class CopyFinder:
         return _Fork(direction, float(np.median(places)), (self._tree(low), self._tree(high)))
 
     def _nearest(self, sums: NDArray[np.int8]) -> Indexes:
-        """The members of its own leaf, and of those whose walls it is nearest to."""
+        """The members of the leaf that `sums` falls in, and of the nearest other leaves."""
         if not isinstance(self._root, _Fork):
             return self._root
         point, leaves = self._points(sums), list[Indexes]()

@@ -100,11 +100,11 @@ class Sign(Enum):
     CHECKOUT = auto()
     PRODUCT = auto()
     LISTING = auto()
-    """A form that only shops use for their listings."""
+    """A URL pattern that only shops use for their listings."""
     DEPARTMENT = auto()
-    """A form that mostly shops use."""
+    """A URL pattern that mostly shops use."""
     CATEGORY = auto()
-    """A form that blogs and directories use too."""
+    """A URL pattern that blogs and directories use too."""
     SHOP_FRONT = auto()
     IN_SHOP = auto()
     NONE = auto()
@@ -139,7 +139,7 @@ def _name_points(path: list[str]) -> int:
     if len(words) > 4 or (len(words) > 2 and _SERIAL_NUMBER.search(path[-1])):
         return 0
     if words[-1] in _goods() or words[-1] in _SHOPPERS:
-        # A pair of boots is sold under such a name too, with a word more for its make.
+        # Under /products/, a name of three words may be one product, such as "acme-hiking-boots".
         return 2 if len(words) > 2 and not _PRODUCT_SEGMENTS.isdisjoint(path[-2:-1]) else 3
     if any(word in _goods() and word.endswith("s") for word in words[1:]):
         return 2
@@ -149,7 +149,7 @@ def _name_points(path: list[str]) -> int:
 
 
 def _name(segment: str) -> list[str]:
-    """Its words, without codes such as "cat1024"."""
+    """A path segment's words, without codes such as "cat1024"."""
     tokens = re.split(r"[-_+,.]|%20", segment)
     return [token for token in tokens if _WORD.fullmatch(token) and token not in ("and", "s")]
 

@@ -17,7 +17,7 @@ def url_key(url: str) -> str:
 
 
 def schemeless_key(url: str) -> str:
-    """Also equal over http and https, and with or without www. and its like."""
+    """Like `url_key`, but also equal over http and https, and with or without www. and the like."""
     address, slash, path = url_key(url).partition("://")[2].partition("/")
     host, colon, port = address.partition(":")
     return without_www(host) + colon + port + slash + path

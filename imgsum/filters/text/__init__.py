@@ -1,1 +1,1 @@
-"""Titles to summaries, and alt text to captions."""
+"""Turns titles into summaries, and alt texts into captions."""

@@ -40,7 +40,7 @@ def remove_boilerplate(draft: Draft) -> None:
 
 
 def remove_filters(draft: Draft) -> None:
-    """A tag narrows the goods, and names them only when the rest of the title does not."""
+    """Removes a tag filter or sort order, unless the title names no goods before it."""
     for words in draft.matches(_FILTERS):
         if has(draft.between(0, words[0].start), Sense.GOODS, Sense.TOPIC):
             remove(words, Why.BOILERPLATE)
@@ -76,7 +76,7 @@ def _is_qualified(before: Words) -> bool:
 
 
 def _cut_lead_in(before: Words) -> None:
-    """As in "Elevate Your Style with" or "Sleep Better on"."""
+    """Removes a slogan before the goods, such as "Elevate Your Style with" or "Sleep Better on"."""
     prose = [place for place, word in enumerate(before) if word.sense is Sense.PROSE]
     links = [
         place
@@ -118,13 +118,13 @@ def _starts_slogan(after_plural_goods: bool, rest: Words) -> bool:
 
 
 def _phrase(words: Words) -> Words:
-    """Up to the next preposition."""
+    """The words up to the next preposition."""
     ends = (p for p, w in enumerate(words) if p and w.sense is Sense.LINK and w.key in PREPOSITIONS)
     return words[: next(ends, len(words))]
 
 
 def _cut_stuffing(segment: Words) -> None:
-    """A list that says the same goods again and again is for search engines: keep its first."""
+    """Keeps only the first item of a list that repeats the same goods for search engines."""
     runs = [list(run) for comma, run in groupby(segment, lambda w: w.text == ",") if not comma]
     parts = [words for run in runs if (words := content(kept(run)))]
     heads = [stem(part[-1].key) for part in parts]

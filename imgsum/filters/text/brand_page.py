@@ -7,4 +7,4 @@ BRAND_PAGE = re.compile(
     r"([^/?&.]+)",
     re.IGNORECASE,
 )
-"""Its group is the brand."""
+"""Group 1 is the brand."""

@@ -1,4 +1,4 @@
-"""Removes the names of several words that products are given, by their form."""
+"""Removes names of several words, such as product lines, which are found by their patterns."""
 
 import re
 from itertools import groupby, pairwise, takewhile
@@ -52,8 +52,7 @@ _LONGEST_LINE = 3
 
 
 def remove_quoted_names(draft: Draft) -> None:
-    """As in `a vial labeled "Vilon"`. What a label says of the goods stays, as does an
-    inscription."""
+    """Removes a quoted name, as in `a vial labeled "Vilon"`. Quoted goods and inscriptions stay."""
     for match in _QUOTED.finditer(draft.text):
         words = draft.between(*match.span())
         quoted = content(draft.between(max(match.start(), match.end("cue")), match.end()))
@@ -72,7 +71,7 @@ def remove_quoted_names(draft: Draft) -> None:
 
 
 def remove_whole_names(draft: Draft, evidence: Evidence) -> None:
-    """Once single words have gone as names: what belongs with them, and what describes nothing."""
+    """Runs after single names are removed, to remove the longer names that they were part of."""
     _remove_vendor(draft)
     _remove_titles(draft)
     _remove_line_names(draft)
@@ -111,7 +110,7 @@ def _remove_given_name(draft: Draft) -> None:
 
 
 def _remove_makers(draft: Draft) -> None:
-    """The rest of a title's phrase after the goods and "by": "Fig Candle by Modern Farmhouse"."""
+    """Removes the maker after the goods and "by", as in "Fig Candle by Modern Farmhouse"."""
     for part in draft.segments():
         for place, word in enumerate(part[:-1]):
             maker = list(takewhile(lambda other: other.text[0].isupper(), part[place + 1 :]))
@@ -121,8 +120,8 @@ def _remove_makers(draft: Draft) -> None:
 
 
 def _remove_undescriptive(draft: Draft, common: set[str]) -> None:
-    """Words that describe goods can be listed, and names cannot. So near the start, where names
-    stand, a capitalised word that no list vouches for goes, unless it is right beside the goods."""
+    """Removes a capitalised word near the start that no list knows as a description, since it is
+    probably a name. A word right beside the goods stays."""
     phrases = (list(run) for _, run in groupby(draft.words, lambda word: word.sense in GLUE))
     phrase = next((phrase for phrase in phrases if has(phrase, Sense.GOODS)), [])
     goods = [place for place, word in enumerate(phrase) if has([word], Sense.GOODS)]
@@ -144,8 +143,8 @@ def _is_unvouched(word: Word, common: set[str]) -> bool:
 
 
 def _remove_rest_of_name(draft: Draft) -> None:
-    """A product's name starts with its line's, so the words before a name are part of it: "The
-    Olivia Dress", "Ribbon Of Hope Jacket"."""
+    """Removes the words before a name at the start, which are part of that name: "The Olivia
+    Dress", "Ribbon Of Hope Jacket"."""
     start = list(takewhile(_may_be_in_a_name, draft.words[:_LONGEST_LEAD]))
     end = max((place + 1 for place, word in enumerate(start) if word.why is Why.NAME), default=0)
     name, rest = draft.words[:end], draft.words[end:]
@@ -157,8 +156,8 @@ def _remove_rest_of_name(draft: Draft) -> None:
 
 
 def _remove_titles(draft: Draft) -> None:
-    """A phrase that ends in a name is one too, where the goods come only after it: "Summer Rain by
-    Zorblat Body Lotion", "Letter to Santa Stocking"."""
+    """Removes a phrase that ends in a name and comes before the goods: "Summer Rain by Zorblat Body
+    Lotion", "Letter to Santa Stocking"."""
     for part in draft.segments():
         goods = next((p for p, w in enumerate(part) if not w.why and w.sense is Sense.GOODS), 0)
         for place, (link, word) in enumerate(pairwise(part[:goods])):
@@ -168,8 +167,8 @@ def _remove_titles(draft: Draft) -> None:
 
 
 def _remove_line_names(draft: Draft) -> None:
-    """By their form: "Harbor Series", a bare model number, and a phrase that stands before the
-    attributes and describes nothing, as in "Charming Presence Blue Dress"."""
+    """Removes product lines: "Harbor Series", a bare model number, or a phrase that comes before
+    the attributes and describes nothing, as in "Charming Presence Blue Dress"."""
     words = draft.words
     for word, following in pairwise(words):
         if following.text in _SERIES and word.sense not in GLUE:

@@ -50,7 +50,7 @@ _BEFORE_AMOUNTS = frozenset({"of", "to", "x", "no", "number", "size", "pack", "s
 
 
 def remove_page_noise(draft: Draft) -> None:
-    """Positions in a gallery, stock numbers, the shop's trade, other scripts, a cut word."""
+    """Removes gallery positions, stock numbers, the shop's trade, other scripts and a cut word."""
     for words in draft.matches(_POSITION):
         remove(words, Why.COUNT)
     for words in draft.matches(_CUT_SHORT):
@@ -78,7 +78,7 @@ def remove_extra_parts(draft: Draft, evidence: Evidence) -> None:
     if _HEADLINE.search(draft.text) or (main is None and _speaks_to_the_reader(draft.words)):
         remove(draft.words, Why.SLOGAN)
     if main is None:
-        if _CUT_SHORT.search(draft.text):  # the goods were in what the shop cut
+        if _CUT_SHORT.search(draft.text):  # The goods were in the part that the shop cut off.
             remove(draft.words, Why.EXTRA)
         return
     for pitch in draft.matches(_PITCH):
@@ -99,7 +99,7 @@ def remove_extra_parts(draft: Draft, evidence: Evidence) -> None:
 
 
 def remove_echoes(draft: Draft) -> None:
-    """Keywords that a title says twice: "Eau de Parfum 50 ml Eau de Parfum"."""
+    """Removes keywords that are said twice: "Eau de Parfum 50 ml Eau de Parfum"."""
     words = kept(draft.words)
     twice = (b for a, b in pairwise(words) if a.key == b.key and _is_keyword(b))
     remove(twice, Why.EXTRA)
@@ -112,7 +112,7 @@ def remove_echoes(draft: Draft) -> None:
 
 
 def remove_index(draft: Draft) -> None:
-    """The number that tells products or their photos apart: "Midi Dress 2"."""
+    """Removes a final number that only tells products or photos apart: "Midi Dress 2"."""
     *_, before, last = [None, None, *kept(draft.words)]
     if not (before and last and last.key.isdigit() and len(last.key) < 5):
         return
@@ -122,12 +122,12 @@ def remove_index(draft: Draft) -> None:
 
 
 def _is_keyword(word: Word) -> bool:
-    """Unlike the halves of "pom pom" and "ylang ylang"."""
+    """Whether doubling the word is a repeat, which it is not in "pom pom" or "ylang ylang"."""
     return word.sense is Sense.ATTRIBUTE or names_goods(word.key)
 
 
 def _remove_repeated(parts: list[list[Word]], evidence: Evidence) -> None:
-    """What the site adds to many products' texts, unless it is the first to name the goods."""
+    """Removes the parts that the site adds to many texts, except the first to name the goods."""
     for place, part in enumerate(parts):
         is_added = spelt(part) in evidence.repeated and not are_attributes(content(part))
         if is_added and (not _names_goods(part) or any(map(_names_goods, parts[:place]))):

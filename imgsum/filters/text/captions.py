@@ -1,4 +1,4 @@
-"""An image's alt text, or a product's name, to its caption."""
+"""Turns an image's alt text, or a product's name, into its caption."""
 
 import re
 from functools import cache
@@ -39,7 +39,7 @@ _FEWEST_HYPHENS_OF_A_SLUG = 3
 
 
 def screen_alt(alt: str, settings: AltTextSettings) -> Drop | None:
-    """The cheap rules, which need no word to be looked up."""
+    """Why the alt text is no caption, by the cheap rules that need no dictionary, or None."""
     if len(alt.strip()) > settings.max_chars:
         return Drop.CAPTION_TOO_LONG
     if is_damaged(alt):
@@ -85,7 +85,7 @@ def clean_caption(
 
 
 def alt_needs_entities(alt: str, evidence: Evidence, settings: Settings) -> bool:
-    """Whether any entities at all could change this alt text's caption."""
+    """Whether the entity model's answer could change this alt text's caption."""
     if screen_alt(alt, settings.alt_text):
         return False
     tags = Tags([], 0)
@@ -94,7 +94,7 @@ def alt_needs_entities(alt: str, evidence: Evidence, settings: Settings) -> bool
 
 
 def clean_product_name(name: str | None, evidence: Evidence, settings: Settings) -> str | None:
-    """A card's name as a caption, or None. The entity model does not read these."""
+    """A product's name as a caption, or None. Names are not sent to the entity model."""
     if not name:
         return None
     facts = TextFacts(profane=is_profane(name))

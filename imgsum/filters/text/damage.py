@@ -1,4 +1,4 @@
-"""Whether a text lost characters on its way here."""
+"""Whether a text holds control characters, or characters that failed to decode."""
 
 import re
 

@@ -37,7 +37,8 @@ def remove_dangling(draft: Draft) -> None:
 
 
 def _is_lone_conjunction(before: Words, wanted: Words, gap: Words, after: Words) -> bool:
-    """The "&" of "Red & Zorblat Sling Bag" joined "Red" to the name, and not to "Sling"."""
+    """Whether a conjunction lost its other half: the "&" of "Red & Zorblat Sling Bag" joined "Red"
+    to the removed name, and not to "Sling"."""
     if len(wanted) != 1 or wanted[0].key not in CONJUNCTIONS or not (before and after):
         return False
     is_cut = gap[-1].why in NAMES and gap[-1].sense not in GLUE
@@ -45,7 +46,7 @@ def _is_lone_conjunction(before: Words, wanted: Words, gap: Words, after: Words)
 
 
 def _is_suffix(before: Word, word: Word) -> bool:
-    """The mark in `12"`, "100%" and "kids'"."""
+    """Whether a mark belongs to the word before it, as in `12"`, "100%" and "kids'"."""
     if before.why is not None or before.end != word.start or word.text not in _SUFFIXES:
         return False
     return before.text[-1].isdigit() or (
@@ -73,7 +74,7 @@ def _remove_broken_brackets(words: Words) -> None:
 
 
 def _joint(gap: Words, opens: bool, closes: bool) -> Words:
-    """What to keep of the glue between two kept words."""
+    """Which of the linking words and punctuation between two kept words to keep."""
     glue = kept(gap)
     if closes:
         return []

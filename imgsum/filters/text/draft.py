@@ -76,7 +76,7 @@ def are_attributes(words: Iterable[Word]) -> bool:
 
 
 def remove(words: Iterable[Word], why: Why) -> None:
-    """A word keeps the first reason that it was given."""
+    """Marks words as removed. A word that is already removed keeps its first reason."""
     for word in kept(words):
         word.why = why
 
@@ -92,7 +92,7 @@ def heads(words: Words) -> list[Word]:
 
 
 def squash(text: str) -> str:
-    """Letters and digits only, so that "Sable & Stone" meets "sablestone"."""
+    """Keeps only letters and digits, without "and" or "the": "Sable & Stone" is "sablestone"."""
     return "".join(w for w in _ALPHANUMERIC.findall(key_of(text)) if w not in ("and", "the"))
 
 
@@ -107,7 +107,8 @@ def parts_of(text: str) -> list[str]:
 
 class Draft:
     def __init__(self, text: str, noise: str, limit: int, dashes: Sequence[int] = ()) -> None:
-        """`dashes` are the offsets of hyphens that part words, though they have no spaces."""
+        """`noise` names the list of boilerplate words, and only `limit` characters are read.
+        `dashes` are the offsets of hyphens that act as separators, though they have no spaces."""
         self.text = parted = text
         for dash in dashes:
             parted = f"{parted[:dash]}–{parted[dash + 1 :]}"
@@ -133,7 +134,8 @@ class Draft:
         return filter(None, (self.between(*match.span()) for match in pattern.finditer(read)))
 
     def render(self, mend: bool = False) -> str:
-        """`mend` puts a comma for a lost separator, and makes "a" or "an" fit its new neighbour."""
+        """The kept words in lower case. `mend` puts a comma in place of a removed separator, and
+        makes "a" or "an" fit the word that now follows."""
         places = [place for place, word in enumerate(self.words) if word.why is None]
         pieces = []
         for here, there in pairwise(places):

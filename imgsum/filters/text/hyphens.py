@@ -1,4 +1,4 @@
-"""Finds the hyphens that part a text though they have no spaces: "Green Tea-50g-New"."""
+"""Finds the hyphens that act as separators though they have no spaces: "Green Tea-50g-New"."""
 
 import re
 

@@ -91,10 +91,11 @@ _loading = threading.Lock()
 
 
 def senses(words: list[str], noise: str) -> list[Sense]:
-    """The longest listed phrase wins. `noise` names the list of boilerplate."""
+    """The sense of each word. The longest listed phrase wins. `noise` names the boilerplate
+    list."""
     keys = [key_of(word) for word in words]
     found = [_sense(key, noise) for key in keys]
-    # "St. Patrick's Day" and "Dr. Martens" match with or without their stop.
+    # "St. Patrick's Day" and "Dr. Martens" match with or without their full stop.
     places = [place for place, key in enumerate(keys) if key != "."]
     for start, end, sense in _listed_phrases([keys[place] for place in places], noise):
         first, last = places[start], places[end - 1]
@@ -144,7 +145,7 @@ def names_a_line(key: str) -> bool:
 
 
 def is_adjective(key: str) -> bool:
-    """By its ending."""
+    """Whether the word has an adjective's ending."""
     return _ADJECTIVE.search(key) is not None
 
 
@@ -245,7 +246,7 @@ def _near_listed() -> frozenset[str]:
 
 
 def _is_compound_of_goods(key: str) -> bool:
-    """As "earcuffs" is."""
+    """Whether the word is two words run together that end in goods, like "earcuffs"."""
     known, goods = _listed("boilerplate"), _goods_as_listed()
     halves = ((key[:cut], key[cut:]) for cut in range(3, len(key) - 3))
     return any(
@@ -260,7 +261,7 @@ def _in_dictionary(key: str) -> bool:
 
 
 def _entries(noise: str) -> Iterator[tuple[str, Sense]]:
-    """A later entry overrides an earlier one."""
+    """Every entry of the word lists with its sense. A later entry overrides an earlier one."""
     for entry in (*word_list("goods"), *word_list("plants")):
         yield entry, Sense.GOODS
         if " " in entry:
@@ -292,7 +293,8 @@ def _stems(name: str) -> frozenset[str]:
 
 
 def _listed_phrases(keys: list[str], noise: str) -> Iterator[tuple[int, int, Sense]]:
-    """Of two that overlap, the longer, and then the earlier."""
+    """(start, end, sense) of each listed phrase. If two overlap, the longer or else earlier
+    wins."""
     found = [
         (start, start + len(phrase), sense)
         for start, pair in enumerate(pairwise(keys))
@@ -308,7 +310,7 @@ def _listed_phrases(keys: list[str], noise: str) -> Iterator[tuple[int, int, Sen
 
 @cache
 def _phrases(noise: str) -> dict[tuple[str, ...], list[tuple[list[str], Sense]]]:
-    """By their first two words."""
+    """The listed phrases, keyed by their first two words."""
     phrases = defaultdict(list)
     for entry, sense in dict(_entries(noise)).items():
         if len(words := entry.split()) > 1:

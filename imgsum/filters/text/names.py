@@ -42,7 +42,7 @@ _DECLARED = re.compile(
 _CAPITAL_IN_PROSE = re.compile(r"(?<=[a-z,] )([A-Z][\w'’-]+)(?= ([a-z]+))")
 _SURNAMES = frozenset({Sense.GOODS, Sense.NOUN, Sense.PLAIN})
 _FEWEST_WORDS_OF_PROSE = 4
-_page_stems = lru_cache(maxsize=64)(lower_case_stems)  # a page's alt texts come together
+_page_stems = lru_cache(maxsize=64)(lower_case_stems)  # A page's alt texts arrive together.
 
 
 def remove_names(
@@ -83,7 +83,7 @@ def remove_names(
 
 
 def _follow_settings(draft: Draft, settings: SummarySettings) -> list[Word]:
-    """Gives the words that the user named as goods."""
+    """Applies `keep_words` and `remove_names`. Returns the words that `keep_words` protects."""
     stems = {stem(key_of(word)) for word in settings.keep_words}
     goods = [word for word in draft.words if stem(word.key) in stems]
     for word in goods:
@@ -117,7 +117,8 @@ def _remove_brand(run: Words, around: Words) -> None:
 
 
 def _remove_people(segment: Words, signs: Signs) -> None:
-    """After a given name, even a word for goods can be a surname: "Kate Spade"."""
+    """Removes people's names. After a first name, a word for goods can be a surname: "Kate
+    Spade"."""
     for place, (given, family) in enumerate(pairwise(segment)):
         if given.sense is not Sense.NAME or family.why or family.sense not in _SURNAMES:
             continue
@@ -147,7 +148,7 @@ def common_words(draft: Draft, evidence: Evidence) -> set[str]:
 
 
 def _proper_words(draft: Draft, evidence: Evidence) -> set[str]:
-    """The description "Shop Lodge skillets" shows that "Lodge" is a name."""
+    """Words that the page's description capitalises mid-sentence: "Shop Lodge skillets"."""
     own = {word.key for word in draft.words if word.sense in DESCRIBING}
     pairs = _CAPITAL_IN_PROSE.findall(evidence.description)
     return {key_of(word) for word, following in pairs if following in own}

@@ -39,8 +39,8 @@ _MOST_HOLES = 2
 
 
 def names_a_thing(draft: Draft) -> bool:
-    """Without listed goods, the first phrase must end in a noun. What a name leaves behind is more
-    often the rest of that name ("Zorblat Ghost Trail"), so it needs a word that qualifies it."""
+    """Whether the text has listed goods, or else its first phrase ends in a noun. After a name was
+    removed, the noun needs a qualifier, since it may be the rest of the name ("Zorblat Ghost")."""
     words = kept(draft.words)
     if has(words, Sense.GOODS):
         return True
@@ -64,7 +64,7 @@ def _is_thing(head: Word, words: Words, is_named: bool) -> bool:
         return False
     if is_plural(head.text) or head.key.endswith(("er", "or")):
         return bool(before) or is_listed or not is_named
-    if head.sense is Sense.NOUN and not is_dictionary_word(head.key):  # "kimchi" has one meaning
+    if head.sense is Sense.NOUN and not is_dictionary_word(head.key):  # like "kimchi"
         return True
     if not is_named and (is_listed or (is_qualified and is_noun(head.key))):
         return True
@@ -103,7 +103,8 @@ def _is_mostly_figures(words: Words) -> bool:
 
 
 def _lost_its_subject(words: Words) -> bool:
-    """As "Zorblat Air with a matching cable" does: the cable is not what the photo shows."""
+    """Whether the subject was removed as a name. "Zorblat Air with a matching cable" must not
+    become a caption about the cable."""
     ends = (place for place, word in enumerate(words) if word.text in _AFTER_SUBJECT)
     subject = content(words[: next(ends, 0)])
     is_name = bool(subject) and subject[-1].why in NAMES
@@ -111,7 +112,7 @@ def _lost_its_subject(words: Words) -> bool:
 
 
 def _holes(words: Words) -> int:
-    """Places where a name was cut from between two words of a phrase."""
+    """The number of places where a name was cut from between two words of a phrase."""
     runs = [list(run) for _, run in groupby(words, key=lambda word: word.why is None)]
     return sum(
         before[-1].why is None

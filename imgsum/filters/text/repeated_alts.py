@@ -20,7 +20,7 @@ _MOST_PHOTOS = 200
 
 @dataclass(frozen=True, slots=True, order=True)
 class Placement(Record):
-    """Where a page shows a photo. The least is the most likely to be a product's main photo."""
+    """Where a page shows a photo. The one that sorts first is likeliest to be a main photo."""
 
     outside_cards: bool
     position: int
@@ -44,8 +44,8 @@ def placements(page: Page) -> list[Placement]:
 
 
 def unrepeated(pairs: Iterable[tuple[Placement, Sample]], max_repeats: int) -> Judge:
-    """Judges one site's pairs with one alt text. None stays if they show more than `max_repeats`
-    products, and else at most that many photos, each once."""
+    """Compares one site's pairs that have the same alt text. If they show more than `max_repeats`
+    products, all are dropped. Otherwise up to that many different photos stay."""
     best: dict[str, tuple[Placement, str, str]] = {}
     for placement, pair in pairs:
         rank = placement, pair.page_url, pair.id

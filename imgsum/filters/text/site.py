@@ -38,7 +38,8 @@ _SHORTEST_SHORT_FORM = 4
 
 
 def remove_repeated(draft: Draft, evidence: Evidence) -> None:
-    """What the site puts in most of its titles is no page's subject, unless that page says so."""
+    """Removes the segments that the site puts in most titles, unless this page's heading or URL
+    shows that they are its subject."""
     if not evidence.repeated:
         return
     subject = stems_in(f"{evidence.heading} {' '.join(_PATH_WORD.findall(evidence.path))}")
@@ -83,8 +84,8 @@ def spelling(words: Words, names: set[str]) -> Iterator[Words]:
 
 
 def _remove_short_form(segment: Words, names: set[str]) -> None:
-    """Products start with the shop's name less its trade: "Fern Hollow Mint Tea" at Fern Hollow
-    Teas, and "Pike Oak Stool" at Pike Supply."""
+    """Removes a short form of the shop's name that starts a product's name: "Fern Hollow Mint Tea"
+    at Fern Hollow Teas, or "Pike Oak Stool" at Pike Supply."""
     lead = list(takewhile(lambda word: word.text[0].isupper(), segment[:_LONGEST_STATED_NAME]))
     for end in range(len(lead), 0, -1):
         run, start = lead[:end], spelt(lead[:end])
@@ -96,7 +97,8 @@ def _remove_short_form(segment: Words, names: set[str]) -> None:
 
 
 def _remove_within(run: Words, segment: Words, product_name: Words | None) -> None:
-    """In "Pike Coffee Mugs" the name is "Pike Coffee", but in "Pike Coffee Blends" only "Pike"."""
+    """Removes the shop's name from a segment, but not its only goods. At Pike Coffee, "Pike Coffee
+    Mugs" loses "Pike Coffee", but "Pike Coffee Blends" only "Pike"."""
     is_product_name = product_name is not None
     other_goods = any(w.sense is Sense.GOODS for w in product_name or segment if w not in run)
     if _is_set_apart(run, segment) or run[0].text.count("-") > 1:
@@ -113,13 +115,13 @@ def _remove_within(run: Words, segment: Words, product_name: Words | None) -> No
 
 
 def is_written_as_words(run: Words, segment: Words) -> bool:
-    """As in "A stone oven pizza", at Stone Oven."""
+    """Whether a name is used as ordinary words, as in "A stone oven pizza" at Stone Oven."""
     is_ordinary = all(word.text.islower() and word.sense in _ORDINARY for word in content(run))
     return is_ordinary and run[0] is not segment[0] and segment[0].text[0].isupper()
 
 
 def _leads_as_a_name(run: Words, segment: Words) -> bool:
-    """As in "Silver Spoon Baby Bib", at Silver Spoon."""
+    """Whether ordinary words lead as the shop's name, as in "Silver Spoon Bib" at Silver Spoon."""
     if not 1 < len(run) < len(segment) or run[0] is not segment[0]:
         return False
     is_capitalised = all(word.text[0].isupper() for word in content(run))
@@ -136,7 +138,8 @@ def _is_set_apart(run: Words, segment: Words) -> bool:
 def _goods_in_the_shops_name(
     whole: Sequence[Words], segments: Sequence[Words], evidence: Evidence
 ) -> Words | None:
-    """The first segment of "Light Bulbs | LightBulbs.com" is the page's subject, not the shop."""
+    """The segment that spells the shop's name but is the page's subject, if there is one, like the
+    first of "Light Bulbs | LightBulbs.com"."""
     for segment in whole:
         if all(word.why is None and word.sense in DESCRIBING for word in content(segment)):
             named_again = segment is segments[0] and len(whole) > 1

@@ -1,4 +1,4 @@
-"""What a site says on many of its pages, which one page alone cannot tell from its goods."""
+"""Finds what a site repeats on many pages. On one page alone, that could pass for its goods."""
 
 import hashlib
 import re
@@ -42,7 +42,7 @@ class _Repeats:
 
 
 class SiteRepeats:
-    """Give it all of one site's shop pages, and then take each page's evidence from it.
+    """Call `add` with all of a site's shop pages, and then `evidence_for` with each.
 
     It keeps the pages whose addresses have the smallest hashes, so its memory is bounded and the
     order of the pages does not matter. The numbered pages of one listing count as one.
@@ -73,7 +73,7 @@ class SiteRepeats:
         self._repeats = None
 
     def evidence_for(self, page: Page) -> Evidence:
-        """The page's own evidence, and as much of the site's as bears on the page's texts."""
+        """The page's own evidence, with the part of the site's that is relevant to its texts."""
         site = self._repeats = self._repeats or _repeats(list(self._pages.values()))
         own = page.evidence or Evidence()
         texts = [(page.title or "")[:_MOST_CHARS], *_photo_texts(page)]
@@ -92,7 +92,8 @@ class SiteRepeats:
 
 
 def evidence_about(text: str, evidence: Evidence) -> Evidence:
-    """Without what bears only on the page's other texts, since each pair carries a copy."""
+    """The evidence that is relevant to one text. Each pair carries a copy, so it should be
+    small."""
     words = stems_in(text[:MAX_TEXT_CHARS]) if evidence.common_words else set()
     return replace(evidence, common_words=[w for w in evidence.common_words if w in words])
 
@@ -131,7 +132,7 @@ def _is_no_description(brand: str) -> bool:
 
 
 def _names_lead(texts: Iterable[str]) -> bool:
-    """Judged by the different first words, so that the shop's own name counts once."""
+    """Whether most texts start with a name. Each first word counts once, even the shop's name."""
     firsts = {word for text in texts for word in text.split()[:1] if word.isalpha()}
     named = [
         senses([word], "caption_noise")[0] in (Sense.NAME, Sense.UNKNOWN)
@@ -142,7 +143,7 @@ def _names_lead(texts: Iterable[str]) -> bool:
 
 
 def _title_parts(titles: list[str]) -> set[str]:
-    """The parts that half of the titles hold. Two titles are enough only for a suffix."""
+    """The parts that half of the titles hold: at least two titles, or three for a first part."""
     parted = [parts for title in titles if (parts := parts_of(title))]
     firsts = {parts[0] for parts in parted}
     counts = Counter(part for parts in parted for part in set(parts))

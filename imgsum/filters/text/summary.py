@@ -1,4 +1,4 @@
-"""A listing's title to its summary: the words that describe the goods, in lower case."""
+"""Turns a listing's title into its summary: the words that describe the goods, in lower case."""
 
 from enum import IntEnum
 from itertools import groupby, pairwise
@@ -72,7 +72,7 @@ def summarize(
 
 
 def title_needs_entities(title: str, evidence: Evidence, settings: Settings) -> bool:
-    """Whether any entities at all could change this title's summary."""
+    """Whether the entity model's answer could change this title's summary."""
     if is_damaged(title):
         return False
     tags = Tags([], 0)
@@ -87,7 +87,7 @@ def unusable(facts: TextFacts) -> Drop | None:
 
 
 def remove_entities(draft: Draft, facts: TextFacts) -> None:
-    """The paper's method. Separators go too, as they are no words."""
+    """The paper's method: removes the entities, and all punctuation but commas."""
     for entity in facts.entities:
         remove(draft.between(entity.start, entity.end), Why.NAME)
     remove((w for w in draft.words if w.sense is Sense.MARK and w.text != ","), Why.DANGLING)
@@ -118,7 +118,8 @@ def _remove_tagline(segments: list[list[Word]]) -> None:
 
 
 def _subject(segments: list[list[Word]], evidence: Evidence) -> Words:
-    """Of the segments that most surely name goods: the page's heading, or else the first."""
+    """The segment that most surely names goods. On a tie, the page's heading wins, then a segment
+    that ends in goods, then the first."""
     fits = [_fit(segment, evidence) for segment in segments]
     if len(segments) > 1 and _is_unstated_shop_name(segments):
         fits[-1] = _Fit.NONE
@@ -129,7 +130,7 @@ def _subject(segments: list[list[Word]], evidence: Evidence) -> Words:
 
 
 def _ends_in_goods(segment: Words) -> bool:
-    """As "Study Desks" does, and "Bed Room" does not."""
+    """True for "Study Desks", and false for "Bed Room"."""
     phrases = groupby(kept(segment), key=lambda word: word.sense in GLUE)
     lasts = (list(phrase)[-1] for _, phrase in phrases)
     return any(w.sense is Sense.GOODS or w.key in VAGUE_HEADS or is_plural(w.text) for w in lasts)
@@ -153,18 +154,18 @@ def _fit(segment: Words, evidence: Evidence) -> _Fit:
     if has(words, Sense.TOPIC):
         return _Fit.LIKELY
     if len(words) == 1 and head.sense is not Sense.NOUN and evidence.product_heads is not None:
-        return _Fit.NONE  # "Lifestyle", which no product is called
+        return _Fit.NONE  # like "Lifestyle", if no product's name ends in it
     is_thing = head.sense is Sense.NOUN or is_noun(head.key) or head.key.endswith("ing")
     return _Fit.POSSIBLE if head in nouns and is_thing else _Fit.NONE
 
 
 def _is_kind_of_goods(words: Words) -> bool:
-    """Attributes alone can name one: "Winter Wear", "Personal Care Products"."""
+    """Whether attributes alone name a kind of goods: "Winter Wear", "Personal Care Products"."""
     return len(words) <= _MOST_WORDS_WITHOUT_GOODS and any(w.key in _KINDS for w in words[1:])
 
 
 def _is_unstated_shop_name(segments: list[list[Word]]) -> bool:
-    """Where no segment is known to be the shop, the last one is, unless it is plainly goods."""
+    """Whether the last segment looks like the shop's name, when no other is known to be that."""
     if any(word.why is Why.SITE for segment in segments for word in segment):
         return False
     last = content(segments[-1])

@@ -7,7 +7,8 @@ _PEOPLE = ("PER", "PERSON")
 
 
 class Tags:
-    """The rules turn to these last. A text whose rules never do needs no model."""
+    """The entities of a text. `consulted` records whether a rule asked for them, since a text whose
+    rules never do need not be sent to the model."""
 
     def __init__(self, entities: list[Entity], min_score: float) -> None:
         self._entities = [entity for entity in entities if entity.score >= min_score]

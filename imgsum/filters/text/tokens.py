@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from imgsum.filters.text.wordlists import word_list
 
-# A word keeps its inner hyphens, apostrophes and stops ("t-shirts", "men's", "well.ca", "10.5").
-# A hyphen between a plural and a capital is a separator typed without spaces: "Dresses-Lulus".
+# A word keeps its inner hyphens, apostrophes and full stops ("t-shirts", "men's", "well.ca",
+# "10.5"). A hyphen between a plural and a capital is a separator typed without spaces:
+# "Dresses-Lulus".
 _LETTERS = r"[^\W_](?:[^\W_]|[\u0300-\u036f])*"
 _JOINT = (
     r"(?:(?!(?<=[A-Za-z][a-z][^\Wsu]s)-(?!Free)[A-Z\d])[-‑]"
@@ -91,6 +92,6 @@ def stems_in(text: str) -> set[str]:
 
 
 def lower_case_stems(text: str) -> set[str]:
-    """Of the words that are written in lower case, though the text has capitals."""
+    """The stems of the words that are in lower case, in a text that also has capitals."""
     words = [] if text.islower() else _PIECE.findall(text)
     return {stem(key_of(word)) for word in words if word.islower()}

@@ -101,13 +101,13 @@ def _is_name(word: Word, before: Words, after: Words, signs: Signs) -> bool:
 
 
 def _is_someones(word: Word) -> bool:
-    """As "Walker's" is, and "Men's" and "Gardener's" are not."""
+    """Whether the word is a name's possessive: "Walker's", but not "Men's" or "Gardener's"."""
     is_possessive = word.text.endswith(("'s", "’s")) and word.text[0].isupper()
     return is_possessive and word.sense is not Sense.ATTRIBUTE and is_also_a_name(word.key[:-1])
 
 
 def _leads_where_names_do(word: Word, after: Words, signs: Signs) -> bool:
-    """Among "Zorblat Tea" and "Acme Rice", "Daisy Peanut Butter" starts with a name too."""
+    """On a site whose products start with names, so does "Daisy Peanut Butter"."""
     if not (signs.is_product_name and signs.names_lead) or stem(word.key) in signs.common:
         return False
     rest = list(takewhile(lambda other: other.sense not in GLUE, after))
@@ -120,18 +120,18 @@ def _leads_where_names_do(word: Word, after: Words, signs: Signs) -> bool:
 
 
 def _stands_out_in_prose(word: Word, before: Words, after: Words, signs: Signs) -> bool:
-    """As "Willow" does in "A model wears the Willow jumpsuit"."""
+    """Whether a word is capitalised mid-sentence: "A model wears the Willow jumpsuit"."""
     is_inside = signs.is_prose and bool(before) and before[-1].text.islower()
     return is_inside and word.text.istitle() and _qualifies(after) and after[0].text.islower()
 
 
 def _is_written_as_a_word(word: Word, signs: Signs) -> bool:
-    """As "method" is in "A kettle for the pour-over method"."""
+    """Whether a listed name is used as an ordinary word: "A kettle for the pour-over method"."""
     return word.text.islower() and not signs.uncased and is_dictionary_word(word.key)
 
 
 def _is_coined(word: Word, after: Words, leads: bool) -> bool:
-    """As "JamStands" and a leading "Wavebreaker" are, though they are made of words for goods."""
+    """Whether a name is made of words for goods, like "JamStands" or a leading "Wavebreaker"."""
     is_joined = word.sense in (Sense.GOODS, Sense.NOUN) and _JOINED_WORDS.search(word.text)
     if is_joined and is_new_compound(word.key) and not is_plural(word.text):
         return True
@@ -153,7 +153,7 @@ def _leads_like_a_brand(word: Word, after: Words, signs: Signs) -> bool:
 
 
 def _starts_a_firm(word: Word, before: Words, after: Words) -> bool:
-    """As "Jack" does in "Jack & Jones"."""
+    """Whether the word starts a firm's name, like "Jack" in "Jack & Jones"."""
     is_joined = len(after) > 1 and after[0].text == "&" and after[1].sense is Sense.NAME
     return is_joined and not before and not is_plural(word.text) and word.sense not in _QUALITIES
 
@@ -174,7 +174,8 @@ def _unknown_is_name(word: Word, before: Words, after: Words, signs: Signs) -> b
 
 
 def _is_listed_with_goods(before: Words, after: Words) -> bool:
-    """As in "Zabutons & Cushions", or "Hijabs & Undercaps"."""
+    """Whether the word is in a list with known goods: "Zabutons & Cushions", "Hijabs &
+    Undercaps"."""
     if len(before) > 1 and before[-1].key in CONJUNCTIONS and before[-2].is_plural_goods:
         return True
     return has(after, Sense.GOODS) and after[0].key in CONJUNCTIONS
@@ -185,7 +186,7 @@ def is_acronym(word: Word) -> bool:
 
 
 def _is_term(word: Word, before: Words, after: Words) -> bool:
-    """A trade's own word, by its place after words that describe."""
+    """Whether an unknown word is a technical term, judged by the describing word before it."""
     if not before or before[-1].why is not None or before[-1].sense not in DESCRIBING:
         return False
     if before[-1].key in _OWNERS and _qualifies(after):
@@ -219,7 +220,7 @@ def _plain_is_name(word: Word, before: Words, after: Words, signs: Signs) -> boo
 
 
 def _has_second_sign(word: Word, before: Words, after: Words, signs: Signs) -> bool:
-    """For a word that stands where names do."""
+    """Whether there is more evidence of a name than that the word stands where names do."""
     if word.key in signs.proper:
         return True
     if not is_noun(stem(word.key)) and not is_also_a_name(word.key):
@@ -234,8 +235,9 @@ def _has_second_sign(word: Word, before: Words, after: Words, signs: Signs) -> b
 
 
 def _is_product_line(word: Word, before: Words, after: Words) -> bool:
-    """Most products' names start with a line's: "Heritage Patchwork Corset". A word right before
-    the goods more often says what kind they are, and goes only if it is a favourite of namers."""
+    """Whether the word is a product line's name, as in "Heritage Patchwork Corset". A word right
+    before the goods usually says what kind they are, so it counts only if it is in the list of
+    lines."""
     rest = list(takewhile(lambda other: other.sense not in GLUE, after))
     if names_a_line(word.key):
         return bool(content(before)) or not rest or not rest[0].text.islower()
@@ -248,12 +250,13 @@ def _is_product_line(word: Word, before: Words, after: Words) -> bool:
 
 
 def _is_exact(entity: Words) -> bool:
-    """An entity that takes in the goods shows only that the capitals misled the model."""
+    """Whether an entity holds no describing word. If it does, title case misled the model."""
     return bool(entity) and not any(word.sense in DESCRIBING for word in entity)
 
 
 def _is_misplaced(word: Word, after: Words) -> bool:
-    """Nouns that qualify goods follow the adjectives, so one that comes first is a name."""
+    """Whether a noun comes before the adjectives. One that describes the goods would follow
+    them."""
     if not _qualifies(after) or not has(after, Sense.GOODS, Sense.TOPIC):
         return False
     before_quality = after[0].sense in _QUALITIES or after[0].key in _SUB_BRANDS
@@ -269,7 +272,7 @@ def _is_head(word: Word, after: Words) -> bool:
 
 
 def _stands_where_names_do(before: Words) -> bool:
-    """At the start, after whom it is for ("Men's Nike"), or after a word such as "by"."""
+    """Whether a word is at the start, after "Men's" or the like, or after a word such as "by"."""
     earlier = kept(before)
     if earlier and earlier[-1].key in _BEFORE_NAMES:
         return True
@@ -277,7 +280,7 @@ def _stands_where_names_do(before: Words) -> bool:
 
 
 def _is_version(word: Word, before: Words, after: Words) -> bool:
-    """The rest of "iPhone 15 Pro" or "Acme Essentials"."""
+    """Whether the word continues a name, as in "iPhone 15 Pro" or "Acme Essentials"."""
     if not _follows_name(before):
         return False
     if word.key in _SUB_BRANDS:
@@ -293,7 +296,7 @@ def _is_unit(word: Word) -> bool:
 
 
 def _has_odd_capitals(word: Word, after: Words) -> bool:
-    """As in "iRobot", or "BILLY bookcase"."""
+    """Whether capitals mark the word as a name, as in "iRobot" or "BILLY bookcase"."""
     if _INNER_CAPITAL.search(word.text):
         return True
     shouts = word.text.isupper() and len(word.text) > 3
