@@ -1,1 +1,1 @@
-"""HTML to page facts."""
+"""Reads facts from bytes: those of pages in html/, and those of images in images/."""

@@ -11,7 +11,7 @@ from imgsum.schemas.credentials import hide_in_log, without_credentials
 
 
 def hush_libraries() -> None:
-    """Only for the command's process and its children: a user's program keeps its own logging."""
+    """Call it only in imgsum's own processes, so that a user's program keeps its own logging."""
     warnings.filterwarnings("ignore", module="PIL")
     logging.getLogger().addFilter(_is_not_about_bigquery)
     # Beam logs each error of a step with its traceback, and then raises it.
@@ -24,7 +24,7 @@ def _is_not_about_bigquery(record: logging.LogRecord) -> bool:
 
 
 def hide_credentials() -> None:
-    """In every library's log, and in the traceback of a bug. Only for the command's process."""
+    """Hides credentials in all logs and tracebacks. Call it only in the command's own process."""
 
     def record(*args: Any, **options: Any) -> logging.LogRecord:
         hide_in_log(made := logging.LogRecord(*args, **options))

@@ -37,7 +37,7 @@ _SHOP = PatternSet(
         r"|sort by price|>\s*price\s*</option",
     }
 )
-# Pages of every kind show these, so they count only beside a sign above or a listing's address.
+# Any kind of page shows these, so they count only with a sign above or a listing's URL.
 _COMMON = PatternSet(
     {
         Sign.PRICE: PRICE_IN_MARKUP,
@@ -57,9 +57,10 @@ _COMMON = PatternSet(
 def signs_in_bytes(
     markup: bytes, seen: bytes, known: set[Sign], settings: PageSettings
 ) -> set[Sign] | None:
-    """With those `known` already. None where no cards could make the page a shop's.
+    """The page's signs, including those `known`. None if even product cards would not make it a
+    shop.
 
-    `seen` is the markup less its scripts, which all of a site's pages share.
+    `seen` is the markup without scripts, since all of a site's pages share those.
     """
     signs, data = _SHOP.found_in(seen), _DATA.found_in(markup)
     if "product" in data:
@@ -67,6 +68,7 @@ def signs_in_bytes(
     if signs or Sign.LISTING_URL in known:
         signs |= _COMMON.found_in(seen)
     if "price" in data and len(data) > 1 and not may_reach_shopping(signs, settings):
-        signs |= {Sign.PRICE, Sign.PRODUCT_MARKUP}  # A shell that scripts will fill.
+        # The page is an empty shell that scripts will fill.
+        signs |= {Sign.PRICE, Sign.PRODUCT_MARKUP}
     signs |= known
     return None if settings.prefilter and not may_reach_shopping(signs, settings) else signs

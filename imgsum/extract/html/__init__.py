@@ -1,1 +1,1 @@
-"""A page's bytes to facts: its title, products, prices and photos."""
+"""Reads a page's title, products, prices and photos from its bytes."""

@@ -18,12 +18,13 @@ from imgsum.extract.html.currencies import (
 )
 from imgsum.extract.html.page_currency import PageCurrency
 
-BREAK = "\ufdd1"  # Stands between two elements' texts. Unicode keeps it for such private uses.
+# Separates two elements' texts. Unicode reserves this noncharacter for internal use.
+BREAK = "\ufdd1"
 CONTEXT_CHARS = 32
 MAX_CHARS = 2000
 _MAX_DIGITS = 20
 _GAP = f"(?: {BREAK})? ?"
-# A space sets off thousands, but not in "$20 100% cotton" or "€20 250 ml".
+# A space can separate thousands, but not in "$20 100% cotton" or "€20 250 ml".
 _THOUSANDS = r"(?: \d{3}(?!\d)){1,4}+(?! ?(?:%|(?:[mc][lm]|k?g|x|pcs)\b))"
 _SPACED = rf"\d{{1,3}}{_THOUSANDS}"
 _ENDS_A_PRICE = r" ?(?:[^\w ]|[A-Z]{3}\b|(?i:each|incl?|exc?l?|only|sale|was|to)\b|$)"
@@ -47,7 +48,7 @@ _SIGN_AS_POINT = re.compile(
     r"(?![\d%€$£]|[.,]\d| [€%])"
 )
 _HAS_SIGN_AS_POINT = re.compile(rf"\d{_GAP}€{_GAP}\d\d(?![\d.,])|\d[$£]\d\d")
-# A template's line break beside the mark, in a figure that fills its element: "40, 99 €".
+# Matches a space that a template left beside the decimal mark, as in "40, 99 €".
 _LOOSE_MARK = re.compile(
     rf"((?:^|{BREAK} |[$£€] ?)\d{{1,6}})( [.,]|[.,] )(?=(?:\d{{3}}[.,])?\d\d(?: ?€)?(?: {BREAK}|$))"
 )
@@ -106,7 +107,8 @@ class Number(NamedTuple):
 
 
 def plain(text: str, is_one_figure: Callable[[str], bool] = lambda _: False) -> str:
-    """With "40⁹⁹" and "40€99" written out. `is_one_figure` judges one that spans elements."""
+    """Rewrites "40⁹⁹" and "40€99" as ordinary decimals. `is_one_figure` decides whether such a
+    figure that spans several elements is one price."""
     text = text[:MAX_CHARS]
     if text.isascii() and "$" not in text:
         return text
@@ -131,7 +133,7 @@ def plain(text: str, is_one_figure: Callable[[str], bool] = lambda _: False) -> 
 
 
 def numbers_in(text: str) -> list[Number]:
-    """Of a text that is `plain`."""
+    """The numbers in a text that has been through `plain`."""
     numbers = list(_each_number(text))
     for index in range(len(numbers) - 1):
         low, high = numbers[index], numbers[index + 1]
@@ -153,12 +155,12 @@ def _each_number(text: str) -> Iterator[Number]:
             if _LEADING_POINT.search(before) and not is_abbreviation:
                 whole, before, raised = f"0.{whole}", lead, ""
         yield Number(whole + point + cents, raised, before, after, start, end)
-        if raised:  # Or they are a number of their own.
+        if raised:  # The two digits may be a number of their own, and not cents.
             yield Number(raised, None, f" {BREAK} ", after, end - len(raised), end)
 
 
 def _is_range(low: Number, between: str, high: Number) -> bool:
-    """Not so "Size 38 - 59 €", nor a rating and then a saving of "-10 €"."""
+    """Whether two numbers are a price range. "Size 38 - 59 €" and "4.5" then "-10 €" are not."""
     if not _RANGE_MARK.fullmatch(between) or (BREAK in between and between[-1] != " "):
         return False
     is_tight = len(between) == 1 and low.before.endswith(" ")
@@ -181,7 +183,7 @@ class Notation:
         self._is_english = money.is_english if money else True
 
     def price(self, number: Number, codes: list[str]) -> Price | None:
-        """None for 0, and for a number that could as well be a thousand times more."""
+        """The number as a price. None for 0, or if it could equally be a thousand times more."""
         is_cut = number.digits.isdecimal() and _MORE_DIGITS.match(number.after)
         if is_cut or _MULTIPLE.match(number.after) or number.before.endswith(_MYRIADS):
             return None
@@ -212,7 +214,8 @@ class Notation:
         if currency in _WITH_A_COMMA:
             if not self._is_english:
                 return mark == ","
-            # In English a shop may write either way. "€1,299" and "1.299 €" each follow one custom.
+            # An English page may use either mark. "€1,299" and "1.299 €" both mean thousands by
+            # convention.
             is_customary = (mark == ",") == bool(number.codes(sign_first=True))
             return False if is_customary or self._looks_whole else None
         if mark == "," or not self._is_english:
@@ -227,7 +230,7 @@ class Notation:
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        """Those that the listing's other prices show beyond doubt."""
+        """The decimal marks that the listing's prices show beyond doubt."""
         marks = set()
         for digits in self._figures:
             if match := _DECIMAL_MARK.search(digits):
@@ -241,14 +244,14 @@ class Notation:
 
     @cached_property
     def _looks_whole(self) -> bool:
-        """Whether some price has no mark, or all end as prices in thousands do."""
+        """Whether prices look like whole numbers: one has no mark, or all end in 0, 9 or 95."""
         return any(digits.isdecimal() and len(digits) > 2 for digits in self._figures) or all(
             digits.endswith(_ROUND_ENDINGS) for digits in self._figures
         )
 
 
 def defies_custom(digits: str, currency: str | None) -> bool:
-    """Whether JSON's own marks give another amount than a shop's, as in "129.000" dong."""
+    """Whether JSON's reading of a number differs from the shop's, as for "129.000" dong."""
     usual = _IN_THOUSANDS if "." in digits else WITH_THOUSANDTHS
     return currency in usual and bool(_THREE_DIGITS.fullmatch(digits))
 

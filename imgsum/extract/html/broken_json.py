@@ -10,7 +10,7 @@ import re
 _KEY = r'"(?:[^"\\]|\\.){0,200}+"\s*+:'
 _COMMENT_START = r"/\*|//\s|//\w[^\"\n]{0,200}+\n|<!--"
 _LAST = r"[}\]]\s*+(?:[,;{}\[\]\"/<-]|\Z)"
-# A quote ends a string only where JSON goes on after it. Any other is an inch mark or a quotation.
+# A quote ends a string only if valid JSON follows. Any other is an inch mark or a quotation.
 _AFTER_VALUE = rf"[\s,]*+(?:{_KEY}|{_LAST}|{_COMMENT_START}|\Z)"
 _AFTER_ELEMENT = rf"\s*+(?:[,:]|{_LAST}|{_COMMENT_START}|\Z)|\s++\""
 _VALUE = re.compile(rf'"((?:[^"\\]++|\\.?|"(?!{_AFTER_VALUE}))*+)"?', re.DOTALL)
@@ -27,7 +27,8 @@ _ESCAPED = {'"': '\\"', "\\": "\\\\", "\\'": "'"}
 
 
 def mended(text: str) -> str:
-    """Without comments, with its commas set anew, and with stray quotes and backslashes escaped."""
+    """The JSON without comments, with its commas fixed, and stray quotes and backslashes
+    escaped."""
     text = _CDATA_MARK.sub(" ", text)
     tokens = ["["]
     position = 0

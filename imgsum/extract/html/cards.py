@@ -26,12 +26,12 @@ _PRODUCT_CLASS = re.compile(
 )
 _OVERLAY = re.compile(r"modal|lightbox|mfp-hide|quick[_-]?(?:view|shop|buy)", re.IGNORECASE)
 _CATEGORY_LINK = re.compile(r"categor|collection|[?&]c(?:at\w{0,4}|id|path)=")
-# A small shop's buy button opens a message.
+# Links that lead to no product page. A small shop's buy button may open an e-mail or a chat.
 _NO_PAGES = ("#", "javascript:", "mailto:", "tel:", "https://wa.me/", "https://api.whatsapp.com/")
 _AMOUNT = re.compile(r"\d[.,]?\d")
 PRICE_SLOT = '[class*="price" i], [itemprop="price"], [data-price]'
 
-# How much a card counts for: by what shows that it is a product, and by where it stands.
+# A card's weight, by the evidence that it is a product. Its zone then scales that weight.
 PRICED, PRODUCT_LIKE, NAMED = 1.0, 0.6, 0.15
 _ZONE_WEIGHTS = {
     Zone.CHROME: 0.05,
@@ -78,7 +78,8 @@ class Run:
 
 
 def main_run(outline: Outline) -> Run:
-    """The strongest run. All elements in one place form a run, so a grid split by row is whole."""
+    """The likeliest product grid. A run is all the elements with the same `Branch.place`, so a grid
+    that is split into rows is still one run."""
     places: dict[int, list[Branch]] = defaultdict(list)
     for branch in outline.branches:
         places[branch.place].append(branch)
@@ -100,7 +101,7 @@ def _zone_around(members: list[Branch]) -> int:
     parent = members[0].parent
     if parent is None:
         return 0
-    # A "sidebar-left" that holds a whole grid only says where its sidebar is.
+    # A large grid is not in a sidebar: its "sidebar-left" class only says where the sidebar is.
     return parent.zone & ~Zone.SIDEBAR if parent.children > _MOST_IN_SIDEBAR else parent.zone
 
 
@@ -115,7 +116,8 @@ def _most_strength(members: list[Branch]) -> float:
 
 
 def _likely_strength(members: list[Branch]) -> float:
-    """By the best of a few members, which spares reading every swatch and menu entry."""
+    """Estimates a run's strength from a few members, to avoid reading every swatch and menu
+    item."""
     if len(members) <= 2 * _SAMPLE:
         return _most_strength(members)
     weight = 0.0
@@ -148,13 +150,13 @@ def _run_of(members: list[Branch]) -> Run:
 
 
 def _without_overlays(members: list[Branch]) -> list[Branch]:
-    """A card's quick view may stand beside it, with the same name and price."""
+    """Leaves out quick-view pop-ups, which repeat their card's name and price."""
     cards = [m for m in members if not (m.own_zone & Zone.CHROME or _OVERLAY.search(m.kind))]
     return cards if 2 * len(cards) >= len(members) - 1 else members
 
 
 def _first_suggested(cards: list[Card]) -> int | None:
-    """Where "You may also like" starts. What follows may look like the grid."""
+    """The index of the first card under a heading like "You may also like", or None."""
     starts = [
         index
         for index, card in enumerate(cards)
@@ -186,7 +188,7 @@ def _card_of(branch: Branch, link: str) -> Card:
 
 
 def _is_called_product(card: Branch, link: str) -> bool:
-    """Themes build a category's tile from the same parts."""
+    """Whether a card's class says "product". Category tiles may have that class too, and fail."""
     classes = (card.node.attrs.get("class") or "")[:500].lower()
     is_category = "product-category" in classes or _CATEGORY_LINK.search(link.lower())
     return bool(_PRODUCT_CLASS.search(classes)) and not is_category
@@ -209,7 +211,7 @@ def _unlike_a_product(link: str) -> int:
 
 
 def _linked_alike(cards: list[Card]) -> list[Card]:
-    """Among links to products, a link to a story or a collection is a promotion."""
+    """If most cards link to products, drops those that link to a story or a collection."""
     if sum(bool(PRODUCT_PATH.search(card.link)) for card in cards) <= len(cards) / 2:
         return cards
     return [c for c in cards if PRODUCT_PATH.search(c.link) or not _PROMOTED_PATH.search(c.link)]
@@ -281,7 +283,7 @@ def _build(card: Branch) -> tuple[object, ...]:
 
 
 def _outermost(run: Run, repeated: dict[int, list[Branch]]) -> Run:
-    """The run itself, or the cards of which its members are only parts."""
+    """The run, or an enclosing one if its members turn out to be only parts of cards."""
     holder = run.cards[len(run.cards) // 2].branch
     while holder.parent is not None:
         holder = holder.parent
@@ -293,7 +295,7 @@ def _outermost(run: Run, repeated: dict[int, list[Branch]]) -> Run:
                 run = outer
         elif members and ((variants := _are_variants(run, members)) or _are_halves(run, members)):
             outer = _run_of(members)
-            # Without a price, a few holders may be sections that each open with a banner.
+            # A few holders without prices may be page sections that each open with a banner.
             many = variants and len(outer.cards) > _MOST_SECTIONS
             if outer.usual_weight >= (run.usual_weight if many else PRICED):
                 run = outer
@@ -301,12 +303,13 @@ def _outermost(run: Run, repeated: dict[int, list[Branch]]) -> Run:
 
 
 def _are_halves(run: Run, holders: list[Branch]) -> bool:
-    """A card's photo and its quick view stand side by side, and neither has the price."""
+    """Whether the run's members are halves of cards, such as a photo and its quick view."""
     return run.usual_weight < PRICED and len(run.products) <= 2 * len(holders)
 
 
 def _are_variants(run: Run, holders: list[Branch]) -> bool:
-    """Variants lack a price or a page of their own, and what holds them has its own photo."""
+    """Whether the run's members are variants within cards. Variants lack a price or a page of their
+    own, and the card that holds them has its own photo."""
     pages = {card.link.partition("?")[0] for card in run.cards}
     if run.usual_weight == PRICED and len(pages) > len(holders):
         return False

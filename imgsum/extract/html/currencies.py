@@ -58,7 +58,7 @@ _WITHOUT_MINOR_UNIT = frozenset(
 
 
 def minor_digits(code: str) -> int:
-    """The decimals of a currency: a dollar has 100 cents, a dinar 1,000 fils, and a yen nothing."""
+    """A currency's number of decimals: 2 for the dollar, 3 for the dinar and 0 for the yen."""
     return 0 if code in _WITHOUT_MINOR_UNIT else 3 if code in WITH_THOUSANDTHS else 2
 
 
@@ -69,7 +69,7 @@ def codes_of(word: str, surely_price: bool = True) -> list[str]:
 
 
 def codes_before(text: str, surely_price: bool = True) -> list[str]:
-    """The same for the text that leads up to a number."""
+    """The currencies that the text just before a number may stand for."""
     rest, _, word = text.rstrip(" .:").rpartition(" ")
     if word[-1:] not in SIGNS:
         word = word.rpartition(":")[2]
@@ -81,7 +81,7 @@ def codes_before(text: str, surely_price: bool = True) -> list[str]:
 
 
 def named_among(codes: list[str], word: str) -> list[str]:
-    """The one that a word beside the sign names, as in "AUD $", "NZ $" and "$20 (CDN)"."""
+    """Those of `codes` that a word beside the sign names, as in "AUD $", "NZ $" or "$20 (CDN)"."""
     word = word.strip("()[]*,.").replace(".", "")
     if not word.isupper() and word.lower() not in CODES_OF:
         return []
@@ -90,7 +90,8 @@ def named_among(codes: list[str], word: str) -> list[str]:
 
 
 def codes_after(text: str, surely_price: bool = True) -> list[str]:
-    """The same for the text that follows a number. In "4.5 $20" the sign is the next number's."""
+    """The currencies that the text just after a number may stand for. In "4.5 $20" there are none,
+    since the sign belongs to the next number."""
     word, _, rest = text.partition(" ")
     if word[:1] in SIGNS and not word[1:2].isdigit():
         codes = codes_of(word) or CODES_OF[word[0]]

@@ -11,12 +11,14 @@ from typing import Any
 from imgsum.extract.html.broken_json import mended
 
 _DECODER = json.JSONDecoder(strict=False)
-# An object or a list of objects; or a string that holds one, or a piece of Next.js's stream.
+# Where a value may start: an object, a list of objects, a string that holds one of them, or a piece
+# of Next.js's stream.
 _START = re.compile(
     r"\{\s{0,200}+\"|\[\s{0,200}+\{\s{0,200}+\"|\"(?:[\[{]{1,3}+\\\"|(?<=\(\[1,\"))"
 )
 _MAX_STARTS = 500
-_MAX_FAILURES = 30  # The decoder counts lines from the start of the text for each.
+# Each failure is slow, since the decoder counts lines from the start of the text.
+_MAX_FAILURES = 30
 _LABEL_CHARS = 30
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z]{2,10};)")
 
@@ -32,7 +34,7 @@ def linked_values(script: str) -> list[Any]:
 
 
 def without_entities(text: str) -> str:
-    """Decodes only those that end in a semicolon, so that a URL keeps its "&copy=1"."""
+    """Decodes only entities that end in a semicolon, so that a URL keeps its "&copy=1"."""
     return _ENTITY.sub(_decoded, text) if "&" in text else text
 
 
@@ -42,7 +44,7 @@ def _decoded(entity: re.Match[str]) -> str:
 
 
 def values_in(script: str, unquote: bool = True) -> Iterator[tuple[str, Any]]:
-    """Each value with the code just before it, which may name it."""
+    """Each JSON value in a script, with the code just before it, which may name it."""
     script = script.replace(":undefined", ":null")
     position = failures = 0
     for _ in range(_MAX_STARTS):
@@ -56,7 +58,7 @@ def values_in(script: str, unquote: bool = True) -> Iterator[tuple[str, Any]]:
             position = start.start() + 1 if start[0][0] == "[" else max(error.pos, start.end())
             failures += 1
             continue
-        except (ValueError, RecursionError):  # A number of thousands of digits, or such a depth.
+        except (ValueError, RecursionError):  # The value has a huge number, or nests too deeply.
             return
         if not isinstance(value, str):
             yield script[max(0, start.start() - _LABEL_CHARS) : start.start()], value

@@ -81,7 +81,7 @@ def brands_in_title(tree: LexborHTMLParser, scripts: Scripts, title: str) -> lis
 
 
 def _spaced(text: str) -> str:
-    """So that "farrow-ball" is found in "Farrow & Ball Paint"."""
+    """The lower-case words between spaces, so "farrow-ball" is found in "Farrow & Ball Paint"."""
     words = (word for word in re.findall(r"[^\W_]+", text.lower()) if word != "and")
     return f" {' '.join(words)} "
 

@@ -24,7 +24,7 @@ _MINOR_KEY = re.compile(
 )
 _CURRENCY_KEYS = ("priceCurrency", "currency", "currencyCode", "currency_code", "currency_iso")
 _DIGITS_KEYS = ("currency_minor_unit", "fractionDigits", "fraction_digits")
-# These give the decimals of an integer in some shops, and only those to show in others.
+# In some shops these scale an integer price, and in others they only say how to display it.
 _VAGUE_DIGITS_KEYS = ("precision", "scale", "exponent", "decimals", "decimalPlaces")
 _CODE_KEYS = ("code", "iso_code", "isoCode")
 _SHOWN_KEY = re.compile(r"(?i)format|display|price_?(?:text|string|label)")
@@ -48,7 +48,7 @@ class Unit(Enum):
     MINOR = auto()
     """Cents, fils or whole yen, by the currency."""
     HUNDREDTHS = auto()
-    """Shopify's themes get these in every currency."""
+    """Shopify's unit, which is hundredths even in a currency that has no cents."""
     UNSTATED = auto()
     """A bare integer, which is taken as it stands unless a card says otherwise."""
     DOUBTFUL = auto()
@@ -82,7 +82,8 @@ def price_of(product: dict[str, Any]) -> JsonPrice | None:
 def in_major_units(
     prices: list[JsonPrice | None], on_cards: list[Price | None], money: PageCurrency
 ) -> list[Price | None]:
-    """The prices of one list. `on_cards` has, for each, the price that a card shows, if any."""
+    """Converts one list's prices to whole currency units. `on_cards` has the price that each
+    product's card shows, if any, which reveals the unit."""
     integers = [price for price in prices if price and price.unit is not Unit.MAJOR]
     ratios = [
         price.number / shown.amount
@@ -167,7 +168,7 @@ def _is_price_key(key: str) -> bool:
 
 @lru_cache(maxsize=16_384)
 def _order(key: str) -> int:
-    """Keys are tried from 1 up. One with 0 holds no current price, or is read apart."""
+    """The order in which to try a key, from 1. A key with 0 is not tried here."""
     if key in _OFFER_KEYS or _NOT_THE_PRICE_KEY.search(key.lower()):
         return 0
     patterns = enumerate((_SALE_KEY, _AMOUNT_KEY, _PRICE_KEY), start=1)
@@ -175,7 +176,7 @@ def _order(key: str) -> int:
 
 
 def _in_context(price: JsonPrice, holder: dict[str, Any]) -> JsonPrice:
-    """With the currency and the decimals that the object around the number states."""
+    """The price with the currency and decimals that the object around it states."""
     for key in _CURRENCY_KEYS:
         code = holder.get(key)
         if type(code) is dict:
@@ -197,7 +198,7 @@ def _in_context(price: JsonPrice, holder: dict[str, Any]) -> JsonPrice:
 
 
 def _rank(offer: dict[str, Any]) -> int:
-    """Tells the price from a list price, a member's price or a charge, as schema.org marks them."""
+    """Ranks an offer: the current price, a conditional one, a list price, or no price at all."""
     types = [str(offer[key])[-_MAX_KEY_CHARS:].lower() for key in _TYPE_KEYS if key in offer]
     if "validForMemberTier" in offer or any(map(_NO_PRICE_TYPE.search, types)):
         return _NO_PRICE
@@ -214,7 +215,7 @@ def _rank(offer: dict[str, Any]) -> int:
 
 
 def _lowest(prices: list[JsonPrice | None]) -> JsonPrice | None:
-    """Of the best rank, in the first one's currency."""
+    """The lowest price of the best rank, among those in the first price's currency."""
     found = [price for price in prices if price]
     alike = [p for p in found if not (p.codes and found[0].codes) or p.codes == found[0].codes]
     return min(alike, key=lambda price: (price.rank, price.number), default=None)

@@ -10,13 +10,13 @@ try:
 except ImportError:  # It has no wheel for Python 3.14, or for Linux on Arm.
     pycld2 = None
 
-_MARK = "\ufdd0"  # A noncharacter, which Unicode keeps for such private uses.
+_MARK = "\ufdd0"  # A noncharacter, which Unicode reserves for internal use.
 _MAIN_SAMPLE_CHARS = 1200
 _EDGE_SAMPLE_CHARS = 500
 _ENOUGH_PROSE_CHARS = 150
 _NO_LANGUAGE = ("un", "la")  # Unknown, and a theme's "lorem ipsum".
-# From Greek on, less the blocks of Latin letters, punctuation and symbols.
-# Chinese, Japanese and Thai have no spaces, so a few characters count as a word.
+# Matches a word in a non-Latin script. Chinese, Japanese and Thai have no spaces, so a few
+# characters count as a word.
 _OTHER_SCRIPT = re.compile("[\u3040-\u9fff\u0e00-\u0eff]{1,5}+|[\u0370-\u1cff\uac00-\ud7ff]++")
 _LATIN_WORD = re.compile("[a-zA-Z]{2,}+")
 
@@ -25,11 +25,11 @@ class VisibleText(NamedTuple):
     start: str
     """The title, then the text from the main content on."""
     sample: str
-    """Also from the menus and the footer, since a listing's own text is mostly names."""
+    """Text for detecting the language. It includes menus and footer, since products are names."""
 
 
 def visible_text(page: Landmarks, title: str, chars: int) -> VisibleText:
-    """Of a tree without scripts and styles. Leaves a mark in the tree."""
+    """The text of a tree that has no scripts or styles. It inserts a marker into the tree."""
     if content := page.main or page.heading:
         content.insert_before(_MARK)
     before, _, main = page.body.text(separator=" ", skip_empty=True).rpartition(_MARK)

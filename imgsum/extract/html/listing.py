@@ -1,4 +1,4 @@
-"""What a page lists: its main run of cards, helped out by its JSON."""
+"""Finds the products that a page lists, in its cards or else in its JSON."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ _FEW_CARDS = 4
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """A page's best claim to be a listing: cards, else the items that scripts will show."""
+    """The products that a page seems to list: its cards, or else items from its JSON."""
 
     cards: list[Card]
     items: list[Item]
@@ -30,7 +30,7 @@ class Listing:
 def find_listing(
     url: str, outline: Outline, heading: LexborNode | None, scripts: Scripts, signs: set[Sign]
 ) -> Listing:
-    """`signs` are those known so far. The listing has them and its own."""
+    """`signs` are those found so far. The result has them, and the signs of the listing."""
     run = main_run(outline)
     shows_grid = not run.zone & (Zone.CHROME | Zone.SUGGESTIONS) and (
         len(run.cards) > _FEW_CARDS or run.usual_weight >= PRODUCT_LIKE

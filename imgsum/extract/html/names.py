@@ -35,7 +35,7 @@ _CUT = ("...", "…")
 
 
 def names_of(cards: list[Card], photos: list[Branch | None]) -> list[str | None]:
-    """`photos` has each card's product photo."""
+    """Each card's product name. `photos` has each card's product photo."""
     step = max(1, len(cards) // _SAMPLE)
     sample = list(zip(cards, photos, strict=True))[step // 2 :: step][:_SAMPLE]
     found = [[(node, _text_of(node)) for node in _text_holders(card)] for card, _ in sample]
@@ -71,7 +71,7 @@ def _uncut(name: str, card: Card, photo: Branch | None) -> str:
 
 
 def _labels(card: Card, photo: Branch | None) -> Iterator[str]:
-    """What the card's attributes call the product."""
+    """The product's names in the card's attributes: the photo's alt text and links' titles."""
     alt = photo and photo.attributes.get("alt")
     titles = (link.attrs.get("title") for link in card.branch.node.css("a[title]")[:3])
     return (squeeze(label[:MAX_NAME_CHARS]) for label in (alt, *titles) if label and label.strip())
@@ -101,7 +101,7 @@ def _text_holders(card: Card) -> Iterator[LexborNode]:
 
 
 def _text_of(node: LexborNode) -> str:
-    """Less a badge, a note for screen readers, and a price or a stock notice that follows."""
+    """An element's text without badges, screen-reader notes, or a trailing price or stock note."""
     text = node.text(separator="\ufdd1", skip_empty=True)[: 4 * MAX_NAME_CHARS]
     pieces = text.split("\ufdd1")[:_MOST_ALIKE]
     if len(pieces) > 1:
@@ -159,7 +159,8 @@ def _class_points(classes: str) -> float:
 
 
 def _selector(node: LexborNode) -> str:
-    """Finds the same element in another card. Only plain names go into it."""
+    """A CSS selector for the same element in other cards. It uses only names that need no
+    escaping."""
     parts = []
     for part in (node.parent or node, node):
         tag = part.tag if _PLAIN_NAME.fullmatch((part.tag or "").rstrip("123456")) else "*"

@@ -40,7 +40,7 @@ class Branch:
     zone: int
     """The zones of the element and of all that hold it."""
     kind: str
-    """Its first class, less what only tells its position."""
+    """Its first class, without digits or words like "odd" and "first"."""
     place: int
     """Equal for elements of one tag whose ancestors have the same tags, kinds and zones."""
     shape: int
@@ -48,9 +48,9 @@ class Branch:
     images: "list[Branch]"
     children: int = 0
     attributes: dict[str, str | None] = field(default_factory=dict)
-    """Read only for an image."""
+    """Set only for an image."""
     text: str | None = None
-    """Read only for what may be a card."""
+    """Set only for an element that may be a card."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +110,8 @@ def outline_of(page: Landmarks, markup: bytes, limits: PageSettings) -> Outline:
 
 
 def _searched_part(page: Landmarks, images: int) -> LexborNode:
-    """The main element, unless a stray end tag or streaming has left the content outside it."""
+    """The element to search for images: the main one, unless a stray end tag or streaming has left
+    most of the content outside it."""
     in_main = len(page.main.css("img")) if page.main else 0
     if page.main is None or in_main <= _FEW_IMAGES:
         return page.body
@@ -139,7 +140,9 @@ def _grow(node: LexborNode, known: dict[int, Branch], frame: set[int], main_id: 
         own_zone, kind = _describe(tag, (attributes.get("class") or "")[:_MAX_NAME_CHARS])
         if name := attributes.get("id") or attributes.get("role"):
             own_zone |= zone_of(name[:_MAX_NAME_CHARS])
-        if key in frame:  # What holds the heading, the content or its sorting is no side part.
+        # An element that holds the heading, the main content or the sort control is in no side
+        # zone.
+        if key in frame:
             own_zone = 0
         zone = 0 if key == main_id else parent.zone | own_zone
         place = hash((parent.place, parent.kind, parent.zone, tag))

@@ -1,4 +1,4 @@
-"""A response's bytes to a row of pages/."""
+"""Turns a response's bytes into a row of pages/."""
 
 from contextlib import closing
 from dataclasses import replace

@@ -38,7 +38,7 @@ _MOST_STATEMENTS = 2000
 
 
 class PageCurrency:
-    """The markup is searched only when a sign has several meanings."""
+    """Resolves a page's currency signs. The markup is searched only for an ambiguous one."""
 
     def __init__(self, tree: LexborHTMLParser, markup: bytes, is_english: bool) -> None:
         self._tree, self._markup = tree, markup
@@ -51,7 +51,7 @@ class PageCurrency:
             return codes[0]
         if (key := tuple(codes)) not in self._settled:
             fitting = (stated.intersection(codes or KNOWN_CODES) for stated in self._statements())
-            # Egypt has a pound too, but its shops say so.
+            # A "£" is GBP unless the page says otherwise, as Egyptian shops do.
             found = next(filter(None, fitting), {"GBP"}.intersection(codes))
             self._settled[key] = found.pop() if len(found) == 1 else None
         return self._settled[key]

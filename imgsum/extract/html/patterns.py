@@ -44,6 +44,6 @@ class PatternSet(Generic[Name]):
 
 
 def compile_all() -> None:
-    """Each is otherwise compiled for its first search."""
+    """Compiles every `PatternSet` now. Otherwise each is compiled at its first search."""
     for patterns in _ALL:
         patterns.found_in(b"")

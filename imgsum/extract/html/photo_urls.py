@@ -28,7 +28,7 @@ _OTHER_ATTRIBUTE = re.compile(
     r"hover|second|alt|back(?!ground)|over|swap|flip|swatch|variant|placeholder|fallback|error"
     r"|pin-|link|title|caption|description|meta|video|\d$"
 )
-# A URL may hold commas. Against the standard, shops also leave spaces in those with a width.
+# Matches one entry of a srcset. A URL may hold commas and, against the standard, spaces.
 _SRCSET_ENTRY = re.compile(
     r"[\s,]*+(\S*+(?:(?<!,) (?![\d.]++[wxh]\b)[^\s,]++)*+)(?:(?<!,)\s++(?:(\d{1,5})w)?[^,]*+)?",
     re.ASCII,
@@ -42,7 +42,8 @@ _LOOKS_LIKE_URL = re.compile(
 _TEMPLATE = re.compile(r"\{(?:width|w|size|:size)\}|%7B(?:width|size)%7D", re.IGNORECASE)
 _WIDTH = re.compile(r"(?:[?&,/](?:width|wid|sw|w|imwidth|resize|fit)[=_]|[_/-](?=\d+x))(\d{2,4})")
 _NOT_JPEG = re.compile(r"[.=_](?:webp|avif|png)")
-# Shops do sell a "vase-transparent.png", so most such words count only as a whole name or a GIF's.
+# "vase-transparent.png" is a real photo, so these words count only as a whole file name, or in a
+# GIF's.
 _FILLER = "blank|spacer|pixel|trans|transparent|clear|empty|gr[ae]y|loading|loader|spinner|lazy"
 _PLACEHOLDER = PatternSet(
     {
@@ -53,7 +54,7 @@ _PLACEHOLDER = PatternSet(
         rf"|({_FILLER}|1x1)[^/]*\.gif$",
     }
 )
-# Image servers are told what to send in place of a missing photo.
+# Matches a query, or a CDN's default-image parameter (d_...), which may name a placeholder.
 _QUERY_OR_DEFAULT = re.compile(r"[?#].*|[/,]d_[^/,]*", re.DOTALL)
 _SIZE_WORDS = re.compile(
     r"[?&](?:width|height|wid|hei|sw|sh|w|h|q|qlt|quality|fmt|format|fm|auto|fit|crop|resize|dpr|v)"
@@ -92,11 +93,11 @@ def _join(base: str, url: str) -> str:
 
 class Sources(NamedTuple):
     picked: list[Source]
-    """Those that a lazy loader or the browser picks from."""
+    """The sources that a lazy loader or the browser chooses among."""
     plain: list[Source]
     """The src or the background, which may be a placeholder."""
     loose: list[Source]
-    """Those in a theme's own attributes, which may be another view of the product."""
+    """Sources in a theme's own attributes, which may be another view of the product."""
 
 
 def sources_of(attributes: Mapping[str, str | None]) -> Sources:
@@ -113,7 +114,7 @@ def sources_of(attributes: Mapping[str, str | None]) -> Sources:
 
 @lru_cache(maxsize=4096)
 def _role_of(attribute: str) -> int | None:
-    """The field of Sources that an attribute fills."""
+    """The index of the field of `Sources` that an attribute fills, or None."""
     if attribute in ("src", "style"):
         return Sources._fields.index("plain")
     if _OTHER_ATTRIBUTE.search(attribute):
@@ -179,7 +180,7 @@ def best_first(sources: Iterable[Source], base: Base, limit: int) -> list[str]:
             costs[url] = _width_cost(width or _width_in(url)) + (0 if jpeg else 10)
         if not in_set:
             alone.add(url)
-    ranked: dict[str, bool] = {}  # Whether each is among the last to be cut.
+    ranked: dict[str, bool] = {}  # True for the URLs to keep first if there are too many.
     for url in sorted(costs, key=costs.__getitem__):
         for form in _forms_of(base.resolve(url)):
             ranked[form] = ranked.get(form, not ranked) or url in alone
@@ -190,7 +191,7 @@ def best_first(sources: Iterable[Source], base: Base, limit: int) -> list[str]:
 
 
 def _forms_of(url: str) -> tuple[str, ...]:
-    """A browser asks for an http photo by https where the page is secure or the host says so."""
+    """An http URL and its https form, since a browser may have requested either."""
     if _HTTP_ON_ITS_PORT.match(url):
         return url, "https" + url.removeprefix("http")
     return (url,) if url else ()
@@ -202,7 +203,7 @@ def _width_in(url: str) -> int:
 
 
 def _width_cost(width: int) -> float:
-    """From 0 to 20. Too wide is better than too narrow, and a thumbnail is of no use."""
+    """A penalty from 0 to 20. Too wide is better than too narrow, and a thumbnail is useless."""
     if width in _GOOD_WIDTHS:
         return 0
     if width == 0:

@@ -61,7 +61,7 @@ class Photos:
         return self._known_urls[image]
 
     def urls_of_one(self, url: str) -> list[str]:
-        """The same for a photo that no element shows."""
+        """The candidate URLs of a photo that only the page's JSON names."""
         return best_first([Source(url)], self._base, self.max_urls) if url else []
 
     def with_alt_text(self, products: dict[Branch, Branch | None], limit: int) -> list[AltImage]:
@@ -75,7 +75,8 @@ class Photos:
             if image in in_cards and image not in of_products:
                 continue
             alt = _alt_of(image)
-            if not alt and image in in_cards:  # Lazy loaders may leave it to their noscript.
+            # A lazy loader may put the alt text only on its noscript copy.
+            if not alt and image in in_cards:
                 alt = next(filter(None, map(_alt_of, self._twins(image))), "")
             if alt and (image in in_cards or self._is_content(image)):
                 identity = photo_identity(self._first_url(image))
@@ -104,7 +105,7 @@ class Photos:
                 doubt += min(2 * (cards_with[url] - 1), _STRONG_DOUBT)  # A badge is on many cards.
                 doubt += 2 * (len(images) > 1 and _names_ornament(url))
             doubts[image] = doubt
-        # Where the photo is not loaded yet, a swatch or a badge is no stand-in.
+        # If the photo is not loaded yet, a swatch or a badge must not be taken in its place.
         too_doubtful = max(min(doubts.values()) + 1, _STRONG_DOUBT)
         usable = (i for i, doubt in doubts.items() if doubt < too_doubtful and self._sources(i))
         return min(usable, key=doubts.__getitem__, default=None)
@@ -134,7 +135,8 @@ class Photos:
         return self._known_sources[image]
 
     def _stands_in(self, image: Branch, plain: Source, picked: list[Source]) -> bool:
-        """A placeholder says so by its name, or stands in for several photos."""
+        """Whether `plain` is a placeholder: named like one, or used for several different
+        photos."""
         if picked and "_1x1." in plain.url and "_1x1." not in picked[0].url:
             return True  # Shopify's photo at one pixel.
         if picked and (uses := self._uses_of_src[plain.url]) > 1:
@@ -147,7 +149,7 @@ class Photos:
 
 
 def _contenders(card: Branch) -> dict[Branch, int]:
-    """The images that may be the card's product, with the doubt that their markup raises."""
+    """The images that may be the card's product photo, each with a penalty from its markup."""
     doubts = {}
     for image in card.images[: 4 * _IMAGES_PER_CARD]:
         zone, holder = 0, image
@@ -180,7 +182,7 @@ def _names_ornament(url: str) -> bool:
 
 
 def _sides(image: Branch) -> list[int]:
-    """The width and height that the element states. One pixel is a lazy loader's habit."""
+    """The width and height that the element states. Lazy loaders state 1, which is ignored."""
     sides = []
     for name in ("width", "height"):
         if (stated := image.attributes.get(name)) and (match := _PIXELS.fullmatch(stated)):

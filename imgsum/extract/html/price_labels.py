@@ -13,11 +13,11 @@ from imgsum.extract.html.patterns import PatternSet
 
 
 class Kind(IntEnum):
-    """A card's price is one of the first kind that it has."""
+    """What a figure is, best first. A card's price is a figure of the best kind that it has."""
 
     PLAIN = 0
     BY_UNKNOWN_WORD = 1
-    """One word stands beside it, which may mean "sale" as well as "net"."""
+    """An unknown word stands beside it, which could mean "sale" or could mean "net"."""
     IN_PROSE = 2
     WITHOUT_TAX = 3
     BY_MEASURE = 4
@@ -136,7 +136,7 @@ _MOST_FIGURES = 12
 
 
 def kind_by_neighbours(number: Number, sign_first: bool) -> Kind:
-    """By the words that touch the figure."""
+    """A figure's kind, judged by the words right beside it."""
     before, after = number.before.rstrip(f" {BREAK}."), number.after.lstrip(" ")
     if sign_first:
         rest, _, word = before.rpartition(" ")
@@ -172,14 +172,14 @@ def _kind_between(label: str, is_attached: bool, after: str) -> Kind:
 
 
 def has_labels(text: str) -> bool:
-    """A quick test that spares most cards `kinds_by_layout`."""
+    """A quick test for labels, so that most cards can skip `kinds_by_layout`."""
     return bool(_LABELS.found_in(text.lower().encode()))
 
 
 def kinds_by_layout(
     card: LexborNode, text: str, figures: list[tuple[Number, float]]
 ) -> Iterator[tuple[int, Kind]]:
-    """Indexes of figures, each with what a label near it or the class of its element makes it."""
+    """Yields (a figure's index, its kind), judged by a nearby label or by its element's class."""
     if len(figures) > _MOST_FIGURES:
         return
     layout = _Layout(card, text, figures)
@@ -243,7 +243,8 @@ class _Layout:
     def labelled(
         self, phrase: re.Match[str], label: Kind | str, near: dict[int, int]
     ) -> Iterator[tuple[int, Kind]]:
-        """`near` has the figures before and after the phrase, with the phrases in between."""
+        """Decides which figure a label belongs to. `near` maps the figures before and after the
+        label to the number of phrases in between."""
         holders = self._holders_at(phrase.end() - 1).keys()
         leads = ":" in self._text[phrase.end() - 5 : phrase.end() + 4]
 
@@ -256,7 +257,7 @@ class _Layout:
             return follows and leads, not between, BREAK not in between, shared, -near[index]
 
         def on_a_tie(index: int) -> float:
-            """A past price follows its label, and may be higher. The others are always lower."""
+            """A past price follows its label. Other labels belong to the lower figure."""
             return index if label == _PAST else -self._figures[index][1]
 
         index = max(near, key=lambda index: (bond(index), on_a_tie(index)))

@@ -46,7 +46,7 @@ class _Figure(NamedTuple):
     number: Number
     codes: list[str]
     amount: float
-    """`_UNSETTLED` where the digits can be read in two ways."""
+    """`_UNSETTLED` if the digits can be read in two ways."""
 
 
 _UNSETTLED = -1.0
@@ -55,11 +55,12 @@ _UNSETTLED = -1.0
 def prices_of(
     cards: list[LexborNode], names: list[str | None], money: PageCurrency
 ) -> list[Price | None]:
-    """For a range, its lower end."""
+    """Each card's current price. For a range, that is its lower end."""
     parts = [_part(card, name) for card, name in zip(cards, names, strict=True)]
     notation = Notation([number for part in parts for number in part.numbers], money)
     sample = [number for part in parts[:4] for number in part.numbers]
-    # In "4.5 $20" and "20 € 25 €" a sign has two numbers. A shop puts it on one side throughout.
+    # In "4.5 $20" and "20 € 25 €" a sign touches two numbers. A shop always puts it on the same
+    # side.
     sign_first = sum(_closeness(number, True) - _closeness(number, False) for number in sample) >= 0
     return [
         _current(part, sign_first, notation) or _ending(name or "")
@@ -68,14 +69,14 @@ def prices_of(
 
 
 def _ending(name: str) -> Price | None:
-    """Hand-made pages write "Blue mug - $9" as one text."""
+    """The price at the end of a name, since hand-made pages write "Blue mug - $9" as one text."""
     match = _ENDS_IN_PRICE.search(name)
     return price_in(match[0]) if match else None
 
 
 def _part(node: LexborNode, name: str | None = None) -> _Part:
     text = squeeze(node.text(separator=f" {BREAK} ", skip_empty=True))
-    if name:  # "$50 gift card"
+    if name:  # A figure in the name, as in "$50 gift card", is not the price.
         text = text.replace(f"{BREAK} {name}", BREAK).removeprefix(name)
     text = plain(text, lambda figure: _is_one_figure(node, figure))
     return _Part(node, text, numbers_in(text))
@@ -114,11 +115,12 @@ def _current(card: _Part, sign_first: bool, notation: Notation) -> Price | None:
     if (best := min(kinds[figure.number.start] for figure in shown)) == Kind.NO_PRICE:
         slot = _in_price_slot(card.node, notation)
         return slot if slot and all(slot.amount != f.amount for f in figures) else None
-    # An unknown word may mark the sale price, unless an old and a new price stand there already.
+    # A figure beside an unknown word may be the sale price, unless an old and a new price are
+    # already there.
     has_pair = _differ([figure for figure in figures if kinds[figure.number.start] == best])
     limit = best if has_pair else max(best, Kind.BY_UNKNOWN_WORD)
     first, *rest = (figure for figure in shown if kinds[figure.number.start] <= limit)
-    # A style sheet may be all that strikes out the old price, which is the higher of the two.
+    # The old price may be struck out only by a style sheet, so the lower of the two is taken.
     others = [f for f in rest if f.amount != first.amount and {*f.codes} & {*first.codes}]
     price = first if best == Kind.IN_PROSE else min([first, *others[:1]], key=lambda f: f.amount)
     alike = (f for f in (first, *rest) if f.amount == price.amount)
@@ -134,7 +136,7 @@ def _differ(figures: list[_Figure]) -> bool:
 def _struck(
     card: LexborNode, figures: list[_Figure], sign_first: bool, notation: Notation
 ) -> set[int]:
-    """Where the figures start that are struck out or hidden. One figure always remains."""
+    """The offsets of the figures that are struck out or hidden. One figure is always left."""
     left = list(figures)
     for node in card.css(_NOT_CURRENT)[:_MOST_PARTS]:
         olds = _figures(_part(node), sign_first, notation)
@@ -168,7 +170,7 @@ def _figures(part: _Part, sign_first: bool, notation: Notation) -> list[_Figure]
 
 
 def _in_price_slot(card: LexborNode, notation: Notation) -> Price | None:
-    """Where an icon font draws the sign, or the currency is a rare one."""
+    """Reads the card's price element, for a sign that an icon font draws or a rare currency."""
     slot = card.css_first(PRICE_SLOT)
     if slot is None or len(slot.text(strip=True)) > 2 * CONTEXT_CHARS:
         return None
@@ -180,12 +182,12 @@ def _in_price_slot(card: LexborNode, notation: Notation) -> Price | None:
         elif not number.after.lstrip(f" {BREAK}").startswith("%"):
             prices.append(notation.price(number, number.codes(True) or number.codes(False)))
     found = list(filter(None, prices))[:2]
-    # Without signs, nothing tells a labelled figure from the "30" of its label.
+    # Without signs, a price cannot be told from the "30" in "Lowest in 30 days".
     return None if len(found) > 1 and has_labels(part.text) else min(found, default=None)
 
 
 def _stated(numbers: list[Number], notation: Notation) -> Price | None:
-    """Such as "R 249" as an element's whole text, or "Price: 249"."""
+    """A price with no sure sign, such as "R 249" as an element's whole text, or "Price: 249"."""
     for number in numbers:
         before = number.before.rpartition(BREAK)[2].strip()
         ends = not number.after or number.after.startswith(f" {BREAK}")

@@ -34,7 +34,7 @@ def products_of(
     scripts: Scripts,
     money: PageCurrency,
 ) -> list[Product]:
-    """In page order. `images` maps cards to their photos."""
+    """The listing's products in page order. `images` maps cards to their photos."""
     cards = listing.cards
     if not cards:
         return _each_once(_of_items(listing.items, [], photos, money), photos.max_urls)
@@ -64,7 +64,7 @@ def _of_items(
 def _prices_of_items(
     items: list[Item], shown: list[Product], money: PageCurrency
 ) -> list[Price | None]:
-    """The products that cards show too tell whether the list counts in cents."""
+    """The items' prices. Those that cards also show reveal whether the JSON counts in cents."""
     on_cards = {key: product.price for product in shown for key in _keys(product)}
     known = [next(filter(None, map(on_cards.get, _keys(item))), None) for item in items]
     return in_major_units([item.price for item in items], known, money)
@@ -73,7 +73,7 @@ def _prices_of_items(
 def _fill_photos(
     products: list[Product], photos: Photos, scripts: Scripts, money: PageCurrency
 ) -> None:
-    """Cards below the first rows may be left for scripts to fill."""
+    """Takes missing photos from the JSON, since scripts may fill in the cards further down."""
     wanted = {key for product in products if not product.urls for key in _keys(product)}
     in_json = {
         key: (item.photo, price)
@@ -92,7 +92,7 @@ def _fill_photos(
 def _rest_of_grid(
     products: list[Product], photos: Photos, scripts: Scripts, money: PageCurrency
 ) -> list[Product]:
-    """Large shops send the first rows as HTML, and the whole list as JSON."""
+    """The products that only the JSON has. Large shops send just the first rows as HTML."""
     shown = {key for product in products for key in _keys(product)}
     rest: list[Product] = []
     for items in scripts.item_lists(at_least=len(products) * 3 // 2 + 1):
@@ -117,7 +117,7 @@ def _slug(link: str) -> str:
 
 
 def _each_once(products: list[Product], max_urls: int) -> list[Product]:
-    """A page may draw its grid again as a list or for phones, with other sizes of the photos."""
+    """Merges repeats: a page may draw its grid again for phones, with other sizes of the photos."""
     products = [product for product in products if product.urls]
     keys: list[object] = [product.urls[0] for product in products]
     for others in (

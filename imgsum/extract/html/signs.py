@@ -16,7 +16,7 @@ from imgsum.extract.html.zones import Zone
 from imgsum.filters.listing_signs import Sign
 from imgsum.filters.urls import site_of
 
-# Shopify's and WooCommerce's paths are sure; the others are habits.
+# Shopify's and WooCommerce's paths are certain. The other patterns are only conventions.
 _COLLECTION_PATH = re.compile(r"/collections/[^/]+(?:/(?!products)[^/]*)?/?$|/product-category/")
 _LISTING_PATH = re.compile(
     r"/(?:collections?|cat|c|browse|search|catalogsearch|shop|brands?|product-tag|market|[bs])"
@@ -53,7 +53,7 @@ _NEAR_HEADING_CHARS = 1000
 
 
 def address_signs(url: str, title: str) -> set[Sign]:
-    """By the page's URL and title, which need no tree."""
+    """The signs in the page's URL and title, which need no parsing."""
     path, query = _path_and_query(url)
     product_path = PRODUCT_PATH.search(path)
     listing_query = _LISTING_QUERY.search(query)
@@ -71,7 +71,8 @@ def address_signs(url: str, title: str) -> set[Sign]:
 
 
 def declared_signs(url: str, og_type: str, types: list[str], body: str) -> set[Sign]:
-    """By what the page says that it is. `types` are from JSON-LD; `body` is the body's classes."""
+    """The signs in what the page declares. `types` are from JSON-LD; `body` is the body's
+    classes."""
     path, query = _path_and_query(url)
     body = f"{body[:2000]} "
     # Hand-made sites give every page the front page's class.
@@ -91,7 +92,7 @@ def declared_signs(url: str, og_type: str, types: list[str], body: str) -> set[S
 
 
 def run_signs(run: Run, outline: Outline, heading: LexborNode | None, url: str) -> set[Sign]:
-    """By what the cards hold, and how they stand in the page."""
+    """The signs in the cards' content and their place in the page."""
     cards = run.cards
     if not cards:
         return set()
@@ -129,7 +130,7 @@ def holds_products_below(url: str, cards: list[Card]) -> bool:
 
 
 def item_signs(items: list[Item]) -> set[Sign]:
-    """By a list of products that only the page's JSON holds."""
+    """The signs of a list of products that only the page's JSON holds."""
     return _shown(
         {
             Sign.PRODUCT_CARDS: True,

@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Decodes a page's bytes, and tidies text."""
 
 import re
 from codecs import BOM_UTF8
@@ -10,8 +10,8 @@ _UNSEEN = re.compile(
     rb"<(?=[!sS])(?:!--(?:[^-]++|-(?!->))*+"
     rb"|(?i:script[\s>](?:[^<]++|<(?!/script))*+|style[\s>](?:[^<]++|<(?!/style))*+))"
 )
-# Where a page declares nothing, the guess leans on this domain's country. Only English is kept, and
-# under .com the "£" of an English page passes for a Polish "Ł".
+# If a page declares no encoding, the guess depends on the country of its domain. A British one is
+# used, since under .com an English page's "£" is taken for a Polish "Ł".
 _ENGLISH_SITE = "https://example.co.uk/"
 
 
@@ -21,14 +21,14 @@ def decode(body: bytes, headers: Iterable[tuple[str, str]]) -> str:
 
 
 def as_utf8(body: bytes, headers: Iterable[tuple[str, str]]) -> bytes:
-    """The same for the parser. UTF-8 is not copied: the parser reads a stray byte as U+FFFD."""
+    """The page in UTF-8. UTF-8 input is not validated: the parser reads a stray byte as U+FFFD."""
     encoding = html_encoding(dict(headers).get("content-type"), body, url=_ENGLISH_SITE)
     markup = body if encoding == "utf-8" else to_unicode(body, encoding).encode()
     return markup.removeprefix(BOM_UTF8)
 
 
 def without_scripts(markup: bytes) -> bytes:
-    """Less its scripts, styles and comments, roughly. For searching, not for parsing."""
+    """The markup roughly without scripts, styles and comments. For searching, not for parsing."""
     return _UNSEEN.sub(b"<", markup)
 
 

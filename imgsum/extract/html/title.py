@@ -10,7 +10,7 @@ _CLOSERS = {b"!--": re.compile(b"-->")} | {
     name: re.compile(b"</" + name, re.IGNORECASE)
     for name in (b"title", b"script", b"style", b"svg")
 }
-_BYTES_PER_CHARACTER = 10  # The longest common entities.
+_BYTES_PER_CHARACTER = 10  # Enough for the longest common entities.
 _LONG_NUMBER = re.compile(r"&#\d{20,};?")  # int() refuses thousands of digits.
 
 

@@ -11,7 +11,7 @@ from imgsum.schemas.settings.pages import PageSettings
 
 _MAX_ATTRIBUTES = 5000
 _MAX_REOPENED = 1_000_000
-_ALIKE_REOPENED = 3  # Of equal tags, the parser keeps no more.
+_ALIKE_REOPENED = 3  # The parser reopens at most this many identical tags.
 _BYTES_OF_ELEMENT = 200
 
 # Up to this many tags are quick to parse however they nest.
@@ -57,7 +57,7 @@ def _parse(markup: bytes) -> LexborHTMLParser:
 
 
 def _refuse_many_attributes(markup: bytes) -> None:
-    """The parser compares each attribute with all before it."""
+    """Refuses a tag with too many attributes, since the parser compares every two of them."""
     for stretch in _long_stretches(markup):
         tag = _TAG.match(markup, stretch)
         names = _attribute_names(tag[0]) if tag else ()
@@ -66,7 +66,7 @@ def _refuse_many_attributes(markup: bytes) -> None:
 
 
 def _long_stretches(markup: bytes) -> Iterator[int]:
-    """Each "<" that is far from the next. Far faster than a regex search."""
+    """The offset of each "<" that is far from the next. This is much faster than a regex."""
     start = markup.find(b"<")
     while start >= 0:
         following = markup.rfind(b"<", start + 1, start + _LONG_TAG_BYTES)
@@ -77,7 +77,7 @@ def _long_stretches(markup: bytes) -> Iterator[int]:
 
 
 def _refuse_reopened_formatting(markup: bytes) -> None:
-    """The parser opens each unclosed <b> again in every later block."""
+    """Refuses many unclosed tags like <b>, since the parser reopens each in every later block."""
     unclosed: dict[bytes, list[bytes]] = defaultdict(list)
     alike: Counter[tuple[bytes, bytes]] = Counter()
     active = reopened = position = 0
@@ -102,7 +102,7 @@ def _refuse_reopened_formatting(markup: bytes) -> None:
 
 
 def _size(attributes: bytes) -> int:
-    """In bare elements, since a tag's attributes are copied with it."""
+    """A tag's cost in plain elements, since its attributes are copied each time it is reopened."""
     return 1 + len(attributes) // _BYTES_OF_ELEMENT
 
 
@@ -111,7 +111,7 @@ def _attribute_names(tag: bytes) -> set[bytes]:
 
 
 def _refuse_deep_nesting(markup: bytes, max_depth: int) -> None:
-    """A short piece is cheap to parse however it nests, and shows what it leaves open."""
+    """Estimates the depth from short pieces, which are cheap to parse however they nest."""
     total = 0
     for piece in _PIECE.finditer(markup):
         depth, node = 0, _parse(piece[0] + b"<wbr>").root

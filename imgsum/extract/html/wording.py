@@ -18,7 +18,7 @@ PRICE = (
     rf"|(?-i:\b({_SHORT_CODES})\.? ?\d+[.,]\d\d|\d[.,]\d\d\d? ({_SHORT_CODES})\b)|price ?: ?\d"
     r"|\b(r|php) ?\d[\d ,]*([.,]\d\d|[ ,]\d\d\d)\b|(?-i:\bR ?\d\d+( |$))"
 )
-"""In text with single spaces: a currency's sign or code beside a digit."""
+"""Matches a currency's sign or code beside a digit, in text with single spaces."""
 
 _MARKUP_SIGNS = (
     rf"{_SIGNS}|&(pound|euro|yen|dollar|#0*36|#163|#83[5-8]\d|#2547|#x24|#xa3|#x20[ab].);"

@@ -41,7 +41,7 @@ _DESCRIBES = frozenset(
     {"has", "with", "without", "no", "not", "show", "hide", "enable", "disable", "disabled"}
     | {"enabled", "false", "layout", "layered"}
 )
-# WordPress gives each card the names of its product's categories and tags.
+# WordPress gives each card a class for each of its product's categories and tags.
 _NAMES_GOODS = re.compile(r"(?:product_cat|product_tag|product_brand|category|tag)-|pa_")
 # A "product-slideshow" is no banner.
 _OF_GALLERY = frozenset({"product", "pdp", "gallery"})
@@ -49,7 +49,7 @@ _MAX_NAME_CHARS = 100
 
 
 def zone_of(names: str) -> int:
-    """The zones that an element's tag, id, role or classes name, given with spaces between."""
+    """The zones named by `names`: an element's tag, id, role or classes, separated by spaces."""
     zone = 0
     if not _ANY_WORD.found_in(names.encode()):
         return zone

@@ -1,1 +1,1 @@
-"""An image file's bytes to a checked JPEG and its fingerprint."""
+"""Checks an image file, and gives the JPEG to store and its fingerprint."""

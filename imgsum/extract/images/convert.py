@@ -41,18 +41,18 @@ def header_of(data: bytes, name: str) -> tuple[tuple[int, int], Mapping[Any, Any
 
 
 def opened(data: bytes, name: str) -> Image.Image:
-    """Of an animation, the pixels will be the first frame's."""
+    """Opens the image. An animation gives its first frame."""
     return FORMATS[name](data)
 
 
 def as_shown(image: Image.Image) -> Image.Image:
-    """Upright, in 8-bit sRGB, with transparency on white."""
+    """The image upright, in 8-bit sRGB, with transparency on white."""
     image.load()
     return upright(on_white(image, image.info.get("icc_profile")), orientation_of(image))
 
 
 def orientation_of(image: Image.Image) -> int:
-    """The EXIF orientation, which is 1 where the block cannot be read."""
+    """The EXIF orientation, or 1 if the block cannot be read."""
     try:
         value = image.getexif().get(ExifTags.Base.Orientation)
         return int(value) if value in _TURNS else 1
@@ -65,7 +65,7 @@ def upright(image: Image.Image, orientation: int) -> Image.Image:
 
 
 def on_white(image: Image.Image, profile: bytes | None) -> Image.Image:
-    """In 8-bit RGB, which is sRGB if the image's colour profile is given."""
+    """The image on white in 8-bit RGB, converted to sRGB if its colour profile is given."""
     if image.mode.startswith("I;16"):
         image = _eight_bit(image)
     if not image.has_transparency_data:
@@ -78,7 +78,7 @@ def on_white(image: Image.Image, profile: bytes | None) -> Image.Image:
 
 
 def encoded(image: Image.Image, profile: bytes | None = None) -> bytes:
-    """With no other metadata, so that equal pixels give equal bytes."""
+    """The image as a JPEG with no other metadata, so that equal pixels give equal bytes."""
     file = io.BytesIO()
     image.save(
         file, "JPEG", quality=_QUALITY, subsampling="4:4:4", comment=b"", icc_profile=profile
@@ -87,7 +87,7 @@ def encoded(image: Image.Image, profile: bytes | None = None) -> bytes:
 
 
 def _eight_bit(grey: Image.Image) -> Image.Image:
-    """Pillow's own conversion would clip the levels, not scale them."""
+    """Scales 16-bit grey to 8 bits. Pillow's own conversion would clip the levels instead."""
     levels = grey.convert("I")
     image = levels.point([round(level / 257) for level in range(1 << 16)], "L")
     if (clear := image.info.pop("transparency", None)) is not None:

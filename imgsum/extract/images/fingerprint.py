@@ -26,7 +26,7 @@ _COSINES = np.cos(np.pi * np.outer(_FREQUENCIES, np.arange(_SIDE) + 0.5) / _SIDE
 _COSINES[1:] *= np.sqrt(2)
 _LOWEST_FIRST = np.argsort(np.add.outer(_FREQUENCIES, _FREQUENCIES), axis=None, kind="stable")
 _TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.1687, -0.3313, 0.5], [0.5, -0.4187, -0.0813]])
-# From a hash, since NumPy's generators may change between versions.
+# The random signs come from a hash, since NumPy's generators may change between versions.
 _BITS = np.unpackbits(np.frombuffer(hashlib.shake_128().digest(DETAILS * _SIDE**2 // 8), np.uint8))
 _SIGNS = (_BITS.reshape(DETAILS, -1) * 2.0 - 1).astype(np.float32)
 _DETAIL_STEP = 4
@@ -64,7 +64,7 @@ def _record(file: Jpeg, miniature: NDArray[np.int16]) -> bytes:
     record["contrast"] = _whole(np.array([np.linalg.norm(brightness[1:]), np.linalg.norm(colour)]))
     record["coarse"] = _whole(np.append(brightness[:COARSE_BRIGHTNESS], mean_colour))
     record["fine"] = _whole(np.append(brightness[COARSE_BRIGHTNESS:], colour))
-    # Whole numbers add up exactly, in whatever order a machine takes them.
+    # Levels are rounded so that their sums are exact, and so the same on every machine.
     levels = np.rint(planes[0]).astype(np.float32).ravel()
     record["details"] = _whole(_product(_SIGNS, levels[None])[:, 0] / _DETAIL_STEP)
     return record.tobytes()

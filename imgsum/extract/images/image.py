@@ -1,4 +1,4 @@
-"""An image file's bytes as a photo to store, or the reason why they are none."""
+"""Turns an image file's bytes into a photo to store, or a `Failure` that says why not."""
 
 from dataclasses import dataclass, replace
 
@@ -46,7 +46,7 @@ def read_photo(data: bytes, limits: ImageLimits) -> CheckedPhoto | Failure:
 
 
 def fingerprint_of(photo: bytes) -> bytes:
-    """What `read_photo` gave for these stored bytes. Empty if it would now call them broken."""
+    """The fingerprint of a stored photo. Empty if today's checks find the JPEG broken."""
     try:
         return fingerprint(jpeg.Jpeg(photo))
     except jpeg.BrokenImageError:
@@ -54,7 +54,7 @@ def fingerprint_of(photo: bytes) -> bytes:
 
 
 def opt_out_in(photo: bytes) -> Failure | None:
-    """For a JPEG that an earlier release stored with all its metadata."""
+    """The opt-out in a JPEG's XMP, if any. Earlier releases stored photos with all metadata."""
     return _opt_out(jpeg.Jpeg(photo).xmp)
 
 
@@ -63,7 +63,7 @@ def without_notices(photo: bytes) -> bytes:
 
 
 def with_notices_of(source: bytes, edited: CheckedPhoto) -> CheckedPhoto:
-    """An edit takes its source's creator and copyright notice, unless it states its own."""
+    """The edited photo with its source's creator and copyright notice, unless it has its own."""
     notices = jpeg.Jpeg(source).notices | jpeg.Jpeg(edited.jpeg).notices
     return replace(edited, jpeg=jpeg.Jpeg(edited.jpeg, notices).data)
 
@@ -118,6 +118,6 @@ def _read_other(
 
 
 def _opt_out(xmp: bytes) -> Failure | None:
-    """It comes before other failures, since it binds the photo's other sizes too."""
+    """Checked before other failures, since an opt-out also applies to the photo's other sizes."""
     words = xmp_opted_out(xmp)
     return Failure(Drop.OPTED_OUT, words) if words else None

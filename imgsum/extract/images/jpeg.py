@@ -1,7 +1,7 @@
 """A JPEG file: whether all its data is there, and the file without its private metadata.
 
-Pillow paints missing data grey without a word, so the pixels come from libjpeg-turbo through
-simplejpeg, which passes the decoder's warnings on.
+Pillow paints missing data grey silently, so the pixels come from libjpeg-turbo through simplejpeg,
+which passes the decoder's warnings on.
 """
 
 import io
@@ -61,8 +61,8 @@ class _Segment(NamedTuple):
 
 
 class Jpeg:
-    """Reads the headers alone. `data` is the file as it is stored: its compressed pixels, what
-    says their colours, its orientation and its notices. Given `notices` replace the file's own."""
+    """Parses the headers only. `data` is the file to store, with just its compressed pixels, colour
+    information, orientation and notices. `notices`, if given, replace the file's own."""
 
     def __init__(self, data: bytes, notices: Notices | None = None) -> None:
         self._segments = list(_segments(data))
@@ -117,7 +117,8 @@ class Jpeg:
         return [convert.upright(square, self._orientation) for square in squares]
 
     def resized(self, size: tuple[int, int]) -> bytes:
-        """Upright. RGB levels and their profile stay, so loaders show it as they did the whole."""
+        """An upright, resized JPEG. It keeps the RGB levels and profile, so colours do not
+        shift."""
         file = self._opened()
         width, height = size[::-1] if self._orientation >= 5 else size
         drafted = file.draft(None, (2 * width, 2 * height))
@@ -155,7 +156,8 @@ class Jpeg:
         return _joined(kept[:first] + added + kept[first:])
 
     def _check_scans(self) -> None:
-        """A file that is cut between two scans gets no warning from the decoder."""
+        """Raises if scans are missing. The decoder gives no warning of a file cut between two
+        scans."""
         if self._frame.marker not in (*_SEQUENTIAL, _PROGRESSIVE):
             raise BrokenImageError("it is arithmetic-coded or lossless, which few loaders read")
         scans = [segment.body for segment in self._plain() if segment.marker == _SCAN]
@@ -169,9 +171,9 @@ class Jpeg:
             raise BrokenImageError("its last scans are missing")
 
     def _check_restarts(self) -> None:
-        """Zeros in place of lost data look like padding to a decoder that seeks a restart marker.
+        """Raises if restart intervals are missing, which the decoder misses if zeros replace them.
 
-        For a file that has decoded, whose headers are therefore sound.
+        Call it only after the file has decoded, since it trusts the headers.
         """
         interval = 0
         for segment in self._segments:
@@ -183,7 +185,7 @@ class Jpeg:
                     raise BrokenImageError("its last restart intervals are missing")
 
     def _units_in(self, scan: _Segment) -> int:
-        """Its minimum coded units: blocks of 8 by 8, or in a scan of several components, sets."""
+        """The number of minimum coded units (MCUs) that a complete scan holds."""
         body = self._frame.body
         sampling = [divmod(factors, 16) for factors in body[7::3]]
         finest = map(max, zip(*sampling, strict=True))
@@ -192,7 +194,7 @@ class Jpeg:
         return math.prod(math.ceil(length * factor / (8 * most)) for length, factor, most in axes)
 
     def _plain(self) -> Iterator[_Segment]:
-        """Without harmless oddities: the decoder tells only its first warning."""
+        """The segments with harmless oddities fixed, since the decoder reports only one warning."""
         for segment in self._segments:
             if segment.marker == _SCAN and self._frame.marker in _SEQUENTIAL:
                 yield segment._replace(body=segment.body[:-3] + _EVERY_COEFFICIENT)
@@ -218,7 +220,7 @@ class Jpeg:
 
 
 def _segments(data: bytes) -> Iterator[_Segment]:
-    """Up to the first end marker, after which phones put previews and depth maps."""
+    """The segments up to the first end marker, after which phones put previews and depth maps."""
     found = _MARKER.search(data, len(_START))
     for _ in range(MAX_SEGMENTS):
         if not found or found[0] == _END:
@@ -236,8 +238,8 @@ def _joined(segments: list[_Segment]) -> bytes:
 
 
 def _decoded_by_pillow(plain: bytes) -> Image.Image:
-    """For the rare sampling factors that simplejpeg refuses. Bytes added after the last scan
-    change the picture only if the scan was cut short."""
+    """Decodes the rare sampling factors that simplejpeg refuses. To detect a truncated scan, it
+    decodes again with extra bytes, which change the picture only if data was missing."""
     padded = plain.removesuffix(_END) + bytes(range(255)) + _END
     try:
         files = (JpegImagePlugin.JpegImageFile(io.BytesIO(data)) for data in (plain, padded))
@@ -255,5 +257,5 @@ def _is_padding(warning: str, data: bytes) -> bool:
         return False
     count = int(left_over[1])
     zeros = len(data) - len(_END) - len(data[: -len(_END)].rstrip(b"\0"))
-    # Zeros that the decoder took for pixels stand in for data that is lost.
+    # If the decoder consumed many trailing zeros as pixels, they replaced data that is lost.
     return abs(count - zeros) <= _MAX_PADDING

@@ -23,8 +23,8 @@ _MAX_NOTICE_BYTES = 30_000
 
 
 def notices_in(blocks: Mapping[Any, Any]) -> Notices:
-    """From a file's `exif`, `xmp` and `iptc` blocks, and a PNG's texts. Where they state different
-    notices, all are kept."""
+    """The notices in a file's `exif`, `xmp` and `iptc` blocks and PNG texts. If they differ, all
+    are kept."""
     stated = [
         *_in_exif(blocks.get("exif", b"")),
         *_in_xmp(blocks.get("xmp", b"")),
@@ -39,7 +39,7 @@ def notices_in(blocks: Mapping[Any, Any]) -> Notices:
 
 
 def exif_block(orientation: int, notices: Notices) -> bytes:
-    """Empty if there is nothing to say."""
+    """An EXIF block with the orientation and notices. Empty if it would hold nothing."""
     exif = Image.Exif()
     exif.update(notices)
     if orientation != 1:
@@ -48,7 +48,7 @@ def exif_block(orientation: int, notices: Notices) -> bytes:
 
 
 def _joined(values: dict[str, bytes]) -> bytes:
-    """EXIF often lists together the creators that XMP lists one by one."""
+    """Joins notices without repeats. EXIF often has in one value what XMP lists one by one."""
     text = b""
     for value in values.values():
         if value not in text.split(b"; ") and len(text) < _MAX_NOTICE_BYTES:
@@ -57,7 +57,7 @@ def _joined(values: dict[str, bytes]) -> bytes:
 
 
 def _text(value: bytes) -> str:
-    """EXIF and IPTC seldom name their encoding."""
+    """Decodes as UTF-8 or else Latin-1, since EXIF and IPTC seldom name their encoding."""
     try:
         return value.decode()
     except UnicodeDecodeError:
@@ -75,7 +75,7 @@ def _in_exif(block: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _in_xmp(packet: bytes) -> Iterator[tuple[int, bytes]]:
-    """Up to the first fault, which is mostly padding after the end."""
+    """The notices before the first XML error, which is usually only padding after the end."""
     if b"creator" not in packet and b"rights" not in packet:
         return
     parser: Any = ElementTree.XMLPullParser()
@@ -88,7 +88,7 @@ def _in_xmp(packet: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _in_iptc(block: bytes) -> Iterator[tuple[int, bytes]]:
-    """From bare records, or from Photoshop's resources."""
+    """The notices in bare IPTC records, or in those within Photoshop's resources."""
     start = found.end() if (found := _IPTC_RESOURCE.search(block)) else 0
     while block[start : start + 1] == b"\x1c":
         end = start + 5 + int.from_bytes(block[start + 3 : start + 5])

@@ -77,7 +77,7 @@ def metadata_of(data: bytes) -> dict[str, bytes]:
 
 
 def opened(data: bytes) -> Image.Image:
-    """Raises unless every row is there. Of an animation, it is the still image."""
+    """Opens the image, and raises unless every row is there. An animation gives its still image."""
     chunks = list(_chunks(data))
     header = _header(next(iter(chunks), None))
     sound = {c.name: c.body for c in reversed(chunks) if c.name != b"IDAT" and c.is_sound}
@@ -100,7 +100,7 @@ def opened(data: bytes) -> Image.Image:
 
 
 def _chunks(data: bytes) -> Iterator[_Chunk]:
-    """Up to the end marker, or to where the file ends or stops making sense."""
+    """The chunks up to the end marker, or to where the file ends or is corrupt."""
     start = len(_SIGNATURE)
     while (name := data[start + 4 : start + 8]).isalpha() and name != b"IEND":
         end = start + 8 + int.from_bytes(data[start : start + 4])
@@ -144,7 +144,7 @@ def _whole_rows(chunks: list[_Chunk], length: int) -> bytes:
 
 
 def _transparent_colour(header: _Header, body: bytes) -> dict[str, Any]:
-    """In the levels that Pillow decodes to: 8 bits, except for 16-bit grey."""
+    """The transparent colour in Pillow's decoded levels: 8 bits, except for 16-bit grey."""
     if header.colour_type == _RGB and len(body) == 6:
         return {"transparency": tuple(body[header.depth < 16 :: 2])}
     if header.colour_type == _GREY and len(body) == 2:
