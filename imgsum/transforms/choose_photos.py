@@ -35,7 +35,7 @@ class ChoosePhotos(Step):
         Drop.NOT_JPEG: "the bytes are not a JPEG",
         Drop.IMAGE_BROKEN: "the JPEG is truncated or corrupt",
         Drop.NOT_A_PHOTO: "the image is a graphic or a placeholder",
-        Drop.IMAGE_TOO_SMALL: "the image's shorter side is too small",
+        Drop.IMAGE_TOO_SMALL: "a side is too short",
         Drop.IMAGE_TOO_NARROW: "the aspect ratio is too high",
         Drop.IMAGE_TOO_LARGE: "the image has more pixels than the limit",
         Drop.IMAGE_REPEATED: "the group already holds this photo",
