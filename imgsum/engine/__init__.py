@@ -1,1 +1,1 @@
-"""All that is about running a job, and nothing about shops."""
+"""Runs jobs: runners, joins, caches and child processes. Nothing here knows about shops."""

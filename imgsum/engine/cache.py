@@ -1,4 +1,4 @@
-"""Annotations that are expensive to make, each made once across all runs in a folder."""
+"""A cache for expensive annotations, so that each is made once across all runs in a folder."""
 
 import time
 from abc import ABC, abstractmethod
@@ -18,7 +18,8 @@ from imgsum.storage.packs import PackWriter
 from imgsum.storage.units import MARKER, Table, UnitWriter, finished, once
 
 CACHES = "work/cache"
-# The most that a kill loses for each worker. Fewer would leave a cluster with millions of files.
+# Annotations are stored in units of this many, which is the most that a killed worker loses.
+# Smaller units would leave a cluster with millions of files.
 _REQUESTS_A_UNIT = 256
 _ROWS_HELD = 5000
 
@@ -27,8 +28,8 @@ class Cache(ABC):
     """Requests and annotations both have a `key`, and an annotation has an `error` or None."""
 
     def __init__(self, root: str, name: str, table: Table[Any], retry: int = 0) -> None:
-        """`name` names all that decides the annotations. Unless `retry` is 0, errors are tried
-        again; each run that does so has a number of its own."""
+        """`name` must change with anything that changes the annotations. A `retry` other than 0
+        makes cached errors be tried again, and must differ from run to run."""
         self.root, self.folder, self.table, self.retry = root, f"{CACHES}/{name}", table, retry
 
     @abstractmethod
@@ -39,7 +40,7 @@ class Cache(ABC):
         return files.listing(files.join(self.root, self.folder), suffix=MARKER)
 
     def read(self, path: str) -> Iterable[Any]:
-        """A damaged unit gives nothing, and so is made again."""
+        """The annotations of one unit. A damaged unit gives none, so they are made again."""
         unit = finished(self.root, f"{self.folder}/{files.name_of(path).removesuffix(MARKER)}")
         return unit.rows(self.root, self.table) if unit else ()
 
@@ -47,19 +48,20 @@ class Cache(ABC):
         return True
 
     def refreshed(self, annotation: Any) -> Any:
-        """Brings one that is not current up to date, for less than making it again costs."""
+        """Updates an annotation that is not current, which is cheaper than making it again."""
         return annotation
 
     def annotated(self, once_a_key: bool = False) -> "Annotated":
         return Annotated(self, once_a_key)
 
     def settled(self, annotations: Iterable[Any]) -> Any:
-        """The annotation that spares a request, if any. A retry's replaces an error."""
+        """The best of a key's cached annotations, or None if the request must be made (again)."""
         best = least(annotations, annotation_rank)
         return None if best and best.error and self.retry else best
 
     def add(self, requests: Sequence[Any]) -> Iterable[Any]:
-        """The unit is named after its requests, so that a retried bundle finds it."""
+        """Annotates and stores the requests. Their unit is named after them, so a retry finds
+        it."""
 
         def work(unit: UnitWriter) -> None:
             began = time.thread_time()
@@ -72,7 +74,8 @@ class Cache(ABC):
         return unit.rows(self.root, self.table)
 
     def size(self) -> int:
-        """A unit's name holds its length, so that progress needs only a listing."""
+        """The number of annotations. It needs only a listing, since a unit's name holds its
+        size."""
         markers = files.listing(files.join(self.root, self.folder), suffix=MARKER)
         return sum(int(path.removesuffix(MARKER).rpartition("-")[2]) for path in markers)
 
@@ -82,7 +85,8 @@ def annotation_rank(annotation: Any) -> tuple[bool, str]:
 
 
 class ReadCache(Transform):
-    """The keyed annotations of a cache: at once from a pipeline, else when an element arrives."""
+    """Reads (key, annotation) pairs from a cache. Applied to a PCollection in place of the
+    pipeline, it waits for an element before it reads."""
 
     def __init__(self, cache: Cache) -> None:
         super().__init__()
@@ -100,8 +104,8 @@ class ReadCache(Transform):
 
 
 class Annotated(Transform):
-    """From (key, (row, request)): (row, annotation). One shuffle both finds what the
-    cache has and brings equal requests together."""
+    """Takes (key, (row, request)), and gives (row, annotation). One shuffle both looks up the cache
+    and brings equal requests together."""
 
     def __init__(self, cache: Cache, once_a_key: bool = False) -> None:
         super().__init__()
@@ -135,7 +139,7 @@ class Annotated(Transform):
 
 
 class _AnnotateMissing(ThreadedDoFn):
-    """The rows of one key arrive one after another."""
+    """Annotates in batches. The rows of one key arrive together, and share one request."""
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
@@ -169,7 +173,7 @@ class _AnnotateMissing(ThreadedDoFn):
 
 
 class AnnotatedOnce(Transform):
-    """From rows that each make one request at most: (row, its annotation or None)."""
+    """Takes rows that make at most one request, and gives (row, its annotation or None)."""
 
     def __init__(self, cache: Cache, requests: Callable[[Any], Iterable[Any]]) -> None:
         super().__init__()
@@ -188,7 +192,7 @@ class AnnotatedOnce(Transform):
 
 
 class AnnotatedEach(AnnotatedOnce):
-    """From rows with an `id`: (row, {key: annotation}) for each of the row's `requests`."""
+    """Takes rows with an `id`, and gives (row, {key: annotation}) for all the row's `requests`."""
 
     def expand(self, rows: Rows[Any]) -> Any:
         requests = self._requests

@@ -35,7 +35,8 @@ _SHARED_BYTES = 64
 _START = f"import sys; sys.path[:] = sys.argv[5:]; import {__name__} as m; m.serve(*sys.argv[1:5])"
 # Starts each message, since a start-up hook may have printed to the pipe before.
 _GREETING = b"imgsum message\n"
-# A terminal or a scheduler sends these to every process. The parent answers, and ends its children.
+# A terminal or scheduler sends these to every process. Only the parent acts on them, by ending its
+# children.
 _PARENTS_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 
 _shared: mmap.mmap | None = None
@@ -95,7 +96,8 @@ class Child:
         return self._process.poll() is None
 
     def call(self, function: Callable[..., T], *args: Any) -> T:
-        """Runs it with the caller's folder, environment, import path and storage options."""
+        """Calls `function` in the child, with this process's working directory, environment, import
+        path and storage options."""
         call = cloudpickle.dumps((StorageOptions.current(), function, args))
         request = pickle.dumps((os.getcwd(), dict(os.environ), sys.path, call))
         try:
@@ -119,7 +121,7 @@ class Child:
         return result
 
     def close(self) -> None:
-        """Kills it and what it has started, from any thread. A running call raises ChildDied."""
+        """Kills the child and its descendants, from any thread. A running call raises ChildDied."""
         self.closed = True
         for started in self._descendants():
             with suppress(psutil.Error):
@@ -131,7 +133,7 @@ class Child:
 
     def _descendants(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
-            if self.is_alive:  # Else its id may be another process's by now.
+            if self.is_alive:  # A dead child's id may have been reused.
                 return psutil.Process(self._process.pid).children(recursive=True)
         return []
 
@@ -154,13 +156,14 @@ def serve(parent: str, memory: str, lifeline: str, preload: str) -> NoReturn:
     # What the work prints or reads must not touch the pipes.
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    if hasattr(os, "register_at_fork"):  # A fork that kept the pipe open would hide this one's end.
+    # A fork that kept the pipe open would hide this process's death.
+    if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     os.dup2(2, 1)
     collect_less_often()
     hush_libraries()
     if preload:
-        with suppress(Exception):  # It only saves time: a call that needs it raises again.
+        with suppress(Exception):  # A call that needs the module will raise the error again.
             import_module(preload)
     with suppress(EOFError, BrokenPipeError):
         while True:
@@ -171,7 +174,8 @@ def serve(parent: str, memory: str, lifeline: str, preload: str) -> NoReturn:
 
 
 def _disregard_signals() -> None:
-    """A process that this one starts would inherit SIG_IGN and the block, and be unable to stop."""
+    """Ignores the parent's signals with an empty handler. SIG_IGN or a blocked signal would be
+    inherited by any program that this process starts, which then could not be stopped."""
 
     def handle(handler: Any) -> None:
         for number in _PARENTS_SIGNALS:
@@ -218,15 +222,15 @@ def _die_with(parent: int, lifeline: str) -> None:
     if sys.platform == "linux":
         import fcntl
 
-        # That thread cannot run while C code holds the GIL. The kernel needs no such turn: it
-        # sends a fatal SIGIO when the parent's end of this pipe closes.
+        # The thread above cannot run while C code holds the GIL. So the kernel is also asked to
+        # send a fatal SIGIO when the parent's end of this pipe closes.
         fcntl.fcntl(int(lifeline), fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(int(lifeline), fcntl.F_SETFL, os.O_ASYNC)
 
 
 @contextmanager
 def _signals_blocked() -> Iterator[None]:
-    """A child inherits the block, which covers it until it can ignore them."""
+    """Blocks the signals, so that a new child inherits the block until it can ignore them."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, _PARENTS_SIGNALS)
     try:
         yield

@@ -63,7 +63,8 @@ class _Job:
             raise
 
     def _cancel(self) -> None:
-        """A job that is left running would go on writing, and spending, beside the next run."""
+        """Cancels the job, which would otherwise go on writing, and spending, beside the next
+        run."""
         if self.result is None:
             return
         try:

@@ -26,7 +26,7 @@ _RESUME = "the same command resumes the job"
 
 @contextmanager
 def one_line_errors() -> Iterator[None]:
-    """An error that is none of these kinds is a bug, and keeps its traceback."""
+    """Rewrites known kinds of error as one line. Any other is a bug, and keeps its traceback."""
     try:
         yield
     except ChildDied as error:

@@ -1,4 +1,4 @@
-"""What Beam's job server leaves undone on Flink: its cancel ends only its own wait for the job."""
+"""Cancels jobs through Flink's REST API, since Beam's job server only stops waiting for them."""
 
 import time
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _ENDED = {"FINISHED", "FAILED", "CANCELED"}
 @dataclass(frozen=True)
 class FlinkJob:
     url: str
-    """Of Flink's REST API."""
+    """The base URL of Flink's REST API."""
     name: str
     result: Any
 
@@ -49,7 +49,8 @@ class FlinkJob:
 
     def _call(self, method: str, path: str) -> Any:
         reply = requests.request(method, f"{self.url}/{path}", timeout=_CALL_SECONDS)
-        if method == "GET" or reply.status_code not in (404, 409):  # it has ended meanwhile
+        # 404 or 409: the job has just ended.
+        if method == "GET" or reply.status_code not in (404, 409):
             reply.raise_for_status()
         return reply.json()
 
@@ -66,18 +67,19 @@ def flink_job(result: Any, name: str, options: PipelineOptions) -> FlinkJob | No
 
 
 def rest_url(master: str, job_endpoint: str | None) -> str:
-    """A URL keeps its path and its scheme's default port, as behind a proxy. A bare host name
-    gets Flink's port."""
+    """The URL of Flink's REST API. A bare host name gets Flink's port. A full URL keeps its path
+    and port, since it may be a proxy's."""
     url = urlsplit(master if "://" in master else f"http://{master}")
     address = url.netloc if "://" in master or url.port else f"{url.netloc}:8081"
     job_server = (job_endpoint or "").rpartition(":")[0]
-    if job_server and url.hostname in ("localhost", "127.0.0.1"):  # as the job server sees it
+    # That means the job server's host.
+    if job_server and url.hostname in ("localhost", "127.0.0.1"):
         address = address.replace(url.hostname, job_server)
     return f"{url.scheme}://{address}{url.path.rstrip('/')}"
 
 
 def was_not_retried(result: Any, error: Exception) -> bool:
-    """Whether Flink gave up on a job at its first fault, and that is none of imgsum's refusals."""
+    """Whether Flink gave up on a job at its first failure, other than an error of imgsum's."""
     # Beam has no public way to a job's messages.
     texts = (message.message_response.message_text for message in getattr(result, "_messages", []))
     is_refusal = "imgsum.schemas.errors." in str(error)
@@ -85,7 +87,7 @@ def was_not_retried(result: Any, error: Exception) -> bool:
 
 
 def _master_of_job_server(result: Any, name: str) -> str:
-    """It fills the address in among the job's options."""
+    """Flink's address, which the job server records among the job's options."""
     try:
         request = beam_job_api_pb2.GetJobsRequest()
         jobs = result._job_service.GetJobs(request, timeout=_CALL_SECONDS).job_info

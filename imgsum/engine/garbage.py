@@ -1,4 +1,4 @@
-"""Python's garbage collector, in the processes that imgsum owns."""
+"""Tunes Python's garbage collector, in imgsum's own processes only."""
 
 import gc
 

@@ -25,10 +25,10 @@ from imgsum.schemas.settings.section import MB
 T = TypeVar("T")
 
 _SAMPLE_SECONDS = 0.05
-# Deaths that no record is to blame for, after which the machine or the code must be at fault.
+# After this many deaths that no record explains, the machine or the code must be at fault.
 _MAX_UNEXPLAINED = 3
-# The child's process id, which on Windows is not that of the launcher that was started, and a
-# digest of its record's key.
+# What the child writes in shared memory: its process id (on Windows, not the one that Popen
+# reports), and a digest of its current record's key.
 _MARK = struct.Struct("q16s")
 _NO_RECORD = bytes(16)
 
@@ -38,7 +38,8 @@ _busy: dict[Child, Hashable] = {}
 
 
 class Watch:
-    """What the work is given. Made by hand it guards nothing, for work that runs in place."""
+    """Lets the work say which record it is on. Without arguments it guards nothing, for work that
+    runs in the caller's process."""
 
     def __init__(self, refusals: dict[bytes, str] | None = None, memory: Any = None) -> None:
         self._refusals = refusals or {}
@@ -64,7 +65,8 @@ class Watch:
 
 
 def guarded(work: Callable[..., T], *args: Any, limits: RecordLimits, owner: Hashable = None) -> T:
-    """Calls `work(*args, watch)` in a child, until an attempt lives. It must be safe to repeat.
+    """Calls `work(*args, watch)` in a child, again and again until the child survives. So `work`
+    must be safe to repeat.
 
     `owner` tells apart, for `stop_children`, the jobs that run side by side in one program.
     """
@@ -118,7 +120,7 @@ def is_stopped(child: Child) -> bool:
 
 
 def prefer_to_be_killed() -> None:
-    """When Linux runs out of memory it should end this process, and not the one that can go on."""
+    """Asks Linux to kill this process first when memory runs out, so that its parent survives."""
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 
@@ -213,7 +215,7 @@ def _digest(key: int | str) -> bytes:
 
 
 def _forget_children() -> None:
-    """A fork must not share its parent's."""
+    """Clears the lists of children in a fork, which must not use those of its parent."""
     global _lock
     _lock = threading.Lock()
     _idle.clear()

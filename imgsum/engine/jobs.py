@@ -1,4 +1,5 @@
-"""A job is one Beam pipeline. Its checkpoint is a folder, named by all that affects it."""
+"""A job is one Beam pipeline. Its result is stored in a checkpoint: a folder that is named by a
+hash of everything that affects the result."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -30,7 +31,7 @@ class Checkpoint:
 
     @classmethod
     def fresh(cls, root: str, name: str) -> "Checkpoint":
-        """One that no later run takes for done."""
+        """A checkpoint with a random key, which no later run will reuse."""
         return cls(root, name, uuid4().hex[:12])
 
     @property
@@ -58,7 +59,7 @@ class Checkpoint:
         return self._listing.rows(self.root, _UNITS)
 
     def finish(self, units: Iterable[Unit]) -> Iterable[Any]:
-        """List the job's units and add up their counts, which are those of what was written."""
+        """Marks the job as done, by storing the list of its units and the sum of their counts."""
         with UnitWriter(self.root, f"{self.folder}/job") as listing:
             for unit in units:
                 listing.counts.update(unit.counts)
@@ -73,7 +74,7 @@ class Checkpoint:
 
 
 class Plan:
-    """A job's pipeline while it is being laid out."""
+    """A job's pipeline while it is being built, with the units that will be its result."""
 
     def __init__(self, pipeline: beam.Pipeline, checkpoint: Checkpoint) -> None:
         self.pipeline, self.checkpoint = pipeline, checkpoint

@@ -1,6 +1,6 @@
-"""Joins that hold nothing in memory for a hot key, such as one logo on a million pages.
+"""Joins that iterate over a key's values and never hold them all in memory.
 
-CoGroupByKey would build a list for each key. These walk the runner's iterable again instead.
+One logo may be on a million pages, and CoGroupByKey would build a list of them.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -20,7 +20,7 @@ def keyed(rows: Rows[Any], label: str, key: Callable[[Any], str] = lambda row: r
 
 
 class Shuffle(Transform):
-    """From a tuple of keyed rows: each key, with its values after their input's number."""
+    """Groups a tuple of keyed PCollections into (key, [(the input's number, value), ...])."""
 
     def expand(self, inputs: tuple[Keyed, ...]) -> Any:
         tagged = [rows | f"Tag{number}" >> _tag(number) for number, rows in enumerate(inputs)]
@@ -33,7 +33,7 @@ def _tag(number: int) -> Any:
 
 @dataclass(frozen=True)
 class Side:
-    """One input's values for a key. It can be walked many times."""
+    """One input's values for a key. It can be iterated many times."""
 
     tagged: Tagged
     number: int
@@ -43,7 +43,8 @@ class Side:
 
 
 class Join(Transform):
-    """From a tuple of keyed rows: all that `join(key, side, side, ...)` yields, in one shuffle."""
+    """Joins a tuple of keyed PCollections in one shuffle. `join(key, side, side, ...)` is called
+    for each key with each input's values, and yields the output."""
 
     def __init__(self, join: Callable[..., Iterable[Any]]) -> None:
         super().__init__()
@@ -56,7 +57,7 @@ class Join(Transform):
 
 
 class Lookup(Join):
-    """From keyed rows and a keyed table: (row, the table's value of least `rank`, or None)."""
+    """Takes keyed rows and a keyed table. Gives (row, its value of least `rank`, or None)."""
 
     def __init__(self, rank: Callable[[Any], Any] = repr) -> None:
         def join(_: str, rows: Side, table: Side) -> Iterator[tuple[Any, Any]]:
@@ -67,7 +68,7 @@ class Lookup(Join):
 
 
 def least(values: Iterable[Any], rank: Callable[[Any], Any]) -> Any:
-    """Most keys have one value, which is then not ranked."""
+    """Like `min`, but gives None if empty, and does not call `rank` for a single value."""
     best = None
     for value in values:
         best = value if best is None else min(best, value, key=rank)
@@ -75,7 +76,7 @@ def least(values: Iterable[Any], rank: Callable[[Any], Any]) -> Any:
 
 
 class Gather(Transform):
-    """From rows with an `id`, and (id, (key, value)): (row, {key: value})."""
+    """Takes rows with an `id`, and (id, (key, value)) pairs. Gives (row, {key: value})."""
 
     def expand(self, rows_and_found: tuple[Rows[Any], Keyed]) -> Any:
         rows, found = rows_and_found
@@ -84,8 +85,8 @@ class Gather(Transform):
 
 
 class LookupEach(Transform):
-    """From rows with an `id`, and a keyed table: (row, {key: value}) for those of the row's `keys`
-    that the table has."""
+    """Takes rows with an `id`, and a keyed table. Gives (row, {key: value}) for those of the row's
+    `keys` that the table has."""
 
     def __init__(
         self, keys: Callable[[Any], Iterable[str]], rank: Callable[[Any], Any] = repr

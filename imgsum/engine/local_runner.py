@@ -57,7 +57,7 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
         # Spill into a local output folder, since the system's /tmp may be small or in memory.
         parent = files.join(self.root, "work/spill") if files.is_local(self.root) else None
         if parent:
-            files.remove_folder(parent)  # what a killed run left
+            files.remove_folder(parent)  # A killed run may have left it.
             os.makedirs(parent)
         with TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as spill:
             for source in graph.sources:
@@ -158,7 +158,7 @@ class _Worker(threading.Thread):
 
 def _seconds_alone(graph: Graph, source: int, outputs: Outputs) -> float:
     """How long a stage runs before it starts child processes, which each take seconds to load."""
-    if graph.nodes[source].kind == "spread":  # whose size is not known
+    if graph.nodes[source].kind == "spread":  # Its size is not known.
         return 0.5
     return 0 if outputs.size(source) > _LARGE_SHUFFLE_BYTES else 3
 

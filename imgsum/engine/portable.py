@@ -1,4 +1,4 @@
-"""Flattens in the one shape that Beam's Flink runner is known to translate."""
+"""Rewrites each Flatten into a form that Beam's Flink runner can translate."""
 
 from typing import Any
 
@@ -9,7 +9,8 @@ from imgsum.engine.transform import Transform
 
 class PortablePipeline(beam.Pipeline):  # type: ignore[misc]
     """Flink refuses a union of different coders, and Beam's fuser loses a Flatten's input that is
-    also read elsewhere (apache/beam#34647). So each end gets an untyped step of its own."""
+    also read elsewhere (apache/beam#34647). So each input and the output get an untyped identity
+    step."""
 
     def apply(self, transform: Any, pvalueish: Any = None, label: str | None = None) -> Any:
         if type(transform) is beam.Flatten:
@@ -28,4 +29,4 @@ def _same(row: Any) -> Any:
 
 
 class _Flatten(beam.Flatten):  # type: ignore[misc]
-    """The same, under a type that is not replaced again."""
+    """A Flatten under another type, so that `PortablePipeline` does not replace it again."""

@@ -1,4 +1,4 @@
-"""PCollections to units of Parquet files, and back."""
+"""Writes PCollections to units of Parquet files, and reads them back."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +15,7 @@ from imgsum.storage.units import Table, Unit, UnitWriter
 class WriteUnits(Transform):
     """Writes rows where they are, with no shuffle, and gives the `Unit`s that hold them.
 
-    A failed bundle's files are in no unit, so a retry doubles nothing.
+    A failed bundle gives no unit, so a retry does not duplicate rows.
     """
 
     def __init__(
@@ -92,7 +92,7 @@ class ReadUnits(Transform):
 
 
 class Generate(Transform):
-    """What a function yields on a worker, where `beam.Create` would put it in the job's graph."""
+    """Yields a function's rows on a worker. `beam.Create` would put them in the job's graph."""
 
     def __init__(self, rows: Callable[[], Iterable[Any]]) -> None:
         super().__init__()

@@ -31,7 +31,8 @@ else:
 
     class Transform(beam.PTransform):
         def default_type_hints(self):
-            """Beam can check one PCollection against `expand`'s annotations, and warns of more."""
+            """Passes on only the plain `Rows[T]` annotations of `expand`. Beam warns about
+            others."""
             hints = IOTypeHints.empty()
             for name, kind in self.expand.__annotations__.items():
                 if get_origin(kind) is Rows and get_origin(row := get_args(kind)[0]) is None:
@@ -41,13 +42,13 @@ else:
 
 
 class ThreadedDoFn(DoFn):
-    """A local run keeps it in threads of one process: it shares a model, or mostly waits."""
+    """A DoFn that the local runner runs in threads, as it shares a model or mostly waits."""
 
     threads = CORES
 
 
 class Spread(Transform):
-    """For few elements that each mean much work. A fan-out would else stay on one worker."""
+    """Spreads a few expensive elements over the workers. Beam would keep them on one."""
 
     def expand(self, rows: Rows[Any]) -> Any:
         return rows | beam.Reshuffle()

@@ -33,7 +33,7 @@ class WatchedChild:
         self._growth_limit: tuple[int, int] | None = None
         self._seconds, self._elapsed = float(_IDLE_SECONDS), 0.0
         self._child.call(prefer_to_be_killed)
-        # On Windows, this is not the id of the launcher that was started.
+        # On Windows, this differs from the id that Popen reports.
         self._process = psutil.Process(self._child.call(os.getpid))
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -42,7 +42,7 @@ class WatchedChild:
         return self._child.closed
 
     def limit_growth(self, most_bytes: int) -> None:
-        """Counts from the memory that the child holds now."""
+        """Limits the child's memory to `most_bytes` more than it holds now."""
         with suppress(psutil.Error):  # If it has died, its next call says so.
             self._growth_limit = self._process.memory_info().rss, most_bytes
 

@@ -25,7 +25,7 @@ class Backend:
 
     role: str
     identity: Identity
-    """All that decides its annotations, which are cached under it."""
+    """Everything that affects its annotations, which are cached under this identity."""
     settings: Settings
     identify: Callable[[Settings], Identity]
     load: Callable[[Settings], Any]
@@ -34,7 +34,7 @@ class Backend:
     released: tuple[Identity, ...] = ()
     """The identities under which format 1 cached the same annotations."""
     labelling: str = ""
-    """Names what turns an embedding into labels, for a back end that can `relabel`."""
+    """A hash of the labels and prompts, for a back end that can `relabel` an embedding."""
     is_built_in: bool = False
 
     def open(self) -> Any:
@@ -96,11 +96,11 @@ def language_backend(settings: Settings) -> Backend:
         meter = meters.language_meter(settings.google)
         return _backend("language", settings, _entities_identity, _entities, meter)
     factory = _factory("language.backend", settings.language.backend)
-    return _backend("language", settings, _own_language_identity, factory)
+    return _backend("language", settings, _custom_language_identity, factory)
 
 
 def vision_backend(settings: Settings) -> Backend:
-    """The one that labels photos and judges their safety."""
+    """The back end that labels photos and judges their safety."""
     if settings.vision.backend != "google":
         return _embedder(settings)
     meter = meters.vision_meter(settings.google)
@@ -108,7 +108,7 @@ def vision_backend(settings: Settings) -> Backend:
 
 
 def _embedder(settings: Settings) -> Backend:
-    """Google's back end gives no embeddings, so the local one comes before it."""
+    """The back end that embeds photos. Google's gives no embeddings, so the local one does then."""
     if settings.vision.backend in ("local", "google"):
         from imgsum.models import local_vision
 
@@ -125,7 +125,7 @@ def _embedder(settings: Settings) -> Backend:
             is_built_in=True,
         )
     factory = _factory("vision.backend", settings.vision.backend)
-    return _backend("vision", settings, _own_vision_identity, factory)
+    return _backend("vision", settings, _custom_vision_identity, factory)
 
 
 def embedding_of(vision: Backend) -> EmbeddingModel:
@@ -156,11 +156,11 @@ def _factory(key: str, name: str) -> Callable[[Settings], Any]:
         raise UsageError(f"{key} = {name!r}: {error}") from None
 
 
-def _own_language_identity(settings: Settings) -> Identity:
+def _custom_language_identity(settings: Settings) -> Identity:
     return {"backend": settings.language.backend, "model": settings.language.model}
 
 
-def _own_vision_identity(settings: Settings) -> Identity:
+def _custom_vision_identity(settings: Settings) -> Identity:
     return {"backend": settings.vision.backend, "model": settings.vision.model}
 
 

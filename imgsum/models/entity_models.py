@@ -154,7 +154,7 @@ def _join(
         tag, score = tags[pieces[0]]
         label = "" if word is None or tag == "O" else tag.split("-", 1)[-1]
         start, end = offsets[pieces[0]][0], offsets[pieces[-1]][1]
-        score = round(score, 2)  # batch mates move the last digits of a float
+        score = round(score, 2)  # The other texts in a batch change a float's last digits.
         if label and label == previous and not tag.startswith(("B-", "S-", "U-")):
             begun = entities.pop()
             start, score = begun.start, min(score, begun.score)

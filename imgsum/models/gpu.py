@@ -18,14 +18,15 @@ def has_gpu() -> bool:
 
 @cache
 def takes_gpu() -> bool:
-    """What `auto` chooses. Says once when that leaves a GPU unused."""
+    """Whether `auto` chooses the GPU. Prints a note, once, if there is one that torch cannot
+    use."""
     if _is_present() and (why := why_unsupported(0)):
         note(f"Using the CPU: {why}.")
     return has_gpu()
 
 
 def why_unsupported(index: int) -> str | None:
-    """torch calls a GPU available even if it has no kernels for it, and fails at the first use."""
+    """Why torch cannot use a GPU, or None. It reports one as available even without kernels."""
     import torch
 
     with warnings.catch_warnings(action="ignore"):  # torch's own warning fills a screen

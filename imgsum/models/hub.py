@@ -58,7 +58,8 @@ def model_files(model: str) -> ModelFiles:
 
 
 def has_tokenizer(folder: Path) -> bool:
-    """Transformers makes an empty tokenizer of missing files, or one that ignores letter case."""
+    """Whether the tokenizer's files are there. Without them Transformers silently makes a bad
+    one."""
     has_words = any(any(folder.glob(pattern)) for pattern in _VOCABULARIES)
     return has_words and any(folder.glob("tokenizer*.json"))
 
@@ -72,7 +73,8 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def _snapshot(name: str, revision: str | None) -> Path:
-    """A model that is whole on this machine needs no network, and its revision stays put."""
+    """The model's folder, downloaded if needed. A complete one is used as it is, with no
+    network."""
     cached = try_to_load_from_cache(name, "config.json", revision=revision)
     if isinstance(cached, str):
         folder = Path(cached).parent
@@ -111,7 +113,7 @@ def _shards(folder: Path) -> list[str]:
 
 
 def _missing(folder: Path) -> str | None:
-    """Another program may have fetched only the files that it needed."""
+    """What the folder lacks, or None. Another program may have fetched only some of the files."""
     config = read_json(folder / "config.json")
     shards = _shards(folder)
     if not config:

@@ -52,7 +52,7 @@ def released_identities(settings: LanguageSettings) -> list[dict[str, str]]:
 
 
 def precision_of(settings: LanguageSettings) -> str:
-    """The one that is really used, never "auto"."""
+    """The precision that is really used, never "auto"."""
     return _fastest(settings.model) if settings.precision == "auto" else settings.precision
 
 

@@ -75,7 +75,7 @@ class LocalVision:
         return [facts for batch in batches for facts in self._annotate_batch(batch)]
 
     def relabel(self, facts: PhotoFacts) -> PhotoFacts:
-        """Labels and zero-shot safety anew from the embedding. A classifier's score stays."""
+        """Recomputes labels and zero-shot safety from the embedding. A classifier's score stays."""
         if (embedding := facts.embedding) is None:
             return facts
         scores = cosines(self._label_vectors, embedding)

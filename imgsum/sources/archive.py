@@ -58,7 +58,7 @@ def _part_records(part: Part, settings: InputSettings) -> Iterator[Record | Dama
             else:
                 items = _records(file, max_block, part.start, part.end)
             yield from stamps.while_unchanged(items, part, file)
-    except UsageError as error:  # by now, a missing file is no fault of the call
+    except UsageError as error:  # The file existed when the run began, so this is no usage error.
         raise ImgsumError(str(error)) from error
 
 

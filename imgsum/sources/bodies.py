@@ -46,7 +46,7 @@ def is_encoded(headers: list[tuple[str, str]]) -> bool:
 
 
 def dechunk(data: bytes, declared: bool) -> Body:
-    """Chunks that no header declares must be flawless. Data that is not chunked stays as it is."""
+    """Removes chunked encoding, if there is any. Undeclared chunks count only if all are valid."""
     chunks: list[bytes] = []
     at = 0
     while size := _CHUNK_SIZE.match(data, at):
@@ -91,7 +91,7 @@ def _one_layer(data: bytes, declared: bool, limit: int) -> Body | None:
 
 
 def _by_attempt(data: bytes, limit: int) -> Body | None:
-    """Brotli and deflate have no magic number. None for text that was never compressed."""
+    """Tries Brotli and deflate, which have no magic number. None if the text is not compressed."""
     attempts = [_brotli(data, limit)]
     for flag in (igzip_lib.DECOMP_ZLIB, igzip_lib.DECOMP_DEFLATE):
         if not attempts[-1].whole:

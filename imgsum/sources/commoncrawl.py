@@ -16,7 +16,7 @@ def is_crawl(name: str) -> bool:
 
 
 def plain_name(name: str) -> str:
-    """However it was typed."""
+    """A crawl's name in its standard spelling."""
     return _PREFIX + name[len(_PREFIX) :].strip(" /").upper()
 
 
@@ -28,7 +28,7 @@ def base_of(settings: InputSettings) -> str:
 
 
 def with_access(url: str, settings: InputSettings) -> str:
-    """For a request: a URL below the mirror gets the password and query of `commoncrawl_url`."""
+    """A URL below the mirror, with the password and query of `commoncrawl_url` added back."""
     base, (address, mark, query) = base_of(settings), settings.commoncrawl_url.partition("?")
     if not url.startswith(f"{base}/") or "?" in url:
         return url

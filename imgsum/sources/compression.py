@@ -54,7 +54,7 @@ class Piece(NamedTuple):
 class Damage(NamedTuple):
     detail: str
     spoils: bool = False
-    """It lies in the member that the pieces just before came from."""
+    """Whether the damage is in the member that the preceding pieces came from."""
 
 
 def codec_by_magic(file: IO[bytes], head: bytes) -> Codec | None:

@@ -13,12 +13,13 @@ _PROOF_BYTES = 160 << 10
 
 
 def even_spans(size: int, part_bytes: int) -> list[tuple[int, int | None]]:
-    """For a compressed file. Its readers move each border to a member, by `entry`."""
+    """Cuts a compressed file evenly. Readers move each boundary to a member's start with
+    `entry`."""
     return _spans([index * part_bytes for index in range(max(1, round(size / part_bytes)))])
 
 
 def plain_spans(file: IO[bytes], size: int, part_bytes: int) -> list[tuple[int, int | None]]:
-    """Only the chain of lengths tells a plain file's records from those quoted in a body."""
+    """Cuts a plain file by following its records' lengths, since a body may quote other records."""
     starts, at = [0], 0
     while at < size - part_bytes // 2 and (length := _plain_record_length(file, at)):
         if at - starts[-1] >= part_bytes:
@@ -28,7 +29,7 @@ def plain_spans(file: IO[bytes], size: int, part_bytes: int) -> list[tuple[int, 
 
 
 def entry(file: IO[bytes], codec: Codec, start: int, end: int | None = None) -> int | None:
-    """The first offset in [start, end) at which a compressed file can surely be entered."""
+    """The first offset in [start, end) at which a member of the file itself surely starts."""
     while (found := find(file, codec.magic, start, end)) is not None:
         if _is_entry(file, codec, found):
             return found
@@ -47,7 +48,7 @@ def _is_entry(file: IO[bytes], codec: Codec, offset: int) -> bool:
 
 
 def _plain_record_length(file: IO[bytes], at: int) -> int | None:
-    """With its head and closing lines. None for a flawed record, which ends the cutting."""
+    """The record's length with its head and closing lines, or None if it is malformed."""
     file.seek(at)
     head = file.read(2048)
     if not HEAD_END.search(head):

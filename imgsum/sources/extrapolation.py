@@ -1,4 +1,4 @@
-"""From what a sample gave to what the whole would, with a range of about two standard errors."""
+"""Extrapolates from a sample to the whole, with a range of about two standard errors."""
 
 import math
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ class Total:
 
 
 def extrapolated(clusters: Sequence[Cluster], whole: Total) -> tuple[Total, Range]:
-    """A cluster counts by its size, since a sample that is spread takes few pages of a big site."""
+    """Estimates the whole. Clusters are weighted by size, since large sites are undersampled."""
     size, sampled, total, squares = np.array(
         [(c.size, c.sampled, c.total, c.squares) for c in clusters], float
     ).T
@@ -51,7 +51,7 @@ def extrapolated(clusters: Sequence[Cluster], whole: Total) -> tuple[Total, Rang
     weighted = size * total / sampled
     rate = weighted.sum() / size.sum()
     between = ((weighted - rate * size) ** 2).sum() * count / max(1, count - 1)
-    # One large site hides its own error from `between`.
+    # `between` is too small if one site dominates, so the variance within sites counts too.
     spread = squares.sum() / sampled.sum() - (seen / sampled.sum()) ** 2
     within = spread * (size**2 / sampled).sum()
     variance = max(max(between, within) / weighted.sum() ** 2, 1 / seen)

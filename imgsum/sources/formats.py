@@ -50,7 +50,7 @@ def format_by_name(path: str) -> Format:
 
 
 def format_by_bytes(file: IO[bytes], path: str) -> Format:
-    """The name counts only where the file's start is damaged."""
+    """The file's format by its content. Its name counts only if the start is damaged."""
     named = format_by_name(path)
     head = file.read(8)
     if head.startswith(ZIP_MAGIC):
@@ -74,7 +74,7 @@ def format_by_bytes(file: IO[bytes], path: str) -> Format:
 
 
 def codec_of(file: IO[bytes]) -> Codec | None:
-    """None for a plain file. Where the first bytes are lost, the next record tells."""
+    """The file's codec, or None for a plain file. If the start is damaged, a later record tells."""
     file.seek(0)
     head = file.read(8)
     if (codec := codec_by_magic(file, head)) or head.startswith(_PLAIN_STARTS):

@@ -1,4 +1,4 @@
-"""Knows an input again: in its old place, whatever it now holds, or elsewhere by its bytes."""
+"""Recognises an input of an earlier run: by its path, or if it has moved, by its content."""
 
 import os
 import re
@@ -49,7 +49,7 @@ def count_missing(earlier: Iterable[InputMark], given: Sequence[InputMark]) -> i
 
 
 def count_missing_paths(earlier: Iterable[str], given: Sequence[InputMark]) -> int:
-    """Formats 1 and 2 have no marks. A local file that has left its place goes by its name."""
+    """`count_missing` for formats 1 and 2, which store only paths. A moved file matches by name."""
     names, marks = {mark.name for mark in given}, []
     for path in earlier:
         if os.path.isfile(path):

@@ -32,7 +32,7 @@ def read_path_list(file: IO[bytes], path: str, settings: InputSettings) -> list[
         data = source.read(_FIRST_LOOK)
         if not data.strip():
             raise UsageError(f"{path} is empty")
-        # It may end within a character, and an archive's extension is ASCII in any encoding.
+        # The sample may end within a character, but extensions are ASCII in any encoding.
         start = data.replace(b"\0", b"").decode("ascii", "ignore")
         if all(format_by_name(row) is Format.OTHER for _, row in _rows(start)):
             raise UsageError(f"{path} {NO_ARCHIVE}")

@@ -170,7 +170,7 @@ def _next_record(stream: _Stream, max_block: int) -> Iterator[Record | Damage]:
         if not stream.damage:
             yield Damage(f"the data{place} is no record")
         return
-    # Like any length, a large one is doubted if the run ends long before it.
+    # A length over the limit is believed only if that much data really follows.
     if max_block < length < _ABSURD_LENGTH and stream.fill(max_block + 1) > max_block:
         start = stream.take(min(length, MAX_HEAD))
         whole = stream.skip(length - len(start))

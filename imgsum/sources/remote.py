@@ -141,7 +141,7 @@ class HttpFile(io.RawIOBase):
         self._position = 0
         self.size: int | None = None
         self.stamp: str | None = None
-        """Known, like the size, once something has been read."""
+        """The ETag or the like. It and `size` are known once something has been read."""
         self.start = b""
         """The first bytes, once they have been read."""
 

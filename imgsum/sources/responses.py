@@ -22,7 +22,7 @@ _SNIFFED_BYTES = 512
 
 
 def is_capture(record: Record) -> bool:
-    """Crawlers also keep logs and screenshots as resource records, under other schemes."""
+    """Whether a record is a captured URL, and not a crawler's log or screenshot."""
     kind = record.fields.get("warc-type", "").lower()
     if kind == "resource":
         return is_http(_bare(record.fields.get("warc-target-uri", "")))

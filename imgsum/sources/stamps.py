@@ -57,7 +57,7 @@ def listed(pattern: str) -> list[File]:
 
 
 def while_unchanged(items: Iterable[T], part: Part, file: IO[bytes]) -> Iterator[T]:
-    """What is read from a part's open file, as long as that still holds what the run found."""
+    """Yields `items`, which are read from `file`, and raises if the file changes meanwhile."""
     if "://" in part.path:
         _check_remote(part, file)
         yield from items
@@ -65,14 +65,15 @@ def while_unchanged(items: Iterable[T], part: Part, file: IO[bytes]) -> Iterator
             _check_remote(part, file)
         return
     sound = _check_local(part, file, part.stamp.rpartition("#")[0])
-    for item in items:  # it can be overwritten while it is open, and looking costs nothing
+    for item in items:  # A local file can be overwritten while it is open.
         sound = _check_local(part, file, sound)
         yield item
     _check_local(part, file, sound)
 
 
 def _check_local(part: Part, file: IO[bytes], sound: str) -> str:
-    """`sound` is the size and time that were last found right. Gives the present ones."""
+    """Raises if the file has changed. `sound` is its last good stamp, and the new one is
+    returned."""
     now = local_file(part.path, os.fstat(file.fileno())).stamp
     if sound not in ("", now) and not part.stamp.endswith(_ends(part.path, size_in(part.stamp))):
         raise _changed(part)

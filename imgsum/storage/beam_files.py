@@ -1,4 +1,4 @@
-"""Beam's further file systems, such as azfs:// and hdfs://, behind fsspec's interface."""
+"""Beam's other file systems, such as azfs:// and hdfs://, behind fsspec's interface."""
 
 import glob
 import shutil

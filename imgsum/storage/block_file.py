@@ -14,7 +14,7 @@ REMOVALS = "removals.json"
 
 
 def read_block_list(path: str) -> tuple[BlockList, dict[str, int]]:
-    """From a list that a user wrote, with each entry's line, or from a dataset's removals."""
+    """Reads a user's block list, with each entry's line number, or a dataset's removals.json."""
     if not path.endswith(REMOVALS):
         lines = parse_block_list(read_user_text(path, "block list"), path)
         return BlockList(dict.fromkeys(lines, Removal())), lines
@@ -36,5 +36,5 @@ def as_stored(block: BlockList) -> bytes:
 
 @lru_cache(maxsize=1)
 def stored_block_list(path: str | None) -> BlockList:
-    """For workers. `path` must name its content, since the list is read once a process."""
+    """Reads the list once in each process, so `path` must change whenever its content does."""
     return read_block_list(path)[0] if path else BlockList()

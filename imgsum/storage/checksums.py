@@ -9,7 +9,7 @@ from imgsum.storage import files
 
 
 class SummingFile(io.RawIOBase):
-    """Counts and sums what is written through it."""
+    """Keeps the size and CRC-32 of what is written through it."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file, self.size, self.checksum = file, 0, 0

@@ -92,5 +92,5 @@ def _gcs() -> Any:
     try:
         token = "anon" if "STORAGE_EMULATOR_HOST" in os.environ else google_credentials("gs://")
     except ImgsumError:
-        token = "anon"  # a public bucket needs none
+        token = "anon"  # A public bucket needs no credentials.
     return GCSFileSystem(token=token, **_UNCACHED)

@@ -214,7 +214,7 @@ def _check_bucket(scheme: str, path: str) -> None:
 def _file_system(path: str, patient: bool = True) -> Iterator[Any]:
     """Gives the path's file system, and turns its errors into OSErrors that name the path."""
     if (scheme := scheme_of(path)) is None:
-        yield _LOCAL  # whose errors do so already
+        yield _LOCAL  # Its errors already name the path.
         return
     try:
         yield file_system(scheme, patient)

@@ -23,7 +23,7 @@ Check = Callable[[], None]
 
 
 def locked(folder: str) -> AbstractContextManager[Check]:
-    """Gives a check to call before each write: it raises if another job has taken the folder."""
+    """Locks the folder. Yields a check to call before writing, which raises if the lock is lost."""
     return _file_lock(folder) if files.is_local(folder) else _lease(folder)
 
 

@@ -14,7 +14,8 @@ from imgsum.storage.tables import table_files
 M = TypeVar("M", bound=BaseModel)
 
 NAME = "manifest.json"
-# By the format version that brought them. A default in place of one would lose data unnoticed.
+# The keys that each format added. A missing one is an error, since its default could hide lost
+# data.
 _REQUIRED_KEYS = {
     1: """tool_version command fingerprint settings models embedding inputs damaged_inputs format
         counts images_in_crawl shards""",
@@ -82,7 +83,7 @@ def write_manifest(folder: str, manifest: Manifest) -> None:
 
 
 def table_paths(folder: str, manifest: Manifest, table: str) -> list[str]:
-    """The files of pages/ or audit/ that are there, less a user's own. Format 1 lists none."""
+    """The files of pages/ or audit/, without any that a user added (format 1 cannot tell)."""
     listed = {files.join(folder, file.path) for file in manifest.files}
     stored = table_files(folder, table)
     return [path for path in stored if path in listed or not listed]

@@ -14,7 +14,7 @@ _FLOAT = np.dtype("<f4")
 
 
 class PackWriter(ExitStack):
-    """The pack appears when the block ends well. No bytes, no file."""
+    """Writes a pack, which appears when the block ends without error, unless it is empty."""
 
     def __init__(self, root: str, pack: str) -> None:
         super().__init__()

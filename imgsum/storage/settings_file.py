@@ -29,7 +29,7 @@ def overridden(settings: S, changes: Mapping[str, Any]) -> S:
 
 
 def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
-    """As sections of keys, less the keys that are None."""
+    """Turns dotted keys into sections, and leaves out the keys whose value is None."""
     values: dict[str, Any] = {}
     for key, value in dotted.items():
         if value is not None:

@@ -24,7 +24,8 @@ _ROW_GROUP_BYTES = 4 * 2**20
 
 
 class TableWriter(ExitStack, Generic[R]):
-    """Streams records into a file that appears when the block ends well. No rows, no file."""
+    """Streams records into a file, which appears when the block ends without error, unless
+    empty."""
 
     def __init__(self, path: str, record: type[R]) -> None:
         super().__init__()
@@ -44,7 +45,7 @@ class TableWriter(ExitStack, Generic[R]):
 
     def __exit__(self, *error: Any) -> bool:
         if error[0] is None:
-            # As a callback, a flush that fails still unwinds the file.
+            # Run as a callback, so that the file is cleaned up even if the flush fails.
             self.callback(self._flush)
         return bool(super().__exit__(*error))
 

@@ -1,4 +1,7 @@
-"""Units: the small sets of files in which work is committed, each with its checksum."""
+"""A unit is a small set of files in the work folder that is committed as a whole.
+
+Its files share a prefix: a Parquet file for each table, and a pack of bytes. Each has a checksum.
+"""
 
 import json
 from collections import Counter
@@ -44,7 +47,7 @@ class Unit:
     counts: dict[str, int]
     """Rows by table name, and whatever else its maker counted."""
     checksums: dict[str, int] = field(default_factory=dict)
-    """Of each file, by its suffix."""
+    """The CRC-32 of each file, by its suffix."""
 
     def has(self, table: Table[Any]) -> bool:
         return self.counts.get(table.name, 0) > 0
@@ -85,7 +88,7 @@ class UnitWriter(ExitStack):
 
     @property
     def unit(self) -> Unit:
-        """Complete once the writer is closed."""
+        """The unit that was written. It is complete only once the writer is closed."""
         written = {PACK: self.pack.file} | {s: table.file for s, table in self._tables.items()}
         checksums = {suffix: file.checksum for suffix, file in written.items() if file}
         return Unit(self.prefix, dict(self.counts), checksums)
@@ -103,7 +106,7 @@ def finished(root: str, prefix: str) -> Unit | None:
 
 
 def commit(root: str, unit: Unit) -> Unit:
-    """The marker comes after the data, so a kill leaves nothing that looks done and is not."""
+    """Marks a unit as finished. The marker is written last, so a killed writer leaves none."""
     marker = [unit.counts, unit.checksums, digest(unit.counts, unit.checksums)]
     files.write(files.join(root, unit.prefix + MARKER), json.dumps(marker).encode())
     return unit
@@ -119,7 +122,7 @@ def once(root: str, prefix: str, work: Callable[[UnitWriter], None]) -> Unit:
 
 
 def remove_work(paths: Iterable[str]) -> None:
-    """Markers go first."""
+    """Deletes work files, markers first, so that a half-deleted unit never looks finished."""
     listed = list(paths)
     files.remove(*(path for path in listed if path.endswith(MARKER)))
     files.remove(*listed)

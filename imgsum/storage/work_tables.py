@@ -30,9 +30,9 @@ def _listings(page: Page) -> Iterator[tuple[str, int]]:
 PARTS = Table("parts", Part)
 SHOP_PAGES = Table("shops", Page)
 PENDING_PAGES = Table("pending", Page)
-"""Shop pages between two jobs, where a paid step parts those of pages."""
+"""Shop pages that wait between two jobs, when a paid step splits the page steps in two."""
 JUDGED_PAGES = Table("judged", Page, _listings)
-"""Shop pages, once every page step has had its say."""
+"""Shop pages after every page step has run."""
 OTHER_PAGES = Table("others", Page)
 VISITS = Table("visits", work.Visit)
 CAPTURES = Table("captures", work.Capture)
@@ -47,7 +47,7 @@ PROBES = Table("probes", work.Probe)
 SAMPLES = Table("samples", Sample, kept)
 LOADED_SAMPLES = Table("loaded", Sample)
 UNGROUNDED = Table("ungrounded", Sample)
-"""For the report, which shows them with their photos."""
+"""Ungrounded samples, which the report shows with their photos."""
 FINDINGS = Table("findings", work.Blob)
 REQUESTS = Table("requests", FetchRequest)
 HOST_LOADS = Table("loads", HostLoad, lambda load: [("to_fetch", load.photos)])

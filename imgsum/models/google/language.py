@@ -29,7 +29,7 @@ class _NaturalLanguage(Service):
         content = text.encode(errors="replace")
         if len(content) > _MAX_BYTES:
             return TextFacts(error=f"longer than the API's {_MAX_BYTES:,} bytes")
-        # Told, since a few words are often taken for a language that the API refuses.
+        # The language is stated, since short texts are often detected as one that the API refuses.
         document = api.Document(content=content.decode(), type_="PLAIN_TEXT", language_code="en")
         try:
             return self._facts(document)

@@ -23,7 +23,7 @@ class Meter:
 
 
 class Pace:
-    """Spaces one lane's requests evenly. Idle time earns no burst."""
+    """Spaces one lane's requests evenly, with no burst after an idle time."""
 
     def __init__(self, per_minute: float) -> None:
         self._interval = 60 / per_minute

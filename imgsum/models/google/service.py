@@ -67,7 +67,7 @@ class Service:
         return lane
 
     def attempts(self, retries: int | None = None) -> Iterator[int]:
-        """Waits before each but the first."""
+        """Yields the number of each attempt, and waits before each retry."""
         yield 0
         for retry in range(self.settings.retries if retries is None else retries):
             time.sleep(self.settings.backoff * min(2**retry, 64) * random.uniform(1, 1.5))
@@ -96,7 +96,7 @@ class Service:
         raise failure
 
     def check_with(self, method: Callable[..., Any], empty_request: Any) -> None:
-        """Access is checked before a request is read, and one with no content is not billed."""
+        """Checks access with an empty request, which is not billed."""
         retries = min(self.settings.retries, _RETRIES_BEFORE_WORK)
         try:
             self.call(method, empty_request, retries=retries)

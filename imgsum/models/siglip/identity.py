@@ -91,7 +91,7 @@ def _unpinned(model: str) -> str:
 
 
 def _hub_name(model: str) -> str:
-    """A folder's fingerprint is a hash of its files, so it may move."""
+    """The model's name in a cache key. A folder's path is left out, so that it can be moved."""
     return "folder" if _is_folder(model) else _unpinned(model)
 
 

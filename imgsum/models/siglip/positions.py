@@ -44,7 +44,8 @@ def positions(trained: Tensor, side: int) -> Positions:
 
 
 def _fill(embeddings: Tensor, is_sink: Tensor) -> Tensor:
-    """An ordinary embedding is close to the sum of a part for its row and one for its column."""
+    """Replaces each sink with an ordinary embedding: a fitted part for its row plus one for its
+    column."""
     side = math.isqrt(len(embeddings))
     eye = torch.eye(side, device=embeddings.device)
     row_and_column = torch.cat([eye.repeat_interleave(side, 0), eye.repeat(side, 1)], dim=1)

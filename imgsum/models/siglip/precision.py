@@ -21,7 +21,7 @@ def _fastest(device: str) -> str:
         import torch
 
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-    if device.startswith("cuda"):  # the GPUs are the workers'
+    if device.startswith("cuda"):  # The GPUs are on the workers, and not on this machine.
         return "bf16"
     if platform.machine().lower() in ("x86_64", "amd64"):
         return "int8"  # faster than bf16, even on a CPU that has it

@@ -54,7 +54,7 @@ def store_candidates(piece: Slice, settings: Settings) -> None:
 
 
 def read_candidates(path: str) -> pa.Table | None:
-    """None for a table that is missing or damaged, and is then removed."""
+    """The stored table, or None if it is missing or damaged. A damaged one is deleted."""
     try:
         data = files.read(path)
     except FileNotFoundError:
@@ -71,7 +71,7 @@ def read_candidates(path: str) -> pa.Table | None:
 def _groups_with(
     domains: frozenset[str], piece: Slice, metadata: pq.FileMetaData, reader: RangeReader
 ) -> Sequence[int]:
-    """The column of hosts is tiny, and tells for sure what a footer's bounds only allow."""
+    """The row groups that hold one of `domains`. Reading the host column is cheap, and exact."""
     if "url_host_name" not in metadata.schema.names:
         return piece.groups
     batches = parquet.read_columns(reader, piece.path, metadata, piece.groups, ["url_host_name"])
@@ -90,7 +90,7 @@ def _is_on(host: str | None, domains: frozenset[str]) -> bool:
 
 
 def _english_pages(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """A page of unknown type or language stays: crawls before 2018-39 name no languages."""
+    """Keeps the English pages, and those of unknown type or language, as before crawl 2018-39."""
     for name, starts in (("content_languages", ["eng"]), ("content_mime_detected", PAGE_TYPES)):
         if name in batch.schema.names:
             values = batch[name].cast(pa.string())

@@ -28,7 +28,8 @@ class _Location(NamedTuple):
 def read_pages(
     part: Part, settings: InputSettings, wanted: Callable[[Response], bool]
 ) -> Iterator[Response | Dropped]:
-    """One item for each row. Its ordinal is the row's number, however the table is cut in parts."""
+    """One item for each row. Its ordinal is the row's number, however the table is cut into
+    parts."""
     if (table := read_candidates(part.table)) is None:
         raise ImgsumError(f"{part.table} is missing or damaged: the same command makes it again")
     base, max_block = base_of(settings), settings.max_body_bytes + MAX_HEAD

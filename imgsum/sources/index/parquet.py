@@ -17,7 +17,7 @@ _SPARE_SHARE = 0.2
 
 
 def read_footer(reader: RangeReader, path: str) -> bytes:
-    """With the length and magic number that close it."""
+    """The file's footer, with the length and magic number that end it."""
     size = reader.size(path)
     guess = max(_TRAILER, min(size // 200, _LIKELY_FOOTER))
     tail = reader.read(path, size - guess, guess) if size >= guess else b""
@@ -68,7 +68,7 @@ def read_columns(
     groups: Sequence[int],
     columns: Sequence[str],
 ) -> Iterator[pa.RecordBatch]:
-    """Of `columns`, those that the file has."""
+    """Reads those of `columns` that the file has."""
     columns = [name for name in columns if name in metadata.schema.names]
     spans = spans_of(metadata, groups, columns)
     pieces = reader.map(lambda span: reader.read(path, span[0], span[1] - span[0]), spans)

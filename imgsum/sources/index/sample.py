@@ -47,7 +47,7 @@ class PageSample:
     parts: list[Part]
     slices: list[OpenSlice]
     index_rows: float
-    """In the whole index, or in its slices that may hold the wanted sites."""
+    """The rows in the whole index, or in the slices that may hold the wanted sites."""
 
 
 def choose_pages(
@@ -74,7 +74,8 @@ def choose_pages(
 
 
 def _first_rows(domains: int) -> int:
-    """A sample reaches each of a few named sites, even where footers do not say where they are."""
+    """How many index rows to open at the start. For a few named sites, it is all that may hold
+    them."""
     if not domains:
         return FIRST_ROWS
     return sys.maxsize if domains <= _FEW_DOMAINS else _FIRST_ROWS_OF_DOMAINS

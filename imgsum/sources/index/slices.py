@@ -37,7 +37,7 @@ class Slice:
     groups: list[int]
     rows: int
     size: int
-    """The bytes that reading it moves."""
+    """The number of bytes that reading it downloads."""
     footer: str
     """Where the file's footer is kept."""
     table: str
@@ -55,7 +55,7 @@ class Index:
         self._seen: dict[str, list[Slice]] = {}
 
     def slices(self, reader: RangeReader) -> Iterator[Slice]:
-        """Those that may hold the wanted sites: one of each file, then a second, and so on."""
+        """The slices that may hold the wanted sites: one of each file, then a second, and so on."""
         slices_of = partial(self._slices_of, reader)
         sampled = self.settings.input.max_pages and not self._prefixes
         found = map(slices_of, self.paths) if sampled else [*reader.map(slices_of, self.paths)]
@@ -67,7 +67,7 @@ class Index:
                 yield from slices[turn : turn + 1]
 
     def rows(self) -> float:
-        """In all slices. A file whose footer was not needed counts as an average one."""
+        """The number of rows in all slices. A file whose footer was not read counts as average."""
         seen = sum(piece.rows for slices in self._seen.values() for piece in slices)
         return seen * len(self.paths) / len(self._seen)
 
@@ -127,7 +127,7 @@ def _index_files(crawl: str, settings: InputSettings) -> list[str]:
 
 
 def _spread(paths: list[str], seed: int) -> list[str]:
-    """The files are sorted by domain, so any start of this order is spaced evenly through them."""
+    """Orders the files, which are sorted by domain, so that the first few are evenly spaced."""
     first = bucket(f"{seed}/index", len(paths))
     order = sorted(range(len(paths)), key=lambda place: place * (5**0.5 - 1) / 2 % 1)
     places = dict(zip(order, range(len(paths)), strict=True))

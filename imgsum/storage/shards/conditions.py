@@ -17,7 +17,7 @@ def unread_by(condition: str) -> tuple[str, ...]:
 
 
 def ids_where(condition: str, schema: pa.Schema, rows: Iterable[Row], split: str) -> set[str]:
-    """The condition may also name `split`. As in SQL, a null is not true."""
+    """The ids of the rows that meet a SQL condition, which may also use the column `split`."""
     schema = pa.schema(field for field in schema if field.name not in unread_by(condition))
     rest, ids = iter(rows), set[str]()
     with duckdb.connect(config={"enable_external_access": False, "threads": 1}) as database:

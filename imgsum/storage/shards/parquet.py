@@ -12,7 +12,7 @@ from imgsum.storage.shards.required import require
 
 # Writing a row group takes some eight times its size, and every core writes one.
 _ROW_GROUP_BYTES = 8 * 2**20
-# The bound where embeddings outweigh the pixels.
+# Limits a row group's size when it holds embeddings and few or no pixels.
 _ROW_GROUP_PHOTOS = 1024
 _ROWS_A_READ = 256
 _GROUPS_OF_PHOTOS_A_READ = 4

@@ -59,7 +59,7 @@ def row_of(sample: Sample, root: str, pixels: bool, added: Sequence[AddedColumn]
 
 
 def as_chat(row: Row, output: OutputSettings) -> Row:
-    """With the `images` and `messages` that vision-language trainers hand to a chat template."""
+    """The row with the `images` and `messages` that vision-language trainers expect."""
     is_group = "summary" in row
     images = row["images"] if is_group else [row.pop("image")]
     prompt = {"type": "text", "text": output.prompt if is_group else output.pair_prompt}

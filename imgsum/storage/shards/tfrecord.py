@@ -87,7 +87,8 @@ def _example(row: Row, schema: pa.Schema) -> Any:
 
 
 def _flattened(name: str, value: Any, depth: int) -> tuple[list[Any], dict[str, list[int]]]:
-    """A feature is a flat list without nulls. Notes, stored beside it, tell what that hides."""
+    """A value as a flat list without nulls, which is all that a feature can hold, and the notes
+    ("nulls", "lengths") that are needed to restore it."""
     if name in EMBEDDING_COLUMNS:
         return np.ravel(value).tolist(), {}
     if name == "labels" and depth == 2:
