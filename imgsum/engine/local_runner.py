@@ -102,7 +102,7 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
         if core not in self._children:
             if stage.drained.wait(alone) or not stage.bundles:
                 return None
-            self._children[core] = Child("imgsum.pipeline.recipe"), threading.Event()
+            self._children[core] = Child("imgsum.recipe"), threading.Event()
             threading.Thread(target=_await, args=self._children[core], daemon=True).start()
         child, ready = self._children[core]
         while not ready.wait(0.02):
