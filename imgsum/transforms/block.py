@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import apache_beam as beam
@@ -14,14 +15,14 @@ from imgsum.engine.tables import Generate
 from imgsum.engine.transform import Rows, Transform
 from imgsum.filters.block_list import BlockList, photo_names
 from imgsum.filters.copies import bucket_keys
-from imgsum.filters.hashed_names import domain_names, name_of, site_word
+from imgsum.filters.hashed_names import domain_names, name_of, names_covering, site_word
 from imgsum.filters.samples import as_probes, without_photos
 from imgsum.filters.true_copies import CopyFinder
 from imgsum.filters.urls import host_of, site_of
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.pages import Page
 from imgsum.schemas.removals import Match
-from imgsum.schemas.samples import Outcome, Sample
+from imgsum.schemas.samples import Outcome, Photo, Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.dataset import GroupSettings
 from imgsum.schemas.work import Probe
@@ -206,7 +207,12 @@ def _same_listings(_: str, groups: Iterable[_Listing]) -> Iterator[Match]:
 
 
 def _names_in(sample: Sample) -> list[str]:
-    return [name_of(sample.page_url), *photo_names(*(photo.original for photo in sample.photos))]
+    return [name_of(sample.page_url), *chain.from_iterable(map(_names_of_photo, sample.photos))]
+
+
+def _names_of_photo(photo: Photo) -> list[str]:
+    hashes = photo_names(photo.sha256, photo.original, photo.unstripped)
+    return [*hashes, *names_covering(photo.url)]
 
 
 def _unblocked(
@@ -218,6 +224,6 @@ def _unblocked(
         photo.sha256: ""
         for photo in sample.photos
         if block.names(photo.url, photo.sha256, photo.original, photo.unstripped)
-        or photo_names(photo.original)[0] in matched
+        or any(name in matched for name in _names_of_photo(photo))
     }
     return without_photos(sample, blocked, Drop.BLOCKED, limits)

@@ -151,3 +151,16 @@ def test_the_list_of_an_earlier_release_is_remembered(folder, tmp_path, was_stop
     (out / "work/block/0.txt").write_text(REQUESTS)
     build(folder / "crawl", out)
     assert sizes(out) == LEFT and len(rows(out, "alt_text")) == 12
+
+
+def test_a_blocked_photo_goes_at_every_size_of_its_url(tmp_path):
+    """The two files do not look alike, so only their URLs tie them together."""
+    with Crawl(tmp_path / "sizes.warc") as crawl:
+        for page, size, image in (("sofas", 320, FACE), ("sale", 160, photo("sofas", "crop"))):
+            urls = [f"{CEDAR}/face.jpg?width={size}", *(f"{CEDAR}/{page}{n}.jpg" for n in range(5))]
+            crawl.page(f"{CEDAR}/{page}", listing("sofas", urls))
+            for n, url in enumerate(urls):
+                crawl.response(url, photo("sofas", f"{page}{n}") if n else image)
+    (tmp_path / "block.txt").write_text(SHA256)
+    build(crawl.path, tmp_path / "out", block=str(tmp_path / "block.txt"))
+    assert sizes(tmp_path / "out") == {f"{CEDAR}/sofas": 5, f"{CEDAR}/sale": 5}
