@@ -149,6 +149,8 @@ def test_named_sites_are_held_out(months, tmp_path):
         for f in (back, months.may)
     ]
     assert stored[0] == stored[1]
+    inherited = json.loads((back / "manifest.json").read_text())["settings"]
+    assert inherited["split"]["test_sites"] == ["127.0.0.3"]
 
 
 def test_format_1_is_accepted_with_null_in_what_it_lacks(months, tmp_path):
