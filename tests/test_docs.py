@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import imgsum
-from imgsum import transforms
+from imgsum import recipe, transforms
 from imgsum.schemas.arrow import schema_of
 from imgsum.schemas.drops import Drop, Dropped
 from imgsum.schemas.pages import Page
@@ -17,6 +17,12 @@ REFERENCE = PAGE.read_text()
 
 def test_the_generated_tables_are_current():
     assert updated(REFERENCE) == REFERENCE, "run `make docs`"
+
+
+def test_each_step_is_described_by_a_whole_sentence():
+    """Only the first line of a step's docstring reaches the reference and the manifest."""
+    first_lines = [step.__doc__.partition("\n")[0] for step in recipe.STEPS]
+    assert [line for line in first_lines if not line.endswith(".")] == []
 
 
 def test_every_reason_that_a_rule_can_give_is_documented():

@@ -13,8 +13,7 @@ from imgsum.transforms.common.step import Step
 
 
 class OneGroupAListing(Step):
-    """Keeps only the largest of a site's groups that have the same summary and share most
-    photos."""
+    """Keeps the largest of a site's groups that share a summary and most of their photos."""
 
     version = 2
 
