@@ -50,7 +50,9 @@ def read_sources(folders: Sequence[str]) -> list[Source]:
         raise UsageError("no dataset was given")
     paths = (os.path.abspath(os.path.expanduser(f)) if files.is_local(f) else f for f in folders)
     distinct = {os.path.realpath(p) if files.is_local(p) else p.rstrip("/"): p for p in paths}
-    sources = [Source(path.rstrip("/"), read_manifest(path)) for path in distinct.values()]
+    sources = [
+        Source(path.rstrip("/"), read_manifest(path, recipe.Settings)) for path in distinct.values()
+    ]
     first = sources[0]
     if other := next((source for source in sources if source.embedding != first.embedding), None):
         raise UsageError(

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
+from imgsum import recipe
 from imgsum.engine.progress import note
 from imgsum.filters.redaction import base_name
 from imgsum.pipeline.datasets import Source
@@ -24,7 +25,7 @@ OVERWRITE = "choose another output folder, or add --overwrite"
 
 def up_to_date(build: Build, fingerprint: str) -> Manifest | None:
     """The folder's manifest if this run would make the same dataset again, and otherwise None."""
-    earlier = find_manifest(build.root)
+    earlier = find_manifest(build.root, recipe.Settings)
     is_same = earlier and earlier.fingerprint == fingerprint and not build.retry_failed
     if earlier and is_same and is_whole(build.root, earlier):
         note(f"Nothing to do: {build.root} is up to date.")

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
+from imgsum import recipe
 from imgsum.filters.hashed_names import name_of
 from imgsum.filters.personal import public_url
 from imgsum.filters.urls import host_of, schemeless_key, url_key
@@ -52,7 +53,7 @@ class Trace:
 
 
 def trace(root: str, typed: str) -> Trace:
-    manifest = find_manifest(root)
+    manifest = find_manifest(root, recipe.Settings)
     if manifest is None:
         raise UsageError(f"{root} is no finished scan or build: it has no manifest.json")
     url = typed.strip().strip("\"'<>")

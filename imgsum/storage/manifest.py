@@ -24,8 +24,12 @@ _REQUIRED_KEYS = {
 }
 
 
-def find_manifest(folder: str) -> Manifest | None:
-    """The manifest of a finished scan or build, or None when the folder holds none."""
+def find_manifest(folder: str, known: type[Settings] = Settings) -> Manifest | None:
+    """The manifest of a finished scan or build, or None when the folder holds none.
+
+    The `known` settings are validated. A caller that reads a step's own section passes
+    `recipe.Settings`, which this layer cannot import.
+    """
     path = files.join(folder, NAME)
     if not files.exists(path):
         return None
@@ -39,23 +43,23 @@ def find_manifest(folder: str) -> Manifest | None:
     if newer:
         raise UsageError(f"{folder} was written by a newer imgsum: upgrade to read it")
     try:
-        return _checked(stored)
+        return _checked(stored, known)
     except ValueError as error:
         raise UsageError(f"{path} is damaged: {error}") from None
 
 
-def _checked(stored: dict[str, Any]) -> Manifest:
-    """A shared setting that the manifest's release did not have gets its default, so readers
+def _checked(stored: dict[str, Any], known: type[Settings]) -> Manifest:
+    """A known setting that the manifest's release did not have gets its default, so readers
     can rely on its key."""
     manifest = _validated(Manifest, stored, "")
     for version, keys in _REQUIRED_KEYS.items():
         for key in keys.split() if version <= manifest.format_version else ():
             if key not in stored:
                 raise ValueError(f"it has no {key}")
-    settings = _validated(Settings, manifest.settings, "settings.")
+    settings = _validated(known, manifest.settings, "settings.")
     if manifest.shards and "pixels" not in settings.output.model_fields_set:
         raise ValueError("it has no settings.output.pixels")
-    # A section that belongs to one step is not known here, and stays as it is stored.
+    # Any other section stays as it is stored.
     every = manifest.settings | settings.model_dump(mode="json")
     return manifest.model_copy(update={"settings": every})
 
@@ -68,9 +72,9 @@ def _validated(model: type[M], values: dict[str, Any], prefix: str) -> M:
         raise ValueError(f"{prefix}{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
-def read_manifest(folder: str) -> Manifest:
+def read_manifest(folder: str, known: type[Settings] = Settings) -> Manifest:
     """The manifest of a finished build."""
-    manifest = find_manifest(folder)
+    manifest = find_manifest(folder, known)
     if manifest is None:
         raise UsageError(f"{folder} is no finished build: it has no {NAME}")
     if manifest.command != "build":

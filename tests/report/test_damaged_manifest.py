@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from imgsum import UsageError
+from imgsum import Settings, UsageError
 from imgsum.storage.manifest import read_manifest
 from tests.report import shops
 from tests.report.test_verify import manifest_of
@@ -23,7 +23,7 @@ def shape(settings):
 
 
 def test_any_lost_or_mistyped_key_is_named_or_harmless(published):
-    whole = read_manifest(str(published))
+    whole = read_manifest(str(published), Settings)
     stored = json.loads((published / "manifest.json").read_text())
     for holder, key in places(stored):
         value = holder.pop(key)
@@ -31,7 +31,9 @@ def test_any_lost_or_mistyped_key_is_named_or_harmless(published):
             holder |= change
             (published / "manifest.json").write_text(json.dumps(stored))
             try:
-                assert shape(read_manifest(str(published)).settings) == shape(whole.settings)
+                assert shape(read_manifest(str(published), Settings).settings) == shape(
+                    whole.settings
+                )
                 assert change != {key: [[1]]}, key
             except UsageError as error:
                 assert "is damaged" in str(error) and "\n" not in str(error)
