@@ -5,6 +5,7 @@ import pytest
 import imgsum
 from imgsum.report import trace
 from tests.report import shops
+from tests.report.test_verify import manifest_of
 from tests.support import scripted
 
 
@@ -68,8 +69,10 @@ def test_a_scan(explain, crawl, tmp_path):
 
 def test_pages_past_the_limit_are_counted(explain, parquet, published, monkeypatch):
     monkeypatch.setattr(trace, "MAX_PAGES", 1)
-    for path in (parquet / "pages").iterdir():
-        shutil.copy(path, published / "pages" / f"again-{path.name}")
+    with manifest_of(published) as manifest:
+        (listed,) = (file for file in manifest["files"] if file["path"] == "pages/00000.parquet")
+        shutil.copy(parquet / listed["path"], published / "pages/again.parquet")
+        manifest["files"].append(listed | {"path": "pages/again.parquet"})
     assert explain(published, shops.NEWS).endswith("and 1 more pages: see pages/")
 
 

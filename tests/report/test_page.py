@@ -24,7 +24,7 @@ from imgsum.schemas.settings import Settings
 from imgsum.storage.manifest import read_manifest
 from imgsum.transforms.survey import findings
 from imgsum.transforms.survey.findings import Example, Findings
-from imgsum.transforms.survey.folds import Fold
+from imgsum.transforms.survey.folds import Fold, Scope
 from tests.report import shops
 from tests.support import scripted
 from tests.support.crawls import Crawl, photo, rows
@@ -159,7 +159,7 @@ def test_neither_a_copy_of_a_blocked_photo_nor_the_folder_in_an_error_is_shown(t
     ],
 )
 def test_an_errors_paths_lose_their_folders(detail, shown):
-    fold = Fold("", None, Settings())
+    fold = Fold(Scope("", None, Settings(), thresholds={}, advice=()))
     fold._reject(Dropped(Kind.RECORD, "", Drop.RECORD_UNREADABLE), Example("", detail=detail))
     assert fold.findings.listed("rejects/record/record_unreadable")[0].detail == shown
 
