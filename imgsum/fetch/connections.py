@@ -1,51 +1,47 @@
-"""Kept-alive connections to permitted addresses, on which nothing outlasts its deadline."""
+"""Opens TCP and TLS connections to permitted addresses, and keeps idle ones for reuse.
 
+These are non-blocking sockets and not asyncio's streams, because asyncio gives each TLS connection
+a 256 KB buffer, and a worker keeps up to 4,096 connections open. They need a SelectorEventLoop,
+which is not the default loop on Windows.
+"""
+
+import asyncio
 import os
 import socket
 import ssl
-import threading
 import time
+from contextlib import suppress
 from functools import cached_property
-from selectors import EVENT_READ, EVENT_WRITE
 
 import certifi
 
 from imgsum.fetch.resolver import Resolver
-from imgsum.fetch.steps import Steps, Wait
 from imgsum.fetch.targets import Origin
 
 _IDLE_SECONDS = 30
-_IN_USE_SECONDS = 5
+_IDLE_SECONDS_WHEN_FULL = 5
 _MOST_IDLE = 4096
 _MOST_OPEN_ON_WINDOWS = 512
-_READ = 96 << 10  # a larger buffer would be mapped anew for each read
+_READ = 96 << 10  # malloc would make a system call for each buffer of 128 KB or more
 _NOT_READY = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
 class Connection:
-    """Each wait gets only the time that is left, so a host cannot drip for ever."""
+    """Its methods wait without limit: call them under `asyncio.timeout`."""
 
-    def __init__(self, origin: Origin, sock: socket.socket, deadline: float) -> None:
+    def __init__(self, origin: Origin, sock: socket.socket) -> None:
         self.origin = origin
         self.sock = sock
-        self.deadline = deadline
+        self._loop = asyncio.get_running_loop()
+        self._received: asyncio.Future[bytes] | None = None
+        """Set while the loop watches the socket for `receive`."""
         self._broken: OSError | None = None
 
-    def connect(self, address: str) -> Steps[None]:
-        self.sock.setblocking(False)
-        self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        try:
-            self.sock.connect((address, self.origin.port))
-        except BlockingIOError:
-            yield self._wait(EVENT_WRITE)
-            if code := self.sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
-                raise OSError(code, os.strerror(code)) from None
-            try:
-                self.sock.getpeername()
-            except OSError:  # still not connected
-                raise TimeoutError from None
+    def close(self) -> None:
+        self._stop_watching()
+        self.sock.close()
 
-    def secure(self, context: ssl.SSLContext) -> Steps[None]:
+    async def start_tls(self, context: ssl.SSLContext) -> None:
         name = self.origin.host.rstrip(".")
         self.sock = sock = context.wrap_socket(
             self.sock, server_hostname=name, do_handshake_on_connect=False
@@ -54,117 +50,104 @@ class Connection:
             try:
                 return sock.do_handshake()
             except _NOT_READY as error:
-                events = _events(error, EVENT_READ)
-            yield self._wait(events)
+                await self._until_ready(to_write=isinstance(error, ssl.SSLWantWriteError))
 
-    def send(self, data: bytes) -> Steps[None]:
+    async def send(self, data: bytes) -> None:
         while data:
             try:
                 data = data[self.sock.send(data) :]
             except _NOT_READY as error:
-                yield self._wait(_events(error, EVENT_WRITE))
+                await self._until_ready(to_write=not isinstance(error, ssl.SSLWantReadError))
 
-    def receive(self) -> Steps[bytes]:
-        """Empty once the host has hung up. It always waits first, so that a flood holds up no
-        other download."""
+    async def receive(self) -> bytes:
+        """Returns no bytes once the host has hung up."""
         if self._broken:
             raise self._broken
-        events = EVENT_READ
-        while True:
-            yield self._wait(events)
-            try:
-                data = self.sock.recv(_READ)
-                return self._with_more_records(data) if data and self.origin.secure else data
-            except _NOT_READY as error:
-                events = _events(error, EVENT_READ)
+        # The socket stays watched between calls, which saves two system calls for each.
+        if self._received is None:
+            self._loop.add_reader(self.sock.fileno(), self._on_readable)
+        self._received = self._loop.create_future()
+        return await self._received
 
-    def _with_more_records(self, data: bytes) -> bytes:
-        """TLS gives 16 KB a call."""
+    def _on_readable(self) -> None:
+        if self._received is None or self._received.done():  # nobody is waiting for data
+            self._stop_watching()
+            return
         try:
-            while len(data) < _READ and (more := self.sock.recv(_READ)):
-                data += more
+            data = self.sock.recv(_READ)
+            self._received.set_result(self._with_more_records(data) if self.origin.secure else data)
         except _NOT_READY:
             pass
         except OSError as error:
+            self._received.set_exception(error)
+
+    def _stop_watching(self) -> None:
+        if self._received is not None:
+            self._loop.remove_reader(self.sock.fileno())
+            self._received = None
+
+    def _with_more_records(self, data: bytes) -> bytes:
+        """A TLS socket returns one record of 16 KB at a time, so read the others that are there."""
+        try:
+            while 0 < len(data) < _READ and (more := self.sock.recv(_READ)):
+                data += more
+        except _NOT_READY:
+            pass
+        except OSError as error:  # raised by the next `receive`, since `data` may be all we need
             self._broken = error
         return data
 
-    def _wait(self, events: int) -> Wait:
-        if time.monotonic() >= self.deadline:
-            raise TimeoutError
-        return Wait(self.deadline, self.sock.fileno(), events)
-
-
-def _events(error: OSError, otherwise: int) -> int:
-    if isinstance(error, BlockingIOError):
-        return otherwise
-    return EVENT_READ if isinstance(error, ssl.SSLWantReadError) else EVENT_WRITE
+    async def _until_ready(self, to_write: bool) -> None:
+        self._stop_watching()
+        loop, ready = self._loop, asyncio.Event()
+        (loop.add_writer if to_write else loop.add_reader)(self.sock.fileno(), ready.set)
+        try:
+            await ready.wait()
+        finally:
+            (loop.remove_writer if to_write else loop.remove_reader)(self.sock.fileno())
 
 
 class Connections:
-    """Thread-safe. It takes no proxy or password from the environment."""
+    """A connection pool. It connects directly, whatever proxy the environment names."""
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self._lock = threading.Lock()
         self._idle: dict[Origin, list[Connection]] = {}
         self._idle_since: dict[Connection, float] = {}  # oldest first
         most_open = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else _MOST_OPEN_ON_WINDOWS
         self._most_idle = min(_MOST_IDLE, most_open // 3)
 
     def reuse(self, origin: Origin) -> Connection | None:
-        with self._lock:
-            self._close_idle(_IDLE_SECONDS)
-            return self._take(self._idle[origin][-1]) if origin in self._idle else None
+        self._close_idle(_IDLE_SECONDS)
+        return self._take(self._idle[origin][-1]) if origin in self._idle else None
 
     def keep(self, connection: Connection) -> None:
-        with self._lock:
-            if len(self._idle_since) >= self._most_idle:
-                self._close_idle(_IN_USE_SECONDS)
-            # Hosts take turns, so closing the oldest instead would leave none to be reused.
-            if len(self._idle_since) >= self._most_idle:
-                connection.sock.close()
-            else:
-                self._idle.setdefault(connection.origin, []).append(connection)
-                self._idle_since[connection] = time.monotonic()
+        if len(self._idle_since) >= self._most_idle:
+            self._close_idle(_IDLE_SECONDS_WHEN_FULL)
+        # Hosts take turns, so the oldest connection is the next to be needed. Close the newest.
+        if len(self._idle_since) >= self._most_idle:
+            connection.close()
+        else:
+            self._idle.setdefault(connection.origin, []).append(connection)
+            self._idle_since[connection] = time.monotonic()
 
     def close(self) -> None:
-        with self._lock:
-            self._most_idle = 0
-            self._close_idle(0)
+        self._most_idle = 0
+        self._close_idle(0)
 
-    def open(self, origin: Origin, deadline: float) -> Steps[Connection]:
-        """To an address that has been checked, never to a name that could resolve anew."""
-        known = yield from self._resolver.addresses(origin.host, deadline)
-        addresses = known[:]
-        for address in addresses:
-            is_last, now = address == addresses[-1], time.monotonic()
+    async def open(self, origin: Origin, deadline: float) -> Connection:
+        """Connects to an address that was checked, and never to the name, which could resolve to a
+        private address the second time."""
+        addresses = await self._resolver.addresses(origin.host, deadline - time.monotonic())
+        async with asyncio.timeout_at(deadline):
+            connection = Connection(origin, await _connect_to_any(addresses, origin.port, deadline))
             try:
-                until = deadline if is_last else now + (deadline - now) / 4
-                connection = yield from self._connect(origin, address, until)
-                break
-            except OSError:
-                if is_last:
-                    raise
-        known[:] = [address, *(other for other in addresses if other != address)]
-        connection.deadline = deadline
-        try:
-            self._resolver.permitted([connection.sock.getpeername()[0]])
-            if origin.secure:
-                yield from connection.secure(self._tls)
-        except BaseException:
-            connection.sock.close()
-            raise
-        return connection
-
-    def _connect(self, origin: Origin, address: str, deadline: float) -> Steps[Connection]:
-        family = socket.AF_INET6 if ":" in address else socket.AF_INET
-        connection = Connection(origin, socket.socket(family), deadline)
-        try:
-            yield from connection.connect(address)
-        except BaseException:
-            connection.sock.close()
-            raise
+                self._resolver.permitted([connection.sock.getpeername()[0]])
+                if origin.secure:
+                    await connection.start_tls(self._tls)
+            except BaseException:
+                connection.close()
+                raise
         return connection
 
     @cached_property
@@ -186,4 +169,33 @@ class Connections:
             oldest, since = next(iter(self._idle_since.items()))
             if time.monotonic() < since + seconds:
                 return
-            self._take(oldest).sock.close()
+            self._take(oldest).close()
+
+
+async def _connect_to_any(addresses: list[str], port: int, deadline: float) -> socket.socket:
+    """Tries the addresses in turn, and moves the one that answers to the front of the list. Each
+    but the last gets a quarter of the time that is left."""
+    *others, last = addresses
+    for address in others:
+        with suppress(OSError):
+            async with asyncio.timeout((deadline - time.monotonic()) / 4):
+                sock = await _connect(address, port)
+            break
+    else:
+        address, sock = last, await _connect(last, port)
+    addresses.sort(key=lambda other: other != address)
+    return sock
+
+
+async def _connect(address: str, port: int) -> socket.socket:
+    sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+    try:
+        sock.setblocking(False)
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        await asyncio.get_running_loop().sock_connect(sock, (address, port))
+    except BaseException as error:
+        sock.close()
+        if isinstance(error, OSError) and error.errno:  # asyncio's message leaves out the cause
+            raise OSError(error.errno, os.strerror(error.errno)) from None
+        raise
+    return sock

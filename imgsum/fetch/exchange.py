@@ -1,5 +1,10 @@
-"""One HTTP request and its reply."""
+"""Sends one HTTP request, and reads its reply within a deadline and a size limit.
 
+This does not use aiohttp, with which benchmarks/fetch.py took 50% more CPU time even after tuning:
+4.7 s against 3.1 s for 10,000 photos (aiohttp 3.14, Python 3.11). uvloop did not close the gap.
+"""
+
+import asyncio
 import ssl
 import time
 from collections.abc import Callable, Container
@@ -8,8 +13,8 @@ from dataclasses import dataclass, field
 
 from imgsum.extract.images.image_formats import format_of
 from imgsum.fetch.connections import Connection, Connections
+from imgsum.fetch.resolver import Resolver
 from imgsum.fetch.response import Headers, Response, plain
-from imgsum.fetch.steps import Steps
 from imgsum.fetch.targets import FetchError, Target
 from imgsum.filters.opt_out import AGENT
 from imgsum.schemas.drops import Drop
@@ -34,13 +39,14 @@ class Request:
     clip: bool = False
     """Past `max_bytes`, keep the body's start instead of failing."""
     opted_out: Callable[[Headers], str | None] | None = None
+    """Returns the opt-out that a reply's headers state, if any."""
     formats: Container[str] | None = None
     """A body in any other format is abandoned after its first bytes."""
 
 
 @dataclass(slots=True)
 class Reply:
-    """Filled in as it arrives, so that a failure leaves what was learned."""
+    """Filled in as it arrives, so that the status and headers are known even if the body fails."""
 
     sent_at: float = 0.0
     status: int | None = None
@@ -52,54 +58,65 @@ class Reply:
 
 
 class Client:
-    def __init__(self, connections: Connections, agent: str) -> None:
-        self._connections = connections
+    def __init__(self, resolver: Resolver, agent: str) -> None:
+        self._connections = Connections(resolver)
         self._agent = agent
 
-    def exchange(
+    def close(self) -> None:
+        self._connections.close()
+
+    async def exchange(
         self, target: Target, request: Request, deadline: float, reply: Reply
-    ) -> Steps[None]:
-        """Only a reply with status 200 gets a body."""
+    ) -> None:
+        """Sends one request and fills in `reply`, with a body only if its status is 200. Raises
+        FetchError if the connection fails, or the reply breaks a limit of the request."""
         try:
             if connection := self._connections.reuse(target.origin):
                 try:
-                    connection.deadline = deadline
-                    return (yield from self._converse(connection, target, request, reply))
+                    return await self._exchange_on(connection, target, request, deadline, reply)
                 except (ConnectionError, ssl.SSLError):
-                    if reply.status is not None:  # else the host had closed it while it was idle
+                    # With no status, the host had closed the idle connection: open a new one.
+                    if reply.status is not None:
                         raise
-            connection = yield from self._connections.open(target.origin, deadline)
-            return (yield from self._converse(connection, target, request, reply))
+            connection = await self._connections.open(target.origin, deadline)
+            await self._exchange_on(connection, target, request, deadline, reply)
         except _ERRORS as error:
             raise _failure(error) from error
 
-    def _converse(
-        self, connection: Connection, target: Target, request: Request, reply: Reply
-    ) -> Steps[None]:
+    async def _exchange_on(
+        self,
+        connection: Connection,
+        target: Target,
+        request: Request,
+        deadline: float,
+        reply: Reply,
+    ) -> None:
         response = Response(connection)
         try:
-            yield from connection.send(
-                f"GET {target.path} HTTP/1.1\r\nHost: {target.origin.authority}\r\n"
-                f"User-Agent: {self._agent}\r\nAccept: {plain(request.accept)}\r\n"
-                "Accept-Encoding: gzip\r\n\r\n".encode()
-            )
-            reply.sent_at = time.monotonic()
-            reply.status, reply.headers = yield from response.read_head()
-            if reply.status != 200:
-                return (yield from _drain(response, connection))
-            _check_opt_out(reply.headers, request)
-            body = _decoded((yield from _read_body(response, request)), reply.headers, request)
-            _check_format(body, request)
-            reply.body = body
+            async with asyncio.timeout_at(deadline):
+                await connection.send(
+                    f"GET {target.path} HTTP/1.1\r\nHost: {target.origin.authority}\r\n"
+                    f"User-Agent: {self._agent}\r\nAccept: {plain(request.accept)}\r\n"
+                    "Accept-Encoding: gzip\r\n\r\n".encode()
+                )
+                reply.sent_at = time.monotonic()
+                reply.status, reply.headers = await response.read_head()
+                if reply.status == 200:
+                    _check_opt_out(reply.headers, request)
+                    body = _decoded(await _read_body(response, request), reply.headers, request)
+                    _check_format(body, request)
+                    reply.body = body
+                    return
+            await _drain(response, deadline)
         except FetchError as error:
             if error.reason in (Drop.OPTED_OUT, Drop.NOT_JPEG):
-                yield from _drain(response, connection)
+                await _drain(response, deadline)
             raise
         finally:
             if response.leaves_connection_usable:
                 self._connections.keep(connection)
             else:
-                connection.sock.close()
+                connection.close()
 
 
 def _check_opt_out(headers: Headers, request: Request) -> None:
@@ -112,12 +129,12 @@ def _check_format(start: bytes, request: Request) -> None:
         raise FetchError(Drop.NOT_JPEG, name)
 
 
-def _read_body(response: Response, request: Request) -> Steps[bytes]:
-    """Stops soon after the cap."""
+async def _read_body(response: Response, request: Request) -> bytes:
+    """Stops once it has more than `max_bytes`, or the first bytes show an unwanted format."""
     if (response.length or 0) > request.max_bytes and not request.clip:
         raise FetchError(Drop.FETCH_TOO_LARGE, f"{response.length} bytes")
     pieces, size = [], 0
-    while size <= request.max_bytes and (piece := (yield from response.read())):
+    while size <= request.max_bytes and (piece := await response.read()):
         pieces.append(piece)
         size += len(piece)
         if size - len(piece) < _SNIFFED_BYTES <= size and bodies.is_image(b"".join(pieces)):
@@ -126,6 +143,7 @@ def _read_body(response: Response, request: Request) -> Steps[bytes]:
 
 
 def _decoded(data: bytes, headers: Headers, request: Request) -> bytes:
+    """Decompresses a body. `max_bytes` holds both before and after that."""
     body = bodies.Body(data)
     if len(data) <= request.max_bytes or request.clip:
         body = bodies.decompress(data, bodies.is_encoded(headers), request.max_bytes)
@@ -137,12 +155,12 @@ def _decoded(data: bytes, headers: Headers, request: Request) -> bytes:
     return body.data[: request.max_bytes]
 
 
-def _drain(response: Response, connection: Connection) -> Steps[None]:
-    """Read past a short, unwanted body, which is cheaper for both sides than a new connection."""
+async def _drain(response: Response, deadline: float) -> None:
+    """Reads past a short, unwanted body, which is cheaper for both sides than a new connection."""
     if not response.will_close:
-        connection.deadline = min(connection.deadline, time.monotonic() + _DRAIN_SECONDS)
         with suppress(FetchError, *_ERRORS):
-            yield from _read_body(response, Request("", _DRAINED_BYTES))
+            async with asyncio.timeout_at(min(deadline, time.monotonic() + _DRAIN_SECONDS)):
+                await _read_body(response, Request("", _DRAINED_BYTES))
 
 
 def _failure(error: Exception) -> FetchError:

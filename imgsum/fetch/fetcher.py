@@ -1,21 +1,19 @@
-"""Downloading a URL from a stranger, politely and safely."""
+"""Downloads one untrusted URL: obeys its site's rules, waits its turn, retries and redirects."""
 
-import threading
+import asyncio
 import time
 from collections.abc import Callable, Container, MutableMapping
 from dataclasses import dataclass, field
-from typing import Generic, Self, TypeVar
+from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
 from imgsum.fetch import site_rules
-from imgsum.fetch.connections import Connections
 from imgsum.fetch.exchange import Client, Reply, Request, user_agent
-from imgsum.fetch.politeness import Health, HostGate, Pace, ServerGate, server_limits
+from imgsum.fetch.politeness import Health, HostGate, Pace, ServerGate, Slots, server_limits
 from imgsum.fetch.resolver import Resolver
 from imgsum.fetch.site_rules import RULES_SECONDS, Robots
-from imgsum.fetch.steps import POLL_SECONDS, Steps, finish
 from imgsum.fetch.targets import FetchError, Origin, Target, target_of
 from imgsum.filters.opt_out import image_opted_out, page_opted_out
 from imgsum.filters.urls import host_of
@@ -25,30 +23,34 @@ from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.sources.remote import retry_after
 from imgsum.sources.responses import REDIRECTS
 
-__all__ = ["Download", "Fetcher"]
-
 R = TypeVar("R")
+
+PURPOSE = "collects images to train models"
 
 _REMEMBERED_SITES = 10_000
 _RULES_REDIRECTS = 5  # RFC 9309, 2.3.1.2
 _RULES_REQUEST = Request("*/*", site_rules.MAX_BYTES, clip=True)
 _RETRIED = frozenset({Drop.FETCH_CONNECTION, Drop.FETCH_THROTTLED, Drop.FETCH_SERVER_ERROR})
+# If a rules file fails in one of these ways, the site does not have that file.
 _NO_RULES = frozenset({Drop.FETCH_REFUSED, Drop.FETCH_REDIRECTS, Drop.FETCH_BAD_URL})
-# 430 is Shopify's. CloudFront says it with 403, which also means that one file is forbidden.
+# Shopify throttles with 430. CloudFront uses 403, which counts only if it is repeated or comes with
+# Retry-After, since it can also mean that one file is forbidden.
 _SLOW_DOWN = (429, 430)
 _LEAST_BACKOFF = 0.05
 
 
 @dataclass(slots=True)
 class _RulesFile(Generic[R]):
+    """A site's cached robots.txt or tdmrep.json."""
+
     path: str
     parse: Callable[[bytes], R]
     optional: bool = False
-    """If it fails for good, or a second time, the site counts as not having it."""
+    """An optional file counts as absent after a permanent failure or two transient ones."""
     rules: R | FetchError | None = None
     expires: float = 0.0
     failures: int = 0
-    loading: threading.Lock = field(default_factory=threading.Lock)
+    loading: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class _Site:
@@ -74,34 +76,22 @@ class _Journey:
 
 
 class Fetcher:
-    """Thread-safe. It remembers connections, addresses and each site's rules until it is closed."""
+    """Caches connections, addresses and each site's rules until it is closed. Use it on one
+    SelectorEventLoop, or through BlockingFetcher."""
 
-    def __init__(
-        self, settings: FetchSettings, purpose: str = "collects images to train models"
-    ) -> None:
+    def __init__(self, settings: FetchSettings, purpose: str = PURPOSE) -> None:
         self._settings = settings
         self._resolver = Resolver(settings.allow)
-        self._connections = Connections(self._resolver)
-        self._client = Client(self._connections, user_agent(purpose, settings.contact))
-        self._lock = threading.Lock()
+        self._client = Client(self._resolver, user_agent(purpose, settings.contact))
+        self.slots = Slots(settings.threads)
         self._gates: LRUCache[str, HostGate] = LRUCache(_REMEMBERED_SITES)
         self._servers: MutableMapping[tuple[str, HostLimits], ServerGate] = WeakValueDictionary()
         self._sites: LRUCache[Origin, _Site] = LRUCache(_REMEMBERED_SITES)
 
-    def __enter__(self) -> Self:
-        return self
+    def close(self) -> None:
+        self._client.close()
 
-    def __exit__(self, *error: object) -> None:
-        self._connections.close()
-
-    def get(self, url: str, accept: str, *, obey_robots: bool = True) -> Download:
-        """Whatever the URL or its host does, the answer is a Download; see its `failure`.
-
-        `obey_robots` covers robots.txt, TDMRep and X-Robots-Tag. Leave it on except for an API.
-        """
-        return finish(self.steps(url, accept, obey_robots=obey_robots))
-
-    def steps(
+    async def get(
         self,
         url: str,
         accept: str,
@@ -109,8 +99,11 @@ class Fetcher:
         obey_robots: bool = True,
         pace: Pace | None = None,
         formats: Container[str] | None = None,
-    ) -> Steps[Download]:
-        """`get`, for a caller that has other work to do while it waits."""
+    ) -> Download:
+        """Never raises for anything that the URL or its host does: see the Download's `failure`.
+
+        `obey_robots` covers robots.txt, TDMRep and X-Robots-Tag. Leave it on except for an API.
+        """
         settings = self._settings
         opted_out = image_opted_out if accept.startswith("image/") else page_opted_out
         request = Request(
@@ -121,7 +114,7 @@ class Fetcher:
         try:
             target = target_of(url)
             final_url = target.url
-            yield from self._follow(target, journey)
+            await self._follow(target, journey)
         except FetchError as error:
             failure, detail, retry_at = error.reason, error.detail, error.retry_at
         hops, reply = tuple(journey.hops), journey.reply
@@ -132,23 +125,24 @@ class Fetcher:
             url, final_url, reply.status, reply.headers, reply.body, failure, detail, hops, retry_at
         )
 
-    def objection(self, url: str, pace: Pace | None = None) -> Steps[FetchError | None]:
+    async def objection(self, url: str, pace: Pace | None = None) -> FetchError | None:
         """Why a site's rules forbid the use of a URL, or could not be read. The URL itself is not
         requested."""
         try:
             target = target_of(url)
-            yield from self._obey_rules(target, *self._known(target.origin), pace)
+            await self._obey_rules(target, *self._state_of(target.origin), pace)
         except FetchError as error:
             return error.copy()
         return None
 
-    def _follow(self, target: Target, journey: _Journey) -> Steps[None]:
+    async def _follow(self, target: Target, journey: _Journey) -> None:
+        """Follows redirects to a reply with status 200. Each hop is checked like the first."""
         while True:
-            gate, site = self._known(target.origin)
+            gate, site = self._state_of(target.origin)
             if journey.obey_robots:
-                yield from self._obey_rules(target, gate, site, journey.pace)
+                await self._obey_rules(target, gate, site, journey.pace)
                 self._check_crawl_delay(site)
-            yield from self._persist(target, gate, site.health, journey)
+            await self._request_with_retries(target, gate, site.health, journey)
             status, location = journey.reply.status, journey.reply.header("location")
             if status == 200:
                 return
@@ -159,19 +153,19 @@ class Fetcher:
             source, target = target, target_of(location, target.url)
             journey.hops.append(Hop(source.url, status, target.url))
 
-    def _known(self, origin: Origin) -> tuple[HostGate, _Site]:
+    def _state_of(self, origin: Origin) -> tuple[HostGate, _Site]:
         host = origin.host.rstrip(".")
-        with self._lock:
-            if (gate := self._gates.get(host)) is None:
-                gate = self._gates[host] = HostGate(host, self._settings)
-            if (site := self._sites.get(origin)) is None:
-                site = self._sites[origin] = _Site(self._settings)
+        if (gate := self._gates.get(host)) is None:
+            gate = self._gates[host] = HostGate(host, self._settings)
+        if (site := self._sites.get(origin)) is None:
+            site = self._sites[origin] = _Site(self._settings)
         return gate, site
 
-    def _server(self, origin: Origin, gate: HostGate, journey: _Journey) -> Steps[ServerGate]:
+    async def _server(self, origin: Origin, gate: HostGate, journey: _Journey) -> ServerGate:
+        """Looks the host up, and returns the gate that it shares with others on its address."""
         began = time.monotonic()
         try:
-            known = yield from self._resolver.addresses(origin.host, began + journey.seconds_left)
+            known = await self._resolver.addresses(origin.host, journey.seconds_left)
         except FetchError as error:
             error.retry_at = self._soonest_return(1) if error.reason is Drop.FETCH_DNS else None
             raise
@@ -179,22 +173,21 @@ class Fetcher:
         journey.seconds_left -= time.monotonic() - began
         if gate.server is None or gate.server.address != address:
             key = address, server_limits(address, gate.limits, self._settings)
-            with self._lock:
-                gate.server = self._servers.setdefault(key, ServerGate(*key, self._settings))
+            gate.server = self._servers.setdefault(key, ServerGate(*key, self._settings))
         return gate.server
 
-    def _obey_rules(
+    async def _obey_rules(
         self, target: Target, gate: HostGate, site: _Site, pace: Pace | None
-    ) -> Steps[None]:
+    ) -> None:
         url = target.url
-        robots = yield from self._rules(site.robots, target.origin, pace)
+        robots = await self._rules(site.robots, target.origin, pace)
         if refusal := site_rules.refusal(robots.use_rules, url):
             raise FetchError(Drop.OPTED_OUT, refusal + site_rules.scope_of(robots.use_rules))
         if not robots.allows(url):
             raise FetchError(Drop.FETCH_ROBOTS, robots.disallowed)
         if robots.crawl_delay <= self._settings.max_wait:
             gate.crawl_delay = max(gate.crawl_delay, robots.crawl_delay)
-        reservations = yield from self._rules(site.reservations, target.origin, pace)
+        reservations = await self._rules(site.reservations, target.origin, pace)
         if refusal := site_rules.refusal(reservations, url):
             raise FetchError(Drop.OPTED_OUT, refusal + site_rules.scope_of(reservations))
 
@@ -204,29 +197,22 @@ class Fetcher:
             detail = f"its Crawl-delay of {robots.crawl_delay:g} s is past fetch.max_wait"
             raise FetchError(Drop.FETCH_ROBOTS, detail)
 
-    def _rules(self, file: _RulesFile[R], origin: Origin, pace: Pace | None) -> Steps[R]:
-        """Read once, by whoever needs them first."""
-        wait = POLL_SECONDS
-        while file.rules is None or file.expires < time.monotonic():
-            if not file.loading.acquire(blocking=False):
-                yield time.monotonic() + (wait := min(wait * 1.5, 1.0))
-                continue
-            try:
+    async def _rules(self, file: _RulesFile[R], origin: Origin, pace: Pace | None) -> R:
+        """The first task that needs a rules file downloads it, and the others wait for that."""
+        if file.expires < time.monotonic():
+            async with file.loading:
                 if file.expires < time.monotonic():
-                    yield from self._load(file, origin, pace)
-                    break
-            finally:
-                file.loading.release()
+                    await self._load(file, origin, pace)
         if isinstance(file.rules, FetchError):
             raise file.rules.copy()
         assert file.rules is not None
         return file.rules
 
-    def _load(self, file: _RulesFile[R], origin: Origin, pace: Pace | None) -> Steps[None]:
+    async def _load(self, file: _RulesFile[R], origin: Origin, pace: Pace | None) -> None:
         journey = _Journey(_RULES_REQUEST, pace, self._settings.deadline, _RULES_REDIRECTS)
         expires = None
         try:
-            yield from self._follow(Target(origin, file.path), journey)
+            await self._follow(Target(origin, file.path), journey)
             file.rules, file.failures = file.parse(journey.reply.body), 0
         except FetchError as error:
             file.failures += 1
@@ -247,21 +233,20 @@ class Fetcher:
         return FetchError(reason, detail, retry_at=retry_at, no_server=error.no_server)
 
     def _soonest_return(self, failures: int) -> float:
+        """When to come back to a host that did not resolve or did not send its rules."""
         wait = max(self._settings.backoff, _LEAST_BACKOFF) * 4.0 ** min(failures, 10)
         return time.monotonic() + min(wait, self._settings.give_up_for)
 
-    def _persist(
+    async def _request_with_retries(
         self, target: Target, gate: HostGate, health: Health, journey: _Journey
-    ) -> Steps[None]:
-        """Request one URL, and again while that may help."""
+    ) -> None:
+        """Requests one URL, and retries after a transient failure. This is a plain loop because
+        benchmarks/fetch.py took 33% more CPU time with tenacity 9.1 around each request."""
         settings = self._settings
         for attempt in range(settings.retries + 1):
-            gate.check()
-            health.check()
-            server = yield from self._server(target.origin, gate, journey)
-            yield from gate.enter(server, health, journey.pace)
+            server = await self._enter(target.origin, gate, health, journey)
             try:
-                yield from self._request(target, gate, server, journey)
+                await self._request(target, gate, server, journey)
             except FetchError as error:
                 if error.reason not in TRANSIENT:
                     _note_answer(gate, server, health, journey)
@@ -274,7 +259,7 @@ class Fetcher:
                     error.retry_at = paused_until if throttled else None
                 last = attempt == settings.retries or wait > settings.max_wait
                 gives_up = last or error.reason not in _RETRIED
-                # The lanes that were in flight when a host first asked for a pause count as one.
+                # Requests that were in flight together when the host throttled are one failure.
                 if throttled and not health.failed_since(journey.reply.sent_at):
                     server.refused(gate.host, error, journey.request is _RULES_REQUEST)
                     health.failed(error)
@@ -282,22 +267,46 @@ class Fetcher:
                     health.failed(error)
                 if gives_up:
                     raise
-                yield time.monotonic() + wait
+                await asyncio.sleep(wait)
             else:
                 _note_answer(gate, server, health, journey)
                 return
 
-    def _request(
+    async def _enter(
+        self, origin: Origin, gate: HostGate, health: Health, journey: _Journey
+    ) -> ServerGate:
+        """Waits until the host, its server and `fetch.threads` all allow one more request. The
+        caller must then call `_request`, which gives the turn and the slot back."""
+        gate.check()
+        health.check()
+        await gate.keep_pace(journey.pace)
+        while True:
+            await self.slots.acquire()
+            try:
+                server = await self._server(origin, gate, journey)
+                gate.check()
+                health.check()
+                server.check()
+                if gate.try_to_enter(server):
+                    return server
+            except FetchError:
+                self.slots.release()
+                raise
+            self.slots.release()  # a polite wait must not keep other hosts from the slot
+            await gate.wait_for_turn(server)
+
+    async def _request(
         self, target: Target, gate: HostGate, server: ServerGate, journey: _Journey
-    ) -> Steps[None]:
+    ) -> None:
         began = time.monotonic()
         reply = journey.reply = Reply(sent_at=began)
         try:
             deadline = began + journey.seconds_left
-            yield from self._client.exchange(target, journey.request, deadline, reply)
+            await self._client.exchange(target, journey.request, deadline, reply)
         finally:
             journey.seconds_left -= time.monotonic() - began
             gate.leave(server, journey.pace, reply.sent_at)
+            self.slots.release()
         if (status := reply.status or 0) < 400:
             return
         wait = reply.header("retry-after")
@@ -309,7 +318,8 @@ class Fetcher:
 
 
 def _note_answer(gate: HostGate, server: ServerGate, health: Health, journey: _Journey) -> None:
-    """Rules files, and redirects within a host, do not show that it will serve photos."""
+    """Updates the failure counts of the host and its server. A rules file or a redirect within the
+    host does not reset the host's count, since it does not show that photos will be served."""
     location = journey.reply.header("location") if journey.reply.status in REDIRECTS else None
     if journey.request is _RULES_REQUEST:
         server.answered(for_rules=True)

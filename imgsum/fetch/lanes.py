@@ -1,129 +1,207 @@
-"""A worker's lanes: asking shops for their rules, fetching photos, and coming back to hosts."""
+"""Fetches a worker's photos, with one asyncio task for each lane.
 
+A lane is a list of one host's photos, which are downloaded one after another. Before a photo is
+requested, the rules (robots.txt and tdmrep.json) of the shops that show it are checked. When a
+whole host fails, its lanes put their photos off and come back to them later.
+"""
+
+import asyncio
 import random
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
 from imgsum.fetch.fetcher import Fetcher
 from imgsum.fetch.photos import REFUSALS, PhotoDownload, failed
-from imgsum.fetch.politeness import FEW_LANES, Pace, host_limits
-from imgsum.fetch.schedule import Schedule, Step, Work
+from imgsum.fetch.politeness import FEW_LANES, POLL_SECONDS, Pace, host_limits, sleep_until
 from imgsum.fetch.site_rules import RULES_SECONDS
-from imgsum.fetch.steps import POLL_SECONDS, Steps
 from imgsum.fetch.targets import FetchError
 from imgsum.schemas.drops import TRANSIENT, Drop
 from imgsum.schemas.fetch import Download, Fetched, FetchOutcome, Lane, PhotoTask
 from imgsum.schemas.settings import Settings
 
-# How often a lane comes back to a host that gives it nothing.
+# The number of times that a lane comes back to a host that gives it nothing.
 _RETURNS = 2
-# So many 403s in a row are about us, not about the files.
-_TELLING_403S = 3
+# This many 403s in a row mean that the host is throttling us, not that the files are forbidden.
+_THROTTLING_403S = 3
+_HEARTBEAT_SECONDS = 1
+
+_Tried = tuple[PhotoTask, list[Download]]
 
 
 def fetch_lanes(lanes: Sequence[Lane], settings: Settings) -> Generator[Fetched, None, None]:
-    """A result for each photo as it finishes, and an empty one now and then.
-    Fetching pauses while the caller is behind."""
-    with Fetcher(settings.fetch) as fetcher:
-        yield from Schedule(_Run(fetcher, settings).works(lanes), settings.fetch.threads).results()
+    """Yields a result for each photo as it finishes. After a second without one it yields an empty
+    result, so that the caller can commit or stop.
+
+    The event loop runs only while the caller waits for a result, so a slow caller pauses the
+    downloads. It runs on another thread, because the caller's may have a loop already, as in a
+    notebook, and because Ctrl-C then interrupts the caller and never a task.
+    """
+    runner, run = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop), _Run(lanes, settings)
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            while results := thread.submit(lambda: runner.run(run.next_results())).result():
+                yield from results
+                results.clear()  # or these images would stay in memory until the next arrive
+        finally:
+            thread.submit(runner.close).result()  # cancels the lanes
 
 
 class _Run:
-    def __init__(self, fetcher: Fetcher, settings: Settings) -> None:
-        self._fetcher, self._settings = fetcher, settings
+    def __init__(self, lanes: Sequence[Lane], settings: Settings) -> None:
+        self._lanes, self._settings = lanes, settings
+        self._fetcher = Fetcher(settings.fetch)
+        self._main: asyncio.Task[None] | None = None
+        self._results: list[Fetched] = []
+        self._has_news = asyncio.Event()
+        self._starting = asyncio.Lock()
         self._objections: dict[str, FetchError | None] = {}
+        """For each page, why its shop's rules forbid it or could not be read."""
         self._expires: dict[str, float] = {}
         self._undecided: set[str] = set()
+        """Pages whose shop's rules are still being read. Their photos wait."""
         self._reported: set[str] = set()
+        """Pages whose shop's latest answer is already in a result."""
         self._busy = 0
+        """The number of tasks that are neither finished nor waiting in `_idle_until`."""
         self._last_answer = time.monotonic()
 
-    def works(self, lanes: Sequence[Lane]) -> list[Work]:
-        """A shop whose photos are elsewhere gets a lane of its own, and holds up no other."""
+    async def next_results(self) -> list[Fetched]:
+        """The results since the last call. The list is empty once all lanes have finished."""
+        if self._main is None:
+            self._main = asyncio.create_task(self._run_all())
+            self._main.add_done_callback(lambda _: self._has_news.set())
+        if not self._results and not self._main.done():
+            self._has_news.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_HEARTBEAT_SECONDS):
+                    await self._has_news.wait()
+        results, self._results = self._results, []
+        if results or not self._main.done():
+            return results or [Fetched([])]
+        self._main.result()  # raises if a lane did
+        return []
+
+    async def _run_all(self) -> None:
+        # A shop whose photos are on another host gets its own task, so that a slow shop does not
+        # hold up the photos of other shops on that host.
         shops: dict[str, set[str]] = defaultdict(set)
-        for task in (task for lane in lanes for task in lane.photos):
+        for task in (task for lane in self._lanes for task in lane.photos):
             for page in task.pages:
                 if not task.urls or _origin(page) != _origin(task.urls[0]):
                     shops[_origin(page)].add(page)
                     self._undecided.add(page)
-        works = [Work(self._counted(self._read_rules(sorted(pages)))) for pages in shops.values()]
-        for lane in sorted(lanes, key=lambda lane: len(lane.photos), reverse=True):
-            at_once = max(FEW_LANES, host_limits(lane.host, self._settings.fetch).lanes)
-            works.append(Work(self._counted(self._fetch(lane)), lane.server, at_once))
-        self._busy = len(works)
-        return works
+        self._busy = len(shops) + len(self._lanes)
+        servers: dict[str, asyncio.Semaphore] = {}
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for pages in shops.values():
+                    tasks.create_task(self._read_rules(sorted(pages)))
+                for lane in sorted(self._lanes, key=lambda lane: len(lane.photos), reverse=True):
+                    at_once = max(FEW_LANES, host_limits(lane.host, self._settings.fetch).lanes)
+                    server = servers.setdefault(lane.server, asyncio.Semaphore(at_once))
+                    tasks.create_task(self._fetch(lane, server))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            self._fetcher.close()
 
-    def _read_rules(self, pages: list[str]) -> Iterator[Step]:
+    async def _wait_to_start(self) -> None:
+        """Holds a new task back while the running ones keep the fetcher full. If all hosts took
+        turns from the start, each connection would be closed as idle before its next use."""
+        async with self._starting:
+            while self._fetcher.slots.has_backlog:
+                await asyncio.sleep(POLL_SECONDS)
+
+    async def _read_rules(self, pages: list[str]) -> None:
+        """Checks one shop's pages against its rules."""
+        await self._wait_to_start()
         for returns in range(_RETURNS + 1):
             later = []
             for page in pages:
-                found = yield from self._ask(page)
-                # Old crawls are full of shops that are gone, and their photos wait meanwhile.
+                found = await self._ask_shop(page)
+                # A shop that seems gone gets only one more try, because old crawls are full of
+                # them and their photos are waiting.
                 if found and found.retry_at and returns < (1 if found.no_server else _RETURNS):
                     later.append((found.retry_at, page))
                 else:
                     self._undecided.discard(page)
             pages = [page for _, page in later]
-            if not later or not (yield from self._come_back(max(later)[0])):
+            if not later or not await self._come_back(max(later)[0]):
                 break
         self._undecided.difference_update(pages)
+        self._busy -= 1
 
-    def _ask(self, page: str, pace: Pace | None = None) -> Steps[FetchError | None]:
-        found = self._objections[page] = yield from self._fetcher.objection(page, pace)
+    async def _ask_shop(self, page: str, pace: Pace | None = None) -> FetchError | None:
+        found = self._objections[page] = await self._fetcher.objection(page, pace)
         self._expires[page] = time.monotonic() + RULES_SECONDS
         self._reported.discard(page)
         return found
 
-    def _fetch(self, lane: Lane) -> Iterator[Step]:
+    async def _fetch(self, lane: Lane, server: asyncio.Semaphore) -> None:
+        """Only a few lanes of a server run at once, so that its hosts are finished one by one. A
+        lane gives its place to the next when it ends, or when it first has to wait for long."""
         pace, tasks, returns = Pace(lane.host, lane.interval), lane.photos, 0
-        while True:
-            later = yield from self._one_pass(tasks, pace)
-            returns = 0 if len(later) < len(tasks) and returns else returns
+        async with AsyncExitStack() as place:
+            if lane.server:
+                await place.enter_async_context(server)
+            await self._wait_to_start()
+            later = await self._one_pass(tasks, pace, place)
+        while returns < _RETURNS:
             times = (download.retry_at for _, tried in later for download in tried)
             soonest = min(filter(None, times), default=None)
-            if not soonest or returns == _RETURNS or not (yield from self._come_back(soonest)):
+            if not soonest or not await self._come_back(soonest):
                 break
-            tasks, returns = [task for task, _ in later], returns + 1
-        yield from (self._result(task, tried) for task, tried in later)
+            tasks = [task for task, _ in later]
+            later = await self._one_pass(tasks, pace, place)
+            returns = 0 if len(later) < len(tasks) else returns + 1
+        for task, tried in later:
+            await self._report(task, tried)
+        self._busy -= 1
 
-    def _one_pass(
-        self, tasks: list[PhotoTask], pace: Pace
-    ) -> Generator[Step, None, list[tuple[PhotoTask, list[Download]]]]:
-        """Gives the tasks that failed for a trouble of the whole host."""
+    async def _one_pass(
+        self, tasks: list[PhotoTask], pace: Pace, place: AsyncExitStack
+    ) -> list[_Tried]:
+        """Tries each photo once. Returns those that are put off because their whole host failed."""
         queue, later = deque(tasks), []
-        forbidden: list[tuple[PhotoTask, list[Download]]] = []
+        # Photos that got a 403 are held back until it is clear whether the host is throttling.
+        forbidden: list[_Tried] = []
         while queue:
-            if not self._turn_to_decided(queue):
-                yield from self._stand_aside(lambda: self._turn_to_decided(queue))
+            if not self._rotate_to_decided(queue):
+                await place.aclose()
+                await self._idle_until(lambda: self._rotate_to_decided(queue))
             task = queue.popleft()
-            tried = yield from self._try(task, pace)
+            tried = await self._try(task, pace)
             if all(download.failure for download in tried) and any(d.retry_at for d in tried):
                 later.append((task, tried))
                 continue
             self._last_answer = time.monotonic()
             if tried and (tried[-1].status == 403 or tried[-1].failure in TRANSIENT):
-                # Neighbours tend to fail together, and one bad stretch should not condemn a host.
+                # Neighbouring URLs tend to fail together. Jump elsewhere in the queue, so that one
+                # bad stretch does not make us give up on the host.
                 queue.rotate(random.randrange(min(len(queue), 10_000) + 1))
             if tried and tried[-1].status == 403:
                 forbidden.append((task, tried))
                 continue
             if forbidden and tried and tried[-1].status:
-                yield from self._release(forbidden, len(forbidden) >= _TELLING_403S)
-            yield self._result(task, tried)
-            del tried  # or each waiting lane would hold its last image
-        is_telling = len(forbidden) >= min(_TELLING_403S, max(len(tasks), 2))
-        yield from self._release(forbidden, is_telling or bool(later))
+                await self._report_403s(forbidden, len(forbidden) >= _THROTTLING_403S)
+            await self._report(task, tried)
+            del tried  # or each waiting lane would keep its last image in memory
+        is_throttled = len(forbidden) >= min(_THROTTLING_403S, max(len(tasks), 2))
+        await self._report_403s(forbidden, is_throttled or bool(later))
         return later
 
-    def _try(self, task: PhotoTask, pace: Pace) -> Steps[list[Download]]:
+    async def _try(self, task: PhotoTask, pace: Pace) -> list[Download]:
+        """Downloads a photo if the shop of any of its pages permits that."""
         objections, origin = [], _origin(task.urls[0]) if task.urls else None
         for page in task.pages:
             is_own = _origin(page) == origin
-            # A fetch can last for days, and the rules that it began with do not.
+            # A fetch can last for days, so a shop's answer can expire during it.
             if self._expires.get(page, 0) < time.monotonic() or (is_own and self._is_unread(page)):
-                yield from self._ask(page, pace if is_own else None)
+                await self._ask_shop(page, pace if is_own else None)
             if is_own:
                 objections.append(self._objections[page])
             elif (objection := self._objections[page]) and not objection.no_server:
@@ -131,11 +209,10 @@ class _Run:
                 objections.append(FetchError(objection.reason, detail))
             elif objection and page in task.refused_pages:
                 objections.append(FetchError(Drop.OPTED_OUT, objection.detail))
-            else:  # A shop that is gone has no rules.
+            else:  # The shop permits the page, or it is gone and never refused it.
                 objections.append(None)
         if not objections or None in objections:
-            photo = PhotoDownload(task, self._fetcher, pace, self._settings.images)
-            return (yield from photo.steps())
+            return await PhotoDownload(task, self._fetcher, pace, self._settings.images).run()
         # A refusal is logged for the page and not for the photo, which another shop may show too.
         unread = [found for found in objections if found and found.reason not in REFUSALS]
         return [failed(url, error) for error in unread[:1] for url in task.urls]
@@ -144,7 +221,7 @@ class _Run:
         found = self._objections[page]
         return found is not None and found.reason not in REFUSALS
 
-    def _result(self, task: PhotoTask, tried: list[Download]) -> Fetched:
+    async def _report(self, task: PhotoTask, tried: list[Download]) -> None:
         pages = []
         for page in task.pages:
             found = self._objections[page]
@@ -152,46 +229,44 @@ class _Run:
                 self._reported.add(page)
                 reason, detail = (found.reason, found.detail) if found else (None, "")
                 pages.append(FetchOutcome(page, reason, detail, is_page=True))
-        return Fetched(tried, pages)
+        self._results.append(Fetched(tried, pages))
+        self._has_news.set()
+        if not (tried and tried[-1].status):
+            # A lane whose photos all fail without a request would never let another task run.
+            await asyncio.sleep(0)
 
-    def _release(
-        self, forbidden: list[tuple[PhotoTask, list[Download]]], throttled: bool
-    ) -> Iterator[Fetched]:
+    async def _report_403s(self, forbidden: list[_Tried], throttled: bool) -> None:
         for task, tried in forbidden:
-            yield self._result(task, list(map(_as_throttled, tried)) if throttled else tried)
+            await self._report(task, list(map(_as_throttled, tried)) if throttled else tried)
         forbidden.clear()
 
-    def _turn_to_decided(self, queue: deque[PhotoTask]) -> bool:
-        """Bring to the front a task whose shops have all been heard."""
+    def _rotate_to_decided(self, queue: deque[PhotoTask]) -> bool:
+        """Brings to the front a photo whose shops have all answered. False if there is none."""
         for _ in range(len(queue)):
             if self._undecided.isdisjoint(queue[0].pages):
                 return True
             queue.rotate(-1)
         return False
 
-    def _come_back(self, when: float) -> Generator[Step, None, bool]:
-        """Wait until then, unless that would keep an idle worker for longer than `linger`."""
+    async def _come_back(self, when: float) -> bool:
+        """Waits until `when` and returns True. Returns False instead if the worker runs out of
+        other work while `when` is still more than `fetch.linger` away."""
 
         def is_near() -> bool:
             return when <= max(self._last_answer + self._settings.fetch.linger, time.monotonic())
 
-        yield from self._stand_aside(lambda: is_near() or not self._busy)
+        await self._idle_until(lambda: is_near() or not self._busy)
         if not is_near():
             return False
-        yield when
+        await sleep_until(when)
         return True
 
-    def _stand_aside(self, is_over: Callable[[], bool]) -> Iterator[Step]:
-        yield None
+    async def _idle_until(self, condition: Callable[[], bool]) -> None:
         self._busy -= 1
         wait = POLL_SECONDS
-        while not is_over():
-            yield time.monotonic() + (wait := min(wait * 1.5, 1.0))
+        while not condition():
+            await asyncio.sleep(wait := min(wait * 1.5, 1.0))
         self._busy += 1
-
-    def _counted(self, steps: Iterator[Step]) -> Generator[Step, None, None]:
-        yield from steps
-        self._busy -= 1
 
 
 def _origin(url: str) -> str:

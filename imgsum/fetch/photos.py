@@ -11,7 +11,6 @@ from imgsum.fetch.cdns import cdn_url, is_blurred, named_format
 from imgsum.fetch.fetcher import Fetcher
 from imgsum.fetch.former_cdns import former_cdn_url
 from imgsum.fetch.politeness import Pace
-from imgsum.fetch.steps import Steps
 from imgsum.fetch.targets import FetchError
 from imgsum.filters.images import size_failure
 from imgsum.schemas.drops import TRANSIENT, Drop
@@ -19,7 +18,7 @@ from imgsum.schemas.fetch import Download, PhotoTask
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Failure
 
-# Image hosts choose a format by this. The rest is accepted so that none answers 406.
+# Image hosts choose a format by this header. It allows other formats so that none answers 406.
 ACCEPT_JPEG = "image/jpeg,*/*;q=0.1"
 
 REFUSALS = frozenset({Drop.OPTED_OUT, Drop.FETCH_ROBOTS})
@@ -30,7 +29,7 @@ _CONVERTED = _JPEG | set(convert.FORMATS)
 
 
 def not_worth_requesting(url: str, limits: ImageLimits) -> Failure | None:
-    """What a candidate would be dropped for, if its URL shows that."""
+    """The failure that a candidate's URL already shows: it is blurred or in an unwanted format."""
     return _shown_failure(cdn_url(url), limits)
 
 
@@ -39,14 +38,14 @@ class PhotoDownload:
         self._task, self._fetcher, self._pace, self._limits = task, fetcher, pace, limits
         self._seen: dict[str, Download] = {}
 
-    def steps(self) -> Steps[list[Download]]:
-        """A Download for each candidate that was tried."""
+    async def run(self) -> list[Download]:
+        """Returns a Download for each candidate that was tried."""
         tried: list[Download] = []
         for url in self._task.urls:
             better = cdn_url(url)
-            download = yield from (self._get(url) if better == url else self._by_cdn(url, better))
+            download = await (self._get(url) if better == url else self._by_cdn(url, better))
             if self._task.sha256 and (former := former_cdn_url(url)) not in (url, better):
-                download = yield from self._as_released(download, former)
+                download = await self._as_released(download, former)
             tried.append(download)
             if download.failure in REFUSALS or url == self._task.urls[-1]:
                 break
@@ -54,35 +53,36 @@ class PhotoDownload:
                 break
         return tried
 
-    def _get(self, url: str) -> Steps[Download]:
-        if url not in self._seen:  # a CDN's sizes of one photo lead to one URL
-            self._seen[url] = yield from self._fetcher.steps(
+    async def _get(self, url: str) -> Download:
+        if url not in self._seen:  # several sizes of a photo can be rewritten to one CDN URL
+            self._seen[url] = await self._fetcher.get(
                 url, ACCEPT_JPEG, pace=self._pace, formats=_formats(self._limits)
             )
         return self._seen[url]
 
-    def _by_cdn(self, url: str, better: str) -> Steps[Download]:
-        """The rules for the page's own URL bind, and that URL is tried if the better one fails."""
+    async def _by_cdn(self, url: str, better: str) -> Download:
+        """Tries the rewritten URL `better`, and then the page's own `url`. The site's rules must
+        permit the page's URL too, or rewriting would get round them."""
         sha256 = self._task.sha256
-        if objection := (yield from self._fetcher.objection(url, self._pace)):
+        if objection := (await self._fetcher.objection(url, self._pace)):
             return failed(url, objection)
-        first = replace((yield from self._get(better)), url=url, requested=better)
+        first = replace(await self._get(better), url=url, requested=better)
         if _is_final(first, sha256):
             return first
         if not sha256 and (shown := _shown_failure(url, self._limits)):
             second = failed(url, FetchError(shown.reason, shown.detail))
         else:
-            second = yield from self._get(url)
+            second = await self._get(url)
         if first.failure in TRANSIENT and second.failure not in (None, *REFUSALS):
             return first
         return second if first.failure or _is_final(second, sha256) else first
 
-    def _as_released(self, download: Download, former: str) -> Steps[Download]:
-        """A release of format 2 may hold what the CDN sent for another URL than today's."""
+    async def _as_released(self, download: Download, former: str) -> Download:
+        """If the hash is not the expected one, tries the URL that builds of format 2 requested."""
         sha256 = self._task.sha256
         if download.failure in REFUSALS or _is_final(download, sha256):
             return download
-        found = replace((yield from self._get(former)), url=download.url, requested=former)
+        found = replace(await self._get(former), url=download.url, requested=former)
         return found if _is_final(found, sha256) or found.failure in TRANSIENT else download
 
 
@@ -103,14 +103,14 @@ def _shown_failure(url: str, limits: ImageLimits) -> Failure | None:
 
 
 def _is_final(download: Download, sha256: str | None) -> bool:
-    """Whether the same photo's other URL would be of no use, or unwelcome."""
+    """Whether to try no other URL: the photo is right, its owner opted out or its host is down."""
     if download.failure:
         return download.failure is Drop.OPTED_OUT or download.retry_at is not None
     return sha256 is None or hashlib.sha256(download.body).hexdigest() == sha256
 
 
 def _has_usable_size(body: bytes, limits: ImageLimits) -> bool:
-    """By its header alone: decoding is left to the step that bounds its cost."""
+    """Reads only the JPEG's header. A later step decodes it, with limits on time and memory."""
     try:
         if not body.startswith(b"\xff\xd8"):
             return True

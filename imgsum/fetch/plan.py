@@ -1,7 +1,6 @@
 """Sharing a host's cap among its shops, and finding the server that each host is on."""
 
 import heapq
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,6 @@ from dataclasses import dataclass, replace
 from imgsum.fetch.needs import Need
 from imgsum.fetch.politeness import host_limits
 from imgsum.fetch.resolver import Resolver
-from imgsum.fetch.steps import finish
 from imgsum.fetch.targets import FetchError
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop
@@ -74,9 +72,8 @@ def with_servers(
 
     def server_of(plan: HostPlan) -> str:
         for _ in range(2 if plan.load.photos else 0):
-            with suppress(FetchError):
-                deadline = time.monotonic() + settings.deadline / 2
-                return finish(resolver.addresses(plan.load.host, deadline))[0]
+            with suppress(FetchError, TimeoutError):
+                return resolver.look_up(plan.load.host).result(settings.deadline / 2)[0]
         return plan.load.host
 
     with ThreadPoolExecutor(LOOKUPS_AT_ONCE) as pool:

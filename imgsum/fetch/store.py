@@ -145,11 +145,12 @@ def warc_of(log: str) -> str:
 
 
 def _checked(
-    results: Iterator[Fetched], check: Callable[[], None]
+    results: Generator[Fetched, None, None], check: Callable[[], None]
 ) -> Generator[Fetched, None, None]:
-    for result in results:
-        check()
-        yield result
+    with closing(results):
+        for result in results:
+            check()
+            yield result
 
 
 def _for_a_while(results: Iterator[Fetched]) -> Iterator[Fetched]:

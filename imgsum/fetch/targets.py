@@ -1,4 +1,4 @@
-"""A URL as something to request, and the ways in which a request fails."""
+"""Parses a URL into the origin and path to request, and defines the error of a failed request."""
 
 import re
 from functools import lru_cache
@@ -9,7 +9,7 @@ import ada_url
 from imgsum.schemas.drops import Drop
 
 _MAX_URL = 8192
-# Its path and query come out of the parser as they went in.
+# The parser would not change the path and query of such a URL, so only its origin is parsed.
 _PLAIN_URL = re.compile(r"(https?://[\w.:-]+)((?:/(?!\.)[\w.~,=&?+-]*+)++)", re.ASCII)
 _DEFAULT_PORTS = {"http:": 80, "https:": 443}
 
@@ -27,7 +27,7 @@ class FetchError(Exception):
         """The name leads nowhere, or nothing listens there."""
 
     def copy(self) -> "FetchError":
-        """To raise again: one error that is raised often would keep every traceback."""
+        """Raise a copy of a cached error, since each raise would lengthen its traceback."""
         return FetchError(
             self.reason, self.detail, retry_at=self.retry_at, no_server=self.no_server
         )

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, ValidationError
 
-from imgsum.fetch.fetcher import Fetcher
+from imgsum.fetch.blocking import BlockingFetcher
 from imgsum.filters.urls import host_of
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.errors import ImgsumError, UsageError
@@ -62,7 +62,7 @@ class Service:
         self._settings, self._limits, self._turn = settings, limits or Limits(), _turns[url]
         # Retries are made here, so that they keep to the limits too.
         own = {"allow": [*settings.allow, *_addresses(host_of(url))], "retries": 0}
-        self._fetcher = Fetcher(settings.model_copy(update=own), PURPOSE)
+        self._fetcher = BlockingFetcher(settings.model_copy(update=own), PURPOSE)
 
     def get(self, url: str, parameters: dict[str, str], reply: type[R]) -> R:
         with self._turn.lock:
@@ -77,7 +77,7 @@ class Service:
             raise ImgsumError(f"{self._name} did not answer in its API's JSON") from None
 
     def close(self) -> None:
-        self._fetcher.__exit__()
+        self._fetcher.close()
 
     def _download(self, url: str) -> Download:
         settings = self._settings

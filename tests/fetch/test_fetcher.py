@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import io
 import json
@@ -6,6 +7,7 @@ import ssl
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import cycle
 from types import SimpleNamespace
 
@@ -14,10 +16,9 @@ import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.fetch.fetcher import Fetcher
+from imgsum.fetch.blocking import BlockingFetcher
 from imgsum.fetch.response import Response
 from imgsum.fetch.site_rules import Robots, refusal, reservations
-from imgsum.fetch.steps import finish
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.fetch import Hop
 from imgsum.schemas.settings.fetch import FetchSettings
@@ -31,7 +32,7 @@ QUICK = {"allow": ["127.0.0.0/8"], "rate": 1e6, "backoff": 0}
 
 
 def get(*urls, accept="image/jpeg", **settings):
-    with Fetcher(FetchSettings(**{**QUICK, **settings})) as fetcher:
+    with closing(BlockingFetcher(FetchSettings(**{**QUICK, **settings}))) as fetcher:
         return [fetcher.get(url, accept) for url in urls]
 
 
@@ -93,9 +94,33 @@ def test_a_fault_has_its_reason_and_spares_the_next_url(route, failure):
     "route", [servers.stall, servers.drip, servers.drip_headers, servers.endless_hints]
 )
 def test_the_deadline_ends_any_download(route):
-    with Server({"/a": route}) as server, Fetcher(FetchSettings(**QUICK, deadline=0.3)) as fetcher:
+    with (
+        Server({"/a": route}) as server,
+        closing(BlockingFetcher(FetchSettings(**QUICK, deadline=0.3))) as fetcher,
+    ):
         assert fetcher.get(server.url("/a"), "*/*", obey_robots=False).failure is Drop.FETCH_TIMEOUT
     assert [seen.path for seen in server.requests] == ["/a"]
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "failure"),
+    [(404, {}, Drop.FETCH_REFUSED), (200, {"X-Robots-Tag": "noai"}, Drop.OPTED_OUT)],
+)
+def test_an_unwanted_body_that_never_comes_does_not_change_the_reason(status, headers, failure):
+    def head_only(handler):
+        handler.head(status, {"Content-Length": 10, **headers})
+        handler.pause(None)
+
+    with Server({"/a": head_only}) as server:
+        assert failures(server, "/a", deadline=0.9) == [failure]
+
+
+def test_a_refused_connection_names_its_cause():
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        (download,) = get(f"http://127.0.0.1:{bound.getsockname()[1]}/a", retries=0)
+    assert download.failure is Drop.FETCH_ROBOTS_UNREACHABLE
+    assert download.detail.endswith("Connection refused")
 
 
 def test_the_deadline_covers_all_redirects():
@@ -122,19 +147,18 @@ def test_a_chunked_body_is_read_wherever_its_bytes_are_parted(chunks, sizes):
     data += b"".join(b"%X ;a=b\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks)
     arriving, sizes = io.BytesIO(data + b"0\r\nTrailer: a\r\n\r\n"), cycle(sizes)
 
-    def receive():
-        yield 0.0
+    async def receive():
         return arriving.read(next(sizes))
 
     response = Response(SimpleNamespace(receive=receive))
-    assert finish(response.read_head()) == (200, [("transfer-encoding", "chunked")])
-    assert b"".join(iter(lambda: finish(response.read()), b"")) == b"".join(chunks)
+    assert asyncio.run(response.read_head()) == (200, [("transfer-encoding", "chunked")])
+    assert b"".join(iter(lambda: asyncio.run(response.read()), b"")) == b"".join(chunks)
     assert response.leaves_connection_usable
 
 
 def test_a_connection_closed_while_idle_costs_no_retry():
-    closing = raw(b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\na")
-    with Server(fallback=closing) as server:
+    hangs_up = raw(b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\na")
+    with Server(fallback=hangs_up) as server:
         assert failures(server, "/a", "/b", retries=0) == [None, None]
 
 
@@ -149,7 +173,10 @@ def test_retry_after_pauses_the_whole_host():
 
 def test_a_host_that_keeps_failing_is_given_up_on_for_a_while():
     settings = FetchSettings(**QUICK, retries=0, give_up_after=3, give_up_for=0.5)
-    with Server({"/bad": busy(500), "/good": PHOTO}) as server, Fetcher(settings) as fetcher:
+    with (
+        Server({"/bad": busy(500), "/good": PHOTO}) as server,
+        closing(BlockingFetcher(settings)) as fetcher,
+    ):
         paths = ["/bad", "/bad", "/good", "/bad", "/bad", "/bad", "/good"]
         downloads = [fetcher.get(server.url(path), "image/jpeg") for path in paths]
         assert (server.paths, downloads[-1].failure) == (paths[:-1], Drop.FETCH_SERVER_ERROR)
@@ -275,8 +302,8 @@ def test_the_address_really_connected_to_is_checked(monkeypatch):
 
 def test_a_name_is_looked_up_once_and_each_permitted_address_is_tried(names, monkeypatch):
     names["shop.test"] = ["127.0.1.1", "127.0.0.3", "127.0.0.4"]
-    closing = raw(b"HTTP/1.0 200 OK\r\n\r\na")
-    with Server(fallback=closing, host="127.0.0.4") as server, Server() as proxy:
+    hangs_up = raw(b"HTTP/1.0 200 OK\r\n\r\na")
+    with Server(fallback=hangs_up, host="127.0.0.4") as server, Server() as proxy:
         monkeypatch.delenv("no_proxy")
         monkeypatch.setenv("http_proxy", proxy.base)
         urls = [f"http://{name}:{server.port}/a" for name in ["shop.test", "gone.test"] * 2]
@@ -328,7 +355,7 @@ def test_threads_share_a_hosts_rules_and_limits():
     settings = FetchSettings(**{**QUICK, "rate": 50})
     with (
         Server(fallback=reply(JPEG, delay=0.06)) as server,
-        Fetcher(settings) as fetcher,
+        closing(BlockingFetcher(settings)) as fetcher,
         ThreadPoolExecutor(8) as pool,
     ):
         downloads = list(pool.map(fetcher.get, [server.url("/a")] * 8, ["image/jpeg"] * 8))

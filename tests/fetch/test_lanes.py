@@ -1,3 +1,6 @@
+import asyncio
+import selectors
+import signal
 import socket
 import threading
 import time
@@ -118,6 +121,36 @@ def test_fetching_waits_for_a_slow_consumer_and_ends_with_it():
         assert not thread.is_alive()
 
 
+def test_ctrl_c_hangs_up_on_a_download_in_flight():
+    hung_up = threading.Event()
+
+    def interrupt(handler):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        handler.rfile.read()
+        hung_up.set()
+
+    with Server({"/0": interrupt}) as server:
+        with pytest.raises(KeyboardInterrupt):
+            list(fetch_lanes([lane(server, 2)], quick(deadline=600)))
+        assert hung_up.wait(20)
+    assert server.paths == ["/0"]
+
+
+def test_a_caller_may_have_an_event_loop_of_its_own():
+    async def notebook_cell():
+        return list(downloads_of([lane(server, 2)], quick()))
+
+    with Server(fallback=PHOTO) as server:
+        assert [download.body for download in asyncio.run(notebook_cell())] == [JPEG] * 2
+
+
+def test_threads_bounds_the_downloads_in_flight():
+    with Server(fallback=reply(JPEG, delay=0.02)) as server:
+        downloads = list(downloads_of([lane(server, 2)] * 12, quick(lanes=12, threads=3)))
+    assert [download.body for download in downloads] == [JPEG] * 24
+    assert max(seen.in_flight for seen in server.requests) <= 3
+
+
 def test_a_bad_stretch_of_urls_does_not_condemn_a_host():
     with Server({f"/{index}": busy(500) for index in range(12)}, fallback=PHOTO) as server:
         downloads = list(downloads_of([lane(server, 200)], quick(retries=0)))
@@ -126,7 +159,7 @@ def test_a_bad_stretch_of_urls_does_not_condemn_a_host():
 
 
 def test_a_fault_in_a_lane_reaches_the_caller(monkeypatch):
-    monkeypatch.setattr(Fetcher, "steps", None)
+    monkeypatch.setattr(Fetcher, "get", None)
     assert list(downloads_of([], quick())) == []
     with pytest.raises(TypeError):
         list(downloads_of([Lane("a.test", [PhotoTask(["http://a.test/"])], 0)], quick()))
@@ -283,7 +316,7 @@ def test_a_name_that_stops_resolving_keeps_its_address(names, monkeypatch):
 
 
 def test_downloads_need_nothing_that_windows_lacks(monkeypatch):
-    monkeypatch.delattr("selectors.PollSelector")
+    monkeypatch.setattr("selectors.DefaultSelector", selectors.SelectSelector)
     monkeypatch.delattr("os.sysconf")
     with Server(fallback=PHOTO) as host:
         downloads = list(downloads_of([lane(host, 3)], quick()))

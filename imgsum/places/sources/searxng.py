@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from imgsum.fetch.fetcher import Fetcher
+from imgsum.fetch.blocking import BlockingFetcher
 from imgsum.places.records import Place
 from imgsum.places.service import PURPOSE, Service, base_of
 from imgsum.places.sources.documents import Hit, Page, UnusableError, read_page
@@ -35,11 +35,11 @@ class Searxng:
         self.url = base_of(url).removesuffix("/search") + "/search"
         self.service = Service("SearXNG", base_of(url), settings, _ADVICE)
         # Strangers choose the results' URLs, so these get no pass to the user's network.
-        self.web = Fetcher(settings, PURPOSE)
+        self.web = BlockingFetcher(settings, PURPOSE)
 
     def close(self) -> None:
         self.service.close()
-        self.web.__exit__()
+        self.web.close()
 
     def search(self, place: Place, limit: int) -> list[Hit]:
         rankings = [self._urls(query, limit) for query in web_queries(place)]
