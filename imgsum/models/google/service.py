@@ -1,8 +1,6 @@
 """What both APIs share: connecting, pacing, retrying, and telling one item's fault from the
 job's."""
 
-import random
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -12,6 +10,13 @@ import grpc
 from google.api_core import exceptions
 from google.auth.exceptions import GoogleAuthError
 from grpc import StatusCode as Code
+from tenacity import (
+    Retrying,
+    retry_base,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential_jitter,
+)
 
 from imgsum.models.google.meters import Pace
 from imgsum.schemas.errors import ImgsumError
@@ -47,6 +52,9 @@ class UnansweredError(Exception):
         self.code = code
 
 
+_IF_TRANSIENT = retry_if_exception(lambda e: isinstance(e, UnansweredError) and e.code in TRANSIENT)
+
+
 class Service:
     name: str
 
@@ -66,34 +74,35 @@ class Service:
         lane._pace = pace
         return lane
 
-    def attempts(self, retries: int | None = None) -> Iterator[int]:
-        """Yields the number of each attempt, and waits before each retry."""
-        yield 0
-        for retry in range(self.settings.retries if retries is None else retries):
-            time.sleep(self.settings.backoff * min(2**retry, 64) * random.uniform(1, 1.5))
-            yield retry + 1
+    def retrying(self, retry: retry_base, retries: int | None = None) -> Retrying:
+        retries = self.settings.retries if retries is None else retries
+        backoff = self.settings.backoff
+        wait = wait_exponential_jitter(backoff, max=64 * backoff, jitter=backoff)
+        return Retrying(retry=retry, stop=stop_after_attempt(retries + 1), wait=wait, reraise=True)
 
     def call(
         self, method: Callable[..., Any], request: Any, items: int = 1, retries: int | None = None
     ) -> Any:
-        for _ in self.attempts(retries):
-            if self._pace:
-                self._pace.wait(items)
-            try:
-                with self._credentials():
-                    return method(request, retry=None, timeout=self.settings.timeout)
-            except exceptions.GoogleAPICallError as error:
-                failure = UnansweredError(error.grpc_status_code or Code.UNKNOWN, error.message)
-            if failure.code not in TRANSIENT:
-                break
-        if failure.code in REFUSALS:
-            raise self.refusal(failure)
-        if failure.code in _OUTAGES:
-            raise ImgsumError(
-                f"Google's {self.name} API keeps failing ({failure}); "
-                "the same command resumes the job"
-            )
-        raise failure
+        try:
+            return self.retrying(_IF_TRANSIENT, retries)(self._call_once, method, request, items)
+        except UnansweredError as failure:
+            if failure.code in REFUSALS:
+                raise self.refusal(failure) from None
+            if failure.code in _OUTAGES:
+                raise ImgsumError(
+                    f"Google's {self.name} API keeps failing ({failure}); "
+                    "the same command resumes the job"
+                ) from None
+            raise
+
+    def _call_once(self, method: Callable[..., Any], request: Any, items: int) -> Any:
+        if self._pace:
+            self._pace.wait(items)
+        try:
+            with self._credentials():
+                return method(request, retry=None, timeout=self.settings.timeout)
+        except exceptions.GoogleAPICallError as error:
+            raise UnansweredError(error.grpc_status_code or Code.UNKNOWN, error.message) from None
 
     def check_with(self, method: Callable[..., Any], empty_request: Any) -> None:
         """Checks access with an empty request, which is not billed."""

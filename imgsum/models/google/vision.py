@@ -1,11 +1,13 @@
 """Labels and SafeSearch from the Vision API."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from io import BytesIO
 
 from google.cloud import vision_v1 as api
 from grpc import StatusCode as Code
 from PIL import Image, ImageOps
+from tenacity import RetryError, retry_if_result
 
 from imgsum.models.google.meters import PHOTOS_A_REQUEST
 from imgsum.models.google.service import TRANSIENT, Service, UnansweredError
@@ -45,18 +47,23 @@ class GoogleVision(Service):
     def _annotations(self, batch: dict[int, bytes]) -> dict[int, PhotoFacts]:
         """Errors come photo by photo inside a good reply, and only those photos are sent again."""
         facts: dict[int, PhotoFacts] = {}
-        for attempt in self.attempts():
-            try:
-                replies = self._send(batch)
-            except (UnansweredError, ImgsumError) as failure:
-                # After a first reply, even a refusal must not lose the annotations paid for.
-                if isinstance(failure, ImgsumError) and not attempt:
-                    raise
-                return facts | dict.fromkeys(batch, PhotoFacts(error=str(failure)))
-            facts |= {at: _facts(reply) for at, reply in replies.items()}
-            batch = {at: batch[at] for at, reply in replies.items() if _code(reply) in TRANSIENT}
-            if not batch:
-                break
+        pending = dict(batch)
+
+        def send_pending() -> int:
+            for at, reply in self._send(pending).items():
+                facts[at] = _facts(reply)
+                if _code(reply) not in TRANSIENT:
+                    del pending[at]
+            return len(pending)
+
+        try:
+            with suppress(RetryError):  # a photo that keeps failing has its last error in `facts`
+                self.retrying(retry_if_result(bool))(send_pending)
+        except (UnansweredError, ImgsumError) as failure:
+            # After a first reply, even a refusal must not lose the annotations paid for.
+            if isinstance(failure, ImgsumError) and not facts:
+                raise
+            facts |= dict.fromkeys(pending, PhotoFacts(error=str(failure)))
         return facts
 
     def _send(self, batch: dict[int, bytes]) -> dict[int, api.AnnotateImageResponse]:
