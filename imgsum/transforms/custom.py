@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from types import SimpleNamespace
 from typing import Any
 from uuid import uuid4
@@ -26,7 +27,7 @@ from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import AnnotationRequest, Probe, StepAnnotation
 from imgsum.storage.packs import PackWriter, read_span
 from imgsum.storage.shards.rows import row_of
-from imgsum.storage.work_tables import AUDIT, STEP_ANNOTATIONS
+from imgsum.storage.work_tables import AUDIT, PENDING_PAGES, STEP_ANNOTATIONS
 from imgsum.tasks.probe import PROBE_VERSION
 from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.flow import Flow
@@ -110,8 +111,10 @@ class CustomStep(Step):
     def finish(self, build: Build, job: Checkpoint) -> None:
         """Stops the build if the step failed on every record, since the step itself is broken."""
         if 0 < (seen := job.counts[f"seen/{self.tag}"]) <= job.counts[f"failed/{self.tag}"]:
-            audit = (row for unit in job.units() for row in unit.rows(job.root, AUDIT))
-            details = (row.detail for row in audit if row.reason == Drop.STEP_FAILED)
+            audit = (row.detail for unit in job.units() for row in unit.rows(job.root, AUDIT))
+            # If a paid step comes next, the pages are not yet in the audit.
+            pages = (page for unit in job.units() for page in unit.rows(job.root, PENDING_PAGES))
+            details = chain(audit, (page.drop_detail for page in pages))
             start = f"{self.name}: "
             error = next(text for text in details if text.startswith(start)).removeprefix(start)
             raise ImgsumError(f"the step {self.name} failed on every record ({seen:,}): {error}")

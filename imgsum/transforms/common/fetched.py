@@ -43,7 +43,12 @@ def fetch_state(build: Build) -> object:
     """What decides a build's downloads, besides its inputs and settings."""
     if not build.settings.fetch.enabled:
         return stored_downloads(build), False
-    return stored_downloads(build), trusted_certificates(), expired_logs(build.root, build.began)
+    return (
+        stored_downloads(build),
+        FetchStep.version,
+        trusted_certificates(),
+        expired_logs(build.root, build.began),
+    )
 
 
 def stored_downloads(build: Build) -> dict[str, int]:
