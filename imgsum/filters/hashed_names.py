@@ -16,7 +16,7 @@ PREFIX = "hash:"
 # Tracking parameters. In these patterns, "_" stands for any separator within a name.
 _TRACKING = re.compile(
     r"(?:(?:utm|mc|pk|mtm|ga|gad|hsa)_\w+|_(?:ga|gl|hs\w+|pos|psq|ss)|\w*braid|msclkid|igsh(?:id)?"
-    r"|epik|spm|si|refer+er)=.*|ref=\D*"
+    r"|epik|spm|si|refer+er)=.*|ref=(?:\D*|\D+20\d\d|[a-z]{2,}_[a-z]\w*)"
 )
 # Parameters that say how a page or photo is shown, and not which one it is.
 _PRESENTATION = re.compile(
@@ -90,7 +90,7 @@ def domain_names(host: str) -> tuple[str, ...]:
 def plain_url(url: str) -> tuple[str, str]:
     """The host and path, and the parameters that say which page or photo it is."""
     path, _, query = schemeless_key(public_url(url)).lower().partition("?")
-    path = _PAGING_PATH.sub("", path.rstrip("/"))
+    path = _PAGING_PATH.sub("", re.sub(r"/(?:index\.html?)?$", "", path.rstrip("/")))
     pairs = {p for p in _parameters(query) if not _TRACKING.fullmatch(p)}
     pairs = {pair for pair in pairs if not _PRESENTATION.fullmatch(pair)}
     unpaged = {pair for pair in pairs if not _PAGING.fullmatch(pair)}

@@ -2,6 +2,7 @@ import apache_beam as beam
 import pytest
 
 import imgsum
+from imgsum import recipe
 from imgsum.engine import cluster_jobs
 from imgsum.engine.runners import choose_runner
 from imgsum.schemas.errors import ImgsumError, UsageError
@@ -40,7 +41,7 @@ def test_every_stage_is_a_job_and_together_they_give_the_local_rows(
     reference.assert_same_elsewhere(gcs.download("built", tmp_path))
     names = [job["name"] for job in dataflow.jobs]
     stages = {name.removeprefix("shops-").rpartition("-")[0] for name in names}
-    assert stages == {"pages", "plan-fetch", "download", "photos", "annotate", "publish"}
+    assert stages == {job.name for job in recipe.BUILD}
     assert len(set(names)) == len(names)
     pools = [job["environment"]["workerPools"][0] for job in dataflow.jobs]
     assert {pool["autoscalingSettings"]["maxNumWorkers"] for pool in pools} == {7}

@@ -22,6 +22,8 @@ def blocks(line, url, *hashes):
         f"{BOOTS}?utm_source=mail&fbclid=1&ref=home#top",
         f"{BOOTS}/page/2/?orderby=price",
         f"<{BOOTS}>",
+        f"{BOOTS}/index.html?ref=shop_home_1",
+        f"{BOOTS}?ref=spring2026",
         f"{BOOTS}.",
         f"{BOOTS}?gad_source=1&msclkid=2&_hsmi=3&hsa_cam=4&_pos=1&_ss=r&igsh=5&pk_campaign=6",
         *(
