@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.grounding import Shops
+from imgsum import Settings
 from imgsum.filters.grounding import Claim, ground_all
 from imgsum.models.local_vision import LocalVision
-from imgsum.schemas.settings import Settings
 
 LEAD = 0.15
 THRESHOLD = 0.5

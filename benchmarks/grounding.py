@@ -17,10 +17,10 @@ from statistics import mean
 from fastwarc.warc import ArchiveIterator, WarcRecordType
 
 from benchmarks.page_quality import is_held_out, load_lines, load_scorer
+from imgsum import Settings
 from imgsum.filters.grounding import Claim, ground_all
 from imgsum.filters.urls import site_of
 from imgsum.models.local_vision import LocalVision
-from imgsum.schemas.settings import Settings
 from imgsum.schemas.vision import PhotoFacts
 
 CAPTIONS_A_PHOTO = 10

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from typing import NamedTuple, TypeGuard
 
 from imgsum import recipe
@@ -89,7 +90,8 @@ def _run(job: ActiveJob, checkpoint: Checkpoint, build: Build) -> None:
     def lay_out(plan: Plan) -> None:
         flow = Flow(build, plan)
         for step in job.steps:
-            step.run(flow)
+            # Beam ties a transform to its first pipeline, and a job is laid out again after damage.
+            copy(step).run(flow)
         flow.write_audit()
         if flow.table and not isinstance(job.steps[0], SideStep):
             plan.write(flow.table, flow.rows)

@@ -35,13 +35,13 @@ def test_buffers_that_fill_change_no_row(reference, tmp_path, monkeypatch):
 def test_another_process_gives_the_same_rows(reference, tmp_path, monkeypatch):
     sent = []
 
-    def run(bundle, here=local_runner._run_here):
+    def run(bundle, check):
         if bundle.graph.threads(bundle.source):
-            return here(bundle)
+            return fusion.run_bundle(bundle, check)
         sent.append(bundle)
         return child.call(fusion.run_bundle, bundle)
 
     with closing(Child()) as child:
-        monkeypatch.setattr(local_runner, "_run_here", run)
+        monkeypatch.setattr(local_runner, "run_bundle", run)
         assert_same(reference, tmp_path / "out")
     assert sent

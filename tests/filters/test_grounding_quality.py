@@ -5,8 +5,8 @@ from statistics import mean
 import numpy as np
 
 from benchmarks.grounding import Shops, kept
+from imgsum import Settings
 from imgsum.filters.grounding import Claim, ground_all
-from imgsum.schemas.settings import Settings
 from tests.models.drawn import default_vision
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from imgsum import Settings
 from imgsum.filters.block_list import BlockList, parse_block_list
 from imgsum.filters.hashed_names import site_word
 from imgsum.filters.redaction import (
@@ -13,7 +14,6 @@ from imgsum.filters.redaction import (
 )
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.removals import Match, Removal
-from imgsum.schemas.settings import Settings
 
 BLOCK = BlockList(dict.fromkeys(parse_block_list("ash.example\nold-oak.example", ""), Removal()))
 

@@ -9,14 +9,14 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import imgsum
-from imgsum.recipe import changes_to
+from imgsum import Settings
+from imgsum.recipe import THRESHOLDS, changes_to
 from imgsum.report.advice import advice_on
 from imgsum.report.funnel import funnel
 from imgsum.report.rejects import rejects_of
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.manifest import Manifest, Tally
-from imgsum.schemas.settings import Settings
-from imgsum.transforms.survey.folds import Fold
+from imgsum.transforms.survey.folds import Fold, Scope
 from imgsum.transforms.survey.gains import Loss, count_gains
 from tests.support import scripted
 from tests.support.crawls import Crawl, listing, photo
@@ -147,7 +147,7 @@ def test_the_setting_that_dropped_the_pages_is_the_one_named(shops, command):
 )
 def test_a_page_is_blamed_on_a_setting_only_if_that_alone_dropped_it(reason, scores, note):
     settings = Settings(pages={"min_shopping": 3})
-    fold = Fold("", None, settings)
+    fold = Fold(Scope("", None, settings, THRESHOLDS, changes_to(settings)))
     page = {"url": "https://a.example/", "title": "", "drop_detail": "", "removed": []}
     fold._page(page | {"drop_reason": reason, "scores": scores})
     counts = {Kind.PAGE: Tally(found=1, dropped={reason: 1})}

@@ -13,6 +13,7 @@ from imgsum.report.examples import pieces
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.samples import Photo, Sample, Span, Split
 from imgsum.schemas.text import Removal
+from imgsum.transforms.common.advice import DEFAULTS
 from imgsum.transforms.survey.findings import (
     COMMONEST_SHOWN,
     MOST_EXAMPLES,
@@ -20,8 +21,9 @@ from imgsum.transforms.survey.findings import (
     Findings,
     random_key,
 )
+from imgsum.transforms.survey.folds import Scope
 from imgsum.transforms.survey.statistics import Histogram
-from imgsum.transforms.survey.step import Survey, read_findings
+from imgsum.transforms.survey.step import GatherFindings, read_findings
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 3))))
@@ -50,7 +52,10 @@ def test_counts_across_many_units_are_exact_and_the_result_is_bounded(tmp_path):
 
     def lay_out(plan):
         kept = plan.pipeline | Generate(lambda: groups) | Spread()
-        plan.keep((plan.units_of("none"), kept) | Survey(root, None, plan.checkpoint.folder))
+        plan.keep(
+            (plan.units_of("none"), kept)
+            | GatherFindings(Scope(root, None, DEFAULTS, {}, []), plan.checkpoint.folder)
+        )
 
     with closing(choose_runner([], workers=2)) as runner:
         job = run_job(runner, Checkpoint.fresh(root, "survey"), "Surveying", lay_out)
