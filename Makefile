@@ -11,7 +11,7 @@ demo: .venv/.installed
 	$(BIN)/imgsum demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup --durations 15
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder --durations 15
 
 # Both need a JDK and Maven, and download Flink and Beam's job server the first time.
 flink: .venv/.installed

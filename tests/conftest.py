@@ -12,6 +12,7 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+LONGEST = "catalog", "pipeline"
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +38,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         group = "catalog" if item.get_closest_marker("catalog") else item.path.parent.name
         item.add_marker(pytest.mark.xdist_group(group))
+    # The longest groups start first, so that no core is idle at the end.
+    items.sort(key=lambda item: item.get_closest_marker("xdist_group").args[0] not in LONGEST)

@@ -87,18 +87,13 @@ def test_real_shops(shared, tmp_path):
 @pytest.mark.catalog
 def test_a_real_crawl_is_built_to_its_end(shared, tmp_path):
     inputs = sorted((shared / "data/corpus").glob("*.warc.*"))
-    assert main(["build", *map(str, inputs), "--convert-images", "--out", str(tmp_path)]) == 0
+    # With captions, every text of the crawl meets the rules, and not only those with a photo.
+    imgsum.build(inputs, tmp_path, {"images": {"convert": True}, "output": {"captions": True}})
     assert main(["verify", str(tmp_path)]) == 0
     assert not {"rule_failed", "page_unreadable"} & {r["reason"] for r in rows(tmp_path, "audit")}
     assert len(rows(tmp_path, "groups")) >= 15 and len(rows(tmp_path, "alt_text")) >= 130
-
-
-@pytest.mark.catalog
-def test_every_text_of_a_real_crawl_meets_the_rules(shared, tmp_path):
-    imgsum.scan(shared / "data/corpus/pages-*", tmp_path, {"output": {"captions": True}})
-    pages = rows(tmp_path, "pages")
-    assert "rule_failed" not in {page["drop_reason"] for page in pages}
-    assert sum(bool(text) for page in pages for text in page["product_captions"] or ()) > 5000
+    cleaned = (text for page in rows(tmp_path, "pages") for text in page["product_captions"] or ())
+    assert sum(map(bool, cleaned)) > 5000
 
 
 @pytest.mark.catalog
