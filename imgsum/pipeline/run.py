@@ -108,8 +108,8 @@ def take_custom_steps(build: Build, call: Call) -> None:
 def plan_jobs(listed: Sequence[recipe.Job], build: Build) -> list[ActiveJob]:
     """Gives the jobs to run, and stores their columns, thresholds and advice in `build`."""
     jobs = active_jobs(listed, build)
-    steps = (*build.custom_steps, *(step for job in jobs for step in job.steps))
-    added = (column for step in steps for column in step.columns)
+    added = [column for step in build.custom_steps for column in step.columns]
+    added += [column for job in jobs for step in job.steps for column in step.columns]
     build.added_columns = list(dict.fromkeys([*build.added_columns, *added]))
     build.thresholds, build.advice = recipe.THRESHOLDS, recipe.changes_to(build.settings)
     return jobs
