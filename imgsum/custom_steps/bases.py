@@ -39,6 +39,11 @@ class StepPhoto:
         return self.image.height
 
 
+def step_name(kind: type) -> str:
+    """The name of a built-in or custom step: that of its class, in snake case."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()
+
+
 class CustomStepBase:
     of: ClassVar[Literal["page", "photo", "group", "pair"]]
     reasons: Mapping[str, str] = {}
@@ -56,7 +61,7 @@ class CustomStepBase:
 
     @property
     def name(self) -> str:
-        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(self).__name__).lower()
+        return step_name(type(self))
 
     def setup(self) -> None:
         """Runs once in each process, before the first record. Load models here."""

@@ -18,7 +18,7 @@ from imgsum.filters.copies import bucket_keys
 from imgsum.filters.hashed_names import domain_names, name_of, names_covering, site_word
 from imgsum.filters.samples import as_probes, without_photos
 from imgsum.filters.true_copies import CopyFinder
-from imgsum.filters.urls import host_of, site_of
+from imgsum.filters.urls import host_of
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.pages import Page
 from imgsum.schemas.removals import Match
@@ -33,6 +33,7 @@ from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.outcomes import ApplyRule
 from imgsum.transforms.common.step import Step
+from imgsum.transforms.listings import listing_key
 
 
 class RemoveBlocked(Step):
@@ -140,13 +141,11 @@ def _named_photos(
         hashes = photo.sha256, photo.original_sha256
         found = list(block.matches(photo.key, *hashes))
         yield from found
+        by_hash = {match.entry for match in block.matches("", *hashes)}
         for entry in by_size | {match.entry for match in found}:
             # A photo that was matched as a copy gives no fingerprint. Otherwise each run would also
             # remove the copies of the last run's copies.
-            known = block.entries[entry]
-            is_copy = bool(known.fingerprints) and not {*known.names}.isdisjoint(
-                photo_names(*hashes)
-            )
+            is_copy = entry in by_hash and bool(block.entries[entry].fingerprints)
             yield Match(entry, url)
             for name in photo_names(*hashes):
                 yield Match(entry, name, b"" if is_copy else photo.fingerprint)
@@ -190,7 +189,7 @@ def _listing(path: str, sample: Sample) -> Iterator[tuple[str, _Listing]]:
     if sample.kind is Kind.GROUP:
         entries = [match.entry for match in stored_block_list(path).matches(sample.page_url)]
         listing = sample.page_url, [photo.original for photo in sample.photos], entries
-        yield f"{site_of(sample.page_url)} {sample.text}", listing
+        yield listing_key(sample), listing
 
 
 def _same_listings(_: str, groups: Iterable[_Listing]) -> Iterator[Match]:
@@ -223,7 +222,6 @@ def _unblocked(
     blocked = {
         photo.sha256: ""
         for photo in sample.photos
-        if block.names(photo.url, photo.sha256, photo.original, photo.unstripped)
-        or any(name in matched for name in _names_of_photo(photo))
+        if any(name in matched or block.knows(name) for name in _names_of_photo(photo))
     }
     return without_photos(sample, blocked, Drop.BLOCKED, limits)

@@ -18,10 +18,11 @@ class OneGroupAListing(Step):
     version = 2
 
     def expand(self, samples: Rows[Sample]) -> Outcomes:
-        return samples | JudgeByKey(_listing, one_group_a_listing)
+        return samples | JudgeByKey(listing_key, one_group_a_listing)
 
 
-def _listing(sample: Sample) -> str:
+def listing_key(sample: Sample) -> str:
+    """The same for the groups that may be one listing. Each pair has a key of its own."""
     return f"{site_of(sample.page_url)} {sample.text}" if sample.kind is Kind.GROUP else sample.id
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 
 from imgsum.engine.progress import note
@@ -31,13 +31,14 @@ class Removing:
     block: BlockList = field(default_factory=BlockList)
     lines: dict[str, int] = field(default_factory=dict)
     """The line number of each entry in the file given with --block."""
-    path: str | None = None
-    """The list's copy in the work folder, since workers may not see the user's file."""
 
-    def __post_init__(self) -> None:
-        if self.block:
-            name = digest(as_stored(self.block).decode())
-            self.path = files.join(self.root, COPIES, f"{name}.{REMOVALS}")
+    @cached_property
+    def path(self) -> str | None:
+        """The list's copy in the work folder, since workers may not see the user's file."""
+        if not self.block:
+            return None
+        name = digest(as_stored(self.block).decode())
+        return files.join(self.root, COPIES, f"{name}.{REMOVALS}")
 
     @property
     def key(self) -> list[str]:

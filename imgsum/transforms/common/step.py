@@ -1,12 +1,12 @@
 """The base classes of the steps. Each step has a module of its own, and recipe.py lists them."""
 
 import inspect
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import apache_beam as beam
 
+from imgsum.custom_steps.bases import step_name
 from imgsum.engine.jobs import Checkpoint
 from imgsum.engine.progress import Gauge
 from imgsum.engine.transform import Transform
@@ -88,7 +88,7 @@ class Step(Transform):
 
     @property
     def name(self) -> str:
-        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(self).__name__).lower()
+        return step_name(type(self))
 
     @property
     def record(self) -> StepRecord:
