@@ -28,13 +28,19 @@ def add_crawl_arguments(parser: ArgumentParser) -> None:
     )
     add_run_arguments(parser, "DIR")
     parser.add_argument(
+        "--languages",
+        action="append",
+        metavar="en,fr|all",
+        help="the languages of the pages to take, as ISO 639-1 codes (default: en)",
+    )
+    parser.add_argument(
         "--max-files", type=int, metavar="N", help="read a seeded sample of N files"
     )
     parser.add_argument(
         "--index",
         action="store_true",
         default=None,
-        help="read only a Common Crawl's likely English listings, found by its URL index",
+        help="read only a Common Crawl's likely listings, found by its URL index",
     )
     parser.add_argument(
         "--max-pages", type=int, metavar="N", help="with --index, read a seeded sample of N pages"
@@ -46,4 +52,4 @@ def settings_from(args: Namespace, flags: dict[str, Any]) -> "Settings":
     from imgsum.storage.settings_file import overridden
 
     shared = {f"input.{name}": getattr(args, name) for name in ("max_files", "index", "max_pages")}
-    return overridden(as_settings(args.config), {**shared, **flags})
+    return overridden(as_settings(args.config), {**shared, "languages": args.languages, **flags})

@@ -75,7 +75,7 @@ class CustomStepBase:
 
 
 class PageStep(CustomStepBase):
-    """Sees each English shop page. Its columns go into the page's group and pairs."""
+    """Sees each shop page in a chosen language. Its columns go into the page's group and pairs."""
 
     of = "page"
 

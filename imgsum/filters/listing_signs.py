@@ -1,10 +1,11 @@
-"""Whether a page is an English shop's listing of several products."""
+"""Whether a page is a shop's listing of several products, in a wanted language."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from enum import StrEnum, auto
 
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.languages import ALL, ENGLISH, is_english_only, name_of
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.pages import PageSettings
 
@@ -137,7 +138,13 @@ def scores_of(signs: Set[Sign], **measured: float) -> dict[str, float]:
     return totals | measured | {sign.value: 1.0 for sign in Sign if sign in signs}
 
 
-def verdict(page: Page, settings: PageSettings) -> Page:
+def _is_wanted(page: Page, languages: Sequence[str]) -> bool:
+    if ALL in languages:
+        return page.language is not None
+    return page.language in languages and (page.language != ENGLISH or bool(page.english))
+
+
+def verdict(page: Page, settings: PageSettings, languages: Sequence[str]) -> Page:
     """Sets `shopping`, `english` and `multi_product` from the page's scores, in that order. Each
     stays None if the page failed an earlier check."""
     scores = page.scores
@@ -145,9 +152,12 @@ def verdict(page: Page, settings: PageSettings) -> Page:
         detail = f"{scores['shopping']:g} points of {settings.min_shopping:g}"
         return replace(page, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
     page = replace(page, shopping=True, english=scores["english"] >= settings.min_english)
-    if not page.english:
+    if not _is_wanted(page, languages):
         detail = f"{scores['english']:.0%} English"
-        return replace(page, drop_reason=Drop.NOT_ENGLISH, drop_detail=detail)
+        if page.language not in (None, ENGLISH):
+            detail = f"{name_of(page.language or '')}, {detail}"
+        reason = Drop.NOT_ENGLISH if is_english_only(languages) else Drop.OTHER_LANGUAGE
+        return replace(page, drop_reason=reason, drop_detail=detail)
     if scores["cards"] >= settings.min_cards and scores["listing"] >= settings.min_listing:
         return replace(page, multi_product=True)
     detail = f"{scores['cards']:g} cards, {scores['listing']:g} points of {settings.min_listing:g}"

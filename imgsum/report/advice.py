@@ -7,7 +7,7 @@ from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import Manifest
 from imgsum.transforms.common.advice import Change
 
-_PAGE_REASONS = {Drop.NOT_SHOPPING, Drop.NOT_ENGLISH, Drop.NOT_MULTI_PRODUCT}
+_PAGE_REASONS = {Drop.NOT_SHOPPING, Drop.NOT_ENGLISH, Drop.OTHER_LANGUAGE, Drop.NOT_MULTI_PRODUCT}
 _STRAY_IMAGES = 0.01  # Even a crawl made only of pages holds a few images.
 
 

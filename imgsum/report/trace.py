@@ -76,7 +76,7 @@ def trace(root: str, typed: str) -> Trace:
     if not alike and manifest.is_export:
         hint = "; an export knows only the rows of its datasets"
     elif not alike and not manifest.settings["output"]["other_pages"]:
-        hint = "; it lists only English shop pages, since output.other_pages is false"
+        hint = "; it lists only the shop pages that it took, since output.other_pages is false"
     raise ImgsumError(f"{root} knows no page or product photo at {url}{hint}")
 
 
@@ -114,7 +114,7 @@ def _find_outcomes(root: str, found: Trace) -> None:
         for row in TypeAdapter(list[Dropped]).validate_python(rows) if rows else ():
             if row.page_url in pages or found.names([row.url]):
                 found.dropped.append(row)
-    # Shards are slow to read, and only an English shop page can have rows in them.
+    # Shards are slow to read, and only a usable shop page can have rows in them.
     if any(page.is_usable_shop for page in (*found.captures, *found.showing)):
         for shard in found.manifest.shards:
             rows_of_shard = read_shard(

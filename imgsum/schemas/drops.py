@@ -30,6 +30,7 @@ class Drop(StrEnum):
     OPTED_OUT = "opted_out"
     NOT_SHOPPING = "not_shopping"
     NOT_ENGLISH = "not_english"
+    OTHER_LANGUAGE = "other_language"
     NOT_MULTI_PRODUCT = "not_multi_product"
     SUPERSEDED = "superseded"
 

@@ -54,11 +54,15 @@ class Page(Record):
     None unless `output.captions` is set."""
     possible_currencies: list[str] = field(default_factory=list)
     """The currencies that the prices' sign may mean, or the one that the page states."""
+    language: str | None = None
+    """The ISO 639-1 code of a shop page's text. None for other pages, or if it cannot be told."""
 
     @property
     def is_usable_shop(self) -> bool:
-        """An English shop page that has not opted out: a source of pairs, and perhaps a group."""
-        return bool(self.english and self.shopping) and self.drop_reason != Drop.OPTED_OUT
+        """A shop page in a wanted language that has not opted out: a source of pairs, and perhaps
+        a group. Only such a page goes on to the check for `multi_product`."""
+        is_wanted = self.shopping and self.multi_product is not None
+        return bool(is_wanted) and self.drop_reason != Drop.OPTED_OUT
 
     @property
     def photo_urls(self) -> list[list[str]]:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Self
 
 from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.record import Record
 from imgsum.schemas.text import Evidence, Removal
 from imgsum.schemas.vision import Grounding
@@ -112,6 +113,8 @@ class Sample(Record):
     """The columns that steps added, as a JSON object."""
     dataset: str = ""
     """In an export: the number of the dataset that the row came from."""
+    language: str = ENGLISH
+    """The ISO 639-1 code of its page's language."""
 
     def is_published_with(self, other: "Sample") -> bool:
         """Whether one dataset holds both, and so has already judged them to be different."""

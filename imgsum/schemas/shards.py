@@ -30,6 +30,7 @@ class Column(NamedTuple):
 
 _SITE = Column(pa.string(), "The page's registered domain, which decides the split")
 _DATE = Column(pa.string(), "When the page was crawled, in ISO 8601")
+_LANGUAGE = Column(pa.string(), "The page's language, as an ISO 639-1 code")
 
 _COLUMNS: dict[TableName, dict[str, Column]] = {
     "groups": {
@@ -63,6 +64,7 @@ _COLUMNS: dict[TableName, dict[str, Column]] = {
         "original_sha256s": Column(
             pa.list_(pa.string()), "The SHA-256 of each file as it was crawled"
         ),
+        "language": _LANGUAGE,
     },
     "alt_text": {
         "id": Column(pa.string(), "A hash of the photo"),
@@ -82,6 +84,7 @@ _COLUMNS: dict[TableName, dict[str, Column]] = {
         "unsafe_score": Column(pa.float32(), "The photo's score from 0 (safe) to 1 (unsafe)"),
         "date": _DATE,
         "original_sha256": Column(pa.string(), "The SHA-256 of the file as it was crawled"),
+        "language": _LANGUAGE,
     },
 }
 PIXEL_COLUMNS = ("images", "image")

@@ -21,6 +21,7 @@ from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.history import HISTORY_FOLDER, Sighting
 from imgsum.schemas.ids import digest
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.manifest import AddedColumn, Shard
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Photo, Sample, Span
@@ -99,6 +100,8 @@ def _load_pages(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
             unit.add(LOADED_HISTORY, Sighting("capture", name_of(page.url), page.date, opted_out))
         if page.photo_urls and not opted_out:
             page = replace(page, id=f"{file.source}/{page.id.rpartition('/')[2]}")
+            # Formats 1 and 2 have no such column, and only their English pages have photos.
+            page = replace(page, language=page.language or ENGLISH)
             unit.add(LOADED_PAGES, released_page(page, loading.block_list))
 
 
@@ -182,6 +185,7 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
         grounding=Grounding(row["grounded_word"] or None, row.get("grounded_photos", 1), 0, ""),
         currency=row.get("currency"),
         date=row["date"],
+        language=row["language"],
         dataset=str(file.source),
         step_columns=json.dumps(added) if added else None,
     )

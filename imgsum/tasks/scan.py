@@ -33,7 +33,14 @@ from imgsum.storage.work_tables import (
 
 # Raise this whenever a scan's output changes. Every stored scan is then made again.
 SCAN_VERSION = 4
-SCAN_SETTINGS = ("input.max_body_bytes", "records", "pages", "sites.domains", "output.other_pages")
+SCAN_SETTINGS = (
+    "input.max_body_bytes",
+    "records",
+    "languages",
+    "pages",
+    "sites.domains",
+    "output.other_pages",
+)
 SCANS = "work/scan"
 
 
@@ -110,7 +117,9 @@ def _page(response: Response, settings: Settings, watch: Watch) -> Page:
         return Page(response.url, drop_reason=Drop.TOO_EXPENSIVE, drop_detail=why)
     try:
         with watch.record(response.ordinal):
-            return read_page(response.url, response.body, response.headers, settings.pages)
+            return read_page(
+                response.url, response.body, response.headers, settings.pages, settings.languages
+            )
     except Exception as error:  # noqa: BLE001 - one page in billions must not end the job
         return Page(response.url, drop_reason=Drop.PAGE_UNREADABLE, drop_detail=ascii(error)[:200])
 

@@ -16,6 +16,7 @@ from imgsum.filters.text.repeated_alts import Placement, placements, unrepeated
 from imgsum.filters.text.site_repeats import evidence_about
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.pages import AltImage, Page
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
@@ -99,6 +100,7 @@ def _alt_images(page: Page, settings: Settings) -> list[AltImage]:
 def _proposed(page: Page, settings: Settings) -> Iterator[Any]:
     def sample(kind: Kind, name: str, source: str, **fields: Any) -> Sample:
         fields |= {"date": page.date, "step_columns": page.step_columns}
+        fields["language"] = page.language or ENGLISH
         return Sample(kind, name, page.id, page.url, source, **fields)
 
     if page.drop_reason is None:

@@ -24,7 +24,7 @@ MIN_CATEGORY = Threshold("google.min_category")
 
 
 class ScanParts(Step):
-    """Finds the English shop pages, their products and alt texts, and where each image is.
+    """Finds the shop pages, their language, products and alt texts, and where each image is.
 
     Gives a `Unit` for each part of an archive. One that is already scanned is not read again.
     """
@@ -43,6 +43,7 @@ class ScanParts(Step):
         Drop.OPTED_OUT: "its owner opted out of this use",
         Drop.NOT_SHOPPING: "the page offers no goods",
         Drop.NOT_ENGLISH: "the page's text is not English",
+        Drop.OTHER_LANGUAGE: "the page is in none of the chosen languages",
         Drop.NOT_MULTI_PRODUCT: "the page is not a listing of several products",
     }
     thresholds = {

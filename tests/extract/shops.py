@@ -53,9 +53,9 @@ def listing(cards, *, after="", **options):
     return page(f"<h1>Mugs</h1>{SORT}<ul>{cards}</ul>{after}", **options)
 
 
-def read(markup, url="https://kiln.example/mugs", headers=HTML, **settings):
+def read(markup, url="https://kiln.example/mugs", headers=HTML, languages=("en",), **settings):
     body = markup.encode() if isinstance(markup, str) else markup
-    return read_page(url, body, headers, PageSettings(**settings))
+    return read_page(url, body, headers, PageSettings(**settings), languages)
 
 
 def photo_numbers(result):

@@ -1,9 +1,10 @@
-"""A page's visible text, and how much of it is English."""
+"""A page's visible text, and its language."""
 
 import re
 from typing import NamedTuple
 
 from imgsum.extract.html.outline import Landmarks
+from imgsum.schemas.languages import ENGLISH, code_of
 
 try:
     import pycld2
@@ -48,6 +49,15 @@ def english_share(text: str, title: str) -> float:
     # CLD2 counts bytes, so one button in another script on every card would outweigh the page.
     latin = len(set(_LATIN_WORD.findall(text.lower())))
     return _share(_OTHER_SCRIPT.sub(" ", text)) * latin / (latin + len(others))
+
+
+def other_language(text: str, declared: str) -> str | None:
+    """The language of a page that has too little English to count as English."""
+    chars = {code_of(tag): n for tag, n in _chars_by_language(text).items()}
+    others = {code: n for code, n in chars.items() if code not in (None, ENGLISH) and n}
+    if (stated := code_of(declared)) in others:
+        return stated
+    return max(others, key=others.__getitem__, default=stated)
 
 
 def _share(text: str) -> float:

@@ -1,12 +1,13 @@
 """Turns a response's bytes into a row of pages/."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from imgsum.extract.html.evidence import brands_in_title, page_evidence
-from imgsum.extract.html.language import english_share, visible_text
+from imgsum.extract.html.language import english_share, other_language, visible_text
 from imgsum.extract.html.listing import Listing, find_listing
 from imgsum.extract.html.outline import landmarks_of, outline_of
 from imgsum.extract.html.page_currency import PageCurrency
@@ -28,6 +29,7 @@ from imgsum.filters.listing_signs import (
 )
 from imgsum.filters.opt_out import page_opted_out
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.pages import PageSettings
 
@@ -35,7 +37,11 @@ _MOSTLY = 0.5
 
 
 def read_page(
-    url: str, body: bytes, headers: list[tuple[str, str]], settings: PageSettings
+    url: str,
+    body: bytes,
+    headers: list[tuple[str, str]],
+    settings: PageSettings,
+    languages: Sequence[str] = (ENGLISH,),
 ) -> Page:
     """Judges a page and finds its products. Bad markup gives a drop reason, never an error."""
     markup = as_utf8(body, headers)
@@ -49,7 +55,7 @@ def read_page(
         return Page(url, title, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
     try:
         tree = parse(markup, settings, seen)
-        return _read_tree(Page(url, title), tree, markup, seen, signs, settings)
+        return _read_tree(Page(url, title), tree, markup, seen, signs, settings, languages)
     except TooComplexError as error:
         return Page(url, title, drop_reason=Drop.PAGE_TOO_COMPLEX, drop_detail=str(error))
     except SelectolaxError as error:
@@ -63,6 +69,7 @@ def _read_tree(
     seen: bytes,
     signs: set[Sign],
     settings: PageSettings,
+    languages: Sequence[str],
 ) -> Page:
     meta = _meta_tags(tree)
     if directive := page_opted_out([], meta):
@@ -75,7 +82,7 @@ def _read_tree(
     title = page.title or ""
     signs = signs | declared_signs(page.url, og_type, scripts.declared_types(), classes)
     if settings.prefilter and not may_reach_shopping(signs, settings):
-        return verdict(replace(page, scores=scores_of(signs)), settings)
+        return verdict(replace(page, scores=scores_of(signs)), settings, languages)
     tree.body.strip_tags(["script", "style", "svg"])
     landmarks = landmarks_of(tree.body)
     with closing(outline_of(landmarks, seen, settings)) as outline:
@@ -85,10 +92,12 @@ def _read_tree(
             listing = find_listing(page.url, outline, landmarks.heading, scripts, signs)
         scores = scores_of(listing.signs, cards=float(listing.size))
         if scores["shopping"] < settings.min_shopping:
-            return verdict(replace(page, scores=scores), settings)
+            return verdict(replace(page, scores=scores), settings, languages)
         text = visible_text(landmarks, title, settings.max_text_chars)
         scores["english"] = english_share(text.sample, title)
-        page = verdict(replace(page, scores=scores), settings)
+        is_english = scores["english"] >= settings.min_english
+        language = ENGLISH if is_english else other_language(text.sample, _declared(tree))
+        page = verdict(replace(page, scores=scores, language=language), settings, languages)
         if not page.is_usable_shop:
             return page
         photos = Photos(outline, _base(tree, page.url), settings.max_photo_urls)
@@ -119,6 +128,11 @@ def _read_tree(
 def _base(tree: LexborHTMLParser, url: str) -> Base:
     hrefs = (node.attrs.get("href") for node in tree.tags("base"))
     return Base(url, next(filter(None, hrefs), None))
+
+
+def _declared(tree: LexborHTMLParser) -> str:
+    tag = tree.root.attributes if tree.root else {}
+    return tag.get("lang") or tag.get("xml:lang") or ""
 
 
 def _meta_tags(tree: LexborHTMLParser) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from imgsum.schemas.languages import ENGLISH, Languages
 from imgsum.schemas.settings.dataset import (
     GroupSettings,
     OutputSettings,
@@ -24,6 +25,8 @@ from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 class Settings(Section):
     strict: bool = False
     """Follow the paper strictly: a failing image drops its group; a word must match a label."""
+    languages: Languages = [ENGLISH]
+    """The languages of the pages to take, as ISO 639-1 codes, or `"all"`."""
     block: Annotated[str, Field(min_length=1)] | None = None
     """A file of domains, URLs and image SHA-256s to remove permanently, one per line."""
     unblock: Annotated[str, Field(min_length=1)] | None = None

@@ -55,7 +55,7 @@ class OutputSettings(Section):
     shard_megabytes: PositiveFloat = 256.0
     """The target size of a shard."""
     other_pages: bool = True
-    """False leaves pages that are not English shops out of pages/, and only counts them."""
+    """False leaves all but shops in the chosen languages out of pages/, and only counts them."""
     captions: bool = False
     """Whether pages/ also holds the caption of every product name and alt text."""
 

@@ -11,7 +11,7 @@ class PageSettings(Section):
     min_shopping: float = Field(default=2.0, ge=0, le=20)
     """The score that a page's signs of a shop must reach for it to count as shopping."""
     min_english: Share = 0.6
-    """The share of a page's text that must be English."""
+    """The share of a page's text that must be English for the page to count as English."""
     min_listing: float = Field(default=4.0, ge=-20, le=20)
     """The score that a page's signs of a listing must reach for it to count as multi-product."""
     min_cards: int = Field(default=2, ge=2, le=1000)

@@ -8,6 +8,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from imgsum.schemas.errors import ImgsumError
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.manifest import AddedColumn, Shard
 from imgsum.schemas.shards import PIXEL_COLUMNS, Row, shard_schema
 from imgsum.storage import files
@@ -38,13 +39,17 @@ def read_shard(
 ) -> Iterator[Row]:
     """A shard's rows, the same from every format: photos as bytes, and embeddings as arrays.
 
-    A column that the shard lacks is None, or an error if it is `required`, read or not.
+    A column that the shard lacks is None, or an error if it is `required`, read or not. Formats
+    1 and 2 took only English pages, so there `language` is English.
     """
     path = files.join(root, shard.path)
     schema = pa.schema(f for f in shard_schema(shard.table, added=added) if f.name not in without)
     try:
         with files.open_read(path) as file:
-            yield from _READERS["." + path.rpartition(".")[2]](file, schema, required)
+            for row in _READERS["." + path.rpartition(".")[2]](file, schema, required):
+                if "language" in row:
+                    row["language"] = row["language"] or ENGLISH
+                yield row
     except (OSError, EOFError, ValueError, KeyError, tarfile.TarError) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise ImgsumError(f"cannot read {path}: {cause}") from error

@@ -37,6 +37,7 @@ def row_of(sample: Sample, root: str, pixels: bool, added: Sequence[AddedColumn]
     is_group, grounding = sample.kind is Kind.GROUP, sample.grounding
     row: Row = dict.fromkeys(column.name for column in added)
     row |= {"id": sample.id, "site": site_of(sample.page_url), "date": sample.date}
+    row["language"] = sample.language
     row["grounded_word"] = grounding.word if grounding else None
     if is_group:
         row |= {"url": sample.page_url, "title": sample.source, "summary": sample.text}

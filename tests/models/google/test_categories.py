@@ -9,7 +9,14 @@ from tests.support.crawls import ABOUT
 
 
 def shop(text=ABOUT):
-    return Page("", english=True, shopping=True, text=text, alt_images=[AltImage(["a"], "A sofa")])
+    return Page(
+        "",
+        english=True,
+        shopping=True,
+        multi_product=False,
+        text=text,
+        alt_images=[AltImage(["a"], "A sofa")],
+    )
 
 
 @pytest.mark.parametrize(
