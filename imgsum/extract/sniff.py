@@ -1,8 +1,13 @@
 """The signs of a shop and of a listing that show in a page's bytes, before any tree is built."""
 
+from collections.abc import Sequence
+from functools import cache
+
 from imgsum.extract.html.patterns import PatternSet
-from imgsum.extract.html.wording import BUY, ORDER, PRICE_IN_MARKUP
+from imgsum.extract.html.wording import BUY, ORDER, PRICE_IN_MARKUP, SIGN_AFTER_IN_MARKUP
 from imgsum.filters.listing_signs import Sign, may_reach_shopping
+from imgsum.filters.shop_words import any_of, in_any_case
+from imgsum.schemas.languages import is_english_only
 from imgsum.schemas.settings.pages import PageSettings
 
 # Looked for in the whole page, scripts included.
@@ -54,8 +59,33 @@ _COMMON = PatternSet(
 )
 
 
+@cache
+def _in_other_languages() -> PatternSet[Sign]:
+    """Built on first use, so that an English scan neither compiles it nor parses more pages."""
+    return PatternSet(
+        {
+            Sign.CART: rf"/({any_of('cart_path')})(\.\w+)?[/?\"'>]"
+            rf"|[>\"]\s*({in_any_case('cart')})\s*[<(\":]",
+            Sign.BUY_BUTTON: rf"{in_any_case('add')}|>\s*({in_any_case('buy')})\s*</",
+            Sign.PRODUCT_LINKS: rf"/({any_of('product_path')})/[^<>]*>\s*<(img|picture)",
+            Sign.SHOP_PLATFORM: r"/bundles/storefront/|jtl-shop|myshoptet\.com|mitiendanube\.com"
+            r"|awsli\.com\.br|tcdn\.com\.br|insales-?cdn|bx[_-]catalog|xans-product|ec-shelfgrid"
+            r"|shop-pro\.jp|makeshop|shoplineapp|cdn\.salla\.|hstatic\.net|dktcdn\.net|ticimax",
+            # Programmers name a sort order in English, whatever its label says.
+            Sign.PRICE_SORTING: rf"{in_any_case('by_price')}|<option[^<>]*value=\"price"
+            r"|(sort|order)(_?by)?=(\w+\.)?price",
+            Sign.PRICE: SIGN_AFTER_IN_MARKUP,
+            Sign.FILTERS: rf">\s*({in_any_case('filter')}):?\s*<",
+            Sign.SORTING: rf">\s*({in_any_case('sort')})",
+            Sign.RESULT_COUNT: rf"[1-9]\d* ?(</\w+> ?)?({in_any_case('counted')})\s*<",
+            Sign.PAGING: r"[?;&](pagen_\d|seite|pagina|strona|sayfa)=2\D"
+            r"|/(seite|pagina|strona|sayfa)/2",
+        }
+    )
+
+
 def signs_in_bytes(
-    markup: bytes, seen: bytes, known: set[Sign], settings: PageSettings
+    markup: bytes, seen: bytes, known: set[Sign], settings: PageSettings, languages: Sequence[str]
 ) -> set[Sign] | None:
     """The page's signs, including those `known`. None if even product cards would not make it a
     shop.
@@ -65,8 +95,9 @@ def signs_in_bytes(
     signs, data = _SHOP.found_in(seen), _DATA.found_in(markup)
     if "product" in data:
         signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}
-    if signs or Sign.LISTING_URL in known:
-        signs |= _COMMON.found_in(seen)
+    translated = set() if is_english_only(languages) else _in_other_languages().found_in(seen)
+    if signs or not translated.isdisjoint(_SHOP.names) or Sign.LISTING_URL in known:
+        signs |= _COMMON.found_in(seen) | translated
     if "price" in data and len(data) > 1 and not may_reach_shopping(signs, settings):
         # The page is an empty shell that scripts will fill.
         signs |= {Sign.PRICE, Sign.PRODUCT_MARKUP}

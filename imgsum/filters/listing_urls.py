@@ -13,7 +13,7 @@ from imgsum.filters.url_signs import SELLING, Sign, UrlSigns, signs_of, split_ur
 from imgsum.schemas.hosts import without_www
 
 # Raise this whenever the choice of URLs changes, even by a word list. The index is then read again.
-RULES_VERSION = 3
+RULES_VERSION = 4
 
 _ENOUGH = 3
 _TELLING_URLS = 20  # This many URLs are enough to judge what kind of site it is.
@@ -21,7 +21,9 @@ _OTHER_HOSTS = re.compile(
     r"^(?:blogs?|news|forums?|community|docs|help|support|wiki|developers?)\."
     r"|\.(?:edu|gov|mil|(?:ac|edu|gov)\.\w\w)$"
 )
-_SHOP_HOSTS = re.compile(r"shop|store(?!y)|boutique|bigcartel|outlet|wholesale|supplies")
+_SHOP_HOSTS = re.compile(
+    r"shop|store(?!y)|boutique|bigcartel|outlet|wholesale|supplies|tienda|loja|sklep|winkel|butik"
+)
 
 
 @dataclass(frozen=True, slots=True)

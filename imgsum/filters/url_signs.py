@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
 
+from imgsum.filters.shop_words import path_segments
 from imgsum.filters.text.wordlists import word_list
 
 
@@ -12,8 +13,12 @@ def _any_of(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+def _translated(name: str) -> frozenset[str]:
+    return frozenset(segment.replace("-", "") for segment in path_segments(name))
+
+
 # Path segments, in lower case and without separators or an extension.
-_LISTING_SEGMENTS = _any_of(
+_LISTING_SEGMENTS = _translated("listing_path") | _any_of(
     """productcategory productcategories productcat producttag productbrand productcollection
     productlist productlisting productslist productrange shopcategory shopby shopbycategory
     shopbybrand storecategory plp categorydisplay
@@ -23,17 +28,21 @@ _DEPARTMENT_SEGMENTS = _any_of(
     """c cat collection collections department departments dept brand brands manufacturer
     manufacturers range ranges subcategory subcategories"""
 )
-_CATEGORY_SEGMENTS = _DEPARTMENT_SEGMENTS | _any_of("b l cats category categories browse market")
-_SHOP_SEGMENTS = _any_of(
+_CATEGORY_SEGMENTS = (
+    _DEPARTMENT_SEGMENTS
+    | _translated("category_path")
+    | _any_of("b l cats category categories browse market")
+)
+_SHOP_SEGMENTS = _translated("shop_path") | _any_of(
     """shop store catalog catalogue shopping eshop webshop webstore onlineshop onlinestore
     shoponline shopnow ourshop ourproducts merch merchandise sale outlet clearance shopall
     allproducts newarrivals newin bestsellers newproducts productsnew productsall"""
 )
-_PRODUCT_SEGMENTS = _any_of(
+_PRODUCT_SEGMENTS = _translated("product_path") | _any_of(
     """p product products item itm dp prod productpage productdetail productdetails productinfo
     productdisplay productview viewproduct proddetail itemdetail itemdetails pd pdp sku"""
 )
-_CHECKOUT_SEGMENTS = _any_of(
+_CHECKOUT_SEGMENTS = _translated("cart_path") | _any_of(
     "cart basket checkout shoppingcart viewcart wishlist shippingpolicy shippingreturns sizeguide"
 )
 _OTHER_SEGMENTS = _CHECKOUT_SEGMENTS | _any_of(
@@ -45,6 +54,7 @@ _OTHER_SEGMENTS = _CHECKOUT_SEGMENTS | _any_of(
     sitemap gallery portfolio videos podcast glossary locations storelocator compare
     logon logonform member members chapter"""
 )
+_OTHER_SEGMENTS |= _translated("article_path") | _translated("service_path")
 # Names of articles and of a shop's other pages hold these; names of categories do not.
 _PROSE = _any_of(
     """best top how what why when which who is are can should you your my our we i vs versus guide
@@ -226,7 +236,7 @@ def _sign(raw_path: str, path: list[str], query: list[str]) -> Sign:
 def _path_sign(path: list[str], names: list[str], category_form: bool) -> Sign:
     *folders, last = names or [""]
     category = not _CATEGORY_SEGMENTS.isdisjoint(folders) or any(
-        name.endswith("category") for name in folders
+        name.endswith(("category", "kategorie")) for name in folders
     )
     in_shop = not _SHOP_SEGMENTS.isdisjoint(folders)
     product = not _PRODUCT_SEGMENTS.isdisjoint(folders)

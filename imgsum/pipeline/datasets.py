@@ -12,6 +12,7 @@ from imgsum.engine.progress import note
 from imgsum.filters.block_list import BlockList
 from imgsum.filters.redaction import redacted_settings, released_name, without_folder
 from imgsum.schemas.errors import UsageError
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.manifest import AddedColumn, Manifest
 from imgsum.schemas.settings import Settings
 from imgsum.storage import files
@@ -110,6 +111,7 @@ def export_settings(sources: Sequence[Source], given: Mapping[str, Any]) -> Sett
     if any(_terms(settings) != _terms(every[0]) for settings in every):
         inherited.pop("release", None)
     joint: dict[str, Any] = {
+        "languages": [code for s in every for code in s.get("languages", [ENGLISH])],
         "groups": {
             "min_images": min(s["groups"]["min_images"] for s in every),
             "max_images": max(s["groups"]["max_images"] for s in every),

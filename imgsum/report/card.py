@@ -51,7 +51,7 @@ def _header(overview: Overview) -> dict[str, Any]:
     tables: dict[TableName, dict[str, int]] = overview.rows or {"groups": {"train": 0}}
     header: dict[str, Any] = {
         "pretty_name": overview.name,
-        "language": ["en"],
+        "language": overview.language_codes,
         **card_license(overview.release.get("license", "other")),
         "task_categories": ["image-to-text"],
         "tags": ["multi-image-summarization", "imgsum"],

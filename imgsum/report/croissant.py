@@ -63,7 +63,7 @@ def croissant(overview: Overview) -> str:
             f"Product photos with summaries and captions, built from a web crawl by imgsum "
             f"{manifest.tool_version}. manifest.json has the settings and each shard's SHA-256."
         ),
-        "inLanguage": "en",
+        "inLanguage": overview.language_codes,
         "keywords": ["multi-image summarization", "image captioning"],
         **_release(overview.release),
         "rai:dataLimitations": overview.limits,

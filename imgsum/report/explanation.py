@@ -9,6 +9,7 @@ from imgsum.recipe import THRESHOLDS, meaning_of
 from imgsum.report.trace import MAX_PAGES, Trace, page_url_of
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.errors import harmless
+from imgsum.schemas.languages import name_of
 from imgsum.schemas.manifest import Shard
 from imgsum.schemas.pages import Page
 from imgsum.schemas.shards import Row
@@ -46,6 +47,8 @@ def _page(trace: Trace, page: Page) -> Iterator[str]:
     yield _line("record", f"{page.file}{offset}, {page.date or 'no date'}{cut}")
     if page.title is not None:
         yield _line("title", page.title)
+    if page.language:
+        yield _line("language", f"{page.language} ({name_of(page.language)})")
     yield from _tests(page, trace.manifest.settings)
     if page.summary:
         yield _line("summary", page.summary)

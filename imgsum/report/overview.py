@@ -8,6 +8,8 @@ from typing import Any
 
 from imgsum import recipe
 from imgsum.filters.redaction import redacted_settings, without_folder
+from imgsum.report.languages import LanguageRows, rows_by_language
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.samples import Split
 from imgsum.schemas.shards import TABLES, Column, TableName, columns_of
@@ -29,8 +31,8 @@ RIGHTS = (
 _LIMITS = [
     "Summaries and captions come from page titles and alt text, by rules and models. No person "
     "has checked them: some keep a name, lose a word, or fit only part of a group.",
-    "Only English shop pages are used, so the data shows what such shops sell, and how they "
-    "picture and word it.",
+    "Only shop pages are used, so the data shows what shops sell, and how they picture and word "
+    "it. A row has its page's language, though a single name or alt text may be in another.",
     "The safety check is a model's and looks only for pornography. It can miss some, and photos "
     "may show people.",
     "Opt-outs are honoured as they stood when each page and photo was crawled or fetched.",
@@ -62,7 +64,17 @@ class Overview:
 
     @property
     def limits(self) -> list[str]:
-        return [*_LIMITS, _COPIES_SOUGHT if self.manifest.is_free_of_copies else _COPIES_NOT_SOUGHT]
+        copies = _COPIES_SOUGHT if self.manifest.is_free_of_copies else _COPIES_NOT_SOUGHT
+        unchecked = (f"{one.name}. {one.unchecked}" for one in self.languages if one.unchecked)
+        return [*_LIMITS, copies, *unchecked]
+
+    @property
+    def languages(self) -> list[LanguageRows]:
+        return rows_by_language(self.findings.sums)
+
+    @property
+    def language_codes(self) -> list[str]:
+        return [language.code for language in self.languages] or [ENGLISH]
 
     def columns(self, table: TableName) -> dict[str, Column]:
         manifest = self.manifest

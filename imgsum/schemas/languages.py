@@ -9,6 +9,8 @@ from pydantic import BeforeValidator
 
 ENGLISH = "en"
 ALL = "all"
+UNSPACED = frozenset({"zh", "ja", "th", "lo", "km", "my"})
+"""The languages that put no spaces between words."""
 # Norwegian's two written forms are one language here, and the others are withdrawn codes.
 _SAME_AS = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "ji": "yi", "jw": "jv", "mo": "ro"}
 
@@ -20,7 +22,7 @@ class _Language(NamedTuple):
 
 @cache
 def _languages() -> dict[str, _Language]:
-    import pycountry  # It is slow to load, and an English scan does not need it.
+    import pycountry  # It is slow to import, and most commands do not need it.
 
     return {
         entry.alpha_2: _Language(entry.name.partition(" (")[0], entry.alpha_3)

@@ -9,6 +9,7 @@ from imgsum.engine.progress import Gauge
 from imgsum.engine.transform import CORES, Rows
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.languages import ALL
 from imgsum.schemas.settings import Settings
 from imgsum.sources.ranges import lane_count
 from imgsum.storage import files
@@ -82,7 +83,18 @@ class ScanParts(Step):
 
     @classmethod
     def advice(cls, settings: Settings) -> Iterator[Change]:
-        """Suggests only a return to the defaults: below them, few pages gained are listings."""
+        """Suggests no threshold below its default, since few pages gained there are listings."""
+        if ALL not in settings.languages:
+            yield Change(
+                "languages",
+                "Take pages in every language",
+                "Each row's language is in its language column.",
+                (Drop.NOT_ENGLISH, Drop.OTHER_LANGUAGE),
+                flag="--languages all",
+                keeps_page=_reaching(
+                    {"cards": settings.groups.min_images, "listing": settings.pages.min_listing}
+                ),
+            )
         limits = {
             "shopping": ("Take pages with fewer signs of a shop", Drop.NOT_SHOPPING),
             "english": ("Take pages with less English", Drop.NOT_ENGLISH),

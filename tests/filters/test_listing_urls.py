@@ -9,6 +9,13 @@ def chosen(*paths, host="www.alder.example"):
     return [paths[place] for place in likely_listings([f"https://{host}{p}" for p in paths])]
 
 
+def test_a_shop_in_another_language_is_read_by_its_paths():
+    listings = ["/produkt-kategorie/lampen/", "/kategorie/leuchten", "/produkte/"]
+    others = ["/produkt/lampe-luna/", "/warenkorb", "/impressum", "/ratgeber/licht", "/"]
+    assert chosen(*listings, *others) == listings
+    assert chosen("/kategorie/reisen", "/mein-sommer") == []
+
+
 @pytest.mark.parametrize(
     "path",
     [

@@ -37,6 +37,13 @@ def test_a_rebuild_reuses_the_downloads_and_annotations(stored, monkeypatch):
     assert not asked.exists()
 
 
+def test_its_rows_are_english(stored):
+    out = stored / "export"
+    imgsum.export(stored / "dataset", out, keep_groups="language = 'en'", workers=1)
+    assert [group["language"] for group in rows(out, "groups")] == ["en", "en"]
+    assert {page["language"] for page in rows(out, "pages")} == {"en"}
+
+
 def test_the_model_names_its_groups(stored):
     groups = rows(stored / "dataset", "groups")
     model = imgsum.Summarizer(stored / "model")

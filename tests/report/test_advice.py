@@ -149,7 +149,7 @@ def test_a_page_is_blamed_on_a_setting_only_if_that_alone_dropped_it(reason, sco
     settings = Settings(pages={"min_shopping": 3})
     fold = Fold(Scope("", None, settings, THRESHOLDS, changes_to(settings)))
     page = {"url": "https://a.example/", "title": "", "drop_detail": "", "removed": []}
-    fold._page(page | {"drop_reason": reason, "scores": scores})
+    fold._page(page | {"drop_reason": reason, "language": None, "scores": scores})
     counts = {Kind.PAGE: Tally(found=1, dropped={reason: 1})}
     manifest = Manifest(settings=settings.model_dump(mode="json"), counts=counts)
     ((only,),) = (one.notes for one in rejects_of(Kind.PAGE, manifest, fold.findings, []))

@@ -50,9 +50,11 @@ def mirror(crawl):
         yield server
 
 
-def settings_for(base, domains=(), **more):
+def settings_for(base, domains=(), languages="en", **more):
     values = {"commoncrawl_url": str(base), "index": True, "rate": 10_000.0, "backoff": 0.0, **more}
-    return Settings.model_validate({"input": values, "sites": {"domains": list(domains)}})
+    return Settings.model_validate(
+        {"languages": languages, "input": values, "sites": {"domains": list(domains)}}
+    )
 
 
 def parts(base, work, **more):
@@ -83,6 +85,21 @@ def test_only_english_listings_and_their_columns_are_downloaded(mirror, crawl, t
             warc.seek(item.offset)
             assert warc.read().startswith(capture(item.url).member)
         assert item.body == b"<html><title>A page</title>"
+
+
+def test_the_index_is_asked_for_the_chosen_languages(tmp_path):
+    written = {
+        "en": capture("https://a.example/collections/boots", languages="eng,fra"),
+        "fr": capture("https://b.example/categorie-produit/bottes/", languages="fra,eng"),
+        "no": capture("https://c.example/produktkategori/sko/", languages="nno"),
+        "ja": capture("https://d.example/collections/%E9%9D%B4", languages="jpn"),
+    }
+    product = capture("https://b.example/produit/botte-haute/", languages="fra")
+    crawl = write_crawl(tmp_path / "crawl", [*written.values(), product], index_files=1)
+    for chosen, found in (("en", ["en"]), ("fr,no", ["fr", "no"]), ("all", list(written))):
+        assert urls(crawl, tmp_path / "work", languages=chosen) == [written[c].url for c in found]
+    with pytest.raises(UsageError, match="no likely German or Thai listing"):
+        urls(crawl, tmp_path / "work", languages="de,th")
 
 
 def test_a_listing_on_www_and_its_like_is_read_once(tmp_path):

@@ -1,6 +1,7 @@
 """The numbers in a text, the currency signs beside them, and what amounts they spell."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -42,6 +43,12 @@ _ODD_CHARACTER = re.compile(
     "[\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\u061c\ufeff٫٬，．⁰¹²³⁴-⁹]"
 )
 _PLAIN_CHARACTERS = dict(zip("٫٬，．⁰¹²³⁴⁵⁶⁷⁸⁹", ".,,.0123456789", strict=True))
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+# Where a script without spaces joins a word to a currency, as in "售價NT$99" and "200円引き".
+_UNSPACED = re.compile(
+    r"(?<=[\u0e01-\u0e5b\u3040-\u9fff\uac00-\ud7af])(?=[A-Z]{1,3}\$)"
+    r"|(?:(?<=\d[円元원])|(?<=\d[ ][円元원])|(?<=บาท))(?=[^\W\d])"
+)
 _SUPERSCRIPT_CENTS = re.compile(r"(?<=\d)[.,]?( ?€)? ?([⁰¹²³⁴-⁹]{2})")
 _SIGN_AS_POINT = re.compile(
     rf"(?<![^ :(–—-])(\d{{1,3}}(?:[ .]\d{{3}}){{1,2}}+|\d{{1,6}}+)({_GAP}([€$£]){_GAP})(\d\d)"
@@ -68,7 +75,7 @@ _ROUND_ENDINGS = ("0", "9", "95")
 _WITH_A_POINT = frozenset({"GBP", "USD", "CAD", "AUD", "NZD", "SGD", "HKD", "CHF"})
 _WITH_A_COMMA = frozenset({"EUR", "PLN", "CZK", "SEK", "NOK", "DKK", "RON", "BGN", "BRL", "TRY"})
 _IN_THOUSANDS = frozenset(
-    {"IDR", "VND", "CLP", "PYG", "COP", "ARS", "HUF", "JPY", "KRW", "ISK", "IQD"}
+    {"IDR", "VND", "CLP", "PYG", "COP", "ARS", "HUF", "JPY", "KRW", "ISK", "IQD", "IRT"}
 )
 
 
@@ -112,6 +119,8 @@ def plain(text: str, is_one_figure: Callable[[str], bool] = lambda _: False) -> 
     text = text[:MAX_CHARS]
     if text.isascii() and "$" not in text:
         return text
+    text = _OTHER_DIGIT.sub(lambda match: str(unicodedata.decimal(match[0])), text)
+    text = _UNSPACED.sub(" ", text)
     text = _LOOSE_MARK.sub(lambda match: match[1] + match[2].strip(), text)
     if _ODD_CHARACTER.search(text):
         text = _SUPERSCRIPT_CENTS.sub(lambda match: f".{match[2]}{match[1] or ''}", text)
@@ -180,7 +189,15 @@ class Notation:
 
     def __init__(self, numbers: list[Number], money: PageCurrency | None = None) -> None:
         self._numbers, self._money = numbers, money
-        self._is_english = money.is_english if money else True
+        self._has_decimal_point = money.has_decimal_point if money else True
+
+    def codes(self, number: Number, sign_first: bool) -> list[str]:
+        """The currencies of the sign on one side. A doubtful sign, such as "Ft", counts beside
+        a whole number only if it follows it, on a page in that currency's language."""
+        if codes := number.codes(sign_first, surely_price=not number.digits.isdecimal()):
+            return codes
+        local = self._money.local_codes if self._money and not sign_first else []
+        return local if local and number.codes(sign_first) == local else []
 
     def price(self, number: Number, codes: list[str]) -> Price | None:
         """The number as a price. None for 0, or if it could equally be a thousand times more."""
@@ -212,13 +229,13 @@ class Notation:
         if currency in WITH_THOUSANDTHS:
             return True
         if currency in _WITH_A_COMMA:
-            if not self._is_english:
+            if not self._has_decimal_point:
                 return mark == ","
-            # An English page may use either mark. "€1,299" and "1.299 €" both mean thousands by
+            # Such a page may use either mark here. "€1,299" and "1.299 €" both mean thousands by
             # convention.
             is_customary = (mark == ",") == bool(number.codes(sign_first=True))
             return False if is_customary or self._looks_whole else None
-        if mark == "," or not self._is_english:
+        if mark == "," or not self._has_decimal_point:
             return False
         if is_open_dollar:
             return None if self._looks_whole else True

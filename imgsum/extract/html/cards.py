@@ -10,22 +10,25 @@ from imgsum.extract.html.outline import Branch, Outline
 from imgsum.extract.html.text import squeeze
 from imgsum.extract.html.wording import offer_words
 from imgsum.extract.html.zones import Zone
+from imgsum.filters.shop_words import any_of, path_segments
 
 PRODUCT_PATH = re.compile(
-    r"/(?:products?|product-page|product[_-]?details?|p|pd|dp|ip|itm|item|listing|prd)/[^/?#]|[/_-]p-?\d{4}"
+    r"/(?:products?|product-page|product[_-]?details?|p|pd|dp|ip|itm|item|listing|prd"
+    rf"|{'|'.join(path_segments('product_path'))})/(?![ck]ategor(?:y|ie|ia|i)/)[^/?#]|[/_-]p-?\d{{4}}"
 )
 _SUGGESTING = re.compile(
     r"\b(?:may|might|will|ll) (?:also )?(?:like|love|enjoy|need|be interested)|recently viewed"
     r"|also (?:bought|viewed|purchased|like)|\b(?:related|similar|other) (?:prod|item|style)"
     r"|bought together|complete the look|(?:pairs?|goes) (?:well|great|it) with"
     r"|more (?:from|like) this|we recommend|recommended (?:for|prod|item)|picked for you"
+    rf"|{any_of('suggested')}"
 )
 _PROMOTED_PATH = re.compile(r"/(?:pages?|blogs?|collections|(?:product-)?category|c|content)/")
 _PRODUCT_CLASS = re.compile(
     r"(?:^|\s)(?:type-)?product(?:[_-]*(?:card|item|tile|box|miniature))?(?!\S)"
 )
 _OVERLAY = re.compile(r"modal|lightbox|mfp-hide|quick[_-]?(?:view|shop|buy)", re.IGNORECASE)
-_CATEGORY_LINK = re.compile(r"categor|collection|[?&]c(?:at\w{0,4}|id|path)=")
+_CATEGORY_LINK = re.compile(r"[ck]ategor|collection|[?&]c(?:at\w{0,4}|id|path)=")
 # Links that lead to no product page. A small shop's buy button may open an e-mail or a chat.
 _NO_PAGES = ("#", "javascript:", "mailto:", "tel:", "https://wa.me/", "https://api.whatsapp.com/")
 _AMOUNT = re.compile(r"\d[.,]?\d")
@@ -248,7 +251,7 @@ def _words_above(card: Branch) -> str:
                 break
             if len(words := sibling.text(separator=" ", strip=True)) > 400:
                 return ""
-            if len(words := squeeze(words).lower()) > 8:
+            if len((words := squeeze(words).lower()).encode()) > 8:
                 is_own = "sort" in words or (sibling.is_element_node and sibling.css_first("h1"))
                 return words if len(words) < 80 and not is_own else ""
             sibling = sibling.prev

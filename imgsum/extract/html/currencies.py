@@ -27,6 +27,10 @@ _SPELLINGS = (
     " kr=SEK,NOK,DKK,ISK zł=PLN kč=CZK lei=RON лв=BGN грн=UAH руб=RUB baht=THB đ=VND"
     " dkr=DKK skr=SEK nkr=NOK sfr=CHF :-=SEK"
     " euro=EUR euros=EUR rmb=CNY nis=ILS s/=PEN /-=INR,PKR,LKR,NPR,BDT,KES ,-=NOK,DKK,EUR,CZK,SEK"
+    " рублей=RUB рубля=RUB рубль=RUB тг=KZT тенге=KZT сум=UZS сом=KGS ден=MKD дин=RSD лева=BGN"
+    ' vnđ=VND บาท=THB ש"ח=ILS ש״ח=ILS جنيه=EGP درهم=AED,MAD ريال=SAR,QAR,OMR,IRR ریال=IRR د.ج=DZD'
+    # The toman, which is ten rials, has no ISO code. Shops call it IRT.
+    " دينار=KWD,JOD,BHD,IQD,TND,DZD,LYD تومان=IRT"
 )
 _CODES = (
     "USD EUR GBP CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN RSD UAH JPY CNY HKD SGD TWD"
@@ -38,7 +42,11 @@ _CODES = (
 _DOUBTFUL = (
     "R=ZAR N=NGN P=PHP,BWP K=ZMW,PGK Ft=HUF DH=AED,MAD Dh=AED,MAD KD=KWD BD=BHD QR=QAR SR=SAR"
     " JD=JOD LE=EGP DT=TND TL=TRY PHP=PHP Php=PHP TRY=TRY MAD=MAD RUB=RUB COP=COP PEN=PEN GEL=GEL"
-    " Fr=CHF,XOF,XAF"
+    " Fr=CHF,XOF,XAF р=RUB Р=RUB din=RSD"
+)
+# The currency that a doubtful or shared sign stands for on a page in this language.
+_OF_LANGUAGE = (
+    "ja=JPY sv=SEK no=NOK da=DKK is=ISK hu=HUF tr=TRY ru=RUB sr=RSD hr=RSD fa=IRR hi=INR zh=CNY"
 )
 
 
@@ -48,6 +56,7 @@ def _table(spellings: str) -> dict[str, list[str]]:
 
 
 DOUBTFUL_CODES_OF = _table(_DOUBTFUL)
+CODES_OF_LANGUAGE = _table(_OF_LANGUAGE)
 CODES_OF = {code.lower(): [code] for code in _CODES.split()} | _table(_SPELLINGS)
 SIGNS = {spelling for spelling in CODES_OF if len(spelling) == 1 and spelling != "đ"}
 KNOWN_CODES = frozenset(c for codes in (CODES_OF | DOUBTFUL_CODES_OF).values() for c in codes)

@@ -29,7 +29,11 @@ _BRAND_METAS = ("og:brand", "product:brand")
 _BRAND = "[itemprop=brand], [class*=vendor], [class*=brand]"
 _BRAND_CLASS = re.compile(r"(?:product|card|item|tile)[\w-]{0,20}(?:brand|vendor)|\bvendor\b")
 _BRAND_CHOICE = "input[name*=vendor], input[name*=brand], a[href*=brand], a[href*=vendors]"
-_BRAND_LABEL = re.compile(r"^(?:vendor|brand|by)\b:?\s*", re.IGNORECASE)
+_BRAND_LABEL = re.compile(
+    r"^(?:(?:vendor|brand|by)\b:?|(?:marca|marque|marke|merk|marka|anbieter|hersteller|distributeur"
+    r"|fournisseur|proveedor|fornecedor|fabricante|produttore|verkoper|бренд|производитель)\s?:)\s*",
+    re.IGNORECASE,
+)
 
 # Shops' JSON-LD is often invalid, and only these few strings are wanted.
 _JSON_SITE = re.compile(

@@ -1,7 +1,10 @@
 """A page's visible text, and its language."""
 
 import re
+from collections import defaultdict
 from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
 
 from imgsum.extract.html.outline import Landmarks
 from imgsum.schemas.languages import ENGLISH, code_of
@@ -15,6 +18,17 @@ _MARK = "\ufdd0"  # A noncharacter, which Unicode reserves for internal use.
 _MAIN_SAMPLE_CHARS = 1200
 _EDGE_SAMPLE_CHARS = 500
 _ENOUGH_PROSE_CHARS = 150
+_LEAST_SHARE = 0.2
+# On a short text, the detector often takes one of these for another.
+_READ_ALIKE = (
+    {"id", "ms"},
+    {"bs", "hr", "sr"},
+    {"da", "no"},
+    {"cs", "sk"},
+    {"es", "gl"},
+    {"gl", "pt"},
+    {"af", "nl"},
+)
 _NO_LANGUAGE = ("un", "la")  # Unknown, and a theme's "lorem ipsum".
 # Matches a word in a non-Latin script. Chinese, Japanese and Thai have no spaces, so a few
 # characters count as a word.
@@ -51,13 +65,40 @@ def english_share(text: str, title: str) -> float:
     return _share(_OTHER_SCRIPT.sub(" ", text)) * latin / (latin + len(others))
 
 
-def other_language(text: str, declared: str) -> str | None:
-    """The language of a page that has too little English to count as English."""
-    chars = {code_of(tag): n for tag, n in _chars_by_language(text).items()}
-    others = {code: n for code, n in chars.items() if code not in (None, ENGLISH) and n}
-    if (stated := code_of(declared)) in others:
-        return stated
-    return max(others, key=others.__getitem__, default=stated)
+def declared_language(tree: LexborHTMLParser) -> str | None:
+    """The language that the markup states. Themes often leave it at English."""
+    root = tree.root.attributes if tree.root else {}
+    meta = tree.css_first('meta[property="og:locale"], meta[http-equiv="content-language" i]')
+    tags = root.get("lang"), root.get("xml:lang"), meta and meta.attributes.get("content")
+    return next(filter(None, (code_of(tag[:20]) for tag in tags if tag)), None)
+
+
+def language_of(text: str, declared: str | None, english: float) -> str | None:
+    """The language of a page whose share of English, `english`, is too low to settle it. The
+    declared language counts only as far as the text bears it out."""
+    others = _other_shares(text)
+    if not others:
+        return ENGLISH if english else declared
+    found = max(others, key=others.__getitem__)
+    is_alike = any({found, declared} <= alike for alike in _READ_ALIKE)
+    if is_alike or 3 * others.get(declared or "", 0) >= others[found]:
+        return declared
+    # A few foreign names, or codes that read like a rare language, leave a page English.
+    return ENGLISH if others[found] < min(english, _LEAST_SHARE) else found
+
+
+def shows(text: str, language: str) -> bool:
+    """Whether a good part of the text is in this language, which is not English."""
+    return _other_shares(text).get(language, 0) >= _LEAST_SHARE
+
+
+def _other_shares(text: str) -> dict[str, float]:
+    """The share of the text in each language but English."""
+    shares: dict[str, float] = defaultdict(float)
+    for tag, chars in _chars_by_language(text).items():
+        if chars and (code := code_of(tag)) and code != ENGLISH:
+            shares[code] += chars / len(text)
+    return shares
 
 
 def _share(text: str) -> float:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
@@ -81,7 +82,7 @@ def _clues(card: Card, photo: Branch | None) -> list[set[str]]:
     """The words of the photo's alt text and of the link, which tend to repeat the name."""
     path = card.link.partition("?")[0].removesuffix(".html").removesuffix("index").split("/")
     alt = (photo and photo.attributes.get("alt")) or ""
-    texts = alt[:MAX_NAME_CHARS], max(path[-3:], key=lambda part: part.count("-"))
+    texts = alt[:MAX_NAME_CHARS], unquote(max(path[-3:], key=lambda part: part.count("-")))
     return [words for text in texts if (words := set(_WORD.findall(text.lower())))]
 
 

@@ -7,7 +7,14 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from imgsum.extract.html.evidence import brands_in_title, page_evidence
-from imgsum.extract.html.language import english_share, other_language, visible_text
+from imgsum.extract.html.language import (
+    VisibleText,
+    declared_language,
+    english_share,
+    language_of,
+    shows,
+    visible_text,
+)
 from imgsum.extract.html.listing import Listing, find_listing
 from imgsum.extract.html.outline import landmarks_of, outline_of
 from imgsum.extract.html.page_currency import PageCurrency
@@ -29,7 +36,7 @@ from imgsum.filters.listing_signs import (
 )
 from imgsum.filters.opt_out import page_opted_out
 from imgsum.schemas.drops import Drop
-from imgsum.schemas.languages import ENGLISH
+from imgsum.schemas.languages import ALL, ENGLISH, is_english_only
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.pages import PageSettings
 
@@ -49,7 +56,7 @@ def read_page(
     if directive := page_opted_out(headers):
         return Page(url, title, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
     seen = without_scripts(markup)
-    signs = signs_in_bytes(markup, seen, address_signs(url, title or ""), settings)
+    signs = signs_in_bytes(markup, seen, address_signs(url, title or ""), settings, languages)
     if signs is None:
         detail = "too few signs of a shop to parse it"
         return Page(url, title, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
@@ -95,14 +102,15 @@ def _read_tree(
             return verdict(replace(page, scores=scores), settings, languages)
         text = visible_text(landmarks, title, settings.max_text_chars)
         scores["english"] = english_share(text.sample, title)
-        is_english = scores["english"] >= settings.min_english
-        language = ENGLISH if is_english else other_language(text.sample, _declared(tree))
+        language = _language(tree, text, scores["english"], settings, languages)
         page = verdict(replace(page, scores=scores, language=language), settings, languages)
         if not page.is_usable_shop:
             return page
         photos = Photos(outline, _base(tree, page.url), settings.max_photo_urls)
         images = photos.of_cards([card.branch for card in listing.cards])
-        money = PageCurrency(tree, markup, is_english=scores["english"] >= _MOSTLY)
+        # A theme that is left in English writes its numbers in English too.
+        numbers = ENGLISH if scores["english"] >= _MOSTLY else language
+        money = PageCurrency(tree, markup, numbers or "")
         products = (
             products_of(listing, images, photos, scripts, money) if page.multi_product else []
         )
@@ -130,9 +138,22 @@ def _base(tree: LexborHTMLParser, url: str) -> Base:
     return Base(url, next(filter(None, hrefs), None))
 
 
-def _declared(tree: LexborHTMLParser) -> str:
-    tag = tree.root.attributes if tree.root else {}
-    return tag.get("lang") or tag.get("xml:lang") or ""
+def _language(
+    tree: LexborHTMLParser,
+    text: VisibleText,
+    english: float,
+    settings: PageSettings,
+    languages: Sequence[str],
+) -> str | None:
+    is_english = english >= settings.min_english
+    if is_english and is_english_only(languages):
+        return ENGLISH
+    declared = declared_language(tree)
+    if not is_english:
+        return language_of(text.sample, declared, english)
+    # A shop may leave its theme in English, and write its own texts in the language that it states.
+    is_chosen = declared in languages or ALL in languages
+    return declared if declared and is_chosen and shows(text.sample, declared) else ENGLISH
 
 
 def _meta_tags(tree: LexborHTMLParser) -> list[tuple[str, str]]:

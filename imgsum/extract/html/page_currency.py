@@ -1,4 +1,4 @@
-"""Which currency a page's prices are in. Only what the page states counts, never its domain."""
+"""Which currency a page's prices are in. Its words and its language count, never its domain."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser
 
-from imgsum.extract.html.currencies import KNOWN_CODES, Price
+from imgsum.extract.html.currencies import CODES_OF_LANGUAGE, KNOWN_CODES, Price
 
 _SHOPIFY = re.compile(rb"Shopify\.currency ?= ?\{\"active\": ?\"([A-Z]{3})\"")
 _OFFERED = re.compile(rb"\"priceCurrency\" ?: ?\"([A-Z]{3})\"")
@@ -35,15 +35,17 @@ _SHOWN_NOW = re.compile(rb"active|current|selected|presentment|display")
 _OF_THE_BOOKS = re.compile(rb"(?:base|default|shop|store)[_-]?$")
 _CURRENCY_TAG = re.compile(r"currency(?:[_:-]?code)?$")
 _MOST_STATEMENTS = 2000
+_WITH_DECIMAL_POINT = frozenset({"en", "ja", "zh", "ko", "th", "he", "ar", "hi", "bn", "ms", "tl"})
 
 
 class PageCurrency:
     """Resolves a page's currency signs. The markup is searched only for an ambiguous one."""
 
-    def __init__(self, tree: LexborHTMLParser, markup: bytes, is_english: bool) -> None:
+    def __init__(self, tree: LexborHTMLParser, markup: bytes, language: str) -> None:
         self._tree, self._markup = tree, markup
         self._settled: dict[tuple[str, ...], str | None] = {}
-        self.is_english = is_english
+        self.has_decimal_point = language in _WITH_DECIMAL_POINT
+        self.local_codes = CODES_OF_LANGUAGE.get(language, [])
 
     def of(self, codes: list[str]) -> str | None:
         """The currency of a sign that may stand for `codes`, or of a price without a sign."""
@@ -52,7 +54,9 @@ class PageCurrency:
         if (key := tuple(codes)) not in self._settled:
             fitting = (stated.intersection(codes or KNOWN_CODES) for stated in self._statements())
             # A "£" is GBP unless the page says otherwise, as Egyptian shops do.
-            found = next(filter(None, fitting), {"GBP"}.intersection(codes))
+            # Chinese pages write "元" for Taiwan's dollar too, so their language settles only "¥".
+            usual = {"GBP", *([] if "TWD" in codes else self.local_codes)}
+            found = next(filter(None, fitting), usual.intersection(codes))
             self._settled[key] = found.pop() if len(found) == 1 else None
         return self._settled[key]
 

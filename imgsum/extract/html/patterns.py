@@ -17,7 +17,7 @@ class PatternSet(Generic[Name]):
     """Named regular expressions that ignore ASCII case. They may not look ahead or behind."""
 
     def __init__(self, patterns: Mapping[Name, str]) -> None:
-        self._names = list(patterns)
+        self.names = list(patterns)
         self._expressions = [pattern.encode() for pattern in patterns.values()]
         self._of_thread = threading.local()
         _ALL.add(self)
@@ -28,7 +28,7 @@ class PatternSet(Generic[Name]):
             self._of_thread.scratch = hyperscan.Scratch(self._database)
         found: set[Name] = set()
         self._database.scan(
-            data, lambda index, *_: found.add(self._names[index]), scratch=self._of_thread.scratch
+            data, lambda index, *_: found.add(self.names[index]), scratch=self._of_thread.scratch
         )
         return found
 
@@ -37,7 +37,7 @@ class PatternSet(Generic[Name]):
         database = hyperscan.Database()
         database.compile(
             expressions=self._expressions,
-            ids=list(range(len(self._names))),
+            ids=list(range(len(self.names))),
             flags=hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH,
         )
         return database

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 from imgsum.extract.html.amounts import BREAK, Number
 from imgsum.extract.html.currencies import codes_after, codes_of
 from imgsum.extract.html.patterns import PatternSet
+from imgsum.filters.shop_words import any_of
 
 
 class Kind(IntEnum):
@@ -32,6 +33,7 @@ class Kind(IntEnum):
 _SAVING = (
     "sparen?|ersparnis|rabatt|[ée]conomisez|[ée]conomie|remise|réduction|ahorr[aeo]s?|descuento"
     "|desconto|economize|risparmi[ao]?|sconto|bespaart?|korting|oszczędzasz|spara?|ušetříte"
+    f"|{any_of('no_price')}"
 )
 _CHARGE = (
     r"versand(?:kosten)?|livraison|frais de port|env[ií]o|spedizione|verzendkosten|frete|frakt"
@@ -64,6 +66,7 @@ _BY_MEASURE_BEFORE = re.compile(
 )
 _BY_MONTH_AFTER = re.compile(
     r"(?:/ ?|(?:per|a|pro|par|al|im) )?(?:mo\b|p/m\b|month|monat|mois|mes|mtl|week|wk)"
+    r"|(?:/ ?|в |на )(?:мес|міс|ay\b|tháng|bulan|شهر|เดือน|月|월)"
 )
 _BY_MEASURE_AFTER = re.compile(
     rf"/(?![-=]| ?\d{{1,6}}[.,]\d\d\b| ?[$£€])|per\b|(?:pro|je|par|le|au|al|por|el|za|pr\.?)"
@@ -78,6 +81,7 @@ _PRICE_WORDS = re.compile(
     "price|sale|now|from|y?our|special|offer|regular|current|new|is|only|starting|starts|at|to|was"
     "|save|off|incl?|including|vat|tax|taxes|gst|all|inkl|mwst|ttc|iva|btw|preis|prix|precio"
     "|prezzo|prijs|preço|cena|pris|ab|nur|jetzt|dès|desde|da|vanaf|nu|od|från|fra"
+    f"|{any_of('price')}"
 )
 
 # These labels stand before or after their figure. Hyperscan knows a word's edge only in ASCII.

@@ -153,7 +153,7 @@ def _figures(part: _Part, sign_first: bool, notation: Notation) -> list[_Figure]
     for number in part.numbers:
         if found and number.start < found[-1].number.end:
             continue
-        if codes := number.codes(sign_first, surely_price=not number.digits.isdecimal()):
+        if codes := notation.codes(number, sign_first):
             if number.raised_cents and any(
                 node.text(strip=True) == number.raised_cents
                 for node in part.node.css(_RAISED_CENTS)[:_MOST_PARTS]

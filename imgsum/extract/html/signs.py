@@ -14,13 +14,23 @@ from imgsum.extract.html.text import squeeze
 from imgsum.extract.html.wording import offer_words, offers_service
 from imgsum.extract.html.zones import Zone
 from imgsum.filters.listing_signs import Sign
+from imgsum.filters.shop_words import path_segments
 from imgsum.filters.urls import site_of
 
+
+def _segment(name: str) -> str:
+    return f"/(?:{'|'.join(path_segments(name))})"
+
+
 # Shopify's and WooCommerce's paths are certain. The other patterns are only conventions.
-_COLLECTION_PATH = re.compile(r"/collections/[^/]+(?:/(?!products)[^/]*)?/?$|/product-category/")
+_COLLECTION_PATH = re.compile(
+    r"/collections/[^/]+(?:/(?!products)[^/]*)?/?$|/product-category/"
+    rf"|{_segment('listing_path')}/"
+)
 _LISTING_PATH = re.compile(
     r"/(?:collections?|cat|c|browse|search|catalogsearch|shop|brands?|product-tag|market|[bs])"
     r"(?:/|$)|categor|/(?:all-|our-)?(?:products|catalog(?:ue)?|store|shop)(?:\.\w+|/page/\d+)?/?$"
+    rf"|kategor|{_segment('category_path')}/|{_segment('shop_path')}(?:\.\w+|/page/\d+)?/?$"
 )
 _LISTING_QUERY = re.compile(r"(?:^|&)(?:q|s|k|query|search\w*|keywords?|cat\w*|cgid|c?path)=\w")
 _CONTENT_QUERY = re.compile(r"product|collection|categor|(?:^|&)(?:id|page_id)=")
@@ -28,7 +38,10 @@ _HOME_PATH = re.compile(
     r"(?:/(?:[a-z]{2}|[a-z]{2,3}[_-][a-z]{2})){0,2}/?(?:(?:index|default)(?:\.\w+)?/?)?"
     r"|/home(?:page)?/?|.*/home(?:page)?\.(?:action|aspx?|do|jsp|php)|.*/home-show"
 )
-_ARTICLE_PATH = re.compile(r"/(?:blogs?|news|articles?|guides?|stories|posts?|20\d\d/\d\d)/")
+_ARTICLE_PATH = re.compile(
+    r"/(?:blogs?|news|articles?|guides?|stories|posts?|20\d\d/\d\d)/"
+    rf"|{_segment('article_path')}/"
+)
 
 _LISTING_BODY = re.compile(
     r"template-+(?:collection|search)\b|catalog-category-view|catalogsearch-result|tax-product_"

@@ -4,6 +4,7 @@ import re
 
 from imgsum.extract.html.currencies import CODES_OF, DOUBTFUL_CODES_OF, SIGNS
 from imgsum.extract.html.patterns import PatternSet
+from imgsum.filters.shop_words import in_any_case
 
 # Hyperscan reads bytes, so it knows a word's edge only in ASCII.
 _SIGNS = "|".join(
@@ -17,6 +18,7 @@ PRICE = (
     rf"({_SIGNS})\.? ?\d|\d ?({_SIGNS}|,-|/-|/=)|\b({_CODES}) ?[.:]? ?\d|\d ?({_CODES})\b"
     rf"|(?-i:\b({_SHORT_CODES})\.? ?\d+[.,]\d\d|\d[.,]\d\d\d? ({_SHORT_CODES})\b)|price ?: ?\d"
     r"|\b(r|php) ?\d[\d ,]*([.,]\d\d|[ ,]\d\d\d)\b|(?-i:\bR ?\d\d+( |$))"
+    r"|\d ?р\.|(?-i:\d \d\d\d (Ft|Р))"
 )
 """Matches a currency's sign or code beside a digit, in text with single spaces."""
 
@@ -28,6 +30,7 @@ PRICE_IN_MARKUP = (
     rf"|>\s*({_CODES}|r)\.?(\s|&nbsp;|\xc2\xa0)?\d|\d\d ({_CODES})\s*<"
     r"|[\"'_-]price[\"' _-]| price[\"'_-]| price [a-z]+[\"_-]"
 )
+SIGN_AFTER_IN_MARKUP = rf"\d(\s|&nbsp;|\xc2\xa0)?({_SIGNS}|(kr|lei|ft|tl)[ .<])"
 
 BUY = r"add[ _-]?to[ _-]?(my |shopping )?(cart|bag|basket|trolley|quote|[ei]nquiry)"
 ORDER = r"(buy|order|[ei]nquire) (it )?now|(order|buy|[ei]nquire) (on|via) whatsapp"
@@ -35,9 +38,11 @@ ORDER = r"(buy|order|[ei]nquire) (it )?now|(order|buy|[ei]nquire) (on|via) whats
 _TEXT = PatternSet(
     {
         "price": PRICE,
-        "buy": rf"{BUY}|{ORDER}|quick ?(add|shop|view|buy)|(select|choose) options",
+        "buy": rf"{BUY}|{ORDER}|quick ?(add|shop|view|buy)|(select|choose) options"
+        rf"|{in_any_case('add')}",
         "stock": r"sold out|(in|out of) stock|coming soon|unavailable|discontinued|notify me"
-        r"|(call for|see|request a?) ?(price|pricing|quote)",
+        r"|(call for|see|request a?) ?(price|pricing|quote)"
+        rf"|{in_any_case('stock')}",
     }
 )
 

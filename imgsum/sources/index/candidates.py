@@ -1,4 +1,4 @@
-"""The likely English listings of a slice of the index, stored in the order of the sample."""
+"""The likely listings of a slice of the index, stored in the order of the sample."""
 
 import time
 from collections import defaultdict
@@ -12,6 +12,7 @@ from imgsum.filters.listing_urls import likely_listings
 from imgsum.filters.urls import parent_domains, site_of
 from imgsum.schemas.hosts import without_www
 from imgsum.schemas.ids import fraction
+from imgsum.schemas.languages import ALL, long_codes
 from imgsum.schemas.settings import Settings
 from imgsum.sources.index import parquet
 from imgsum.sources.index.slices import COLUMNS, LOCATION_COLUMNS, Slice, footer_of, naming_damage
@@ -43,7 +44,7 @@ def store_candidates(piece: Slice, settings: Settings) -> None:
         with naming_damage(piece.path, piece.footer):
             groups = _groups_with(domains, piece, metadata, reader) if domains else piece.groups
             batches = parquet.read_columns(reader, piece.path, metadata, groups, COLUMNS)
-            pages = [_english_pages(batch) for batch in batches] if groups else []
+            pages = [_pages_in(settings.languages, batch) for batch in batches] if groups else []
     table = SCHEMA.empty_table()
     if pages:
         table = _candidates(pa.Table.from_batches(pages), domains, settings.input.seed)
@@ -89,9 +90,11 @@ def _is_on(host: str | None, domains: frozenset[str]) -> bool:
     return not domains.isdisjoint(parent_domains((host or "").lower().rstrip(".")))
 
 
-def _english_pages(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """Keeps the English pages, and those of unknown type or language, as before crawl 2018-39."""
-    for name, starts in (("content_languages", ["eng"]), ("content_mime_detected", PAGE_TYPES)):
+def _pages_in(languages: Sequence[str], batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Keeps the pages whose main language, which the index names first, is one of `languages`.
+    It also keeps those of unknown type or language, as before crawl 2018-39."""
+    codes = [""] if ALL in languages else long_codes(languages)
+    for name, starts in (("content_languages", codes), ("content_mime_detected", PAGE_TYPES)):
         if name in batch.schema.names:
             values = batch[name].cast(pa.string())
             fits = pc.match_substring_regex(

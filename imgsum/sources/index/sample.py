@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import ImgsumError, UsageError
+from imgsum.schemas.languages import ALL, name_of
 from imgsum.schemas.settings import Settings
 from imgsum.sources.index.candidates import read_candidates, store_candidates
 from imgsum.sources.index.slices import Index, Slice
@@ -65,9 +66,9 @@ def choose_pages(
         opened = _take(opening, wanted, first_rows) if wanted else list(map(_take_all, opening))
     if not any(piece.taken for piece in opened):
         where = " on sites.domains" if settings.sites.domains else ""
-        raise UsageError(
-            f"the index of {', '.join(index.crawls)} has no likely English listing{where}"
-        )
+        names = [name_of(code) for code in settings.languages if code != ALL]
+        listing = f"{' or '.join(names)} listing".lstrip()
+        raise UsageError(f"the index of {', '.join(index.crawls)} has no likely {listing}{where}")
     return PageSample(
         _parts(opened, files.join(index.folder, "parts-1.json")), opened, index.rows()
     )

@@ -79,7 +79,7 @@ class Index:
         seed, domains = self.settings.input.seed, sorted(set(self.settings.sites.domains))
         slices = []
         for groups in _runs(metadata, self._prefixes):
-            key = digest(RULES_VERSION, name, groups, seed, domains)
+            key = digest(RULES_VERSION, name, groups, seed, domains, self.settings.languages)
             rows = sum(metadata.row_group(group).num_rows for group in groups)
             size = sum(end - start for start, end in parquet.spans_of(metadata, groups, COLUMNS))
             table = files.join(self.folder, "candidates", f"{key}.parquet")

@@ -39,6 +39,7 @@ class Example:
     """Holds only photos that passed the safety check."""
     labels: list[str] = field(default_factory=list)
     step_columns: str | None = None
+    language: str | None = None
 
 
 def random_key(*identity: str) -> str:

@@ -32,7 +32,7 @@ from imgsum.transforms.survey.gains import GAINS, Losses
 from imgsum.transforms.survey.statistics import counted_values, measure
 
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
-_PAGE_COLUMNS = ["url", "title", "drop_reason", "drop_detail", "scores", "removed"]
+_PAGE_COLUMNS = ["url", "language", "title", "drop_reason", "drop_detail", "scores", "removed"]
 _LABELS_SHOWN = 3
 # Reasons with no examples: a dropped group is shown in place of its photos, and what is blocked
 # must not be shown.
@@ -130,6 +130,7 @@ class Fold:
             source=title,
             removed=[Removal(**removal) for removal in page["removed"]],
             detail="" if detail == title else detail,
+            language=page["language"],
         )
         self._reject(Dropped(Kind.PAGE, page["url"], reason, value=value), example)
 
@@ -182,6 +183,7 @@ def _showing(sample: Sample) -> Callable[[], Example]:
             ],
             labels=[label for label, _ in labels.most_common(_LABELS_SHOWN)],
             step_columns=sample.step_columns,
+            language=sample.language,
         )
 
     return make

@@ -12,6 +12,8 @@ from imgsum.schemas.drops import Kind
 from imgsum.schemas.samples import Sample, Split
 from imgsum.schemas.shards import TABLES
 
+ROWS_IN = "rows in/"
+"""The prefix of the sums that count rows, which KIND/LANGUAGE follows."""
 _MILLION = 1_000_000
 
 
@@ -76,6 +78,7 @@ HISTOGRAMS = [_GROUP_SIZES, _WORDS[Kind.GROUP], _NAMED, _SIDES, _ASPECTS, _WORDS
 def measure(sample: Sample, sums: Counter[str]) -> None:
     text, photos, part = sample.text or "", sample.photos, _part(sample)
     sums[f"{part}/rows"] += 1
+    sums[f"{ROWS_IN}{sample.kind}/{sample.language}"] += 1
     sums[f"{part}/photos"] += len(photos)
     sums[f"{part}/bytes"] += len(text.encode())
     sums[f"{part}/tokens"] += len(text.split())

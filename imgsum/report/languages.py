@@ -1,0 +1,39 @@
+"""A dataset's rows by language, and the checks that could not be made in each."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from imgsum.filters.shop_words import has_shop_words
+from imgsum.filters.text.profanity import has_profanity_list
+from imgsum.schemas.languages import name_of
+from imgsum.transforms.survey.statistics import ROWS_IN
+
+# Each check that needs words of a language, with what to say of a language that has none.
+_CHECKS = (
+    (has_profanity_list, "No profanity list: only English profanity was looked for."),
+    (has_shop_words, "No shop words: listings and prices were told by markup and signs alone."),
+)
+
+
+class LanguageRows(NamedTuple):
+    code: str
+    name: str
+    groups: int
+    pairs: int
+    unchecked: str
+
+
+def rows_by_language(sums: Counter[str]) -> list[LanguageRows]:
+    """The languages that gave a row, the largest first."""
+    codes = {key.rpartition("/")[2] for key in sums if key.startswith(ROWS_IN)}
+    rows = (
+        LanguageRows(
+            code,
+            name_of(code),
+            groups=sums[f"{ROWS_IN}group/{code}"],
+            pairs=sums[f"{ROWS_IN}pair/{code}"],
+            unchecked=" ".join(note for is_made, note in _CHECKS if not is_made(code)),
+        )
+        for code in codes
+    )
+    return sorted(rows, key=lambda row: (-row.groups, -row.pairs, row.code))
