@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
+from imgsum.schemas.errors import UsageError
+
 if TYPE_CHECKING:
     from imgsum.schemas.settings import Settings
 
@@ -51,5 +53,8 @@ def settings_from(args: Namespace, flags: dict[str, Any]) -> "Settings":
     from imgsum.api import as_settings
     from imgsum.storage.settings_file import overridden
 
+    if args.languages and (loose := next(filter(str.isalpha, args.beam_options[:1]), None)):
+        given = args.languages[-1].rstrip(",")
+        raise UsageError(f"join the languages with commas, as in --languages {given},{loose}")
     shared = {f"input.{name}": getattr(args, name) for name in ("max_files", "index", "max_pages")}
     return overridden(as_settings(args.config), {**shared, "languages": args.languages, **flags})
