@@ -185,7 +185,7 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
         grounding=Grounding(row["grounded_word"] or None, row.get("grounded_photos", 1), 0, ""),
         currency=row.get("currency"),
         date=row["date"],
-        language=row["language"],
+        language=ENGLISH if "language" in {c.name for c in loading.added} else row["language"],
         dataset=str(file.source),
         step_columns=json.dumps(added) if added else None,
     )

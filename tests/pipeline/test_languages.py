@@ -62,7 +62,9 @@ def test_languages_are_taken_as_people_type_them(given, codes):
     ],
 )
 def test_a_wrong_code_gets_one_line(given, cause, tmp_path, capsys):
-    assert main(["scan", "crawl.warc.gz", "--out", str(tmp_path), "--languages", *given.split()]) == 2
+    assert (
+        main(["scan", "crawl.warc.gz", "--out", str(tmp_path), "--languages", *given.split()]) == 2
+    )
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
 

@@ -36,6 +36,7 @@ def group(name, text="boots", photos=2, dimensions=3):
         "fits": [0.25] * photos if dimensions else None,
         "unsafe_scores": [0.5, None, 0.0][:photos],
         "date": None,
+        "language": "fr",
         "original_sha256s": [text] * photos,
         "corners": [[1, None], None, []][:photos],
         "sharp": [True, None, False][:photos],
@@ -55,6 +56,7 @@ def pair(name, text="boots", photos=1, dimensions=3):
         "fit": None,
         "unsafe_score": 0.5,
         "date": text,
+        "language": "ja",
         "original_sha256": text,
         "corners": [[1, None], None, []][photos - 1],
         "sharp": [True, None, False][photos - 1],
@@ -109,3 +111,10 @@ def test_no_row_group_but_the_last_has_one_row_however_large_the_photos(tmp_path
     shard = written(tmp_path, "parquet", "groups", [group(str(n)) | large for n in range(5)])
     stored = pq.read_metadata(tmp_path / shard.path)
     assert [stored.row_group(n).num_rows for n in range(stored.num_row_groups)] == [2, 2, 1]
+
+
+def test_a_step_s_own_language_column_in_an_old_dataset_is_read_as_stored(tmp_path):
+    shard = written(tmp_path, "parquet", "groups", [group("a") | {"language": None}])
+    own = [AddedColumn(of="group", name="language", type="str")]
+    assert [row["language"] for row in read_shard(str(tmp_path), shard)] == ["en"]
+    assert [row["language"] for row in read_shard(str(tmp_path), shard, added=own)] == [None]

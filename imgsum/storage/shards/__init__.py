@@ -44,10 +44,12 @@ def read_shard(
     """
     path = files.join(root, shard.path)
     schema = pa.schema(f for f in shard_schema(shard.table, added=added) if f.name not in without)
+    # In those formats, a step could add a column of that name.
+    fills_language = "language" in schema.names and all(c.name != "language" for c in added)
     try:
         with files.open_read(path) as file:
             for row in _READERS["." + path.rpartition(".")[2]](file, schema, required):
-                if "language" in row:
+                if fills_language:
                     row["language"] = row["language"] or ENGLISH
                 yield row
     except (OSError, EOFError, ValueError, KeyError, tarfile.TarError) as error:
