@@ -15,6 +15,7 @@ from functools import cached_property
 
 import certifi
 
+from imgsum.fetch.clock import deadline_clock
 from imgsum.fetch.resolver import Resolver
 from imgsum.fetch.targets import Origin
 
@@ -138,7 +139,7 @@ class Connections:
     async def open(self, origin: Origin, deadline: float) -> Connection:
         """Connects to an address that was checked, and never to the name, which could resolve to a
         private address the second time."""
-        addresses = await self._resolver.addresses(origin.host, deadline - time.monotonic())
+        addresses = await self._resolver.addresses(origin.host, deadline - deadline_clock())
         async with asyncio.timeout_at(deadline):
             connection = Connection(origin, await _connect_to_any(addresses, origin.port, deadline))
             try:
@@ -178,7 +179,7 @@ async def _connect_to_any(addresses: list[str], port: int, deadline: float) -> s
     *others, last = addresses
     for address in others:
         with suppress(OSError):
-            async with asyncio.timeout((deadline - time.monotonic()) / 4):
+            async with asyncio.timeout((deadline - deadline_clock()) / 4):
                 sock = await _connect(address, port)
             break
     else:

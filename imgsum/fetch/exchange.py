@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from imgsum.extract.images.image_formats import format_of
+from imgsum.fetch.clock import deadline_clock
 from imgsum.fetch.connections import Connection, Connections
 from imgsum.fetch.resolver import Resolver
 from imgsum.fetch.response import Headers, Response, plain
@@ -159,7 +160,7 @@ async def _drain(response: Response, deadline: float) -> None:
     """Reads past a short, unwanted body, which is cheaper for both sides than a new connection."""
     if not response.will_close:
         with suppress(FetchError, *_ERRORS):
-            async with asyncio.timeout_at(min(deadline, time.monotonic() + _DRAIN_SECONDS)):
+            async with asyncio.timeout_at(min(deadline, deadline_clock() + _DRAIN_SECONDS)):
                 await _read_body(response, Request("", _DRAINED_BYTES))
 
 

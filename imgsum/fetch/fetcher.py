@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 
 from imgsum.fetch import site_rules
+from imgsum.fetch.clock import deadline_clock
 from imgsum.fetch.exchange import Client, Reply, Request, user_agent
 from imgsum.fetch.politeness import Health, HostGate, Pace, ServerGate, Slots, server_limits
 from imgsum.fetch.resolver import Resolver
@@ -163,14 +164,14 @@ class Fetcher:
 
     async def _server(self, origin: Origin, gate: HostGate, journey: _Journey) -> ServerGate:
         """Looks the host up, and returns the gate that it shares with others on its address."""
-        began = time.monotonic()
+        began = deadline_clock()
         try:
             known = await self._resolver.addresses(origin.host, journey.seconds_left)
         except FetchError as error:
             error.retry_at = self._soonest_return(1) if error.reason is Drop.FETCH_DNS else None
             raise
         address = known[0]
-        journey.seconds_left -= time.monotonic() - began
+        journey.seconds_left -= deadline_clock() - began
         if gate.server is None or gate.server.address != address:
             key = address, server_limits(address, gate.limits, self._settings)
             gate.server = self._servers.setdefault(key, ServerGate(*key, self._settings))
@@ -298,13 +299,13 @@ class Fetcher:
     async def _request(
         self, target: Target, gate: HostGate, server: ServerGate, journey: _Journey
     ) -> None:
-        began = time.monotonic()
-        reply = journey.reply = Reply(sent_at=began)
+        began = deadline_clock()
+        reply = journey.reply = Reply(sent_at=time.monotonic())
         try:
             deadline = began + journey.seconds_left
             await self._client.exchange(target, journey.request, deadline, reply)
         finally:
-            journey.seconds_left -= time.monotonic() - began
+            journey.seconds_left -= deadline_clock() - began
             gate.leave(server, journey.pace, reply.sent_at)
             self.slots.release()
         if (status := reply.status or 0) < 400:

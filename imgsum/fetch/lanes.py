@@ -8,12 +8,14 @@ whole host fails, its lanes put their photos off and come back to them later.
 import asyncio
 import random
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Coroutine, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 
+from imgsum.fetch.clock import PausingLoop
 from imgsum.fetch.fetcher import Fetcher
 from imgsum.fetch.photos import REFUSALS, PhotoDownload, failed
 from imgsum.fetch.politeness import FEW_LANES, POLL_SECONDS, Pace, host_limits, sleep_until
@@ -30,17 +32,18 @@ _THROTTLING_403S = 3
 _HEARTBEAT_SECONDS = 1
 
 _Tried = tuple[PhotoTask, list[Download]]
+_Work = Callable[[], Coroutine[None, None, None]]
 
 
 def fetch_lanes(lanes: Sequence[Lane], settings: Settings) -> Generator[Fetched, None, None]:
     """Yields a result for each photo as it finishes. After a second without one it yields an empty
-    result, so that the caller can commit or stop.
+    result, so that the caller can commit or stop. A caller that stops must close the generator.
 
     The event loop runs only while the caller waits for a result, so a slow caller pauses the
     downloads. It runs on another thread, because the caller's may have a loop already, as in a
     notebook, and because Ctrl-C then interrupts the caller and never a task.
     """
-    runner, run = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop), _Run(lanes, settings)
+    runner, run = asyncio.Runner(loop_factory=PausingLoop), _Run(lanes, settings)
     with ThreadPoolExecutor(1) as thread:
         try:
             while results := thread.submit(lambda: runner.run(run.next_results())).result():
@@ -57,7 +60,9 @@ class _Run:
         self._main: asyncio.Task[None] | None = None
         self._results: list[Fetched] = []
         self._has_news = asyncio.Event()
-        self._starting = asyncio.Lock()
+        self._unstarted: asyncio.Queue[_Work] = asyncio.Queue()
+        self._queued: dict[str, deque[_Work]] = defaultdict(deque)
+        """For each server, the lanes that wait for another to give up its place."""
         self._objections: dict[str, FetchError | None] = {}
         """For each page, why its shop's rules forbid it or could not be read."""
         self._expires: dict[str, float] = {}
@@ -86,39 +91,53 @@ class _Run:
         return []
 
     async def _run_all(self) -> None:
-        # A shop whose photos are on another host gets its own task, so that a slow shop does not
-        # hold up the photos of other shops on that host.
+        """Starts a task only when the running ones no longer keep the fetcher full. If all hosts
+        took turns from the start, each connection would be closed as idle before its next use."""
+        self._queue_shops()
+        self._busy = self._unstarted.qsize() + len(self._lanes)
+        self._queue_lanes()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for _ in range(self._busy):
+                    work = await self._unstarted.get()
+                    while self._fetcher.slots.has_backlog:
+                        await asyncio.sleep(POLL_SECONDS)
+                    tasks.create_task(work())
+                    await asyncio.sleep(0)  # lets the new task ask for a slot
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            self._fetcher.close()
+
+    def _queue_shops(self) -> None:
+        """A shop whose photos are on another host gets its own task, so that a slow shop does not
+        hold up the photos of other shops on that host."""
         shops: dict[str, set[str]] = defaultdict(set)
         for task in (task for lane in self._lanes for task in lane.photos):
             for page in task.pages:
                 if not task.urls or _origin(page) != _origin(task.urls[0]):
                     shops[_origin(page)].add(page)
                     self._undecided.add(page)
-        self._busy = len(shops) + len(self._lanes)
-        servers: dict[str, asyncio.Semaphore] = {}
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                for pages in shops.values():
-                    tasks.create_task(self._read_rules(sorted(pages)))
-                for lane in sorted(self._lanes, key=lambda lane: len(lane.photos), reverse=True):
-                    at_once = max(FEW_LANES, host_limits(lane.host, self._settings.fetch).lanes)
-                    server = servers.setdefault(lane.server, asyncio.Semaphore(at_once))
-                    tasks.create_task(self._fetch(lane, server))
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
-        finally:
-            self._fetcher.close()
+        for pages in shops.values():
+            self._unstarted.put_nowait(partial(self._read_rules, sorted(pages)))
 
-    async def _wait_to_start(self) -> None:
-        """Holds a new task back while the running ones keep the fetcher full. If all hosts took
-        turns from the start, each connection would be closed as idle before its next use."""
-        async with self._starting:
-            while self._fetcher.slots.has_backlog:
-                await asyncio.sleep(POLL_SECONDS)
+    def _queue_lanes(self) -> None:
+        """Only a few lanes of a server run at once, so that its hosts are finished one by one."""
+        admitted: Counter[str] = Counter()
+        for lane in sorted(self._lanes, key=lambda lane: len(lane.photos), reverse=True):
+            at_once = max(FEW_LANES, host_limits(lane.host, self._settings.fetch).lanes)
+            if lane.server and admitted[lane.server] >= at_once:
+                self._queued[lane.server].append(partial(self._fetch, lane))
+            else:
+                admitted[lane.server] += 1
+                self._unstarted.put_nowait(partial(self._fetch, lane))
+
+    def _make_room(self, server: str) -> None:
+        if queued := self._queued.get(server):
+            self._unstarted.put_nowait(queued.popleft())
 
     async def _read_rules(self, pages: list[str]) -> None:
         """Checks one shop's pages against its rules."""
-        await self._wait_to_start()
         for returns in range(_RETURNS + 1):
             later = []
             for page in pages:
@@ -141,14 +160,12 @@ class _Run:
         self._reported.discard(page)
         return found
 
-    async def _fetch(self, lane: Lane, server: asyncio.Semaphore) -> None:
-        """Only a few lanes of a server run at once, so that its hosts are finished one by one. A
-        lane gives its place to the next when it ends, or when it first has to wait for long."""
+    async def _fetch(self, lane: Lane) -> None:
+        """A lane gives its place to its server's next lane when it ends, or when it first has to
+        wait for long."""
         pace, tasks, returns = Pace(lane.host, lane.interval), lane.photos, 0
-        async with AsyncExitStack() as place:
-            if lane.server:
-                await place.enter_async_context(server)
-            await self._wait_to_start()
+        with ExitStack() as place:
+            place.callback(self._make_room, lane.server)
             later = await self._one_pass(tasks, pace, place)
         while returns < _RETURNS:
             times = (download.retry_at for _, tried in later for download in tried)
@@ -162,16 +179,14 @@ class _Run:
             await self._report(task, tried)
         self._busy -= 1
 
-    async def _one_pass(
-        self, tasks: list[PhotoTask], pace: Pace, place: AsyncExitStack
-    ) -> list[_Tried]:
+    async def _one_pass(self, tasks: list[PhotoTask], pace: Pace, place: ExitStack) -> list[_Tried]:
         """Tries each photo once. Returns those that are put off because their whole host failed."""
         queue, later = deque(tasks), []
         # Photos that got a 403 are held back until it is clear whether the host is throttling.
         forbidden: list[_Tried] = []
         while queue:
             if not self._rotate_to_decided(queue):
-                await place.aclose()
+                place.close()
                 await self._idle_until(lambda: self._rotate_to_decided(queue))
             task = queue.popleft()
             tried = await self._try(task, pace)

@@ -19,7 +19,7 @@ POLL_SECONDS = 0.01
 
 
 async def sleep_until(when: float) -> None:
-    """`when` is by time.monotonic, like all times in this package."""
+    """`when` is by time.monotonic, like all times in this package but deadlines."""
     if (seconds := when - time.monotonic()) > 0:
         await asyncio.sleep(seconds)
 

@@ -1,11 +1,13 @@
 import asyncio
+import gc
 import selectors
 import signal
 import socket
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import islice
 
 import pytest
@@ -321,3 +323,53 @@ def test_downloads_need_nothing_that_windows_lacks(monkeypatch):
     with Server(fallback=PHOTO) as host:
         downloads = list(downloads_of([lane(host, 3)], quick()))
     assert [download.body for download in downloads] == [JPEG] * 3
+
+
+def test_a_slow_consumer_makes_no_download_time_out():
+    resumed = threading.Event()
+
+    def held(handler):
+        resumed.wait(20)
+        PHOTO(handler)
+
+    def once_the_other_is_in_flight(handler):
+        while "/held0" not in server.paths:
+            time.sleep(0.01)
+        PHOTO(handler)
+
+    with Server({"/0": once_the_other_is_in_flight, "/held0": held}) as server:
+        downloads = downloads_of([lane(server, 1), lane(server, 1, name="held")], quick(deadline=1))
+        next(downloads)
+        time.sleep(1.2)
+        resumed.set()
+        assert [download.body for download in downloads] == [JPEG]
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", ""])
+def test_a_lane_has_no_task_until_it_starts(address):
+    """Cancelling a long queue of waiting tasks takes asyncio quadratic time."""
+
+    def tasks():
+        return sum(type(found) is asyncio.Task for found in gc.get_objects())
+
+    with Server(fallback=PHOTO) as server:
+        lanes = [replace(lane(server, 1, name=f"{n}-"), server=address) for n in range(5000)]
+        before = tasks()
+        with closing(fetch_lanes(lanes, quick(threads=2))) as results:
+            next(results)
+            assert tasks() - before < 2500
+
+
+def test_a_host_keeps_its_own_number_of_lanes_on_a_shared_address(names):
+    together = threading.Barrier(20, timeout=20)
+
+    def meet(handler):
+        together.wait()
+        PHOTO(handler)
+
+    with Server({"/meet": meet}, fallback=PHOTO) as server:
+        larger, other = named(server, names, 2, 2)
+        wide = replace(other, photos=[PhotoTask([f"http://{other.host}:{server.port}/meet"])])
+        settings = quick(hosts={other.host: {"lanes": 20}})
+        downloads = list(downloads_of([larger, *[wide] * 20], settings))
+    assert [download.body for download in downloads] == [JPEG] * 22
