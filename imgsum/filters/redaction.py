@@ -18,11 +18,15 @@ T = TypeVar("T")
 
 WITHHELD = "[withheld]"
 
-_URL = re.compile(r"https?://\S+", re.IGNORECASE)
+URL = re.compile(r"https?://\S+", re.IGNORECASE)
 # Matches a local path. "org/model" does not match: it is a hub name, or too short to be private.
 _LOCAL_PATH = re.compile(r"^[/\\~.]|^[A-Za-z]:[/\\]|/.*/")
-# The folders of a path inside an error's message, but not those of a URL.
-_FOLDERS = re.compile(r"""(?<![^\s'"(=\[])(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?:[^'"\n:/\\]*[/\\])+""")
+_FOLDERS = re.compile(
+    r"""(?<![^\s'"(=\[])
+    (?: ~ | \.\.? | (?!https?:)[a-z]\w*: )?  [/\\] (?!\s)    # as in ~/, ../, C:\ or gs:/
+    (?: (?: [^'"\n:/\\] | :(?=\w) )* [/\\] )+                # names, which may hold spaces""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _PRIVATE = "contact", "fetch.allow", "fetch.hosts", "_endpoint", ".block", ".unblock"
 _PATHS = ".model", ".vocabulary", ".classifier", ".commoncrawl_url"
 _COMMON_CRAWL = re.compile(r"commoncrawl:|CC-MAIN-\d[\d.-]*\.warc\.gz$")
@@ -38,6 +42,11 @@ def base_name(path: str) -> str:
 def without_folder(name: str) -> str:
     """A local path's last part, or a model's hub name unchanged."""
     return base_name(name) if _LOCAL_PATH.search(name) else name
+
+
+def shown_error(message: str) -> str:
+    """An error's message without contacts, and without the folders of local and bucket paths."""
+    return without_contacts(_FOLDERS.sub("", message))
 
 
 @lru_cache(maxsize=64)
@@ -88,11 +97,11 @@ def redacted_settings(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def without_removed_urls(text: str, block: BlockList) -> str:
-    return _URL.sub(lambda url: "" if block.names(url[0]) else url[0], text)
+    return URL.sub(lambda url: "" if block.names(url[0]) else url[0], text)
 
 
 def released_text(text: str, block: BlockList) -> str:
-    text = _URL.sub(lambda url: public_url(url[0]), without_removed_urls(text, block))
+    text = URL.sub(lambda url: public_url(url[0]), without_removed_urls(text, block))
     return without_contacts(text)
 
 
@@ -105,7 +114,7 @@ def drop_less_removed(row: Dropped, block: BlockList) -> Dropped:
     if row.page_url and block.names(row.page_url):
         row = replace(row, page_url=None)
     elif not _is_removed(row) and not block.names(row.url):
-        url = row.url if _URL.match(row.url) else unless_removed(row.url, block)
+        url = row.url if URL.match(row.url) else unless_removed(row.url, block)
         detail = without_removed_urls(row.detail, block).replace(row.url, url)
         return replace(row, url=url, detail=detail)
     return replace(row, url="", detail=row.detail if row.reason == Drop.GROUP_DROPPED else "")
@@ -115,9 +124,9 @@ def released_drop(row: Dropped) -> Dropped:
     """An audit row for an export. Its URLs become hashes, which `explain` can still look up."""
     if _is_removed(row):
         return replace(row, url="", page_url=None)
-    detail = _FOLDERS.sub("", _URL.sub(lambda url: name_of(url[0]), row.detail))
+    detail = shown_error(URL.sub(lambda url: name_of(url[0]), row.detail))
     page = row.page_url and name_of(row.page_url)
-    return replace(row, url=name_of(row.url), page_url=page, detail=without_contacts(detail))
+    return replace(row, url=name_of(row.url), page_url=page, detail=detail)
 
 
 def with_photos(

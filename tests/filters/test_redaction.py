@@ -68,6 +68,14 @@ def test_settings_lose_what_is_private_or_blocked_and_no_more():
     assert (shown.split.test_sites, shown.release.url) == (["bay.example"], given["release"]["url"])
 
 
-def test_a_steps_error_loses_its_folders():
-    row = Dropped(Kind.PAIR, "", Drop.STEP_FAILED, "blur: FileNotFoundError: '/home/me/a.txt'")
-    assert released_drop(row).detail == "blur: FileNotFoundError: 'a.txt'"
+@pytest.mark.parametrize(
+    ("detail", "shown"),
+    [
+        ("blur: FileNotFoundError: '/home/me/a.txt'", "blur: FileNotFoundError: 'a.txt'"),
+        ("'gs://private/a/b.bin' or 'azfs://me/d.bin'", "'b.bin' or 'd.bin'"),
+        ("/runs/me 12:30/a.bin: no ../me/b.bin", "a.bin: no b.bin"),
+        ("Boots / Men / Sale",) * 2,
+    ],
+)
+def test_a_steps_error_loses_its_folders(detail, shown):
+    assert released_drop(Dropped(Kind.PAIR, "", Drop.STEP_FAILED, detail)).detail == shown

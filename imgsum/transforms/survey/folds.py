@@ -1,14 +1,12 @@
 """Computes the findings of kept samples and of units of work, on one worker."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from imgsum.filters.hashed_names import PREFIX
-from imgsum.filters.personal import without_contacts
-from imgsum.filters.redaction import base_name
+from imgsum.filters.redaction import URL, base_name, shown_error
 from imgsum.filters.urls import url_key
 from imgsum.schemas.drops import RULES_REASONS, Drop, Dropped, Kind
 from imgsum.schemas.samples import Sample
@@ -31,7 +29,6 @@ from imgsum.transforms.survey.findings import (
 from imgsum.transforms.survey.gains import GAINS, Losses
 from imgsum.transforms.survey.statistics import counted_values, measure
 
-_URL = re.compile(r"https?://\S+", re.IGNORECASE)
 _PAGE_COLUMNS = ["url", "language", "title", "drop_reason", "drop_detail", "scores", "removed"]
 _LABELS_SHOWN = 3
 # Reasons with no examples: a dropped group is shown in place of its photos, and what is blocked
@@ -39,13 +36,11 @@ _LABELS_SHOWN = 3
 UNSAMPLED = (Drop.GROUP_DROPPED, Drop.BLOCKED)
 # The details of these reasons quote error messages, which may hold local paths.
 _ERRORS = (Drop.STEP_FAILED, Drop.IMAGE_UNCHECKED, Drop.TEXT_UNCHECKED)
-# Matches the folders of an absolute path, which may contain spaces.
-_FOLDERS = re.compile(r"""(?<![^\s'"(\[=])(?:~|[A-Za-z]:|(?:file|gs|s3):)?[/\\]\S[^'"]*[/\\]""")
 
 
 def urls_in(example: Example) -> list[str]:
     texts = f"{example.detail} {example.source}"
-    return [example.url, example.page_url or "", *_URL.findall(texts)]
+    return [example.url, example.page_url or "", *URL.findall(texts)]
 
 
 class Scope(NamedTuple):
@@ -138,7 +133,7 @@ class Fold:
         if self._block and any(map(self._block.names, [row.url, *urls_in(example)])):
             return
         if row.kind is Kind.RECORD or row.reason in _ERRORS or row.reason not in RULES_REASONS:
-            example = replace(example, detail=without_contacts(_FOLDERS.sub("", example.detail)))
+            example = replace(example, detail=shown_error(example.detail))
         hashes = (photo.sha256 for photo in example.photos)
         drawn = random_key(row.url, row.page_url or "", example.source, example.detail, *hashes)
         name, threshold = f"{row.kind}/{row.reason}", self._thresholds.get(row.reason)
@@ -154,7 +149,7 @@ def _audited(row: Dropped) -> Example:
         return Example("", detail="" if PREFIX in row.detail else row.detail)
     if row.reason == Drop.UNSAFE and row.kind is not Kind.GROUP:
         return Example("", row.page_url, detail=row.detail)
-    if row.reason == Drop.FILE_DAMAGED or not (row.page_url or _URL.match(row.url)):
+    if row.reason == Drop.FILE_DAMAGED or not (row.page_url or URL.match(row.url)):
         name = base_name(row.url)  # The URL is an input file's path.
         return Example(name, detail=row.detail.replace(row.url, name))
     return Example(row.url, row.page_url, detail=row.detail)
