@@ -35,6 +35,6 @@ def as_stored(block: BlockList) -> bytes:
 
 
 @lru_cache(maxsize=1)
-def stored_block_list(path: str | None) -> BlockList:
-    """Reads the list once in each process, so `path` must change whenever its content does."""
+def stored_block_list(path: str | None, version: str = "") -> BlockList:
+    """Reads the list once in each process, so `path` or `version` must change with its content."""
     return read_block_list(path)[0] if path else BlockList()

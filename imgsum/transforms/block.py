@@ -1,11 +1,12 @@
 """Removes the pages and photos on the block list, with their copies and other URLs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
+from uuid import uuid4
 
 import apache_beam as beam
 
@@ -35,6 +36,8 @@ from imgsum.transforms.common.outcomes import ApplyRule
 from imgsum.transforms.common.step import Step
 from imgsum.transforms.listings import listing_key
 
+_ReadList = Callable[[], BlockList]
+
 
 class RemoveBlocked(Step):
     """Removes the pages and photos on the block list, with their copies and other URLs.
@@ -61,14 +64,15 @@ class RemoveBlocked(Step):
         )
 
     def expand(self, inputs: tuple[Any, ...]) -> Any:
-        stored_block_list.cache_clear()  # A user may have edited the file since the last pipeline.
-        (samples, probes, *pages), path, limits = inputs, self.path, self.settings.groups
+        (samples, probes, *pages), limits = inputs, self.settings.groups
+        # A worker may outlive a pipeline, and a user may edit the file before the next one.
+        read_list = partial(stored_block_list, self.path, uuid4().hex)
         every_page = pages | "Pages" >> beam.Flatten(pipeline=samples.pipeline)
-        matches = (samples, probes, every_page) | _FindBlocked(path, self.rows_only)
+        matches = (samples, probes, every_page) | _FindBlocked(read_list, self.rows_only)
         outcomes = (
             (samples, keyed(matches, "ByName", lambda match: match.name))
             | LookupEach(_names_in)
-            | ApplyRule(lambda j: _unblocked(j[0], j[1], stored_block_list(path), limits))
+            | ApplyRule(lambda j: _unblocked(j[0], j[1], read_list(), limits))
         )
         return {**outcomes, "matches": matches}
 
@@ -88,40 +92,40 @@ class RemoveBlocked(Step):
 
 
 class _FindBlocked(Transform):
-    """Takes samples, probes and pages, and gives a `Match` for everything that the block list at
-    `path` covers: every size and copy of a blocked photo, and every URL of a blocked listing."""
+    """Takes samples, probes and pages, and gives a `Match` for everything that the block list
+    covers: every size and copy of a blocked photo, and every URL of a blocked listing."""
 
-    def __init__(self, path: str, rows_only: bool = False) -> None:
+    def __init__(self, read_list: _ReadList, rows_only: bool) -> None:
         """With `rows_only`, a blocked URL counts as matched only if a sample uses it."""
         super().__init__()
-        self._path, self._rows_only = path, rows_only
+        self._read_list, self._rows_only = read_list, rows_only
 
     def expand(self, inputs: tuple[Rows[Sample], Rows[Probe], Rows[Page]]) -> Rows[Match]:
-        (samples, probes, pages), path = inputs, self._path
+        (samples, probes, pages), read_list = inputs, self._read_list
         photos = (probes, samples | beam.FlatMap(as_probes)) | "Photos" >> beam.Flatten()
-        on_pages = pages | "OnPages" >> beam.FlatMap(partial(_named_on_page, path))
+        on_pages = pages | "OnPages" >> beam.FlatMap(partial(_named_on_page, read_list))
         named = (
             keyed(photos, "PhotosByUrl", lambda photo: name_of(photo.key)),
             keyed(on_pages, "SizesByUrl", lambda match: match.name),
-        ) | "Named" >> Join(partial(_named_photos, path))
-        remembered = samples.pipeline | Generate(lambda: _remembered(stored_block_list(path)))
+        ) | "Named" >> Join(partial(_named_photos, read_list))
+        remembered = samples.pipeline | Generate(lambda: _remembered(read_list()))
         originals = (named, remembered) | "Originals" >> beam.Flatten()
         copies = (
             photos | "PhotoBuckets" >> beam.FlatMap(_photo_buckets),
             originals | "OriginalBuckets" >> beam.FlatMap(_original_buckets),
         ) | "Copies" >> Join(_copies)
-        listings = samples | "Listings" >> beam.FlatMap(partial(_listing, path))
+        listings = samples | "Listings" >> beam.FlatMap(partial(_listing, read_list))
         twins = (listings,) | "Twins" >> Join(_same_listings)
         of_rows = samples | "OfRows" >> beam.FlatMap(
-            lambda sample: stored_block_list(path).matches(sample.page_url)
+            lambda sample: read_list().matches(sample.page_url)
         )
         direct = of_rows if self._rows_only else on_pages
         return (direct, named, copies, twins) | "Matches" >> beam.Flatten()
 
 
-def _named_on_page(path: str, page: Page) -> Iterator[Match]:
+def _named_on_page(read_list: _ReadList, page: Page) -> Iterator[Match]:
     """The block list's matches on one page. If one URL of a photo is blocked, all its URLs are."""
-    block = stored_block_list(path)
+    block = read_list()
     for match in block.matches(page.url):
         yield match
         if match.name in domain_names(host_of(page.url)):
@@ -134,9 +138,9 @@ def _named_on_page(path: str, page: Page) -> Iterator[Match]:
 
 
 def _named_photos(
-    path: str, url: str, photos: Iterable[Probe], sizes: Iterable[Match]
+    read_list: _ReadList, url: str, photos: Iterable[Probe], sizes: Iterable[Match]
 ) -> Iterator[Match]:
-    block, by_size = stored_block_list(path), {match.entry for match in sizes}
+    block, by_size = read_list(), {match.entry for match in sizes}
     for photo in set(photos):
         hashes = photo.sha256, photo.original_sha256
         found = list(block.matches(photo.key, *hashes))
@@ -185,9 +189,9 @@ _Listing = tuple[str, list[str], list[str]]
 """A group's URL, its photos' hashes, and the entries that block it."""
 
 
-def _listing(path: str, sample: Sample) -> Iterator[tuple[str, _Listing]]:
+def _listing(read_list: _ReadList, sample: Sample) -> Iterator[tuple[str, _Listing]]:
     if sample.kind is Kind.GROUP:
-        entries = [match.entry for match in stored_block_list(path).matches(sample.page_url)]
+        entries = [match.entry for match in read_list().matches(sample.page_url)]
         listing = sample.page_url, [photo.original for photo in sample.photos], entries
         yield listing_key(sample), listing
 

@@ -31,14 +31,17 @@ def test_the_example_publishes_no_page_that_opted_out_or_was_superseded(tmp_path
     assert [group["summary"] for group in rows(tmp_path / "out", "groups")] == ["boots"]
 
 
-def test_a_block_list_that_was_edited_is_read_again(tmp_path):
+def test_workers_read_a_block_list_again_for_each_pipeline(tmp_path):
     block = tmp_path / "block.txt"
     urls = [f"https://{site}.example/boots" for site in ("alder", "birch")]
     samples = [Sample(Kind.GROUP, url, url, url, "Boots") for url in urls]
-    for entries, blocked in [("alder.example", 1), ("alder.example\nbirch.example", 2)]:
-        block.write_text(entries)
-        with beam.Pipeline("FnApiRunner") as pipeline:
-            inputs = pipeline | beam.Create(samples), pipeline | "Probes" >> beam.Create([])
-            dropped = (inputs | RemoveBlocked(str(block), imgsum.Settings()))["dropped"]
-            pages = dropped | beam.FlatMap(lambda r: [r.url] if r.reason == "blocked" else [])
-            assert_that(pages, equal_to(urls[:blocked]))
+    # Both are laid out first, since a cluster's workers see none of that.
+    pipelines = [beam.Pipeline("FnApiRunner") for _ in urls]
+    for pipeline, url in zip(pipelines, urls, strict=True):
+        inputs = pipeline | beam.Create(samples), pipeline | "Probes" >> beam.Create([])
+        dropped = (inputs | RemoveBlocked(str(block), imgsum.Settings()))["dropped"]
+        pages = dropped | beam.FlatMap(lambda r: [r.url] if r.reason == "blocked" else [])
+        assert_that(pages, equal_to([url]))
+    for pipeline, url in zip(pipelines, urls, strict=True):
+        block.write_text(url)
+        pipeline.run().wait_until_finish()
