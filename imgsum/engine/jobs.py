@@ -16,6 +16,7 @@ from imgsum.engine.runners import Runner
 from imgsum.engine.tables import CountRows, Generate, ReadUnits, WriteUnits
 from imgsum.engine.transform import Rows
 from imgsum.schemas.errors import DamagedWorkError, ImgsumError
+from imgsum.schemas.ids import digest
 from imgsum.storage import files
 from imgsum.storage.units import Table, Unit, UnitWriter, commit, finished, remove_work
 
@@ -54,6 +55,11 @@ class Checkpoint:
     @property
     def counts(self) -> Counter[str]:
         return Counter(self._listing.counts)
+
+    @property
+    def result_key(self) -> str:
+        """Changes with the stored files, which differ when a job is done again under one `key`."""
+        return digest(self.key, self._listing.checksums)
 
     def units(self) -> Iterable[Unit]:
         return self._listing.rows(self.root, _UNITS)

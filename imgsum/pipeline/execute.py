@@ -49,7 +49,7 @@ def versions_of(jobs: Sequence[ActiveJob], build: Build) -> object:
 
 
 def execute(jobs: Sequence[ActiveJob], build: Build) -> None:
-    key, is_warm = "", False
+    is_warm = False
     for place, job in enumerate(jobs):
         if isinstance(first := job.steps[0], SideStep):
             if first.is_needed(build):
@@ -57,7 +57,9 @@ def execute(jobs: Sequence[ActiveJob], build: Build) -> None:
                 first.finish(build, checkpoint)
                 build.side_jobs.append(checkpoint)
             continue
-        key = digest(key, [_key_of(step, build) for step in job.steps])
+        # A job's rows point into the files of the job before, so they hold only for those files.
+        earlier = build.done[-1].result_key if build.done else ""
+        key = digest(earlier, [_key_of(step, build) for step in job.steps])
         checkpoint = Checkpoint(build.root, job.name, key[:12])
         if job is jobs[-1]:  # The last job's files become the dataset, so it always runs.
             checkpoint = Checkpoint.fresh(build.root, job.name)

@@ -34,7 +34,7 @@ def unfinished(reference, folder, *undone):
     out = folder / "out"
     for kept in ("work", "fetched"):
         shutil.copytree(reference.out / kept, out / kept)
-    for pattern in (*undone, "stages/removals-*"):
+    for pattern in undone:
         (work,) = (out / "work").glob(pattern)
         shutil.rmtree(work)
     return out

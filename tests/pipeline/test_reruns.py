@@ -106,3 +106,11 @@ def test_a_newer_format_is_refused(small, built, name):
     (built / name).write_text(json.dumps(stored | {"format_version": 99}))
     with pytest.raises(imgsum.UsageError, match="newer imgsum"):
         imgsum.build(small / "crawl", built, scripted.settings(strict=True))
+
+
+def test_a_job_that_is_redone_outdates_the_later_ones(small, built, capsys):
+    shutil.rmtree(built / "work/cache")
+    shutil.rmtree(next((built / "work/stages").glob("photos-*")))
+    imgsum.build(small / "crawl", built, scripted.settings(release={"creator": "A"}), workers=1)
+    assert "redoing" not in capsys.readouterr().err
+    assert contents(built) == contents(small / "out")
