@@ -1,4 +1,4 @@
-"""Which addresses a URL from a stranger may lead to."""
+"""Decides which IP addresses an untrusted URL may lead to."""
 
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network

@@ -1,4 +1,4 @@
-"""What fetched/ holds, in the terms of the crawl's own images."""
+"""Turns the contents of fetched/ into `Capture`s, so that they are used like a crawl's images."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -12,8 +12,11 @@ from imgsum.schemas.work import Alias, Capture, Failure
 
 
 def captures_of(outcome: FetchOutcome) -> list[Capture]:
-    """Why a URL has no image. An image in fetched/ outranks this, unless it is an opt-out.
-    What a site's rules refuse fails as a page, and is opted out as a photo that may be stored."""
+    """The failed captures that a log's row stands for. A stored image outranks any but an opt-out,
+    so a successful row can be given one too, in case its body was no image.
+
+    A URL that its site's rules refuse gets two: one as a page, and an opt-out as a photo.
+    """
     if outcome.is_page:
         if not outcome.failure:
             return []

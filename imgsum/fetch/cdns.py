@@ -16,7 +16,7 @@ from imgsum.fetch.url_parts import Url, rewritten
 
 _WIDTH = 800
 _GOOD_WIDTHS = range(400, 1201)
-# Wix blurs what it shows while a photo loads. The shorter side of that is no longer than this.
+# Wix shows a blurred placeholder while a photo loads. Its shorter side is at most this long.
 _WIX_PLACEHOLDER_SIDE = 250
 
 # Not .webp or .avif: servers answer such names with a JPEG when the Accept header asks for one.
@@ -44,7 +44,7 @@ def cdn_url(url: str) -> str:
 
 
 def cdn_of(url: str) -> str | None:
-    """None also for a signed URL, which must not be changed."""
+    """The name of a URL's CDN. None for an unknown one, or a signed URL, which must not change."""
     address = url.partition("#")[0].partition("://")[2].partition("?")[0]
     found = _ANY_CDN.match(address)
     return found.lastgroup if found and not _SIGNED.search(url) else None
@@ -69,7 +69,7 @@ def is_good(width: str | None) -> bool:
 
 
 def _pixels(length: str | None) -> int:
-    """0 for anything but a whole number of pixels."""
+    """A length as a number, or 0 if it is not a whole number of pixels."""
     return int(length) if length and re.fullmatch(r"[0-9]{1,5}", length) else 0
 
 
@@ -79,7 +79,7 @@ def _height_for(width: str | None, height: str | None) -> int:
 
 
 def _shopify(url: Url) -> Url:
-    """It never enlarges. With a width and a height it crops to their shape."""
+    """Shopify never enlarges. With a width and a height it crops to their shape."""
     size = SHOPIFY_SIZE.search(url.path)
     good_name = size and (is_good(size[1]) or size[3] in ("large", "grande"))
     is_sized = is_good(url.get("width")) or (good_name and not url.get("width"))
@@ -105,7 +105,7 @@ def _shopify_resized(url: Url, size: re.Match[str] | None) -> Url:
 
 
 def _wix(url: Url) -> Url:
-    """Its `fit` never enlarges. Its `fill` does, so that grows only within a crop of known size."""
+    """Wix's `fit` never enlarges. Its `fill` does, so it grows only within a crop of known size."""
     file, has_steps, rest = url.path.partition("/v1/")
     whole = Url(f"{file}/v1/fit/w_{_WIDTH},h_{_WIDTH}/file.jpg", url.query)
     if not has_steps:
@@ -140,7 +140,7 @@ def _spelled(options: Url, sign: str) -> str:
 
 
 def _squarespace(url: Url) -> Url:
-    """It has seven widths, and keeps the format."""
+    """Squarespace offers seven fixed widths, and cannot change the format."""
     return url if is_good(url.get("format").removesuffix("w")) else url.set(format="750w")
 
 
@@ -159,12 +159,13 @@ def _imgix(url: Url) -> Url:
 
 
 def _contentful(url: Url) -> Url:
-    """It has no fit that is sure not to enlarge."""
+    """Only the format is changed, since any of Contentful's fits may enlarge a photo."""
     return url.set(fm="jpg")
 
 
 def _cloudinary(url: Url) -> Url:
-    """A last step limits the size. The shop's steps lose their own only if that is all they do."""
+    """Appends a step that limits the size. The sizes in the shop's own steps are removed only if
+    none of those steps depends on its size."""
     start, kind, rest = re.split(r"(/image/(?:upload|fetch)/)", url.path, maxsplit=1)
     found = re.match(rf"(?:(?:{_CLOUDINARY_OPTION}|\$\w+)_[^/]*/)*", rest)
     assert found
@@ -229,7 +230,7 @@ def _bigcommerce(url: Url) -> Url:
 
 
 def _jetpack(url: Url) -> Url:
-    """It keeps the format. `resize`, which crops, would enlarge."""
+    """Jetpack cannot change the format. A URL with `resize` is left, since that would enlarge."""
     width = unquote(url.get("fit") or url.get("w")).partition(",")[0]
     is_plain = url.has_only("w", "h", "fit", "ssl", "quality", "strip")
     if is_good(width) or not is_plain or (url.get("w") and url.get("h")):
@@ -238,7 +239,7 @@ def _jetpack(url: Url) -> Url:
 
 
 def _cloudflare(url: Url) -> Url:
-    """Its default fit never enlarges. Each option has a short name too."""
+    """Cloudflare's default fit never enlarges. Each option has a short name too."""
     step, _, source = url.path.removeprefix("/cdn-cgi/image/").partition("/")
     options = _options(step, "=").without("f", "format")
     size = "w", "width", "h", "height", "dpr", "fit", "q", "quality", "slow-connection-quality"
@@ -249,7 +250,7 @@ def _cloudflare(url: Url) -> Url:
 
 
 def _next(url: Url) -> Url:
-    """It takes only the widths that the site lists, of which 828 is a default."""
+    """Next.js takes only the widths that a site lists, and its default list has 828."""
     return url if is_good(url.get("w")) else url.set(w=828)
 
 

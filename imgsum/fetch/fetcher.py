@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Container, MutableMapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
@@ -133,7 +133,7 @@ class Fetcher:
             target = target_of(url)
             await self._obey_rules(target, *self._state_of(target.origin), pace)
         except FetchError as error:
-            return error.copy()
+            return replace(error)
         return None
 
     async def _follow(self, target: Target, journey: _Journey) -> None:
@@ -205,7 +205,7 @@ class Fetcher:
                 if file.expires < time.monotonic():
                     await self._load(file, origin, pace)
         if isinstance(file.rules, FetchError):
-            raise file.rules.copy()
+            raise replace(file.rules)
         assert file.rules is not None
         return file.rules
 

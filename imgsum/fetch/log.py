@@ -32,7 +32,7 @@ _CAUSES: dict[Drop | None, Callable[[Settings], object]] = {
 
 
 def page_key(url: str) -> str:
-    """Under which the verdict of a page's shop is looked up."""
+    """The key of the row that says whether a site's rules permit a page."""
     return f"page {url_key(url)}"
 
 
@@ -45,8 +45,8 @@ def key_of(outcome: FetchOutcome) -> str:
 
 
 def latest(key: str, outcomes: Iterable[FetchOutcome]) -> Iterator[tuple[str, FetchOutcome]]:
-    """Of a URL's rows, the one that holds for it as a photo, and the one as a page. A stored photo
-    gets the time at which its host's rules were last read for it."""
+    """Yields a URL's current row as a page and its current row as a photo, each with its key. A
+    stored photo's row gets the time at which its host's rules were last read for it."""
     rows = sorted(outcomes, key=_newest_first)
     verdict = next((row for row in rows if row.is_page), None)
     if verdict:
@@ -58,7 +58,8 @@ def latest(key: str, outcomes: Iterable[FetchOutcome]) -> Iterator[tuple[str, Fe
 
 
 def _newest_first(outcome: FetchOutcome) -> tuple[bool, float, bool, bool, bool, str]:
-    """An opt-out in a photo's own headers holds for good. Format 1 has no times."""
+    """Sorts the newest row first, but after an opt-out in a photo's own headers, which never
+    expires. The rest orders the rows of format 1, which have no times."""
     failure = outcome.failure
     return (
         failure is not Drop.OPTED_OUT or _is_refused_by_rules(outcome),
@@ -76,11 +77,12 @@ def _is_refused_by_rules(outcome: FetchOutcome) -> bool:
 
 
 def has_expired(outcome: FetchOutcome, now: float | None = None) -> bool:
-    """Whether the robots.txt and tdmrep.json that a row rests on are too old to go by."""
+    """Whether a row is so old that its site's robots.txt and tdmrep.json must be read again."""
     return (now or time.time()) - outcome.time > RULES_SECONDS
 
 
 def stamped(outcome: FetchOutcome, settings: Settings) -> FetchOutcome:
+    """The row with the time, and with a digest of the settings that can cause its failure."""
     said = outcome.url, outcome.failure, outcome.detail, outcome.is_page
     return FetchOutcome(*said, _causes(outcome, settings), time.time())
 
@@ -99,7 +101,7 @@ def is_open(outcome: FetchOutcome, settings: Settings, retry_failed: bool) -> bo
 
 
 def trusted_certificates() -> str:
-    """Changes when the authorities that a certificate is checked against do."""
+    """A digest of the trusted certificate authorities, so that a change reopens TLS failures."""
     stamps: list[tuple[str, int, int]] = []
     for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
         with suppress(KeyError, OSError):

@@ -55,9 +55,12 @@ def needs_of(
     retry_failed: bool = False,
     blocked: BlockList | None = None,
 ) -> Iterator[Need | FetchRequest]:
-    """`known` holds, by URL key, the crawl's capture or else the log's last row. The requests that
-    come at once only log why a photo is not worth downloading. A sample that is being restored
-    has its `photos` too, for their hashes."""
+    """Yields a `Need` for each host of a sample's missing photos. For a photo that is not worth
+    downloading it yields a `FetchRequest`, which only logs the reason.
+
+    `known` holds, by URL key, the crawl's capture or else the fetch log's last row. A sample that
+    is being restored also has `photos`, which give the expected hashes.
+    """
     blocked = blocked or BlockList()
     if blocked.names(sample.page_url):
         return
@@ -68,14 +71,15 @@ def needs_of(
         if count == settings.groups.max_images:
             break
         captures = {u: c for u in candidates if isinstance(c := known.get(url_key(u)), Capture)}
+        logged = {u: r for u in candidates if isinstance(r := known.get(url_key(u)), FetchOutcome)}
         urls = [url for url in candidates if url not in captures]
         if not urls or any(c.failure or not is_blurred(url) for url, c in captures.items()):
             held += any(not capture.failure for capture in captures.values())
             count += 1
         elif any(map(blocked.names, candidates)):
             continue
-        elif urls := urls if urls[0] in hashes else _worth_trying(urls, known, settings):
-            photo = _needed(urls, known, settings, retry_failed, hashes.get(urls[0]))
+        elif urls := urls if urls[0] in hashes else _worth_trying(urls, logged, settings):
+            photo = _needed(urls, logged, settings, retry_failed, hashes.get(urls[0]))
             by_host[host_of(urls[0])].append(photo)
             count += 1
         elif not captures:
@@ -86,7 +90,7 @@ def needs_of(
     least = settings.groups.min_images if sample.kind is Kind.GROUP else 1
     is_lost = held + hoped < least or bool(verdict and verdict.failure)
     for host, photos in by_host.items():
-        # What a lost sample has used of a host's cap still counts.
+        # A sample that cannot be kept asks for no more, but its past requests count to the cap.
         used = (replace(p, urls=[], to_ask_again=[]) for p in photos if p.was_requested)
         photos = list(used) if is_lost else photos
         if photos:
@@ -96,11 +100,10 @@ def needs_of(
 
 
 def _worth_trying(
-    urls: list[str], known: Mapping[str, Capture | FetchOutcome], settings: Settings
+    urls: list[str], rows: Mapping[str, FetchOutcome], settings: Settings
 ) -> list[str]:
-    """A candidate that is stored, or that its owner refused, stands for all. Where later ones
-    were tried too, it was of no usable size, and they stay."""
-    rows = {url: row for url in urls if isinstance(row := known.get(url_key(url)), FetchOutcome)}
+    """The candidate URLs to try. Once one is stored or refused by its owner, the others are not
+    needed, unless later ones were tried too: then the stored one had no usable size."""
     settled = [
         url
         for url, row in rows.items()
@@ -116,12 +119,12 @@ def _worth_trying(
 
 def _needed(
     urls: list[str],
-    known: Mapping[str, Capture | FetchOutcome],
+    logged: Mapping[str, FetchOutcome],
     settings: Settings,
     retry: bool,
     sha256: str | None,
 ) -> NeededPhoto:
-    rows = {url: row for url in urls if isinstance(row := known.get(url_key(url)), FetchOutcome)}
+    rows = {url: logged[url] for url in urls if url in logged}
     untried = [url for url in urls if url not in rows or is_open(rows[url], settings, retry)]
     first = rows.get(urls[0])
     was_capped = first is not None and first.failure is Drop.FETCH_HOST_CAP
@@ -140,6 +143,7 @@ def _needed(
 def _unrequested(
     url: str, known: Mapping[str, Capture | FetchOutcome], settings: Settings
 ) -> Iterator[FetchRequest]:
+    """A request that logs the failure that a URL itself shows, unless the log already has it."""
     shown, last = not_worth_requesting(url, settings.images), known.get(url_key(url))
     if shown and (last is None or last.failure is not shown.reason):
         yield FetchRequest([url], None, "", failure=shown.reason, detail=shown.detail)

@@ -22,7 +22,7 @@ LOOKUPS_AT_ONCE = 64
 _LEAST_SHORTLIST = 100_000
 
 _Queue = tuple[bool, str]
-"""Whether it is of pairs, and the shop."""
+"""A shop's groups or its pairs, which take turns for the cap: (whether pairs, the shop's site)."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +34,8 @@ class HostPlan:
 def plan_host(
     host: str, needs: Iterable[Need], settings: FetchSettings
 ) -> Iterator[FetchRequest | HostPlan]:
-    """The requests that log what is past the cap, and last the plan. `needs` is read three times,
-    since a platform's host can have more of them than fit in memory."""
+    """Yields a request that only logs each photo past the host's cap, and then the host's plan.
+    `needs` is read three times, since a platform's host can have more than fit in memory."""
     limits = host_limits(host, settings)
     admitted = _fair_shares(needs, limits.cap)
     lanes: dict[str, int] = {}
@@ -67,7 +67,7 @@ def plan_host(
 def with_servers(
     plans: Sequence[HostPlan], settings: FetchSettings
 ) -> Iterator[FetchRequest | HostLoad]:
-    """Each plan's requests and load, under its host's address."""
+    """Looks up each plan's host, and yields its load and requests with `server` filled in."""
     resolver = Resolver(settings.allow)
 
     def server_of(plan: HostPlan) -> str:
@@ -84,7 +84,8 @@ def with_servers(
 
 
 def _rules_to_read(need: Need, with_shop: bool) -> list[FetchRequest]:
-    """A page may use photos that were stored for another page, or under rules that expired."""
+    """Requests that only read sites' rules. They are needed when a page uses photos that were
+    stored for another page, or under rules that have expired."""
     urls = [url for photo in need.photos for url in photo.to_ask_again]
     if with_shop and any(photo.is_stored for photo in need.photos):
         urls.append(need.page_url)
@@ -92,7 +93,8 @@ def _rules_to_read(need: Need, with_shop: bool) -> list[FetchRequest]:
 
 
 def _fair_shares(needs: Iterable[Need], cap: int) -> set[str]:
-    """The photos that earlier runs took, and where the cap is too low for all, those that fit."""
+    """The keys of the photos that earlier runs requested. If the cap is too low for all photos,
+    the room that is left is shared among the shops, and those photos are included too."""
     admitted: set[str] = set()
     lengths: Counter[_Queue] = Counter()
     at_most = 0
@@ -111,8 +113,8 @@ def _queue(need: Need) -> _Queue:
 
 
 def _in_fair_order(needs: Iterable[Need], lengths: Counter[_Queue], about: int) -> list[Need]:
-    """The first so many. Groups come before pairs, and every shop's first before any shop's second.
-    Within a shop the order is random, and the same in every run."""
+    """The first `about` needs of each kind. Groups come before pairs, and every shop's first before
+    any shop's second. Within a shop the order is random, and the same in every run."""
     depths = [
         _depth([n for (is_pair, _), n in lengths.items() if is_pair is of_pairs], about)
         for of_pairs in (False, True)
@@ -141,7 +143,7 @@ def _depth(lengths: list[int], total: int) -> int:
 
 
 def _admit(need: Need, admitted: set[str], cap: int) -> bool:
-    """All of a sample's photos, or none."""
+    """Adds all of a need's photos to `admitted`, or returns False if they do not all fit."""
     new = {photo.key for photo in need.photos if photo.urls} - admitted
     if new and len(admitted) + len(new) > cap:
         return False

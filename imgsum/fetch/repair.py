@@ -5,26 +5,23 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import pyarrow as pa
-
 from imgsum.fetch.former_cdns import lacks_edits
-from imgsum.fetch.store import FETCHED, LOG, WARC, fetched_files, is_ours, warc_of
+from imgsum.fetch.store import FETCHED, LOG, WARC, fetched_files, is_ours, read_log, warc_of
 from imgsum.fetch.warc_writer import gzip_member
 from imgsum.filters.urls import url_key
-from imgsum.schemas.errors import UsageError
 from imgsum.schemas.fetch import FetchOutcome
 from imgsum.sources.compression import GZIP, Damage, member_pieces
 from imgsum.sources.records import HEAD_END, header_fields
 from imgsum.storage import files
-from imgsum.storage.tables import read_table, write_table
+from imgsum.storage.tables import write_table
 
 _THREADS = 4
 _SIZES = "work/fetched-sizes.v1.json"
 
 
 def repair(root: str) -> list[str]:
-    """Names the files that were damaged or missing. What is sound in a WARC file stays. A photo
-    that is lost leaves its log, and a log that is unreadable goes."""
+    """Removes damaged records from WARC files, the rows of lost photos from logs, and unreadable
+    logs. Returns the paths of the files that were damaged or missing."""
     folder, sizes = files.join(root, FETCHED), fetched_files(root)
     logs = {warc_of(files.join(folder, n)): files.join(folder, n) for n in sizes if n.endswith(LOG)}
     paths = (files.join(folder, name) for name in _suspects(root, sizes) if is_ours(name))
@@ -46,7 +43,8 @@ def remember_sizes(root: str) -> None:
 
 
 def _suspects(root: str, sizes: dict[str, int]) -> list[str]:
-    """A bucket checks its own objects, and is slow to read through the launcher."""
+    """The files to check. In a bucket these are only those whose size has changed, since a bucket
+    checks its own objects and reading them all would be slow."""
     if not files.is_local(root) and files.exists(path := files.join(root, _SIZES)):
         with suppress(ValueError):
             known = json.loads(files.read(path))
@@ -66,12 +64,7 @@ def _repair(warc: str, log: str | None) -> Iterator[str]:
         yield warc
     if log is None:
         return
-    try:
-        rows = list(read_table(log, FetchOutcome))
-    except UsageError:  # written by a newer release
-        raise
-    except (pa.ArrowException, OSError, ValueError):
-        files.read(log)  # raises if the fault is the storage's, and not the file's
+    if (rows := read_log(log)) is None:
         files.remove(log)
         yield log
         return
@@ -82,7 +75,8 @@ def _repair(warc: str, log: str | None) -> Iterator[str]:
 
 
 def _records(warc: str) -> Iterator[bytes | None]:
-    """A photo that format 2 downloaded without its owner's edits counts as damage too."""
+    """A file's records, with None for each damaged one. A photo that format 2 downloaded without
+    its owner's blur, watermark or crop counts as damaged too."""
     for record in _members(warc):
         fields = dict(header_fields(HEAD_END.split(record or b"", maxsplit=1)[0]))
         requested = fields.get("imgsum-requested-uri")
@@ -90,7 +84,7 @@ def _records(warc: str) -> Iterator[bytes | None]:
 
 
 def _members(warc: str) -> Iterator[bytes | None]:
-    """Each record is a gzip member, with a checksum. None stands for damage."""
+    """A file's gzip members, each of which is one record, with None for each damaged one."""
     pieces: list[bytes] = []
     with files.open_read(warc) as file:
         for piece in member_pieces(file, GZIP, 0):
@@ -108,7 +102,7 @@ def _members(warc: str) -> Iterator[bytes | None]:
 
 
 def _entry(record: bytes) -> Iterator[tuple[str, str | None]]:
-    """A response's URL, and where it redirects to."""
+    """Yields a response's URL key, with that of its redirect's target, or None for a photo."""
     warc_head, http_head, *_ = *HEAD_END.split(record, maxsplit=2), b""
     if url := dict(header_fields(warc_head)).get("warc-target-uri"):
         is_photo = http_head.startswith(b"HTTP/1.1 200")
@@ -117,6 +111,7 @@ def _entry(record: bytes) -> Iterator[tuple[str, str | None]]:
 
 
 def _is_held(url: str, leads_to: dict[str, str | None]) -> bool:
+    """Whether a URL leads to a stored photo, directly or through stored redirects."""
     key: str | None = url_key(url)
     for _ in range(len(leads_to) + 1):
         if key is None or key not in leads_to:

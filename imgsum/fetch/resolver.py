@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from ipaddress import ip_address, ip_network
 from itertools import chain, zip_longest
 
@@ -40,7 +41,7 @@ class Resolver:
             if not lookup.done():
                 raise FetchError(Drop.FETCH_DNS, "the look-up passed the deadline", no_server=True)
         if isinstance(error := lookup.exception(), FetchError):
-            raise error.copy()
+            raise replace(error)
         return lookup.result()
 
     def look_up(self, host: str) -> Future[list[str]]:

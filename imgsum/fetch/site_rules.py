@@ -17,11 +17,11 @@ MAX_BYTES = 512 << 10
 """RFC 9309 asks that at least 500 KiB be read."""
 
 RULES_SECONDS = 24 * 3600
-"""How long rules that were read hold (RFC 9309, 2.4)."""
+"""How long a site's rules may be cached (RFC 9309, 2.4)."""
 
 DISALLOWED = "Disallow"
 WHOLE_SITE = ", for the whole site"
-"""Ends the words of a refusal that no path escapes, so that a merge can apply it to the others."""
+"""Ends the detail of a refusal that covers every path, so that a merge can apply it to all URLs."""
 ROBOTS_PATH = "/robots.txt"
 TDMREP_PATH = "/.well-known/tdmrep.json"
 
@@ -29,7 +29,7 @@ _PATHS = (ROBOTS_PATH, TDMREP_PATH)
 _RESERVED = "tdmrep.json"
 _ALL = "/", "/*", "*"
 _MOST_RULES = 1000
-# Protego also reads these misspelt, or with no colon.
+# These match loosely, since Protego also reads misspelt fields and lines with no colon.
 _CRAWL_FIELD = re.compile("allow|dis")
 _DISALLOW_LINE = re.compile(r"dis\w{2,6}:? \S")
 _AGENT_NAME = re.compile(r"[\w-]+|\*")
@@ -88,7 +88,8 @@ def is_rules_file(url: str) -> bool:
 
 
 def site_key(url: str) -> str:
-    """The same for http, https and www., since a crawl often holds a site's rules under one."""
+    """A key that ignores the scheme and "www.", since a crawl often holds a site's rules under only
+    one of its spellings."""
     return schemeless_key(url).partition("/")[0]
 
 
@@ -110,7 +111,7 @@ def is_by_rules_file(detail: str) -> bool:
 
 
 class SiteRefusals:
-    """A refusal in any capture of a site's rules binds."""
+    """The sites' rules that a crawl holds. A refusal in any capture of a rules file counts."""
 
     def __init__(self, found: Iterable[SiteRefusal]) -> None:
         self._rules: dict[str, set[tuple[UseRule, ...]]] = defaultdict(set)
@@ -121,7 +122,7 @@ class SiteRefusals:
                 self._crawl_rules[site.key].add(site.crawl_rules)
 
     def of(self, url: str) -> str | None:
-        """The words in which a URL's site refuses it, if it does."""
+        """The source and wording of the refusal that covers a URL, if there is one."""
         if not self._rules or (key := site_key(url)) not in self._rules:
             return None
         if stated := [words for rules in self._rules[key] if (words := refusal(rules, url))]:
@@ -131,8 +132,8 @@ class SiteRefusals:
 
 
 def _grouped_lines(text: str) -> Iterator[tuple[set[str] | None, str, str]]:
-    """Each line's group, field and value. A group holds those of imgsum and `*` that it names,
-    and is None before the first User-agent line."""
+    """Yields (agents, field, value) for each line. `agents` says which of imgsum and `*` the line's
+    group names, and is None before the first User-agent line."""
     agents: set[str] | None = None
     in_rules = True
     for line in text.splitlines():
@@ -148,7 +149,7 @@ def _grouped_lines(text: str) -> Iterator[tuple[set[str] | None, str, str]]:
 
 
 def _crawl_rules(text: str) -> str:
-    """The lines of our groups, or else those for everyone. Empty if they disallow nothing."""
+    """The Allow and Disallow lines for imgsum, or else for `*`. Empty if they disallow nothing."""
     lines: dict[str, list[str]] = defaultdict(list)
     for agents, name, value in _grouped_lines(text):
         for agent in agents or ():
@@ -170,7 +171,7 @@ def _usage_rules(text: str) -> list[UseRule]:
             path = value.split()[0] if value.startswith(("/", "*")) else "/"
             for agent in {"*"} if agents is None else agents:
                 stated[agent].add((path, preference[0], f"{name}: {preference[1]}"))
-    # Past the limit, it is the permissions that go.
+    # Refusals are sorted first, so that only permissions are cut off at `_MOST_RULES`.
     rules = sorted(stated[AGENT] or stated["*"], key=lambda rule: (not rule[1], len(rule[0]), rule))
     return [
         UseRule(path, f"robots.txt: {words}" if refuses else None)
@@ -179,7 +180,7 @@ def _usage_rules(text: str) -> list[UseRule]:
 
 
 def _ours_or_other(line: re.Match[str]) -> str:
-    """Protego would take `img` for us, and `imgsum/1.0` for someone else."""
+    """Rewrites a User-agent line. Protego would match `img` to imgsum, and not `imgsum/1.0`."""
     return f"User-agent: {AGENT if line[1].lower() == AGENT else 'other'}"
 
 

@@ -3,7 +3,7 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from itertools import chain, islice
@@ -38,8 +38,8 @@ def fetch_into(
     settings: Settings,
     check: Callable[[], None] = lambda: None,
 ) -> None:
-    """Serve one worker's requests. A second call with the same `name`, as from a retried bundle,
-    goes on where the first stopped. `check` is called often, and may raise to stop."""
+    """Downloads one worker's requests. A second call with the same `name`, as from a retried
+    bundle, goes on where the first stopped. `check` is called often, and may raise to stop."""
     series = files.join(root, FETCHED, f"{digest(name)[:8]}-")
     logs = [path for path in files.starting_with(series) if path.endswith(LOG)]
     tried = {row.url for log in logs for row in read_table(log, FetchOutcome) if not row.is_page}
@@ -53,15 +53,16 @@ def fetch_into(
                 unrequested.add(stamped(outcome, settings))
             else:
                 wanted.append(request)
-    results = _checked(fetch_lanes(lanes_of(wanted, settings.fetch), settings), check)
-    # Flushing or uploading a file must not hold up the downloads, whose deadlines run on.
+    results = fetch_lanes(lanes_of(wanted, settings.fetch), settings)
+    # Files are flushed or uploaded on another thread, so that the downloads go on meanwhile.
     with closing(results), ThreadPoolExecutor(1) as committer:
         committed = committer.submit(lambda: None)
         for first in results:
+            check()
             if committed.done():
                 committed.result()
             if first.downloads or first.pages:
-                more = islice(_for_a_while(results), settings.fetch.commit_every - 1)
+                more = islice(_for_a_while(results, check), settings.fetch.commit_every - 1)
                 commit = _write(_new_name(series), chain([first], more), settings)
                 earlier, committed = committed, committer.submit(commit)
                 earlier.result()
@@ -69,7 +70,7 @@ def fetch_into(
 
 
 def lanes_of(requests: Iterable[FetchRequest], settings: FetchSettings) -> list[Lane]:
-    """Each photo once, with all the pages that need it."""
+    """Sorts requests into lanes. Each photo gets one task, with all the pages that need it."""
     lanes: dict[tuple[str, int, str], list[PhotoTask]] = defaultdict(list)
     tasks: dict[str, PhotoTask] = {}
     for request in requests:
@@ -77,7 +78,7 @@ def lanes_of(requests: Iterable[FetchRequest], settings: FetchSettings) -> list[
         if (task := tasks.get(key)) is None:
             task = tasks[key] = PhotoTask(list(request.urls), [], request.sha256)
             lanes[request.host, request.lane, request.server].append(task)
-        elif request.urls[1:] > task.urls[1:]:  # whatever the order in which they come
+        elif request.urls[1:] > task.urls[1:]:  # the same choice in any order of requests
             task.urls[:] = request.urls
         if request.page_url:
             task.pages.append(request.page_url)
@@ -95,7 +96,7 @@ def fetched_files(root: str) -> dict[str, int]:
 
 
 def logged_photos(root: str) -> int:
-    """A log's name holds its number of photos, so that progress needs only a listing."""
+    """The number of photos tried. It needs only a listing, since a log's name holds its count."""
     logs = files.listing(files.join(root, FETCHED), suffix=LOG)
     counts = (log.removesuffix(LOG).rpartition("-")[2] for log in logs)
     return sum(int(count) for count in counts if count.isdecimal())
@@ -110,33 +111,42 @@ def logs_beside(inputs: Iterable[str]) -> dict[str, int]:
     return {path: size for path, size in sorted(found) if path.endswith(LOG)}
 
 
-def verdicts_in(log: str) -> list[FetchOutcome]:
-    """What sites' rules said, in another build's log, which is not ours to repair."""
+def read_log(log: str) -> list[FetchOutcome] | None:
+    """A log's rows, or None if the file is damaged."""
     try:
-        return [row for row in read_table(log, FetchOutcome) if row.is_page]
-    except UsageError:
+        return list(read_table(log, FetchOutcome))
+    except UsageError:  # written by a newer release
         raise
     except (pa.ArrowException, OSError, ValueError):
         files.read(log)  # raises if the fault is the storage's, and not the file's
-        raise UsageError(f"{log} is damaged: run the build that made it again to mend it") from None
+        return None
+
+
+def verdicts_in(log: str) -> list[FetchOutcome]:
+    """The verdicts of sites' rules in another build's log. Only that build may repair the log."""
+    if (rows := read_log(log)) is None:
+        raise UsageError(f"{log} is damaged: run the build that made it again to mend it")
+    return [row for row in rows if row.is_page]
 
 
 def expired_logs(root: str, now: float) -> int:
-    """The number of logs that rest on expired rules. A log's rows are all of about one time."""
+    """The number of logs whose sites' rules have expired. Only the first row is read, since a
+    log's rows are written together."""
     count = 0
     for log in files.listing(files.join(root, FETCHED), suffix=LOG):
-        with suppress(pa.ArrowException, OSError, ValueError):  # `repair` sees to a damaged one
+        with suppress(pa.ArrowException, OSError, ValueError):  # `repair` removes a damaged log
             count += any(has_expired(row, now) for row in islice(read_table(log, FetchOutcome), 1))
     return count
 
 
 def is_of_format_1(root: str) -> bool:
-    """Whether all of the log is: its rows have no times."""
+    """Whether every log is of format 1, whose rows have no times."""
     logs = files.listing(files.join(root, FETCHED), suffix=LOG)
     return not any(row.time for log in logs for row in islice(read_table(log, FetchOutcome), 1))
 
 
 def is_ours(name: str) -> bool:
+    """Whether a file's name is one that `fetch_into` gives."""
     return re.match(r"[0-9a-f]{8}-[0-9a-f]{12}[.-]", name) is not None
 
 
@@ -144,19 +154,12 @@ def warc_of(log: str) -> str:
     return log.rpartition("-")[0] + WARC
 
 
-def _checked(
-    results: Generator[Fetched, None, None], check: Callable[[], None]
-) -> Generator[Fetched, None, None]:
-    with closing(results):
-        for result in results:
-            check()
-            yield result
-
-
-def _for_a_while(results: Iterator[Fetched]) -> Iterator[Fetched]:
-    """At a polite rate a full file takes minutes, which a kill would lose."""
+def _for_a_while(results: Iterator[Fetched], check: Callable[[], None]) -> Iterator[Fetched]:
+    """Passes results on until a commit is due. At a polite rate it takes minutes to fill a file,
+    and a kill would lose them all."""
     due = time.monotonic() + _COMMIT_SECONDS
     for result in results:
+        check()
         if result.downloads or result.pages:
             yield result
         if time.monotonic() > due:
@@ -164,7 +167,7 @@ def _for_a_while(results: Iterator[Fetched]) -> Iterator[Fetched]:
 
 
 def _write(name: str, results: Iterable[Fetched], settings: Settings) -> Callable[[], None]:
-    """Gives the call that makes the file and its log appear."""
+    """Writes a WARC file under a temporary name. Returns a function that commits it."""
     rows: list[FetchOutcome] = []
     photos = 0
     with ExitStack() as stack:
@@ -180,7 +183,7 @@ def _write(name: str, results: Iterable[Fetched], settings: Settings) -> Callabl
         written = stack.pop_all()
 
     def commit() -> None:
-        """The log comes second: a kill between the two costs a second download, never an image."""
+        """The log is written last, so that after a kill it never claims an image that is lost."""
         written.close()
         if all(row.failure or row.is_page for row in rows):
             files.remove(name + WARC)

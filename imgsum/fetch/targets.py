@@ -1,6 +1,7 @@
 """Parses a URL into the origin and path to request, and defines the error of a failed request."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,23 +15,19 @@ _PLAIN_URL = re.compile(r"(https?://[\w.:-]+)((?:/(?!\.)[\w.~,=&?+-]*+)++)", re.
 _DEFAULT_PORTS = {"http:": 80, "https:": 443}
 
 
+@dataclass(eq=False)
 class FetchError(Exception):
-    def __init__(
-        self, reason: Drop, detail: str, *, retry_at: float | None = None, no_server: bool = False
-    ) -> None:
-        super().__init__(detail)
-        self.reason = reason
-        self.detail = detail[:300]
-        self.retry_at = retry_at
-        """For a failure of the whole host: when, by time.monotonic, it is worth another try."""
-        self.no_server = no_server
-        """The name leads nowhere, or nothing listens there."""
+    """Raise a cached error as `replace(error)`, since each raise would lengthen its traceback."""
 
-    def copy(self) -> "FetchError":
-        """Raise a copy of a cached error, since each raise would lengthen its traceback."""
-        return FetchError(
-            self.reason, self.detail, retry_at=self.retry_at, no_server=self.no_server
-        )
+    reason: Drop
+    detail: str
+    retry_at: float | None = None
+    """For a failure of the whole host: when, by time.monotonic, it is worth another try."""
+    no_server: bool = False
+    """The name leads nowhere, or nothing listens there."""
+
+    def __post_init__(self) -> None:
+        self.detail = self.detail[:300]
 
 
 class Origin(NamedTuple):
@@ -56,7 +53,8 @@ class Target(NamedTuple):
 
 
 def target_of(url: str, base: str | None = None) -> Target:
-    """Parsed once, as a browser would, so that what is checked is what is requested."""
+    """Parses a URL as a browser would. The checks and the request both use this one result, so
+    they cannot disagree about its host."""
     if len(url) > _MAX_URL:
         raise FetchError(Drop.FETCH_BAD_URL, f"over {_MAX_URL} characters")
     if plain := _PLAIN_URL.fullmatch(url):

@@ -31,7 +31,8 @@ def write_header(file: BinaryIO) -> None:
 
 
 def write_download(download: Download, file: BinaryIO) -> None:
-    """A successful one, after its redirects. The first record bears the URL that the page names."""
+    """Writes a successful download's redirects and then its photo. The first record has the URL
+    that the page names, even if a CDN was asked for another."""
     replies = [(hop.url, hop.status, [("location", hop.target)], b"") for hop in download.hops]
     replies.append((download.final_url, 200, download.headers, download.body))
     if download.requested:
@@ -42,7 +43,8 @@ def write_download(download: Download, file: BinaryIO) -> None:
 
 
 def gzip_member(data: bytes) -> bytes:
-    """Photos do not compress: gzip is there for its checksum. zlib is slow even to store them."""
+    """An uncompressed gzip member. Photos do not compress, so gzip serves only for its checksum,
+    and zlib is slow even when it does not compress."""
     parts: list[bytes | memoryview] = [_GZIP_HEAD]
     for start in range(0, len(data), _STORED_BLOCK):
         block = memoryview(data)[start : start + _STORED_BLOCK]

@@ -70,17 +70,12 @@ class PlanDownloads(FetchStep):
 
     def _planned(self, flow: Flow) -> tuple[Rows[FetchRequest], Rows[HostLoad]]:
         build, samples, captures = flow.build, flow.rows, flow.read(CAPTURES)
-        settings, retry_failed, block, log = (
-            self.settings,
-            build.retry_failed,
-            build.block,
-            fetch_log(flow),
-        )
+        settings, retry_failed, block = self.settings, build.retry_failed, build.block
         if build.counts[ALIASES.name] or build.counts[SITE_REFUSALS.name]:
             captures = located(flow, [captures])
 
         def needs(sample: Sample, known: Mapping[str, Any]) -> list[Need | FetchRequest]:
-            blocked = stored_block_list(block) if block else None
+            blocked = stored_block_list(block)
             found = attempt(lambda: list(needs_of(sample, known, settings, retry_failed, blocked)))
             if not isinstance(found, Failure):
                 return found
@@ -91,7 +86,8 @@ class PlanDownloads(FetchStep):
                 for urls in unknown
             ]
 
-        known = (keyed(captures, "Captures"), log | LatestOutcomes()) | "Known" >> beam.Flatten()
+        logged = fetch_log(flow) | LatestOutcomes()
+        known = (keyed(captures, "Captures"), logged) | "Known" >> beam.Flatten()
         needed = (
             (samples, known)
             | LookupEach(wanted_and_page_keys, _crawl_then_log)

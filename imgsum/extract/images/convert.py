@@ -13,7 +13,8 @@ from imgsum.extract.images import png
 # Pillow warns of each odd EXIF block, and the web is full of them.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
-# Not Image.open: its own pixel cap would override the setting, with a warning.
+# How to open each format; an animation gives its first frame. Image.open is not used, because its
+# own limit on pixels would override `images.max_pixels`.
 FORMATS: dict[str, Callable[[bytes], Image.Image]] = {
     "PNG": png.opened,
     "WebP": lambda data: WebPImagePlugin.WebPImageFile(io.BytesIO(data)),
@@ -35,14 +36,9 @@ _TURNS = {
 def header_of(data: bytes, name: str) -> tuple[tuple[int, int], Mapping[Any, Any]]:
     """The size, and the blocks of metadata under Pillow's names. No pixel is decoded."""
     if name == "PNG":
-        return png.size_of(data), png.metadata_of(data)
-    image = opened(data, name)
+        return png.header_of(data)
+    image = FORMATS[name](data)
     return image.size, image.info
-
-
-def opened(data: bytes, name: str) -> Image.Image:
-    """Opens the image. An animation gives its first frame."""
-    return FORMATS[name](data)
 
 
 def as_shown(image: Image.Image) -> Image.Image:

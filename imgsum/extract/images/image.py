@@ -109,7 +109,7 @@ def _read_other(
         size, blocks = convert.header_of(data, name)
         if failure := _opt_out(blocks.get("xmp", b"")) or size_failure(*size, limits):
             return failure
-        image = convert.as_shown(convert.opened(data, name))
+        image = convert.as_shown(convert.FORMATS[name](data))
     except MemoryError:
         raise
     except Exception as error:  # noqa: BLE001 - Pillow raises many types on a stranger's bytes

@@ -67,19 +67,16 @@ class _Header(NamedTuple):
         return total
 
 
-def size_of(data: bytes) -> tuple[int, int]:
-    header = _header(next(_chunks(data), None))
-    return header.width, header.height
-
-
-def metadata_of(data: bytes) -> dict[str, bytes]:
-    return _metadata(list(_chunks(data)))
+def header_of(data: bytes) -> tuple[tuple[int, int], dict[str, bytes]]:
+    chunks = list(_chunks(data))
+    header = _header(chunks)
+    return (header.width, header.height), _metadata(chunks)
 
 
 def opened(data: bytes) -> Image.Image:
     """Opens the image, and raises unless every row is there. An animation gives its still image."""
     chunks = list(_chunks(data))
-    header = _header(next(iter(chunks), None))
+    header = _header(chunks)
     sound = {c.name: c.body for c in reversed(chunks) if c.name != b"IDAT" and c.is_sound}
     plain = {b"IHDR": sound[b"IHDR"]}
     if header.colour_type == _PALETTE:
@@ -112,7 +109,8 @@ def _checksum(name: bytes, body: bytes) -> bytes:
     return zlib.crc32(body, zlib.crc32(name)).to_bytes(4)
 
 
-def _header(first: _Chunk | None) -> _Header:
+def _header(chunks: list[_Chunk]) -> _Header:
+    first = chunks[0] if chunks else None
     if first and first.name == b"IHDR" and len(first.body) == 13 and first.is_sound:
         header = _Header(*struct.unpack(">IIBBxxB", first.body))
         if header.colour_type in _CHANNELS:
