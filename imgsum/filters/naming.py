@@ -4,7 +4,6 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from functools import cache, lru_cache
 
-from imgsum.filters.text.lexicon import names_goods
 from imgsum.filters.text.tokens import content_words, key_of, stem
 from imgsum.filters.text.wordlists import word_list
 
@@ -85,6 +84,15 @@ def matching_label(word: str, labels: Sequence[str], by_head: int) -> int | None
 def form(word: str) -> str:
     """A key that is the same for a word's singular and plural, with or without hyphens."""
     return stem(key_of(word)).replace("-", "")
+
+
+def names_goods(key: str) -> bool:
+    return stem(key) in _stems("goods") or stem(key) in _stems("plants")
+
+
+@cache
+def _stems(name: str) -> frozenset[str]:
+    return frozenset(stem(key_of(entry)) for entry in word_list(name))
 
 
 def _describes(key: str) -> bool:

@@ -178,6 +178,7 @@ def released_page(page: Page, block: BlockList) -> Page:
         title=title,
         summary=text(page.summary),
         removed=page.removed if title == page.title else [],
+        goods=page.goods if title == page.title else [],
         products=list(map(urls, page.products)),
         product_names=list(map(text, page.product_names)),
         alt_images=[AltImage(urls(image.urls), text(image.alt) or "") for image in page.alt_images],

@@ -1,5 +1,6 @@
 """Chooses the back ends that the settings name, and shares each among a process's threads."""
 
+import hashlib
 import pkgutil
 import threading
 from collections import defaultdict
@@ -44,7 +45,7 @@ class Backend:
             return _loaded(self.role, self.identify, self.load, identity, settings, self.labelling)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=6)
 def _loaded(
     role: str,
     identify: Callable[[Settings], Identity],
@@ -63,8 +64,8 @@ def _loaded(
 
 
 def choose_backends(settings: Settings, reads_photos: bool) -> dict[str, Backend]:
-    """By role: "language", and where they are used "categories", "vision" and "google-vision"."""
-    chosen = [language_backend(settings)]
+    """By role: "tagger", "language", and if used "categories", "vision" and "google-vision"."""
+    chosen = [tagger_backend(settings), language_backend(settings)]
     google = settings.google
     if settings.language.backend == "google" and google.categories:
         if not settings.pages.max_text_chars:
@@ -81,17 +82,19 @@ def choose_backends(settings: Settings, reads_photos: bool) -> dict[str, Backend
     return {backend.role: backend for backend in chosen}
 
 
+def tagger_backend(settings: Settings) -> Backend:
+    from imgsum.models.tagger.tagger import precision_of
+
+    # Workers take the launcher's precision, so that one build never mixes two.
+    pinned = settings.language.model_copy(update={"precision": precision_of(settings.language)})
+    backend = _backend("tagger", Settings(language=pinned), _tagger_identity, _tagger)
+    return replace(backend, is_built_in=True)
+
+
 def language_backend(settings: Settings) -> Backend:
     if settings.language.backend == "local":
-        from imgsum.models.local_language import precision_of, released_identities
-
-        # Workers take the launcher's precision, so that one build never mixes two.
-        pinned = settings.language.model_copy(update={"precision": precision_of(settings.language)})
-        backend = _backend(
-            "language", Settings(language=pinned), _local_language_identity, _local_language
-        )
-        released = tuple(released_identities(settings.language))
-        return replace(backend, released=released, is_built_in=True)
+        own = Settings(language=settings.language)
+        return _backend("language", own, _local_language_identity, _local_language)
     if settings.language.backend == "google":
         meter = meters.language_meter(settings.google)
         return _backend("language", settings, _entities_identity, _entities, meter)
@@ -157,7 +160,7 @@ def _factory(key: str, name: str) -> Callable[[Settings], Any]:
 
 
 def _custom_language_identity(settings: Settings) -> Identity:
-    return {"backend": settings.language.backend, "model": settings.language.model}
+    return {"backend": settings.language.backend, "model": settings.language.model or ""}
 
 
 def _custom_vision_identity(settings: Settings) -> Identity:
@@ -202,6 +205,19 @@ def _google(name: str) -> Any:
 
 
 # The models' libraries take seconds to import, so each is imported by the call that needs it.
+
+
+def _tagger_identity(settings: Settings) -> Identity:
+    from imgsum.models.tagger.stored import tagger_bytes
+
+    content = hashlib.sha256(tagger_bytes(settings.language.tagger)).hexdigest()
+    return {"model": content[:40], "precision": settings.language.precision}
+
+
+def _tagger(settings: Settings) -> Any:
+    from imgsum.models.tagger.tagger import Tagger
+
+    return Tagger(settings.language)
 
 
 def _local_language_identity(settings: Settings) -> Identity:

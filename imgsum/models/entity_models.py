@@ -51,20 +51,13 @@ class SpacyPipeline:
 class TokenClassifier:
     """A Transformers model with BIO tags. A word takes the tag of its first piece."""
 
-    def __init__(self, folder: Path, precision: str, batch_size: int) -> None:
+    def __init__(self, folder: Path, batch_size: int) -> None:
         import torch
-
-        from imgsum.models.bert import Bert
 
         config = read_json(folder / "config.json")
         if not has_tokenizer(folder):
             raise UsageError(f"the model in {folder} has no tokenizer: copy all of its files")
-        device = torch.device("cuda" if precision != "int8" and has_gpu() else "cpu")
-        self._logits: Callable[[list[list[int]]], Tensor]
-        if is_bert(config):
-            self._logits = Bert(folder, config, device, precision)
-        else:
-            self._logits = _other_network(folder, device)
+        self._logits = _network(folder, torch.device("cuda" if has_gpu() else "cpu"))
         self._tokenizer = _tokenizer(folder, config)
         self._tags = {int(number): tag for number, tag in config.get("id2label", {}).items()}
         if not self._tags:
@@ -89,13 +82,7 @@ class TokenClassifier:
         return found
 
 
-def is_bert(config: dict[str, Any]) -> bool:
-    """Whether this package can run the model itself, and so in int8."""
-    plain = config.get("position_embedding_type", "absolute") == "absolute"
-    return plain and (config.get("model_type"), config.get("hidden_act")) == ("bert", "gelu")
-
-
-def _other_network(folder: Path, device: "torch.device") -> Callable[[list[list[int]]], "Tensor"]:
+def _network(folder: Path, device: "torch.device") -> Callable[[list[list[int]]], "Tensor"]:
     import torch
     from transformers import AutoModelForTokenClassification
     from transformers.utils import logging
@@ -120,24 +107,13 @@ def _other_network(folder: Path, device: "torch.device") -> Callable[[list[list[
 
 
 def _tokenizer(folder: Path, config: dict[str, Any]) -> Any:
-    from tokenizers import BertWordPieceTokenizer
+    from transformers import AutoTokenizer
 
     options = read_json(folder / "tokenizer_config.json")
-    stated = options.get("tokenizer_class") or "BertTokenizer"
-    has_only_words = (folder / "vocab.txt").is_file() and not options.get("added_tokens_decoder")
-    if is_bert(config) and stated in ("BertTokenizer", "BertTokenizerFast") and has_only_words:
-        tokenizer = BertWordPieceTokenizer(
-            str(folder / "vocab.txt"),
-            lowercase=options.get("do_lower_case", True),
-            strip_accents=options.get("strip_accents"),
-        )
-    else:
-        from transformers import AutoTokenizer
-
-        try:
-            tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
-        except (OSError, ValueError, AttributeError) as error:
-            raise UsageError(f"cannot read the tokenizer in {folder}: {_line(error)}") from None
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
+    except (OSError, ValueError, AttributeError) as error:
+        raise UsageError(f"cannot read the tokenizer in {folder}: {_line(error)}") from None
     limits = (config.get("max_position_embeddings"), options.get("model_max_length"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(int(min([_MOST_TOKENS, *filter(None, limits)])))

@@ -1,6 +1,7 @@
 """Reads a model's tensors from its .safetensors files, one at a time."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -18,12 +19,14 @@ class Weights:
 
     folder: Path
     task: str
-    """What the model is for, to explain a missing tensor: "classify tokens"."""
-    stored: dict[str, tuple[Any, str]]
-    """For each tensor, the open file that holds it and its name in that file."""
+    """What the model is for, to explain a missing tensor: "encode texts"."""
+    stored: dict[str, Any]
+    """For each tensor, the open file that holds it."""
     device: torch.device
     precision: str
     prefix: str = ""
+    change: Callable[[str], torch.Tensor | None] = lambda _: None
+    """What fine-tuning has added to the tensor of each name."""
 
     @classmethod
     def open(cls, folder: Path, task: str, device: torch.device, precision: str) -> Self:
@@ -32,12 +35,7 @@ class Weights:
             files = [safe_open(path, "pt") for path in sorted(folder.glob("*.safetensors"))]
         except SafetensorError as error:
             raise UsageError(f"the weights in {folder} are damaged: {error}") from None
-        # Older BERT models call a norm's weight and bias "gamma" and "beta".
-        stored = {
-            name.replace(".gamma", ".weight").replace(".beta", ".bias"): (file, name)
-            for file in files
-            for name in file.keys()  # noqa: SIM118
-        }
+        stored = {name: file for file in files for name in file.keys()}  # noqa: SIM118
         return cls(folder, task, stored, device, precision)
 
     def __truediv__(self, part: str) -> Self:
@@ -61,20 +59,21 @@ class Weights:
         """Hashes a sample of every tensor, which is quick and does not depend on the folder."""
         digest = hashlib.sha256()
         for name in sorted(name for name in self.stored if name.startswith(self.prefix)):
-            values = self._mapped(name).flatten()
+            values = self.mapped(name).flatten()
             digest.update(values[:: len(values) // 16 + 1].float().contiguous().numpy().tobytes())
         return digest.hexdigest()
 
     def _tensor(self, name: str, copy: bool = False) -> torch.Tensor:
         # An int8 layer quantizes its own float32 weights.
         dtype = torch.bfloat16 if self.precision == "bf16" else torch.float32
-        return self._mapped(self.prefix + name).to(self.device, dtype, copy=copy)
+        stored, change = self.mapped(self.prefix + name), self.change(self.prefix + name)
+        return (stored if change is None else stored + change).to(self.device, dtype, copy=copy)
 
-    def _mapped(self, name: str) -> torch.Tensor:
+    def mapped(self, name: str) -> torch.Tensor:
+        """The tensor of this whole name, in its file."""
         if name not in self.stored:
             raise UsageError(
                 f"the model in {self.folder} was not trained to {self.task}: it lacks {name}"
             )
-        file, stored_name = self.stored[name]
-        tensor: torch.Tensor = file.get_tensor(stored_name)
+        tensor: torch.Tensor = self.stored[name].get_tensor(name)
         return tensor

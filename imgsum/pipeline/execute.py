@@ -17,8 +17,6 @@ from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.step import ModelStep, SideStep, Step
 
-_SMALL_CRAWL_BYTES = 4 * 2**20
-
 
 class ActiveJob(NamedTuple):
     """A job with the steps that apply to this build."""
@@ -107,15 +105,13 @@ def _run(job: ActiveJob, checkpoint: Checkpoint, build: Build) -> None:
 
 def _warm(steps: Sequence[Step], build: Build) -> None:
     """Loads the built-in models in the background. A failure is raised later, at first use."""
-    roles = dict.fromkeys(step.role for step in steps if isinstance(step, ModelStep))
-    # Few texts need the entity model, so a small crawl may well do without it.
-    if sum(part.size or _SMALL_CRAWL_BYTES for part in build.parts) < _SMALL_CRAWL_BYTES:
-        roles.pop("language", None)
+    roles = {step.role for step in steps if isinstance(step, ModelStep)} | {"tagger"}
 
     def load() -> None:
-        for backend in (build.backends[role] for role in roles):
+        for backend in (b for role, b in build.backends.items() if role in roles and b.is_built_in):
             with suppress(Exception):
-                if backend.is_built_in:
-                    backend.open().warm()
+                model = backend.open()
+                if hasattr(model, "warm"):
+                    model.warm()
 
     threading.Thread(target=load).start()

@@ -37,6 +37,7 @@ class Drop(StrEnum):
     TEXT_DAMAGED = "text_damaged"
     NO_SUMMARY = "no_summary"
     PROFANE = "profane"
+    TEXT_UNSURE = "text_unsure"
     TEXT_UNCHECKED = "text_unchecked"
 
     NOT_IN_CRAWL = "not_in_crawl"
@@ -82,7 +83,6 @@ class Drop(StrEnum):
     CAPTION_BOILERPLATE = "caption_boilerplate"
     CAPTION_TOO_LONG = "caption_too_long"
     CAPTION_REPEATED = "caption_repeated"
-    CAPTION_GARBLED = "caption_garbled"
     NO_CAPTION = "no_caption"
 
 

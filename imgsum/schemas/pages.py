@@ -39,7 +39,8 @@ class Page(Record):
     date: str | None = None
     truncated: bool = False
     scores: dict[str, float] = field(default_factory=dict)
-    """The measurements behind `english`, `shopping` and `multi_product`."""
+    """The measurements behind `english`, `shopping` and `multi_product`, and the tagger's
+    `confidence` in the summary."""
     removed: list[Removal] = field(default_factory=list)
     """The words of the title that are not in the summary."""
     evidence: Evidence | None = None
@@ -52,6 +53,8 @@ class Page(Record):
     alt_captions: list[str | None] | None = None
     """Parallel to `product_names` and `alt_images`, with None for a text that is dropped. Both are
     None unless `output.captions` is set."""
+    goods: list[str] = field(default_factory=list)
+    """The phrases of the summary that say what the things are."""
     possible_currencies: list[str] = field(default_factory=list)
     """The currencies that the prices' sign may mean, or the one that the page states."""
     language: str | None = None

@@ -113,6 +113,8 @@ class Sample(Record):
     """The columns that steps added, as a JSON object."""
     dataset: str = ""
     """In an export: the number of the dataset that the row came from."""
+    goods: list[str] = field(default_factory=list)
+    """The phrases of `text` that say what the things are."""
     language: str = ENGLISH
     """The ISO 639-1 code of its page's language."""
 

@@ -1,9 +1,55 @@
 """What is known about a title or caption."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.record import Record
+
+
+class TextKind(StrEnum):
+    TITLE = "title"
+    NAME = "name"
+    """A product's name."""
+    ALT = "alt"
+
+
+class Mark(StrEnum):
+    """The part that a word plays in a shop's text."""
+
+    GOODS = "g"
+    KEEP = "k"
+    """It says what kind the goods are, or how they look."""
+    OPTIONAL = "o"
+    """It does no harm, and is not needed: a size, a flavour, praise."""
+    DELETE = "d"
+    """Sales talk, paging, a slogan or a repeat."""
+    NAME = "n"
+    """The name of a shop, a maker or a model, or a code."""
+
+
+@dataclass(frozen=True, slots=True)
+class WordUse(Record):
+    """How many of a site's different titles and photo texts hold one word."""
+
+    titles: int = 0
+    texts: int = 0
+    starts: int = 0
+    ends: int = 0
+    """The photo texts that start with the word, and those that end with it."""
+    lower: int = 0
+    """The texts with capitals that write the word in lower case, as names seldom are."""
+    on_page: int = 0
+    """The photo texts of this page that hold the word, or another form of it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage(Record):
+    titles: int = 0
+    texts: int = 0
+    on_page: int = 0
+    """How many texts were compared, for the counts of the same names in `words`."""
+    words: dict[str, WordUse] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,14 +69,28 @@ class Evidence(Record):
     """The meta description. It is prose, so its capitals mean more than a title's."""
     path: str = ""
     """The URL's path and query."""
-    repeated: list[str] = field(default_factory=list)
-    """Phrases of this page that the site repeats on many others, as letters and digits only."""
-    common_words: list[str] = field(default_factory=list)
-    """Stems of the page's words that the site writes in lower case within capitalised text."""
-    product_heads: list[str] | None = None
-    """Stems of the title's words that end several products' names. None if they have no names."""
-    names_lead: bool = False
-    """Whether most of the site's products start with a maker's or a line's name."""
+    title: str = ""
+    usage: Usage | None = None
+    """How the site uses this page's words. It is not published, as it serves only the tagger."""
+
+
+@dataclass(frozen=True, slots=True)
+class ShopText:
+    """A text to clean, with what its page and its site say about its words."""
+
+    text: str
+    kind: TextKind
+    evidence: Evidence
+
+
+@dataclass(frozen=True, slots=True)
+class Tagging(Record):
+    """What is to become of each word of a text."""
+
+    marks: str
+    """A `Mark` for each word. A text with no `Mark.GOODS` names no goods."""
+    confidence: float | None = None
+    """The estimated chance that the kept words name the goods and hold no name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +113,8 @@ class TextFacts(Record):
     """Content categories and their confidence, from a classifier."""
     error: str | None = None
     """Why the text could not be checked. Such a text is never used."""
+    marks: str | None = None
+    """A language model's `Mark` for each word, which are used in place of the tagger's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,3 +134,8 @@ class Cleaned:
     text: str | None
     removed: list[Removal] = field(default_factory=list)
     drop: Drop | None = None
+    goods: list[str] = field(default_factory=list)
+    """The phrases of `text` that say what the things are."""
+    confidence: float | None = None
+    error: str | None = None
+    """What went wrong, if the text was dropped for a failure."""

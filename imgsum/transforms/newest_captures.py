@@ -35,7 +35,7 @@ class KeepNewestCaptures(Step):
     words that the site repeats across pages.
     """
 
-    version = 2
+    version = 3
     reasons = {
         Drop.SUPERSEDED: "the crawl holds a newer capture of the page",
     }

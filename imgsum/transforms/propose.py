@@ -11,12 +11,13 @@ from imgsum.engine.joins import Join
 from imgsum.engine.transform import Rows
 from imgsum.filters.rule_failures import attempt, judged
 from imgsum.filters.samples import enough_photos, gives_samples
-from imgsum.filters.text.captions import screen_alt
 from imgsum.filters.text.repeated_alts import Placement, placements, unrepeated
+from imgsum.filters.text.screening import screen_alt
 from imgsum.filters.text.site_repeats import evidence_about
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.languages import ENGLISH
+from imgsum.schemas.manifest import AddedColumn
 from imgsum.schemas.pages import AltImage, Page
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
@@ -35,6 +36,7 @@ class ProposeSamples(Step):
     of its photos.
     """
 
+    version = 2
     reads = "groups.min_images", "alt_text"
     reasons = {
         Drop.TOO_FEW_IMAGES: "too few usable photos remain",
@@ -45,6 +47,14 @@ class ProposeSamples(Step):
         Drop.CAPTION_TOO_LONG: "the alt text is longer than the limit",
         Drop.CAPTION_REPEATED: "too many products or photos share this alt text",
     }
+    columns = [
+        AddedColumn(
+            of="group",
+            name="summary_confidence",
+            type="float",
+            meaning="How sure the tagger is that the summary names goods and holds no name, 0 to 1",
+        )
+    ]
     thresholds = {
         Drop.TOO_FEW_IMAGES: Threshold("groups.min_images", True),
         Drop.CAPTION_TOO_LONG: Threshold("alt_text.max_chars"),
@@ -109,13 +119,14 @@ def _proposed(page: Page, settings: Settings) -> Iterator[Any]:
             page.id,
             page.title or "",
             text=page.summary,
+            goods=page.goods,
             removed=page.removed,
             wanted=page.products,
             names=page.product_names,
             prices=page.product_prices,
             currency=page.currency,
             evidence=page.evidence,
-        )
+        ).with_columns(summary_confidence=page.scores.get("confidence"))
         yield from judged(group, partial(enough_photos, limits=settings.groups))
     images = _alt_images(page, settings)
     placed = attempt(placements, page) if images else []

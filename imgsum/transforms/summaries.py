@@ -1,81 +1,97 @@
 """Turns a listing's title into its summary."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import apache_beam as beam
 
 from imgsum.engine.transform import Rows
-from imgsum.filters.rule_failures import attempt, page_rule
+from imgsum.filters.rule_failures import failed_page
+from imgsum.filters.text.cleaning import Dirty
 from imgsum.filters.text.damage import is_damaged
-from imgsum.filters.text.profanity import is_profane
-from imgsum.filters.text.summary import summarize, title_needs_entities
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.text import Evidence, TextFacts
-from imgsum.schemas.work import AnnotationRequest, TextAnnotation
-from imgsum.transforms.common.annotate import WithTextAnnotation, text_facts, text_request
+from imgsum.schemas.text import Cleaned, Evidence, ShopText, TextKind
+from imgsum.schemas.work import AnnotationRequest, Failure, TextAnnotation
+from imgsum.transforms.common.advice import DEFAULTS, Change, Threshold
+from imgsum.transforms.common.annotate import WithTextAnnotation, text_request
 from imgsum.transforms.common.flow import Flow
-from imgsum.transforms.common.step import ModelStep
+from imgsum.transforms.common.text_step import TextStep
 
 
-class SummarizeTitles(ModelStep):
+class SummarizeTitles(TextStep):
     """Takes names and boilerplate out of each listing's title.
 
     Takes shop pages and the annotations of their `title_questions`, and gives the pages with
     summaries.
     """
 
-    version = 2
-    role, things = "language", "titles"
+    version = 3
+    things = "titles"
     reads = "summary", "google.profanity"
     reasons = {
-        Drop.NO_SUMMARY: "nothing is left of the title once names and boilerplate are removed",
+        Drop.NO_SUMMARY: "the title names no goods",
+        Drop.TEXT_UNSURE: "the tagger is not sure that the text names goods and holds no name",
         Drop.PROFANE: "the title or caption is profane",
         Drop.TEXT_DAMAGED: "the text holds a replacement or control character",
         Drop.TEXT_UNCHECKED: "the Language back end could not check the text",
     }
+    thresholds = {Drop.TEXT_UNSURE: Threshold("summary.min_confidence", True, "confidence")}
 
     def requests(self, page: Page) -> list[AnnotationRequest]:
-        # If the rule raises here, it raises again in `summarized`, which drops the page.
-        return (
-            [] if attempt(_needs_no_model, page, self.settings) is True else title_questions(page)
-        )
+        return title_questions(page) if self.settings.language.is_asked else []
+
+    def texts_of(self, page: Page, annotation: TextAnnotation | None) -> list[Dirty]:
+        if page.drop_reason:
+            return []
+        title = ShopText(page.title or "", TextKind.TITLE, page.evidence or Evidence())
+        facts = self.facts_from(annotation) if page.title else None
+        return [Dirty(title, page.language or ENGLISH, facts)]
 
     def expand(self, inputs: tuple[Rows[Page], Rows[TextAnnotation]]) -> Rows[Page]:
-        settings = self.settings
-        annotated = inputs | WithTextAnnotation(lambda p: None if p.drop_reason else p.title)
-        return annotated | beam.MapTuple(lambda page, found: summarized(page, found, settings))
+        annotated = inputs | WithTextAnnotation(lambda page: self.requests(page) and page.title)
+        return self.cleaning(annotated) | beam.MapTuple(summarized)
 
     def run(self, flow: Flow) -> None:
         flow.rows = (flow.rows, self.answers(flow)) | self
+
+    @classmethod
+    def advice(cls, settings: Settings) -> Iterator[Change]:
+        now, default = settings.summary.min_confidence, DEFAULTS.summary.min_confidence
+        if now > default:
+            yield Change(
+                "summary.min_confidence",
+                "Keep texts that the tagger is less sure of",
+                f"It must now be {now:.0%} sure. More texts will hold a name.",
+                (Drop.TEXT_UNSURE,),
+                setting=("summary.min_confidence", default),
+                keeps_photo=lambda row: (row.value or 0) >= default,
+                keeps_page=lambda scores: scores.get("confidence", 0) >= default,
+            )
 
 
 def title_questions(page: Page) -> list[AnnotationRequest]:
     return [text_request(page.title)] if page.drop_reason is None and page.title else []
 
 
-@page_rule
-def summarized(page: Page, annotation: TextAnnotation | None, settings: Settings) -> Page:
+def summarized(page: Page, found: list[Cleaned] | Failure) -> Page:
     """The page with its summary, or with the reason why it has none."""
     names = [None if is_damaged(name or "") else name for name in page.product_names]
     page = replace(page, product_names=names)
-    if page.drop_reason:
+    if isinstance(found, Failure):
+        return failed_page(page, found)
+    if not found:
         return page
-    if not page.title or (annotation is None and _needs_no_model(page, settings)):
-        facts = TextFacts(profane=is_profane(page.title or ""))
-    else:
-        facts = text_facts(annotation, settings)
-    found = summarize(page.title or "", page.evidence or Evidence(), facts, settings.summary)
-    detail = (facts.error or page.title or "") if found.drop else ""
+    (title,) = found
+    confidence = {} if title.confidence is None else {"confidence": title.confidence}
     return replace(
-        page, summary=found.text, removed=found.removed, drop_reason=found.drop, drop_detail=detail
+        page,
+        summary=title.text,
+        goods=title.goods,
+        removed=title.removed,
+        scores=page.scores | confidence,
+        drop_reason=title.drop,
+        drop_detail=(title.error or page.title or "") if title.drop else "",
     )
-
-
-def _needs_no_model(page: Page, settings: Settings) -> bool:
-    """The local back end only finds names, so a title that no name could change is not sent to it.
-    Other back ends also judge profanity."""
-    if settings.language.backend != "local" or page.drop_reason:
-        return False
-    return not title_needs_entities(page.title or "", page.evidence or Evidence(), settings)

@@ -1,6 +1,5 @@
 """Whether a title or caption is profane. Whole words only, so "cocktail" and "Scunthorpe" pass."""
 
-import hashlib
 import re
 import tomllib
 import unicodedata
@@ -9,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 
 from imgsum.filters.text.wordlists import word_list
+from imgsum.schemas.ids import digest
 from imgsum.schemas.languages import ENGLISH, UNSPACED
 
 # The letters of these scripts do not continue a Latin word, as in "fuckシャツ".
@@ -32,9 +32,8 @@ def has_profanity_list(language: str) -> bool:
 
 
 def profanity_revision() -> str:
-    """Changes with the English lists, so that a back end's cached answers are not reused."""
-    patterns = _pattern("profane").pattern + _pattern("innocent").pattern
-    return hashlib.sha256(patterns.encode()).hexdigest()[:8]
+    """Changes with the lists, so that texts are judged again."""
+    return digest(word_list("profane"), word_list("innocent"), _local_lists())[:8]
 
 
 def _plain(text: str) -> str:

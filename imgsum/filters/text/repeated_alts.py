@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from imgsum.filters.rule_failures import Judge
-from imgsum.filters.text.draft import squash
+from imgsum.filters.text.site import squashed
 from imgsum.filters.urls import url_key
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.pages import Page
@@ -31,11 +31,11 @@ def placements(page: Page) -> list[Placement]:
     """Parallel to `page.alt_images`. A photo in no card is taken to show the page's own product."""
     names = dict(enumerate(page.product_names))
     cards = {
-        url: squash(names.get(number) or "") or urls[0]
+        url: squashed(names.get(number) or "") or urls[0]
         for number, urls in enumerate(page.products)
         for url in urls
     }
-    subject = squash(page.evidence.heading if page.evidence else "") or page.title or page.url
+    subject = squashed(page.evidence.heading if page.evidence else "") or page.title or page.url
     products = (next(filter(None, map(cards.get, image.urls)), None) for image in page.alt_images)
     return [
         Placement(product is None, position, product or subject)

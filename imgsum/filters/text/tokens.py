@@ -67,13 +67,6 @@ def stem(word: str) -> str:
     return _IRREGULAR.get(word, word)
 
 
-def is_plural(word: str) -> bool:
-    word = word.lower()
-    if word.endswith("s"):
-        return word[-2:-1].isalpha() and stem(word) != word
-    return word in _IRREGULAR
-
-
 @lru_cache(maxsize=65_536)
 def key_of(word: str) -> str:
     """The form in which a word is looked up: lower case, without accents or apostrophes."""
@@ -85,13 +78,3 @@ def key_of(word: str) -> str:
 def word_spans(text: str) -> list[tuple[int, int]]:
     """The offsets of each word and each punctuation mark."""
     return [match.span() for match in _PIECE.finditer(_INVISIBLE.sub(" ", text))]
-
-
-def stems_in(text: str) -> set[str]:
-    return {stem(key_of(word)) for word in _PIECE.findall(text)}
-
-
-def lower_case_stems(text: str) -> set[str]:
-    """The stems of the words that are in lower case, in a text that also has capitals."""
-    words = [] if text.islower() else _PIECE.findall(text)
-    return {stem(key_of(word)) for word in words if word.islower()}

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from imgsum.schemas.settings.section import Section
+from imgsum.schemas.settings.section import Section, Share
 
 # The local entity models read no further into a text.
 MAX_TEXT_CHARS = 1000
@@ -12,11 +12,13 @@ MAX_TEXT_CHARS = 1000
 
 class SummarySettings(Section):
     method: Literal["evidence", "literal"] = "evidence"
-    """`literal` is the paper's method: remove only the names that the entity model finds."""
+    """`literal` is the paper's method: remove only names, and keep every other word."""
+    min_confidence: Share = 0.4
+    """A summary or caption is dropped if the tagger's confidence in it is lower."""
     max_title_chars: int = Field(default=300, ge=20, le=MAX_TEXT_CHARS)
     """Words past this many characters of a title are left out."""
     min_entity_score: float = Field(default=0.5, ge=0, le=1)
-    """An entity found with less confidence than this is ignored (not by `literal`)."""
+    """A back end's entity with less confidence than this is ignored (not by `literal`)."""
     keep_words: list[str] = Field(default_factory=list)
     """Single words of your own that name goods, and are never taken for names."""
     remove_names: list[str] = Field(default_factory=list)
@@ -37,9 +39,21 @@ class AltTextSettings(Section):
 class LanguageSettings(Section):
     backend: str = "local"
     """`local`, `google`, or `package.module:factory` for your own."""
-    model: str = "dslim/bert-base-NER"
-    """A token classifier on the hub or in a folder, or `spacy:NAME` for a spaCy pipeline."""
+    tagger: str | None = None
+    """A file from `imgsum train-tagger`, to use in place of the built-in tagger."""
+    model: str | None = None
+    """An entity model whose names are removed too: a token classifier, or `spacy:NAME`."""
     precision: Literal["auto", "int8", "fp32"] = "auto"
-    """`auto` runs a BERT model in int8 on an x86-64 CPU, which is at least twice as fast."""
+    """`auto` runs the tagger in int8 on an x86-64 CPU, which is several times as fast."""
     batch_size: int = Field(default=32, ge=1, le=1024)
-    """The most texts that the local entity model reads at once."""
+    """The most texts that a local model reads at once."""
+
+    @property
+    def is_asked(self) -> bool:
+        """Whether texts go to the back end. Without that, the tagger works alone."""
+        return self.backend != "local" or self.model is not None
+
+    @property
+    def judges_profanity(self) -> bool:
+        """Whether the back end's verdict replaces that of the word lists."""
+        return self.backend != "local"

@@ -130,7 +130,7 @@ class WithTextAnnotation(Transform):
     """Takes rows and annotations, and pairs each row with the annotation of its `text`, or with
     None. Rows without text skip the shuffle."""
 
-    def __init__(self, text: Callable[[Any], str | None]) -> None:
+    def __init__(self, text: Callable[[Any], Any]) -> None:
         super().__init__()
         self._text = text
 

@@ -1,7 +1,6 @@
-"""BERT for token classification, without Transformers, which takes seconds to import."""
+"""A RoBERTa encoder without Transformers, which takes seconds to import."""
 
 from itertools import chain, groupby
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,33 +10,32 @@ from torch.nn import functional
 from imgsum.models.weights import Weights
 
 
-class Bert:
+class Roberta:
     """The tokens of a batch go through each layer as one matrix, with no padding."""
 
-    def __init__(
-        self, folder: Path, config: dict[str, Any], device: torch.device, precision: str
-    ) -> None:
-        weights = Weights.open(folder, "classify tokens", device, precision)
+    def __init__(self, weights: Weights, config: dict[str, Any], layers: int) -> None:
         eps = config["layer_norm_eps"]
-        self._classify = weights.linear("fp32", "classifier")
-        self._words = weights["bert.embeddings.word_embeddings.weight"]
-        self._positions = weights["bert.embeddings.position_embeddings.weight"]
-        self._segment = weights["bert.embeddings.token_type_embeddings.weight"][0]
-        self._norm = weights.norm("bert.embeddings.LayerNorm", eps)
+        # Most of the model is this table, and a crawl reads few of its rows.
+        self._words = weights.mapped(f"{weights.prefix}embeddings.word_embeddings.weight")
+        first = config["pad_token_id"] + 1
+        self._positions = weights["embeddings.position_embeddings.weight"][first:]
+        self._segment = weights["embeddings.token_type_embeddings.weight"][0]
+        self._norm = weights.norm("embeddings.LayerNorm", eps)
         self._blocks = [
-            _Block(weights / f"bert.encoder.layer.{number}", config["num_attention_heads"], eps)
-            for number in range(config["num_hidden_layers"])
+            _Block(weights / f"encoder.layer.{number}", config["num_attention_heads"], eps)
+            for number in range(layers)
         ]
 
-    def __call__(self, rows: list[list[int]]) -> Tensor:
-        """The logits of every token. Rows of one length should be next to each other."""
-        ids = torch.tensor(list(chain(*rows)), device=self._words.device)
-        places = torch.tensor([place for row in rows for place in range(len(row))]).to(ids)
+    def __call__(self, rows: list[list[int]], added: Tensor) -> Tensor:
+        """The output for every token, after `added` is added to their embeddings. Rows of one
+        length should be next to each other."""
+        ids = torch.tensor(list(chain(*rows)))
+        places = torch.tensor([place for row in rows for place in range(len(row))])
         shapes = [(len(list(same)), length) for length, same in groupby(map(len, rows))]
-        x = self._norm(self._words[ids] + self._segment + self._positions[places])
+        x = self._norm(self._words[ids] + added + self._segment + self._positions[places])
         for block in self._blocks:
             x = block(x, shapes)
-        return self._classify(x)
+        return x
 
 
 class _Block:

@@ -1,0 +1,127 @@
+"""Turns a marked title into its summary, and a marked alt text or product name into its caption."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from imgsum.filters.text.damage import is_damaged
+from imgsum.filters.text.profanity import is_profane
+from imgsum.filters.text.rendering import removals, rendered
+from imgsum.filters.text.screening import screen_alt
+from imgsum.filters.text.site import site_names, spelling, squashed
+from imgsum.filters.text.splitting import Word, words_of
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.languages import ENGLISH
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.text import Cleaned, Mark, Removal, ShopText, Tagging, TextFacts, TextKind
+
+_KEPT = frozenset({Mark.GOODS, Mark.KEEP, Mark.OPTIONAL})
+_GOODS = re.compile(f"{Mark.GOODS}+")
+
+
+@dataclass(frozen=True, slots=True)
+class Dirty:
+    """A text to clean."""
+
+    text: ShopText
+    language: str = ENGLISH
+    facts: TextFacts | None = None
+    """The Language back end's annotation of exactly this text, if it was asked."""
+
+
+def refusal(dirty: Dirty, settings: Settings) -> Cleaned | None:
+    """The result for a text that cannot be used however its words are marked, or else None."""
+    text, facts = dirty.text.text, dirty.facts or TextFacts()
+    if dirty.text.kind is not TextKind.TITLE and (drop := screen_alt(text, settings.alt_text)):
+        return Cleaned(None, drop=drop)
+    if is_damaged(text):
+        return Cleaned(None, drop=Drop.TEXT_DAMAGED)
+    if facts.error is not None:
+        return Cleaned(None, drop=Drop.TEXT_UNCHECKED, error=facts.error)
+    is_judged = dirty.facts is not None and settings.language.judges_profanity
+    if facts.profane if is_judged else is_profane(text, dirty.language):
+        return Cleaned(None, drop=Drop.PROFANE)
+    return None
+
+
+def part_to_read(text: ShopText, settings: Settings) -> ShopText:
+    """A long title is cut after its last whole word within the limit."""
+    limit = settings.summary.max_title_chars
+    if text.kind is not TextKind.TITLE or len(text.text) <= limit:
+        return text
+    ends = [word.end for word in words_of(text.text[: limit + 1]) if word.end <= limit]
+    return replace(text, text=text.text[: max(ends, default=0)])
+
+
+def cleaned(dirty: Dirty, tagging: Tagging, settings: Settings) -> Cleaned:
+    """`tagging` has a mark for each word of the text's `part_to_read`."""
+    text, is_title = part_to_read(dirty.text, settings).text, dirty.text.kind is TextKind.TITLE
+    words = words_of(text)
+    is_literal = settings.summary.method == "literal" and dirty.text.kind is not TextKind.NAME
+    marks = _corrected(dirty, words, tagging.marks, is_literal, settings)
+    kept = [place for place, mark in enumerate(marks) if mark in _KEPT]
+    has_words = any(char.isalpha() for place in kept for char in words[place].key)
+    is_long_enough = is_title or len(kept) >= settings.alt_text.min_words
+    is_usable = has_words and is_long_enough and (is_literal or Mark.GOODS in marks)
+    removed = removals(text, words, _causes(dirty.text, words, marks, is_usable))
+    if unread := dirty.text.text[len(text) :]:
+        removed.append(Removal(len(text), len(dirty.text.text), unread, "too_long"))
+    if not is_usable:
+        return Cleaned(None, removed, Drop.NO_SUMMARY if is_title else Drop.NO_CAPTION)
+    # The tagger's confidence is in its own marks, and says nothing about other marks.
+    is_taggers = not is_literal and _kept_goods(marks) <= _kept_goods(tagging.marks)
+    confidence = tagging.confidence if is_taggers else None
+    if confidence is not None and confidence < settings.summary.min_confidence:
+        return Cleaned(None, removed, Drop.TEXT_UNSURE, confidence=confidence)
+
+    def written(places: Sequence[int]) -> str:
+        return rendered(text, words, places, dirty.language == ENGLISH)
+
+    goods = [written(range(*run.span())) for run in _GOODS.finditer(marks)]
+    return Cleaned(written(kept), removed, None, list(dict.fromkeys(goods)), confidence)
+
+
+def _corrected(
+    dirty: Dirty, words: Sequence[Word], tagged: str, is_literal: bool, settings: Settings
+) -> str:
+    """The marks, once the back end's entities and the user's own words have had their say."""
+    options, keys, marks = settings.summary, [word.key for word in words], list(tagged)
+    if is_literal:
+        goes = Mark.NAME if dirty.facts is None else None
+        marks = [mark if mark in (Mark.GOODS, goes) else Mark.KEEP for mark in marks]
+    for entity in dirty.facts.entities if dirty.facts else ():
+        for place, word in enumerate(words):
+            # Entity models take many capitalised goods for names.
+            is_sure = entity.score >= options.min_entity_score and marks[place] != Mark.GOODS
+            if word.start < entity.end and entity.start < word.end and (is_literal or is_sure):
+                marks[place] = Mark.NAME
+    if not is_literal:
+        for place in spelling(keys, map(squashed, options.keep_words)):
+            marks[place] = Mark.GOODS
+        for place in spelling(keys, map(squashed, options.remove_names)):
+            marks[place] = Mark.NAME
+    return "".join(marks)
+
+
+def _kept_goods(marks: str) -> set[int]:
+    return {place for place, mark in enumerate(marks) if mark == Mark.GOODS}
+
+
+def _causes(text: ShopText, words: Sequence[Word], marks: str, is_usable: bool) -> list[str | None]:
+    """For each word, why it is removed, or None."""
+    keys = [word.key for word in words]
+    in_shop = spelling(keys, site_names(text.evidence))
+    in_brand = spelling(keys, map(squashed, text.evidence.brands))
+
+    def cause(place: int, mark: str) -> str | None:
+        if mark in _KEPT:
+            return None if is_usable else "extra"
+        if place in in_shop:
+            return "site"
+        if mark == Mark.DELETE:
+            return "boilerplate"
+        if place in in_brand:
+            return "brand"
+        return "code" if any(map(str.isdigit, keys[place])) else "name"
+
+    return [cause(place, mark) for place, mark in enumerate(marks)]

@@ -1,0 +1,60 @@
+"""Writes out the kept words of a text, with the punctuation that still has something to join."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from imgsum.filters.text.splitting import Word, is_unspaced
+from imgsum.schemas.text import Removal
+
+_UNIT = re.compile(r"""[%"”″′°]|['’]{1,2}""")
+_JOINT = re.compile(r"[-‑/&+×:.・]|\. | [&+×] |[-'’] | ?, ?|、")
+_SEPARATOR = re.compile(r"[|¦｜│–—―:;,、»«›‹>•·∙!?()\[\]（）【】]|\s[-/~*]|[-/]\s|\.\s")
+_CONJUNCTION = re.compile(r"\s*[&+]\s*")
+_TAKES_AN = re.compile(r"(?!uni|us[be]|ut[ei]|uv|eu|one$)[aeiou8]|hour|heir|hon[eo](?!y)|1[18]$")
+
+
+def rendered(text: str, words: Sequence[Word], kept: Sequence[int], is_english: bool) -> str:
+    """The words at the places `kept`, in lower case."""
+    pieces = []
+    for here, there in pairwise(kept):
+        word = text[words[here].start : words[here].end]
+        if is_english and there > here + 1 and words[here].key in ("a", "an"):
+            word = "an" if _TAKES_AN.match(words[there].key) else "a"
+        pieces += [word, _between(text, words[here : there + 1])]
+    last = words[kept[-1]]
+    pieces += [text[last.start : last.end], _unit_after(text, last)]
+    # Python gives the Turkish "İ" a second dot in lower case.
+    return "".join(pieces).replace("İ", "i").lower()
+
+
+def removals(text: str, words: Sequence[Word], causes: Sequence[str | None]) -> list[Removal]:
+    """Each run of words that was removed for one cause."""
+    found = []
+    for why, run in groupby(zip(words, causes, strict=True), key=lambda pair: pair[1]):
+        removed = [word for word, _ in run]
+        if why:
+            start, end = removed[0].start, removed[-1].end
+            found.append(Removal(start, end, text[start:end], why))
+    return found
+
+
+def _between(text: str, words: Sequence[Word]) -> str:
+    """What to write between the first and the last of these words, when the others are removed."""
+    unit = _unit_after(text, words[0])
+    gaps = [re.sub(r"\s+", " ", text[left.end : right.start]) for left, right in pairwise(words)]
+    gaps[0] = gaps[0].removeprefix(unit)
+    if len(gaps) == 1 and (not gaps[0] or _JOINT.fullmatch(gaps[0])):
+        return unit + gaps[0].replace(" ,", ",")
+    if any(map(_CONJUNCTION.fullmatch, (gaps[0], gaps[-1]))):
+        return f"{unit} & "
+    if any(map(_SEPARATOR.search, gaps)):
+        return f"{unit}, "
+    is_closed = not any(gaps) and is_unspaced(words[0].key) and is_unspaced(words[-1].key)
+    return unit if is_closed else f"{unit} "
+
+
+def _unit_after(text: str, word: Word) -> str:
+    """The sign that belongs to a number, as in `12"` and "100%"."""
+    found = _UNIT.match(text, word.end) if word.key[-1].isdigit() else None
+    return found[0] if found else ""

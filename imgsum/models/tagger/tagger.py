@@ -1,0 +1,64 @@
+"""Runs the tagger on a CPU."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+
+from imgsum.models.hub import model_files, read_json
+from imgsum.models.linear import has_int8
+from imgsum.models.tagger.decoding import decoded
+from imgsum.models.tagger.head import Batch, Head
+from imgsum.models.tagger.pieces import Pieces, Splitter
+from imgsum.models.tagger.roberta import Roberta
+from imgsum.models.tagger.stored import StoredTagger
+from imgsum.models.weights import Weights
+from imgsum.schemas.errors import UsageError
+from imgsum.schemas.settings.text import LanguageSettings
+from imgsum.schemas.text import ShopText, Tagging
+
+_CPU = torch.device("cpu")
+
+
+def precision_of(settings: LanguageSettings) -> str:
+    """The precision that is really used, never "auto"."""
+    if settings.precision == "int8" and not has_int8(_CPU):
+        raise UsageError("language.precision 'int8' needs an x86-64 machine")
+    return "int8" if settings.precision != "fp32" and has_int8(_CPU) else "fp32"
+
+
+class Tagger:
+    def __init__(self, settings: LanguageSettings) -> None:
+        torch.set_num_threads(1)  # The pipeline runs one calling thread a core.
+        stored = StoredTagger.read(settings.tagger)
+        folder = model_files(stored.encoder).folder
+        config = read_json(folder / "config.json")
+        weights = Weights.open(folder, "encode texts", _CPU, precision_of(settings))
+        weights = replace(weights, change=stored.change) / "roberta"
+        self._encode = Roberta(weights, config, stored.layers)
+        self._head = Head(config["hidden_size"])
+        self._head.load_state_dict(stored.head)
+        self._split = Splitter(folder)
+        self._batch_size = settings.batch_size
+
+    def tag(self, texts: Sequence[ShopText]) -> list[Tagging]:
+        """A text's marks do not depend on the other texts."""
+        torch.set_num_threads(1)
+        pieces = list(map(self._split, texts))
+        order = sorted(range(len(texts)), key=lambda place: len(pieces[place].ids))
+        found: dict[int, Tagging] = {}
+        for start in range(0, len(order), self._batch_size):
+            places = order[start : start + self._batch_size]
+            found.update(zip(places, self._tag([pieces[n] for n in places]), strict=True))
+        return [found[place] for place in range(len(texts))]
+
+    @torch.inference_mode()
+    def _tag(self, texts: Sequence[Pieces]) -> list[Tagging]:
+        # Only the encoder takes the texts together. In int8 its sums are exact, while a float's
+        # last digits depend on the size of the batch.
+        alone = [Batch.of([text]) for text in texts]
+        hints = torch.cat([self._head.hints_of_pieces(one)[0] for one in alone])
+        encoded = self._encode([text.ids for text in texts], hints)
+        parts = torch.split(encoded, [len(text.ids) for text in texts])
+        logits = (self._head(part[None], one) for part, one in zip(parts, alone, strict=True))
+        return [decoded(marks[0].softmax(1).numpy(), has.sigmoid().item()) for marks, has in logits]

@@ -1,0 +1,1 @@
+"""Trains the tagger that cleans titles and captions."""
