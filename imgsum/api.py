@@ -22,16 +22,18 @@ def scan(
     *,
     workers: int | None = None,
     beam_options: Sequence[str] = (),
+    retry_failed: bool = False,
     overwrite: bool = False,
 ) -> Manifest:
     """Judge and summarize a crawl's pages into `out`/pages. No image is read.
 
     `settings` is a `Settings`, the same as a dict, or the path of a TOML file. `workers` is the
     number of cores for a local run, and `beam_options` are flags such as "--runner=FlinkRunner".
-    `overwrite` lets the run replace a dataset that it does not continue.
+    `overwrite` lets the run replace a dataset that it does not continue. `retry_failed` tries
+    transient failures again.
     """
     given = _paths(inputs), out, as_settings(settings), workers, beam_options
-    return run(Call("scan", *given, overwrite=overwrite))
+    return run(Call("scan", *given, retry_failed, overwrite=overwrite))
 
 
 def build(
@@ -47,8 +49,8 @@ def build(
 ) -> Manifest:
     """Build the dataset in `out`, doing only what earlier runs there have not.
 
-    The arguments are those of `scan`. `retry_failed` tries transient failures again. `steps`
-    are your own: each a `PageStep`, `PhotoStep`, `GroupStep` or `PairStep`.
+    The arguments are those of `scan`. `steps` are your own: each a `PageStep`, `PhotoStep`,
+    `GroupStep` or `PairStep`.
     """
     chosen = as_settings(settings)
     own = steps if isinstance(steps, list | tuple) else [steps]

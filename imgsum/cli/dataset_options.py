@@ -28,11 +28,6 @@ def add_dataset_arguments(parser: ArgumentParser, fetches: str) -> None:
         help="let --fetch contact this non-public network; may be repeated",
     )
     parser.add_argument(
-        "--retry-failed",
-        action="store_true",
-        help="try again the downloads and checks that failed for a transient reason",
-    )
-    parser.add_argument(
         "--block",
         metavar="FILE",
         help="domains, URLs and image SHA-256s to keep out, one a line; the dataset remembers them",

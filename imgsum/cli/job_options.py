@@ -16,6 +16,11 @@ def add_run_arguments(parser: ArgumentParser, out_metavar: str) -> None:
     parser.add_argument(
         "--overwrite", action="store_true", help="replace a dataset that was made from other inputs"
     )
+    parser.add_argument(
+        "--retry-failed",
+        action="store_true",
+        help="try again the downloads and checks that failed for a transient reason",
+    )
     parser.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
     parser.add_argument("--workers", type=int, metavar="N", help="cores to use (default: all)")
 

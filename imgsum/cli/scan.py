@@ -27,6 +27,7 @@ def run(args: Namespace) -> int:
         settings,
         workers=args.workers,
         beam_options=args.beam_options,
+        retry_failed=args.retry_failed,
         overwrite=args.overwrite,
     )
     print(funnel(manifest))

@@ -56,17 +56,6 @@ class Join(Transform):
         return inputs | Shuffle() | "Join" >> sides
 
 
-class Lookup(Join):
-    """Takes keyed rows and a keyed table. Gives (row, its value of least `rank`, or None)."""
-
-    def __init__(self, rank: Callable[[Any], Any] = repr) -> None:
-        def join(_: str, rows: Side, table: Side) -> Iterator[tuple[Any, Any]]:
-            best = least(table, rank)
-            return ((row, best) for row in rows)
-
-        super().__init__(join)
-
-
 def least(values: Iterable[Any], rank: Callable[[Any], Any]) -> Any:
     """Like `min`, but gives None if empty, and does not call `rank` for a single value."""
     best = None

@@ -6,11 +6,12 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from imgsum.models.google import meters
-from imgsum.models.google.meters import Meter
+from imgsum.models.llm.prompt import call_price, prompt_revision
+from imgsum.models.meter import Meter
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.vision import EmbeddingModel
@@ -37,6 +38,8 @@ class Backend:
     labelling: str = ""
     """A hash of the labels and prompts, for a back end that can `relabel` an embedding."""
     is_built_in: bool = False
+    takes_requests: bool = False
+    """Whether its `annotate` takes whole requests, and not only their texts or photos."""
 
     def open(self) -> Any:
         identity = tuple(self.identity.items())
@@ -98,8 +101,20 @@ def language_backend(settings: Settings) -> Backend:
     if settings.language.backend == "google":
         meter = meters.language_meter(settings.google)
         return _backend("language", settings, _entities_identity, _entities, meter)
-    factory = _factory("language.backend", settings.language.backend)
+    if settings.language.is_llm:
+        return _llm_backend(settings)
+    factory = _factory("language.backend", settings.language.backend, "'local', 'llm', 'google'")
     return _backend("language", settings, _custom_language_identity, factory)
+
+
+def _llm_backend(settings: Settings) -> Backend:
+    llm = settings.llm
+    if not (llm.url and llm.model):
+        raise UsageError("language.backend = 'llm' needs the settings llm.url and llm.model")
+    rate, price = llm.requests_a_minute, partial(call_price, llm)
+    meter = Meter(llm.model, "llm", llm, llm.batch_size, rate, price, limits_calls=True)
+    backend = _backend("language", Settings(llm=llm), _llm_identity, _llm, meter)
+    return replace(backend, takes_requests=True)
 
 
 def vision_backend(settings: Settings) -> Backend:
@@ -127,7 +142,7 @@ def _embedder(settings: Settings) -> Backend:
             labelling=local_vision.labelling_identity(vision, safety),
             is_built_in=True,
         )
-    factory = _factory("vision.backend", settings.vision.backend)
+    factory = _factory("vision.backend", settings.vision.backend, "'local', 'google'")
     return _backend("vision", settings, _custom_vision_identity, factory)
 
 
@@ -150,9 +165,9 @@ def _backend(
     return Backend(role, identify(settings), settings, identify, load, meter)
 
 
-def _factory(key: str, name: str) -> Callable[[Settings], Any]:
+def _factory(key: str, name: str, built_in: str) -> Callable[[Settings], Any]:
     if ":" not in name:
-        raise UsageError(f"{key} = {name!r}: should be 'local', 'google' or 'module:factory'")
+        raise UsageError(f"{key} = {name!r}: should be {built_in} or 'module:factory'")
     try:
         return pkgutil.resolve_name(name)  # type: ignore[no-any-return]
     except (ImportError, AttributeError, ValueError) as error:
@@ -230,6 +245,19 @@ def _local_language(settings: Settings) -> Any:
     from imgsum.models.local_language import LocalLanguage
 
     return LocalLanguage(settings.language)
+
+
+def _llm_identity(settings: Settings) -> Identity:
+    """The address is left out: it may hold credentials, and a server that moves is the same."""
+    llm = settings.llm
+    reasoning = {"reasoning_tokens": str(llm.reasoning_tokens)} if llm.reasoning_tokens else {}
+    return {"backend": "llm", "model": llm.model or "", "prompt": prompt_revision(), **reasoning}
+
+
+def _llm(settings: Settings) -> Any:
+    from imgsum.models.llm.language import LanguageModel
+
+    return LanguageModel(settings)
 
 
 def _local_vision_identity(settings: Settings) -> Identity:

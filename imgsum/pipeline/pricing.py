@@ -7,6 +7,7 @@ import apache_beam as beam
 
 from imgsum.engine.jobs import Checkpoint, Plan, run_job
 from imgsum.engine.progress import note
+from imgsum.schemas.work import PaidCall
 from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.paid import PaidAnnotated, check_cap, dollars
@@ -20,23 +21,26 @@ def price(step: ModelStep, build: Build) -> None:
     assert meter
     price_of = meter.price
 
+    def tally(call: PaidCall) -> list[tuple[str, int]]:
+        return [("calls", 1), ("count", len(call.requests)), ("price", price_of(call.requests))]
+
     def lay_out(plan: Plan) -> None:
         wanted = Flow(build, plan).rows | beam.FlatMap(
             lambda row: ((request.key, (None, request)) for request in requests(row))
         )
-        missing = PaidAnnotated(cache).missing(wanted)
-        plan.count("Price", missing, lambda request: [("count", 1), ("price", price_of(request))])
+        plan.count("Price", PaidAnnotated(cache).calls(wanted), tally)
 
     priced = Checkpoint.fresh(build.root, f"price-{things}")
     counts = run_job(build.runner, priced, f"Pricing {things}", lay_out).counts
     if count := counts["count"]:
-        build.spent += counts["price"]
-        calls = math.ceil(count / meter.at_once)
+        build.spent[meter.section] += counts["price"]
+        calls, spent = counts["calls"], build.spent[meter.section]
         about = f"about {calls:,} call{'s' * (calls != 1)}"
-        time = timedelta(seconds=math.ceil(60 * count / meter.per_minute))
+        minutes = (calls if meter.limits_calls else count) / meter.per_minute
         note(
-            f"Google {meter.service}: {count:,} {things} ({about}), "
-            f"taking about {time}. Estimate at list prices: {dollars(counts['price'])}, "
-            f"or {dollars(build.spent)} with this run's earlier steps."
+            f"{meter.service}: {count:,} {things} ({about}), "
+            f"taking at least {timedelta(seconds=math.ceil(60 * minutes))}. "
+            f"Estimate at {meter.section}.prices: {dollars(counts['price'])}, "
+            f"or {dollars(spent)} with this run's earlier steps."
         )
-        check_cap(f"{count:,} {things}", build.spent, build.settings.google)
+        check_cap(f"{count:,} {things}", spent, meter)

@@ -55,7 +55,7 @@ def make_dataset(
                 # they are reused, so intact ones are not made again.
                 note(f"{error}: redoing the work that depends on it.")
                 remove_work(files.listing(files.join(root, CHECKPOINTS)))
-                build.done, build.spent = [], 0
+                build.done, build.spent = [], Counter()
         made = fingerprint()
         manifest = manifest.model_copy(update={"fingerprint": made, "id": manifest.id or made})
         build.check_lock()
@@ -77,6 +77,7 @@ def _staged(jobs: Sequence[ActiveJob], build: Build, described: Manifest) -> Man
         "counts": _tallies(counts, last.counts, described),
         "images_in_crawl": counts[CAPTURES.name],
         "recoverable": _under(counts, "recoverable/"),
+        "llm_answers": _under(counts, "llm/"),
         "steps": described.steps + [step.record for job in jobs for step in job.steps],
         "photos_replaced": described.photos_replaced + counts["replaced"],
         "added_columns": build.added_columns,

@@ -7,6 +7,7 @@ import pyarrow as pa
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from imgsum.report.funnel import llm_answers
 from imgsum.report.licenses import card_license
 from imgsum.report.overview import ABOUT, RIGHTS, Overview
 from imgsum.schemas.errors import harmless
@@ -33,6 +34,7 @@ def dataset_card(overview: Overview) -> str:
         manifest=overview.manifest,
         columns={table: overview.columns(table) for table in overview.rows},
         table=table_one(overview.findings.sums),
+        llm_answers=llm_answers(overview.manifest),
         about=ABOUT,
         rights=RIGHTS,
     )

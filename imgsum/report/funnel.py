@@ -24,6 +24,7 @@ def funnel(manifest: Manifest) -> str:
         if kind is not Kind.RECORD or tally.dropped:
             lines += _tally_lines(kind, tally)
     lines += _split_lines(manifest)
+    lines += ["", answers] if (answers := llm_answers(manifest)) else []
     damaged = manifest.damaged_inputs
     lines += [
         f"Damaged, and read in part: {harmless(path)}" for path in damaged[:_MAX_DAMAGED_SHOWN]
@@ -59,6 +60,16 @@ def _split_lines(manifest: Manifest) -> list[str]:
             f"split.{empty[-1]}, or name sites in split.{empty[-1]}_sites."
         )
     return ["", *lines] if lines else []
+
+
+def llm_answers(manifest: Manifest) -> str | None:
+    if not (counts := Counter(manifest.llm_answers)):
+        return None
+    return (
+        f"The language model gave a valid answer for {counts['valid']:,} of {counts.total():,} "
+        f"texts. The tagger cleaned {counts['invalid']:,} in its place, and {counts['failed']:,} "
+        "could not be checked."
+    )
 
 
 def _advice_lines(manifest: Manifest) -> list[str]:

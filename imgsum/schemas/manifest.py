@@ -134,6 +134,8 @@ class Manifest(BaseModel):
     """The column names of each table. Empty in the manifests of 0.1.0 and 0.2.0."""
     recoverable: dict[str, int] = {}
     """The most that each change of settings would bring back, as CHANGE/groups, /photos, /pairs."""
+    llm_answers: dict[str, int] = {}
+    """How many of a language model's answers were `valid` or `invalid`, or `failed` to come."""
     estimate: Estimate | None = None
     """After a run on a sample: what the whole input would give and cost."""
 

@@ -72,6 +72,15 @@ class AnnotationRequest(Record):
     key: str
     text: str | None = None
     jpeg: Span | None = None
+    site: str | None = None
+    """For a language model: the host of the text's page, which is then part of the key."""
+
+
+@dataclass(frozen=True, slots=True)
+class PaidCall(Record):
+    """The requests that go to a paid back end together."""
+
+    requests: list[AnnotationRequest]
 
 
 @dataclass(frozen=True, slots=True)

@@ -106,7 +106,7 @@ def retry_wait(
         if throttled:
             advice = "Common Crawl wants fewer requests, and the same command goes on later"
             raise ThrottledError(f"cannot read {url}: {error}: {advice}") from None
-        raise ImgsumError(f"cannot read {url}: {_cause(error)}") from None
+        raise ImgsumError(f"cannot read {url}: {innermost_cause(error)}") from None
     wait: float = settings.backoff * 2 ** min(failures, _MOST_DOUBLINGS)
     wait = max(wait, error.wait if isinstance(error, BusyError) else 0)
     if throttled and wait >= _NOTICEABLE_WAIT:
@@ -236,7 +236,7 @@ class HttpFile(io.RawIOBase):
             self._response = None
 
 
-def _cause(error: BaseException) -> str:
+def innermost_cause(error: BaseException) -> str:
     """The innermost error, without the wrappers that repeat it."""
     while inner := error.__cause__ or error.__context__:
         error = inner

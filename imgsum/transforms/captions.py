@@ -10,7 +10,7 @@ from imgsum.schemas.manifest import AddedColumn
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.text import Cleaned, Evidence, ShopText, TextKind
 from imgsum.schemas.work import AnnotationRequest, Failure, TextAnnotation
-from imgsum.transforms.common.annotate import WithTextAnnotation, text_request
+from imgsum.transforms.common.annotate import text_request
 from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.outcomes import ApplyRule, Outcomes
 from imgsum.transforms.common.text_step import TextStep
@@ -34,20 +34,16 @@ class CleanCaptions(TextStep):
         )
     ]
 
-    def requests(self, sample: Sample) -> list[AnnotationRequest]:
-        return caption_questions(sample) if self.asks_about(sample.source) else []
-
-    def texts_of(self, sample: Sample, annotation: TextAnnotation | None) -> list[Dirty]:
+    def texts_of(self, sample: Sample) -> list[Dirty]:
         evidence = sample.evidence or Evidence()
         if sample.kind is Kind.PAIR:
             alt = ShopText(sample.source, TextKind.ALT, evidence)
-            return [Dirty(alt, sample.language, self.facts_from(annotation))]
+            return [Dirty(alt, sample.language)]
         names = (ShopText(photo.name or "", TextKind.NAME, evidence) for photo in sample.photos)
         return [Dirty(name, sample.language) for name in names]
 
     def expand(self, inputs: tuple[Rows[Sample], Rows[TextAnnotation]]) -> Outcomes:
-        annotated = inputs | WithTextAnnotation(lambda row: self.requests(row) and row.source)
-        return self.cleaning(annotated) | ApplyRule(lambda row: captioned(*row))
+        return self.cleaning(inputs) | ApplyRule(lambda row: captioned(*row))
 
     def run(self, flow: Flow) -> None:
         flow.take((flow.rows, self.answers(flow)) | self)

@@ -1,19 +1,18 @@
 """Captions for pages/, so that users can judge them before any photo is fetched."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import apache_beam as beam
 
-from imgsum.engine.cache import AnnotatedEach
+from imgsum.engine.transform import Rows
 from imgsum.filters.rule_failures import failed_page
 from imgsum.filters.samples import gives_samples
 from imgsum.filters.text.cleaning import Dirty
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.pages import Page
 from imgsum.schemas.text import Cleaned, Evidence, ShopText, TextKind
-from imgsum.schemas.work import AnnotationRequest, Failure, TextAnnotation
-from imgsum.transforms.common.annotate import text_request
+from imgsum.schemas.work import Failure, TextAnnotation
 from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.step import Step
@@ -23,33 +22,25 @@ from imgsum.transforms.common.text_step import TextStep
 class CaptionPages(TextStep):
     """Takes names and boilerplate out of every product name and alt text, for pages/."""
 
-    things = "alt texts"
+    things = "captions"
 
     @classmethod
     def for_build(cls, build: Build) -> Sequence[Step]:
         return [cls(build.settings)] if build.settings.output.captions else []
 
-    def requests(self, page: Page) -> list[AnnotationRequest]:
-        return [text_request(alt) for alt in _texts(page)[1] if self.asks_about(alt)]
-
-    def texts_of(self, page: Page, annotations: Mapping[str, TextAnnotation]) -> list[Dirty]:
+    def texts_of(self, page: Page) -> list[Dirty]:
         evidence, language = page.evidence or Evidence(), page.language or ENGLISH
         names, alts = _texts(page)
-        facts = [self.facts_from(annotations.get(text_request(alt).key)) for alt in alts]
         return [
             *(Dirty(ShopText(name, TextKind.NAME, evidence), language) for name in names),
-            *(
-                Dirty(ShopText(alt, TextKind.ALT, evidence), language, known)
-                for alt, known in zip(alts, facts, strict=True)
-            ),
+            *(Dirty(ShopText(alt, TextKind.ALT, evidence), language) for alt in alts),
         ]
 
     def run(self, flow: Flow) -> None:
-        cache = flow.build.cache(self.role)
-        flow.rows = flow.rows | "AltTexts" >> AnnotatedEach(cache, self.requests) | self
+        flow.rows = (flow.rows, self.answers(flow)) | self
 
-    def expand(self, annotated: object) -> object:
-        return self.cleaning(annotated) | beam.MapTuple(with_captions)
+    def expand(self, inputs: tuple[Rows[Page], Rows[TextAnnotation]]) -> Rows[Page]:
+        return self.cleaning(inputs) | beam.MapTuple(with_captions)
 
 
 def with_captions(page: Page, found: list[Cleaned] | Failure) -> Page:

@@ -16,7 +16,7 @@ from imgsum.schemas.settings import Settings
 from imgsum.schemas.text import Cleaned, Evidence, ShopText, TextKind
 from imgsum.schemas.work import AnnotationRequest, Failure, TextAnnotation
 from imgsum.transforms.common.advice import DEFAULTS, Change, Threshold
-from imgsum.transforms.common.annotate import WithTextAnnotation, text_request
+from imgsum.transforms.common.annotate import text_request
 from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.text_step import TextStep
 
@@ -40,19 +40,14 @@ class SummarizeTitles(TextStep):
     }
     thresholds = {Drop.TEXT_UNSURE: Threshold("summary.min_confidence", True, "confidence")}
 
-    def requests(self, page: Page) -> list[AnnotationRequest]:
-        return title_questions(page) if self.settings.language.is_asked else []
-
-    def texts_of(self, page: Page, annotation: TextAnnotation | None) -> list[Dirty]:
+    def texts_of(self, page: Page) -> list[Dirty]:
         if page.drop_reason:
             return []
         title = ShopText(page.title or "", TextKind.TITLE, page.evidence or Evidence())
-        facts = self.facts_from(annotation) if page.title else None
-        return [Dirty(title, page.language or ENGLISH, facts)]
+        return [Dirty(title, page.language or ENGLISH)]
 
     def expand(self, inputs: tuple[Rows[Page], Rows[TextAnnotation]]) -> Rows[Page]:
-        annotated = inputs | WithTextAnnotation(lambda page: self.requests(page) and page.title)
-        return self.cleaning(annotated) | beam.MapTuple(summarized)
+        return self.cleaning(inputs) | beam.MapTuple(summarized)
 
     def run(self, flow: Flow) -> None:
         flow.rows = (flow.rows, self.answers(flow)) | self

@@ -49,6 +49,17 @@ CHANGES_NO_ROW = {
     "google.timeout": "the wait before those retries",
     "google.language_endpoint": "another address of the same service",
     "google.vision_endpoint": "another address of the same service",
+    "llm.url": "another address of the same model",
+    "llm.key_variable": "gives access",
+    "llm.batch_size": "groups the model's work, and answers that were paid for are kept",
+    "llm.max_dollars": "refuses a step before it starts",
+    "llm.prices.input": "only for the estimate",
+    "llm.prices.output": "only for the estimate",
+    "llm.requests_a_minute": "paces requests",
+    "llm.lanes": "paces requests",
+    "llm.retries": "what failed is tried again by --retry-failed",
+    "llm.backoff": "the wait between those retries",
+    "llm.timeout": "the wait before those retries",
     "release.license": "describes the dataset",
     "release.creator": "describes the dataset",
     "release.url": "describes the dataset",
@@ -77,11 +88,19 @@ BASE = {
     "vision.precision": "fp32",
 }
 GOOGLE = {"language.backend": "google", "vision.backend": "google"}
+LLM = {
+    "language.backend": "llm",
+    "llm.url": "http://localhost/v1",
+    "llm.model": "tiny",
+    "llm.prices.input": 1.0,
+    "llm.prices.output": 1.0,
+}
 # What else must be set for a setting, or for a whole section, to apply.
 NEEDS = {
     "fetch": {"fetch.enabled": True},
     "fetch.enabled": {},
     "google": GOOGLE,
+    "llm": LLM,
     "input.max_pages": {"input.index": True},
     "input.seed": {"input.index": True},
     "safety.unsafe_labels": {"safety.classifier": "bert"},
@@ -100,6 +119,8 @@ OTHER_VALUES = {
     "language.backend": "google",
     "language.model": "other-bert",
     "language.precision": "int8",
+    "llm.key_variable": "LLM_KEY",
+    "llm.max_dollars": 1.0,
     "fetch.allow": ["127.0.0.0/8"],
     "fetch.hosts": {"alder.example": {"cap": 1}},
     "vision.backend": "google",

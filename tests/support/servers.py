@@ -47,6 +47,9 @@ class _Handler(BaseHTTPRequestHandler):
         finally:
             server.working.discard(self)
 
+    def do_POST(self):
+        self.do_GET()
+
     def handle(self):
         with suppress(OSError):  # clients hang up on faulty routes
             super().handle()

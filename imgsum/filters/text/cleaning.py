@@ -9,7 +9,7 @@ from imgsum.filters.text.profanity import is_profane
 from imgsum.filters.text.rendering import removals, rendered
 from imgsum.filters.text.screening import screen_alt
 from imgsum.filters.text.site import site_names, spelling, squashed
-from imgsum.filters.text.splitting import Word, words_of
+from imgsum.filters.text.splitting import Word, keys_of, words_of
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.settings import Settings
@@ -53,6 +53,18 @@ def part_to_read(text: ShopText, settings: Settings) -> ShopText:
     return replace(text, text=text.text[: max(ends, default=0)])
 
 
+def llm_tagging(dirty: Dirty, settings: Settings) -> Tagging | None:
+    """A language model's marks, if it gave any, with the names that the page states taken out."""
+    if dirty.facts is None or dirty.facts.marks is None:
+        return None
+    keys, evidence = keys_of(part_to_read(dirty.text, settings).text), dirty.text.evidence
+    stated = spelling(keys, map(squashed, [*evidence.site_names, *evidence.brands]))
+    # A name that is only guessed from the host or the logo may be the goods, as at candles.com.
+    guessed = spelling(keys, site_names(evidence)) - _kept_goods(dirty.facts.marks)
+    names, marks = stated | guessed, enumerate(dirty.facts.marks)
+    return Tagging("".join(Mark.NAME if place in names else mark for place, mark in marks))
+
+
 def cleaned(dirty: Dirty, tagging: Tagging, settings: Settings) -> Cleaned:
     """`tagging` has a mark for each word of the text's `part_to_read`."""
     text, is_title = part_to_read(dirty.text, settings).text, dirty.text.kind is TextKind.TITLE
@@ -87,7 +99,7 @@ def _corrected(
     """The marks, once the back end's entities and the user's own words have had their say."""
     options, keys, marks = settings.summary, [word.key for word in words], list(tagged)
     if is_literal:
-        goes = Mark.NAME if dirty.facts is None else None
+        goes = Mark.NAME if dirty.facts is None or settings.language.is_llm else None
         marks = [mark if mark in (Mark.GOODS, goes) else Mark.KEEP for mark in marks]
     for entity in dirty.facts.entities if dirty.facts else ():
         for place, word in enumerate(words):

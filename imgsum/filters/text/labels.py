@@ -6,7 +6,6 @@ A *label* is what is left of it, `[light] running *shoes*`, and its names are li
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 from imgsum.filters.text.splitting import keys_of, words_of
 from imgsum.schemas.text import Mark
@@ -14,6 +13,8 @@ from imgsum.schemas.text import Mark
 _BRACKETS = {"*": Mark.GOODS, "[": Mark.OPTIONAL, "{": Mark.NAME, "<": Mark.DELETE}
 _MARKED = re.compile(r"\*[^][*{}<>]*\*|\[[^][*{}<>]*\]|\{[^][*{}<>]*\}|<[^][*{}<>]*>")
 _STRAY = re.compile(r"[][*{}<>]")
+
+_Way = tuple[int, tuple[int, ...]]
 
 
 def unmarked(marked: str) -> tuple[str, str]:
@@ -48,18 +49,23 @@ def marks_of_label(text: str, label: str | None, names: Iterable[str] = ()) -> s
 def _places(wanted: Sequence[str], keys: Sequence[str], is_name: Sequence[bool]) -> tuple[int, ...]:
     """Where the wanted words are among the keys. Of several ways, it takes the one that uses the
     fewest names, then has the fewest gaps, and then comes first."""
-
-    @cache
-    def best(done: int, start: int) -> tuple[int, tuple[int, ...]] | None:
-        if done == len(wanted):
-            return 0, ()
-        ways = [
-            (3 * is_name[place] + (done > 0 and place > start) + rest[0], (place, *rest[1]))
-            for place in range(start, len(keys))
-            if keys[place] == wanted[done] and (rest := best(done + 1, place + 1))
-        ]
-        return min(ways, default=None)
-
-    if len(wanted) > len(keys) or (found := best(0, 0)) is None:
+    # For each start among the keys: the cost and the places of the best way to find the wanted
+    # words that are left. The words are taken from last to first.
+    best: list[_Way | None] = [(0, ())] * (len(keys) + 1)
+    for done in reversed(range(len(wanted))):
+        rests, best, later = best, [None] * (len(keys) + 1), None
+        for place in reversed(range(len(keys))):
+            here, rest = None, rests[place + 1]
+            if rest and keys[place] == wanted[done]:
+                here = 3 * is_name[place] + rest[0], (place, *rest[1])
+            after_gap: _Way | None = (later[0] + (done > 0), later[1]) if later else None
+            best[place], later = _better(here, after_gap), _better(here, later)
+        if best[0] is None:
+            break
+    if best[0] is None:
         raise ValueError("the label is not the text with words deleted")
-    return found[1]
+    return best[0][1]
+
+
+def _better(one: _Way | None, other: _Way | None) -> _Way | None:
+    return min(one, other) if one and other else one or other

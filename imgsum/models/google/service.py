@@ -18,7 +18,7 @@ from tenacity import (
     wait_exponential_jitter,
 )
 
-from imgsum.models.google.meters import Pace
+from imgsum.models.meter import Pace
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.settings.google import GoogleSettings
 

@@ -14,6 +14,7 @@ from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.schemas.settings.google import GoogleSettings
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.settings.input import InputSettings
+from imgsum.schemas.settings.llm import LlmSettings
 from imgsum.schemas.settings.pages import PageSettings
 from imgsum.schemas.settings.records import RecordLimits
 from imgsum.schemas.settings.release import ReleaseSettings
@@ -40,6 +41,7 @@ class Settings(Section):
     summary: SummarySettings = SummarySettings()
     alt_text: AltTextSettings = AltTextSettings()
     language: LanguageSettings = LanguageSettings()
+    llm: LlmSettings = LlmSettings()
     fetch: FetchSettings = FetchSettings()
     images: ImageLimits = ImageLimits()
     groups: GroupSettings = GroupSettings()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat
 
+from imgsum.schemas.settings.paid import PaidSettings, PerMinute
 from imgsum.schemas.settings.section import Section, Share
 
 # SafeSearch's answers, as the `unsafe` scores that stand for them.
@@ -53,7 +54,6 @@ def _endpoint(typed: str) -> str:
 
 
 Endpoint = Annotated[str, AfterValidator(_endpoint)]
-PerMinute = Annotated[float, Field(ge=1)]
 
 
 class GooglePrices(Section):
@@ -67,7 +67,7 @@ class GooglePrices(Section):
     """Dollars for the labels and SafeSearch of 1,000 photos."""
 
 
-class GoogleSettings(Section):
+class GoogleSettings(PaidSettings):
     categories: list[Annotated[str, AfterValidator(_category)]] = _TOPICS_OF_GOODS
     """A shop page must be in or below one of these categories. Empty turns the check off."""
     min_category: Share = 0.1
@@ -78,21 +78,11 @@ class GoogleSettings(Section):
     """A photo is pornographic when SafeSearch's `adult` is this or above."""
     photo_side: Annotated[int, Field(ge=64, le=1600)] = 640
     """Photos are scaled down to this many pixels on their long side before they are sent."""
-    max_dollars: NonNegativeFloat | None = None
-    """A limit on a run's spending. A step whose estimate would exceed it is refused."""
     prices: GooglePrices = GooglePrices()
     texts_a_minute: PerMinute = 540.0
     """The most Natural Language requests a minute, from all workers together."""
     photos_a_minute: PerMinute = 1620.0
     """The most photos sent to Vision a minute, from all workers together."""
-    lanes: Annotated[int, Field(ge=1, le=1024)] = 8
-    """The most requests in flight, from all workers together. Each lane gets an equal rate."""
-    retries: Annotated[int, Field(ge=0, le=20)] = 7
-    """Further attempts after a transient error."""
-    backoff: Annotated[float, Field(ge=0, le=3600)] = 1.0
-    """Seconds before the first retry. The wait doubles, up to 64 times this."""
-    timeout: Annotated[float, Field(gt=0, le=3600)] = 60.0
-    """Seconds that a request may take."""
     language_endpoint: Endpoint = "language.googleapis.com"
     """Natural Language's address. `http://HOST:PORT` is used without TLS or credentials."""
     vision_endpoint: Endpoint = "vision.googleapis.com"

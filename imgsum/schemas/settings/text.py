@@ -38,7 +38,7 @@ class AltTextSettings(Section):
 
 class LanguageSettings(Section):
     backend: str = "local"
-    """`local`, `google`, or `package.module:factory` for your own."""
+    """`local`, `llm`, `google`, or `package.module:factory` for your own."""
     tagger: str | None = None
     """A file from `imgsum train-tagger`, to use in place of the built-in tagger."""
     model: str | None = None
@@ -54,6 +54,11 @@ class LanguageSettings(Section):
         return self.backend != "local" or self.model is not None
 
     @property
+    def is_llm(self) -> bool:
+        """Whether the back end marks the words itself, in place of the tagger."""
+        return self.backend == "llm"
+
+    @property
     def judges_profanity(self) -> bool:
         """Whether the back end's verdict replaces that of the word lists."""
-        return self.backend != "local"
+        return self.backend not in ("local", "llm")

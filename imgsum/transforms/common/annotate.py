@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from imgsum.engine.cache import CACHES, Annotated, Cache, annotation_rank
-from imgsum.engine.joins import Lookup, keyed
+from imgsum.engine.joins import LookupEach, keyed
 from imgsum.engine.local_runner import raise_if_stopped
 from imgsum.engine.transform import Rows, Transform
 from imgsum.filters.categories import moderated
@@ -57,7 +57,9 @@ class BackendCache(Cache):
 
     def facts(self, model: Any, requests: Sequence[AnnotationRequest]) -> list[tuple[Any, Any]]:
         raise_if_stopped()
-        items = [read_span(self.root, r.jpeg) if r.jpeg else r.text for r in requests]
+        items: Sequence[Any] = requests
+        if not self.backend.takes_requests:
+            items = [read_span(self.root, r.jpeg) if r.jpeg else r.text for r in requests]
         return list(zip(requests, model.annotate(items), strict=True))
 
     def annotation(self, key: str, facts: TextFacts | PhotoFacts, pack: PackWriter) -> Any:
@@ -126,21 +128,20 @@ class Annotate(Transform):
         return by_key | self._cache.annotated(once_a_key=True) | beam.Values()
 
 
-class WithTextAnnotation(Transform):
-    """Takes rows and annotations, and pairs each row with the annotation of its `text`, or with
-    None. Rows without text skip the shuffle."""
+class WithTextAnnotations(Transform):
+    """Takes rows with an `id`, and annotations. Gives (row, {key: annotation}) for the row's
+    `requests`. Rows without any skip the shuffles."""
 
-    def __init__(self, text: Callable[[Any], Any]) -> None:
+    def __init__(self, requests: Callable[[Any], Sequence[AnnotationRequest]]) -> None:
         super().__init__()
-        self._text = text
+        self._requests = requests
 
     def expand(self, inputs: tuple[Rows[Any], Rows[TextAnnotation]]) -> Any:
-        (rows, annotations), text = inputs, self._text
-        bare = rows | "Bare" >> beam.FlatMap(lambda row: [] if text(row) else [(row, None)])
-        by_text = rows | "ByText" >> beam.FlatMap(
-            lambda row: [(text_request(words).key, row)] if (words := text(row)) else []
-        )
-        found = (by_text, keyed(annotations, "ByKey")) | Lookup(annotation_rank)
+        (rows, annotations), requests = inputs, self._requests
+        bare = rows | "Bare" >> beam.FlatMap(lambda row: [] if requests(row) else [(row, {})])
+        asking = rows | "Asking" >> beam.Filter(lambda row: requests(row))
+        look_up = LookupEach(lambda row: [r.key for r in requests(row)], annotation_rank)
+        found = (asking, keyed(annotations, "ByKey")) | look_up
         return (bare, found) | beam.Flatten()
 
 

@@ -61,8 +61,8 @@ class Build:
     began: float = field(default_factory=time.time)
     overwrite: bool = False
     check_lock: Callable[[], None] = lambda: None
-    spent: int = 0
-    """The estimate of this run's paid calls so far, in millionths of a dollar."""
+    spent: Counter[str] = field(default_factory=Counter)
+    """The estimate of this run's paid calls so far, in millionths of a dollar, by section."""
     done: list[Checkpoint] = field(default_factory=list)
     """The finished jobs, in order. Those of a `SideStep` are in `side_jobs`."""
     side_jobs: list[Checkpoint] = field(default_factory=list)

@@ -6,8 +6,9 @@ import pytest
 from PIL import Image
 
 from imgsum.models.google.language import GoogleCategories, GoogleLanguage
-from imgsum.models.google.meters import Pace, language_meter
+from imgsum.models.google.meters import language_meter
 from imgsum.models.google.vision import GoogleVision
+from imgsum.models.meter import Pace
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.settings.google import GoogleSettings
 from imgsum.schemas.work import AnnotationRequest
@@ -111,4 +112,6 @@ def test_a_refusal_of_every_photo_stops_the_job(google):
 
 @pytest.mark.parametrize(("chars", "millionths"), [(100, 1500), (101, 2000), (1001, 7500)])
 def test_a_text_is_priced_by_started_units(chars, millionths):
-    assert language_meter(GoogleSettings()).price(AnnotationRequest("", "é" * chars)) == millionths
+    assert (
+        language_meter(GoogleSettings()).price([AnnotationRequest("", "é" * chars)]) == millionths
+    )
