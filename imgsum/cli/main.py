@@ -27,6 +27,7 @@ COMMANDS = [
     "train",
     "evaluate",
     "summarize",
+    "train-tagger",
     "place",
 ]
 
@@ -66,7 +67,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"imgsum {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
-        module = import_module(f"imgsum.cli.{name}")
+        module = import_module(f"imgsum.cli.{name.replace('-', '_')}")
         # An abbreviation that works today would break when a later release adds a flag.
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False

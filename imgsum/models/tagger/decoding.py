@@ -1,28 +1,42 @@
 """Chooses each word's mark from the tagger's probabilities."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from imgsum.schemas.text import Mark, Tagging
 
 # A name that stays makes a text wrong, while a lost adjective only makes it poorer.
-_COST_OF_A_NAME = 1.5
-_WORTH_OF_OPTIONAL = 0.5
+_COST_OF_A_NAME = 1.3
+# Keeping half of "8 UK" or "pack of 6" is worse than keeping none of it.
+_COST_OF_OPTIONAL = 0.1
 _LEAST_CHANCE_OF_GOODS = 0.2
+_SURE = 0.8
 
 
-def decoded(chances: NDArray[np.float32], has_goods: float) -> Tagging:
+def decoded(words: Sequence[str], chances: NDArray[np.float32], has_goods: float) -> Tagging:
     """`chances` has a row for each word and a column for each `Mark`."""
+    if not words:
+        return Tagging("", 0.0)
     goods, keep, optional, delete, name = chances.T
-    is_kept = goods + keep + _WORTH_OF_OPTIONAL * optional > delete + _COST_OF_A_NAME * name
+    is_kept = goods + keep > delete + _COST_OF_A_NAME * name + _COST_OF_OPTIONAL * optional
+    is_kept |= _scenery(words, (optional > keep) & (optional + keep > _SURE))
     is_goods = is_kept & (goods > keep + optional)
-    if len(chances) and has_goods >= _LEAST_CHANCE_OF_GOODS:
+    if has_goods >= _LEAST_CHANCE_OF_GOODS:
         is_kept[goods.argmax()] = is_goods[goods.argmax()] = True
     else:
         is_goods[:] = False
     marks = np.select(
-        [is_goods, is_kept & (keep > optional), is_kept, name > delete],
+        [is_goods, is_kept, optional > np.maximum(delete, name), name > delete],
         [Mark.GOODS, Mark.KEEP, Mark.OPTIONAL, Mark.NAME],
         Mark.DELETE,
     )
     return Tagging("".join(marks), round(has_goods * float(np.prod(1 - name[is_kept])), 2))
+
+
+def _scenery(words: Sequence[str], is_optional: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The optional words of a sentence, such as "on a wooden shelf". A photo shows what they say,
+    unlike a size or a weight. Three in a row in lower case make a text a sentence."""
+    is_prose = is_optional & [word.isalpha() and word.islower() for word in words]
+    return is_optional & (is_prose[:-2] & is_prose[1:-1] & is_prose[2:]).any()

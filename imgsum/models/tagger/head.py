@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from imgsum.filters.text.hints import HINTS
@@ -34,10 +35,9 @@ class Head(nn.Module):
         super().__init__()
         self.hint_in = nn.Linear(HINTS, width, bias=False)
         nn.init.normal_(self.hint_in.weight, std=0.005)
-        self.marks = nn.Sequential(
-            nn.Linear(width + HINTS, _HIDDEN), nn.GELU(), nn.Linear(_HIDDEN, len(Mark))
-        )
-        self.has_goods = nn.Linear(width, 1)
+        self.hidden = nn.Linear(width + HINTS, _HIDDEN)
+        self.marks = nn.Linear(_HIDDEN, len(Mark))
+        self.has_goods = nn.Linear(_HIDDEN, 1)
 
     def hints_of_pieces(self, batch: Batch) -> Tensor:
         """What to add to the embedding of each piece."""
@@ -46,5 +46,8 @@ class Head(nn.Module):
 
     def forward(self, encoded: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """The logits of each word's marks, and of each text's naming goods."""
-        words = torch.cat([batch.pooling @ encoded, batch.hints], 2)
-        return self.marks(words), self.has_goods(encoded[:, 0])[:, 0]
+        words = functional.gelu(self.hidden(torch.cat([batch.pooling @ encoded, batch.hints], 2)))
+        # One word for goods is enough, so a text scores about as high as its best word.
+        is_padding = batch.pooling.sum(2) == 0
+        has_goods = self.has_goods(words)[:, :, 0].masked_fill(is_padding, -100).logsumexp(1)
+        return self.marks(words), has_goods

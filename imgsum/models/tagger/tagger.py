@@ -60,5 +60,9 @@ class Tagger:
         hints = torch.cat([self._head.hints_of_pieces(one)[0] for one in alone])
         encoded = self._encode([text.ids for text in texts], hints)
         parts = torch.split(encoded, [len(text.ids) for text in texts])
-        logits = (self._head(part[None], one) for part, one in zip(parts, alone, strict=True))
-        return [decoded(marks[0].softmax(1).numpy(), has.sigmoid().item()) for marks, has in logits]
+        taggings = []
+        for text, part, one in zip(texts, parts, alone, strict=True):
+            marks, has_goods = self._head(part[None], one)
+            chances = marks[0].softmax(1).numpy()
+            taggings.append(decoded(text.words, chances, has_goods.sigmoid().item()))
+        return taggings

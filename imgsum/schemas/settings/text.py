@@ -13,7 +13,7 @@ MAX_TEXT_CHARS = 1000
 class SummarySettings(Section):
     method: Literal["evidence", "literal"] = "evidence"
     """`literal` is the paper's method: remove only names, and keep every other word."""
-    min_confidence: Share = 0.4
+    min_confidence: Share = 0.3
     """A summary or caption is dropped if the tagger's confidence in it is lower."""
     max_title_chars: int = Field(default=300, ge=20, le=MAX_TEXT_CHARS)
     """Words past this many characters of a title are left out."""
