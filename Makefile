@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
 
-.PHONY: demo flink test test-flink lint bench docs
+.PHONY: demo flink test test-flink lint bench docs tagger
 
 demo: .venv/.installed
 	$(BIN)/imgsum demo
@@ -28,6 +28,12 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.run $(DATA) $(ONLY)
+
+# Trains the built-in tagger anew, in about half an hour on one core.
+tagger: .venv/.installed
+	$(BIN)/imgsum train-tagger --start encoder --out imgsum/models/tagger/tagger.safetensors \
+		$(DATA)/corpus/pages-* $(DATA)/shops/pages-* $(DATA)/pages/pages-* \
+		--labels $(DATA)/corpus/texts.jsonl --labels $(DATA)/corpus/texts-of-shops-and-pages.jsonl
 
 docs: .venv/.installed
 	$(BIN)/python tools/reference_docs.py

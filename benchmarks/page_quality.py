@@ -38,8 +38,8 @@ def is_held_out(url: str) -> bool:
     return hashlib.sha256(site_of(url).encode()).digest()[0] % 3 == 0
 
 
-def load_scorer(shared: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location("score", shared / "tools" / "score.py")
+def load_scorer(shared: Path, name: str = "score") -> ModuleType:
+    spec = importlib.util.spec_from_file_location(name, shared / "tools" / f"{name}.py")
     assert spec and spec.loader
     scorer = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(scorer)

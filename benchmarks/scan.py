@@ -11,10 +11,11 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
+from imgsum.filters.text.summary import summarize
+
 from imgsum import Settings
 from imgsum.engine.garbage import collect_less_often
 from imgsum.engine.guard import Watch
-from imgsum.filters.text.summary import summarize
 from imgsum.models.backends import language_backend
 from imgsum.sources.inputs import find_parts
 from imgsum.storage.work_tables import SHOP_PAGES

@@ -21,7 +21,7 @@ class Mark(StrEnum):
     KEEP = "k"
     """It says what kind the goods are, or how they look."""
     OPTIONAL = "o"
-    """It does no harm, and is not needed: a size, a flavour, praise."""
+    """It is true but cannot be seen, such as a size, a flavour or praise, so it is removed."""
     DELETE = "d"
     """Sales talk, paging, a slogan or a repeat."""
     NAME = "n"

@@ -14,10 +14,10 @@ import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
+from imgsum.filters.text.summary import summarize
 
 import imgsum
 from imgsum.extract.html.page import read_page
-from imgsum.filters.text.summary import summarize
 from imgsum.schemas.settings.pages import PageSettings
 from imgsum.schemas.settings.text import SummarySettings
 from imgsum.schemas.text import TextFacts

@@ -15,7 +15,7 @@ from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.text import Cleaned, Mark, Removal, ShopText, Tagging, TextFacts, TextKind
 
-_KEPT = frozenset({Mark.GOODS, Mark.KEEP, Mark.OPTIONAL})
+_KEPT = frozenset({Mark.GOODS, Mark.KEEP})
 _GOODS = re.compile(f"{Mark.GOODS}+")
 
 
@@ -126,10 +126,12 @@ def _causes(text: ShopText, words: Sequence[Word], marks: str, is_usable: bool) 
     in_brand = spelling(keys, map(squashed, text.evidence.brands))
 
     def cause(place: int, mark: str) -> str | None:
-        if mark in _KEPT:
-            return None if is_usable else "extra"
-        if place in in_shop:
+        if mark in _KEPT and is_usable:
+            return None
+        if place in in_shop and mark not in _KEPT:
             return "site"
+        if mark in _KEPT or mark == Mark.OPTIONAL:
+            return "extra"
         if mark == Mark.DELETE:
             return "boilerplate"
         if place in in_brand:

@@ -8,11 +8,11 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from imgsum.filters.text.captions import alt_needs_entities, clean_caption
+from imgsum.filters.text.summary import summarize, title_needs_entities
 
 from imgsum.extract.html.page import read_page
-from imgsum.filters.text.captions import alt_needs_entities, clean_caption
 from imgsum.filters.text.site_repeats import SiteRepeats
-from imgsum.filters.text.summary import summarize, title_needs_entities
 from imgsum.filters.text.wordlists import word_list
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings

@@ -1,6 +1,6 @@
 import pytest
-
 from imgsum.filters.text.captions import clean_caption, clean_product_name, screen_alt
+
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.text import AltTextSettings, SummarySettings

@@ -7,13 +7,13 @@ import runpy
 
 import pytest
 from bs4 import UnicodeDammit
+from imgsum.filters.text.captions import clean_caption
+from imgsum.filters.text.summary import summarize
 from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
 from imgsum.extract.html.evidence import page_evidence
 from imgsum.extract.html.structured import Scripts
-from imgsum.filters.text.captions import clean_caption
-from imgsum.filters.text.summary import summarize
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.text import AltTextSettings, SummarySettings

@@ -1,9 +1,10 @@
 import random
 
 from imgsum.filters.text.captions import clean_product_name
+from imgsum.filters.text.summary import summarize
+
 from imgsum.filters.text.repeated_alts import placements, unrepeated
 from imgsum.filters.text.site_repeats import SiteRepeats
-from imgsum.filters.text.summary import summarize
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.pages import AltImage, Page
 from imgsum.schemas.samples import Sample

@@ -4,10 +4,10 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from imgsum.filters.text.captions import alt_needs_entities, clean_caption
 from imgsum.filters.text.draft import Why
 from imgsum.filters.text.summary import summarize, title_needs_entities
+
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.text import AltTextSettings, SummarySettings

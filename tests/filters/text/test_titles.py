@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-
 from imgsum.filters.text.summary import summarize
+
 from imgsum.schemas.settings.text import SummarySettings
 from imgsum.schemas.text import Evidence
 
