@@ -9,12 +9,13 @@ import sys
 from PIL import Image
 
 from imgsum.api import as_settings
-from imgsum.models.backends import language_backend, vision_backend
+from imgsum.models.backends import language_backend, tagger_backend, vision_backend
 
 
 def main(config: str | None = None) -> None:
     settings = as_settings(config)
     language, vision = language_backend(settings), vision_backend(settings)
+    tagger_backend(settings).open()
     if not language.meter:
         language.open().annotate(["Boots by Acme"])
     photo = io.BytesIO()

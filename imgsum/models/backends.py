@@ -223,8 +223,9 @@ def _google(name: str) -> Any:
 
 
 def _tagger_identity(settings: Settings) -> Identity:
-    from imgsum.models.tagger.stored import tagger_bytes
+    from imgsum.models.tagger.stored import StoredTagger, tagger_bytes
 
+    StoredTagger.read(settings.language.tagger)  # Refuses a wrong file before the scan starts.
     content = hashlib.sha256(tagger_bytes(settings.language.tagger)).hexdigest()
     return {"model": content[:40], "precision": settings.language.precision}
 

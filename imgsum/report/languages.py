@@ -1,6 +1,7 @@
 """A dataset's rows by language, and the checks that could not be made in each."""
 
 from collections import Counter
+from importlib.resources import files
 from typing import NamedTuple
 
 from imgsum.filters.shop_words import has_shop_words
@@ -8,8 +9,16 @@ from imgsum.filters.text.profanity import has_profanity_list
 from imgsum.schemas.languages import name_of
 from imgsum.transforms.survey.statistics import ROWS_IN
 
+
+def _has_tagger_labels(language: str) -> bool:
+    return (
+        files("imgsum") / "tagger_training" / "labels" / "written" / f"{language}.txt"
+    ).is_file()
+
+
 # Each check that needs words of a language, with what to say of a language that has none.
 _CHECKS = (
+    (_has_tagger_labels, "The built-in tagger has no labels in it, so more names may stay."),
     (has_profanity_list, "No profanity list: only English profanity was looked for."),
     (has_shop_words, "No shop words: listings and prices were told by markup and signs alone."),
 )

@@ -35,7 +35,7 @@ class SummarizeTitles(TextStep):
         Drop.NO_SUMMARY: "the title names no goods",
         Drop.TEXT_UNSURE: "the tagger is not sure that the text names goods and holds no name",
         Drop.PROFANE: "the title or caption is profane",
-        Drop.TEXT_DAMAGED: "the text holds a replacement or control character",
+        Drop.TEXT_DAMAGED: "the text holds a control character, or was wrongly decoded",
         Drop.TEXT_UNCHECKED: "the Language back end could not check the text",
     }
     thresholds = {Drop.TEXT_UNSURE: Threshold("summary.min_confidence", True, "confidence")}

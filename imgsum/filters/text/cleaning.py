@@ -17,6 +17,7 @@ from imgsum.schemas.text import Cleaned, Mark, Removal, ShopText, Tagging, TextF
 
 _KEPT = frozenset({Mark.GOODS, Mark.KEEP})
 _GOODS = re.compile(f"{Mark.GOODS}+")
+_BETWEEN_GOODS = re.compile(r", ?| [&+] |/ ?|[、・]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +90,8 @@ def cleaned(dirty: Dirty, tagging: Tagging, settings: Settings) -> Cleaned:
     def written(places: Sequence[int]) -> str:
         return rendered(text, words, places, dirty.language == ENGLISH)
 
-    goods = [written(range(*run.span())) for run in _GOODS.finditer(marks)]
+    runs = (written(range(*run.span())) for run in _GOODS.finditer(marks))
+    goods = [phrase for run in runs for phrase in _BETWEEN_GOODS.split(run)]
     return Cleaned(written(kept), removed, None, list(dict.fromkeys(goods)), confidence)
 
 

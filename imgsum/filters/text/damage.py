@@ -3,7 +3,8 @@
 import re
 
 # Tabs and line ends are white space. Surrogates are what is left of bytes that did not decode.
-_DAMAGE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
+# "â€™" and "Ã©" are UTF-8 that the site itself once read as Windows-1252.
+_DAMAGE = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffd]|â€|Ã[¡-\xad¯-¿]")
 
 
 def is_damaged(text: str) -> bool:

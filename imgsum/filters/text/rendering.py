@@ -7,10 +7,11 @@ from itertools import groupby, pairwise
 from imgsum.filters.text.splitting import Word, is_unspaced
 from imgsum.schemas.text import Removal
 
+_SPACE = re.compile(r"[\s\u200b]+")
 _UNIT = re.compile(r"""[%"”″′°]|['’]{1,2}""")
-_JOINT = re.compile(r"[-‑/&+×:.・]|\. | [&+×] |[-'’] | ?, ?|、")
+_JOINT = re.compile(r"[-‑/&+×:.・]|[./] | [&+×] |[-'’] | ?, ?|、")
 _SEPARATOR = re.compile(r"[|¦｜│–—―:;,、»«›‹>•·∙!?()\[\]（）【】]|\s[-/~*]|[-/]\s|\.\s")
-_CONJUNCTION = re.compile(r"\s*[&+]\s*")
+_CONJUNCTION = re.compile(r",? ?[&+] ?")
 _TAKES_AN = re.compile(r"(?!uni|us[be]|ut[ei]|uv|eu|one$)[aeiou8]|hour|heir|hon[eo](?!y)|1[18]$")
 
 
@@ -42,7 +43,7 @@ def removals(text: str, words: Sequence[Word], causes: Sequence[str | None]) -> 
 def _between(text: str, words: Sequence[Word]) -> str:
     """What to write between the first and the last of these words, when the others are removed."""
     unit = _unit_after(text, words[0])
-    gaps = [re.sub(r"\s+", " ", text[left.end : right.start]) for left, right in pairwise(words)]
+    gaps = [_SPACE.sub(" ", text[left.end : right.start]) for left, right in pairwise(words)]
     gaps[0] = gaps[0].removeprefix(unit)
     if len(gaps) == 1 and (not gaps[0] or _JOINT.fullmatch(gaps[0])):
         return unit + gaps[0].replace(" ,", ",")

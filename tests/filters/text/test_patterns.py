@@ -12,11 +12,13 @@ import time
 from pathlib import Path
 
 import pytest
+import regex
 
 import imgsum.filters.text as package
 from imgsum.filters.text import profanity, tokens
 
 SIGNS = [*"-_.,/'\"“‘(<>#$%&+: \n1aAsé", "\u0301"]
+PATTERN = re.Pattern | regex.Pattern
 SHORT, LONG = 2_000, 16_000
 
 
@@ -25,7 +27,7 @@ def patterns():
     found |= {f"tokens.plural-{n}": rule for n, (rule, _) in enumerate(tokens._PLURAL_RULES)}
     for info in pkgutil.iter_modules(package.__path__):
         values = vars(importlib.import_module(f"{package.__name__}.{info.name}"))
-        found |= {f"{info.name}.{k}": v for k, v in values.items() if isinstance(v, re.Pattern)}
+        found |= {f"{info.name}.{k}": v for k, v in values.items() if isinstance(v, PATTERN)}
     return found
 
 

@@ -1,17 +1,12 @@
 import random
 
-from imgsum.filters.text.captions import clean_product_name
-from imgsum.filters.text.summary import summarize
-
 from imgsum.filters.text.repeated_alts import placements, unrepeated
-from imgsum.filters.text.site_repeats import SiteRepeats
+from imgsum.filters.text.site_repeats import SiteRepeats, evidence_about
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.pages import AltImage, Page
 from imgsum.schemas.samples import Sample
-from imgsum.schemas.settings import Settings
-from imgsum.schemas.text import Entity, Evidence, TextFacts
+from imgsum.schemas.text import Evidence, WordUse
 
-SETTINGS = Settings()
 GOODS = ["Mugs", "Bowls", "Vases", "Plates", "Jugs", "Teapots"]
 
 
@@ -27,61 +22,33 @@ def site(pages):
     return repeats
 
 
-def summaries(pages, facts=None):
-    repeats = site(pages)
-    return [
-        summarize(p.title, repeats.evidence_for(p), facts or TextFacts(), SETTINGS.summary).text
-        for p in pages
-    ]
+def test_each_word_is_counted_in_the_sites_titles_and_texts():
+    mugs = page("/mugs", "Mugs | Pike", ["Fern Blue Mug", "Fern Tall Mug", "FERN BLUE MUG"])
+    jugs = page("/jugs", "Jugs | Pike", ["Fern Jug"], description="Each jug is tall.")
+    usage = site([mugs, jugs]).evidence_for(mugs).usage
+    assert (usage.titles, usage.texts, usage.on_page) == (2, 3, 2)
+    assert usage.words["pike"] == WordUse(titles=2)
+    assert usage.words["fern"] == WordUse(texts=3, starts=3, on_page=2)
+    assert usage.words["mugs"] == WordUse(titles=1, on_page=2)
+    assert usage.words["tall"] == WordUse(texts=1, lower=1, on_page=1)
+    assert "jug" not in usage.words
 
 
-def test_a_suffix_on_every_title_is_no_summary():
-    subjects = ["Sale", "Mugs", "New In"]
-    pages = [page(f"/{s.lower()}", f"{s} | Handmade Pottery") for s in subjects]
-    assert summaries(pages[:1]) == ["handmade pottery"]
-    assert summaries(pages) == [None, "mugs", None]
-
-
-def test_one_title_on_all_pages_stays_only_where_the_page_bears_it_out():
-    pages = [page(path, "Handmade Pottery") for path in ("/sale", "/pottery", "/gifts")]
-    assert summaries(pages) == [None, "handmade pottery", None]
-
-
-def test_the_numbered_pages_of_one_listing_are_no_repeat():
+def test_the_numbered_pages_of_one_listing_count_once():
     pages = [page(f"/c/7?page={n}", f"Mugs - Page {n}") for n in range(1, 9)]
-    assert set(summaries(pages)) == {"mugs"}
+    assert site(pages).evidence_for(pages[3]).usage.words["mugs"].titles == 1
 
 
-def test_one_page_lends_its_brands_and_its_lower_case_words_to_the_rest():
+def test_a_page_gets_the_sites_brands_that_its_texts_hold():
     listing = page("/a", "Harvest Skillets")
-    assert summaries([listing, page("/b", "Pan", brands=["Harvest"])])[0] == "skillets"
-    listing, tagged = page("/a", "Zabuton Cushions"), TextFacts([Entity(0, 7, "ORG")])
-    about = page("/b", "About", description="We sew each zabuton by hand.")
-    assert summaries([listing], tagged) == ["cushions"]
-    assert summaries([listing, about], tagged)[0] == "zabuton cushions"
+    other = page("/b", "Pan", brands=["Harvest", "Lodge"])
+    assert site([listing, other]).evidence_for(listing).brands == ["Harvest"]
 
 
-def test_a_title_names_goods_if_the_products_end_in_its_word():
-    names = [f"{colour} Zabuton, Large" for colour in ("Red", "Blue", "Grey", "Green")]
-    tagged = TextFacts([Entity(0, 8, "ORG")])
-    assert summaries([page("/a", "Zabutons", names)], tagged) == ["zabutons"]
-
-
-def test_what_a_site_adds_to_many_products_names_goes():
-    listing = page("/a", "All", [f"Blue {goods} - Gifts and Homeware" for goods in GOODS])
-    name = listing.product_names[0]
-    assert clean_product_name(name, listing.evidence, SETTINGS) == name.lower()
-    assert clean_product_name(name, site([listing]).evidence_for(listing), SETTINGS) == "blue mugs"
-
-
-def test_where_most_products_start_with_a_name_an_ordinary_first_word_is_one_too():
-    makers = ["Zorblat", "Quixo", "Vindra", "Blorp", "Nestle", "Kroma"]
-    listing = page("/a", "All", ["Clever Honey", *(f"{maker} Tea" for maker in makers)])
-    assert clean_product_name("Clever Honey", listing.evidence, SETTINGS) == "clever honey"
-    evidence = site([listing]).evidence_for(listing)
-    names = ["Clever Honey", "Peanut Butter", "Roasted Almonds"]
-    found = [clean_product_name(name, evidence, SETTINGS) for name in names]
-    assert found == ["honey", "peanut butter", "roasted almonds"]
+def test_a_pair_carries_the_counts_of_its_own_words_alone():
+    listing = page("/a", "All", [f"Blue {goods}" for goods in GOODS])
+    evidence = evidence_about("Blue Jugs", site([listing]).evidence_for(listing))
+    assert list(evidence.usage.words) == ["blue", "jugs"]
 
 
 def test_a_large_site_gives_the_same_in_any_order_from_a_bounded_sample():
@@ -91,8 +58,7 @@ def test_a_large_site_gives_the_same_in_any_order_from_a_bounded_sample():
     first, second = site(pages), site(rng.sample(pages, len(pages)))
     found = [first.evidence_for(one) for one in pages[:100]]
     assert found == [second.evidence_for(one) for one in pages[:100]]
-    assert all(evidence.repeated == ["finepottery"] for evidence in found)
-    assert 0 < sum(bool(evidence.common_words) for evidence in found) < 30
+    assert {evidence.usage.words["pottery"].titles for evidence in found} == {200}
 
 
 def outcomes(*pages):

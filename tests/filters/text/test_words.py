@@ -44,10 +44,10 @@ def test_the_cheap_steps_import_no_model_library():
 import sys
 from imgsum.models.local_language import language_identity
 from imgsum.extract.html.evidence import page_evidence
-from imgsum.filters.text.captions import screen_alt
+from imgsum.filters.text.screening import screen_alt
 from imgsum.schemas.settings.text import AltTextSettings, LanguageSettings
 screen_alt("a mug", AltTextSettings())
-language_identity(LanguageSettings(precision="int8"))
+language_identity(LanguageSettings())
 print(sorted({"spacy", "torch", "transformers"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)

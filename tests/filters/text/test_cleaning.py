@@ -1,0 +1,128 @@
+"""From marks to a summary or caption. The tests write the marks, so no model runs."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from imgsum.filters.text.cleaning import Dirty, cleaned, part_to_read, refusal
+from imgsum.filters.text.hints import HINTS, hints_of
+from imgsum.filters.text.labels import marks_of_label, unmarked
+from imgsum.filters.text.splitting import words_of
+from imgsum.schemas.drops import Drop
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.text import Entity, Evidence, ShopText, Tagging, TextFacts, TextKind
+
+
+def clean(marked, kind=TextKind.TITLE, evidence=None, facts=None, confidence=0.9, **sections):
+    text, marks = unmarked(marked)
+    dirty = Dirty(ShopText(text, kind, evidence or Evidence()), "en", facts)
+    return cleaned(dirty, Tagging(marks, confidence), Settings(**sections))
+
+
+@pytest.mark.parametrize(
+    ("marked", "text"),
+    [
+        ("Men's *T-Shirts* & *Vests* | {Pike}", "men's t-shirts & vests"),
+        ("*Hats*, {Nike}, & *Scarves*", "hats & scarves"),
+        ("*Sneakers* (Navy) - {Pike}", "sneakers, navy"),
+        ("Wool *Socks* - [Size 9] - Red", "wool socks, red"),
+        ('100% Oak *Shelf*, 24" {XK-2}', '100% oak shelf, 24"'),
+        ("Red/{Zorblat} Enamel *Mug*™", "red enamel mug"),
+        ("Red/Blue\n\xa0 *Mug* w/ Lid", "red/blue mug w/ lid"),
+        ("A {Zorblat} *umbrella* by the door.", "an umbrella by the door"),
+        ("【<送料無料>】木製{ニトリ}*チェア*", "木製チェア"),
+        ("İpek *Şal*", "ipek şal"),
+    ],
+)
+def test_only_punctuation_that_joins_kept_words_stays(marked, text):
+    assert clean(marked).text == text
+
+
+def test_every_removal_has_its_cause_and_the_goods_are_listed():
+    marked = "<Buy> {Nike} {Pegasus} {X40} [Light] *Trail Shoes* & *Socks* | {Fleet Feet}"
+    found = clean(marked, evidence=Evidence("fleetfeet.example", brands=["NIKE"]))
+    assert (found.text, found.goods) == ("trail shoes & socks", ["trail shoes", "socks"])
+    assert [(cut.text, cut.why) for cut in found.removed] == [
+        ("Buy", "boilerplate"),
+        ("Nike", "brand"),
+        ("Pegasus", "name"),
+        ("X40", "code"),
+        ("Light", "extra"),
+        ("Fleet Feet", "site"),
+    ]
+
+
+def test_a_text_needs_goods_confidence_and_enough_words():
+    assert clean("Women's {Pegasus}").drop == Drop.NO_SUMMARY
+    assert clean("Women's {Pegasus}", TextKind.ALT).drop == Drop.NO_CAPTION
+    assert clean("*Mug*", TextKind.ALT, alt_text={"min_words": 2}).drop == Drop.NO_CAPTION
+    unsure = clean("*Mugs*", confidence=0.6, summary={"min_confidence": 0.7})
+    assert (unsure.text, unsure.drop, unsure.confidence) == (None, Drop.TEXT_UNSURE, 0.6)
+    assert clean("*Mugs*", confidence=0.7, summary={"min_confidence": 0.7}).text == "mugs"
+
+
+def test_users_own_words_overrule_the_tagger():
+    own = {"keep_words": ["zabuton"], "remove_names": ["stone and ball"]}
+    assert clean("{Zabutons}", confidence=0.0, summary=own).text == "zabutons"
+    assert clean("{Zabuton} *Covers*", confidence=0.0, summary=own).text == "zabuton covers"
+    assert clean("Stone & Ball *Paint*", summary=own).text == "paint"
+
+
+def test_a_back_ends_entities_go_unless_they_are_unsure_or_the_goods():
+    def with_entity(end, score):
+        return clean("Harvest *Skillets*", facts=TextFacts([Entity(0, end, "ORG", score)])).text
+
+    assert [with_entity(7, 0.9), with_entity(16, 0.9)] == ["skillets"] * 2
+    assert with_entity(7, 0.4) == "harvest skillets"
+
+
+def test_the_literal_method_removes_names_and_nothing_else():
+    literal, marked = {"method": "literal"}, "<Buy> Cast Iron *Pans* [2] {Pike}"
+    assert clean(marked, summary=literal).text == "buy cast iron pans 2"
+    facts = TextFacts([Entity(4, 13, "ORG", 0.1)])
+    assert clean(marked, facts=facts, summary=literal).text == "buy pans 2 pike"
+    assert clean("<Best Sellers>", confidence=0.0, summary=literal).text == "best sellers"
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "facts", "drop"),
+    [
+        ("Red mug", "en", None, None),
+        ("Red mug.png", "en", None, Drop.CAPTION_FILE_NAME),
+        ("Fucking great mug", "en", None, Drop.PROFANE),
+        ("Caneca do caralho", "pt", None, Drop.PROFANE),
+        ("Mugg, slut i lager", "sv", None, None),
+        ("Red mug", "en", TextFacts(profane=True), Drop.PROFANE),
+        ("Red mug", "en", TextFacts(error="quota"), Drop.TEXT_UNCHECKED),
+    ],
+)
+def test_some_texts_are_refused_unread(text, language, facts, drop):
+    dirty = Dirty(ShopText(text, TextKind.ALT, Evidence()), language, facts)
+    refused = refusal(dirty, Settings(language={"backend": "google"}))
+    assert (refused and refused.drop) == drop
+
+
+def test_a_long_title_is_read_to_its_last_whole_word():
+    settings = Settings(summary={"max_title_chars": 20})
+    title = ShopText("Blue Enamel Mugs Wholesale", TextKind.TITLE, Evidence())
+    assert part_to_read(title, settings).text == "Blue Enamel Mugs"
+    found = cleaned(Dirty(title), Tagging("kkg", 1.0), settings)
+    assert [(cut.text, cut.why) for cut in found.removed] == [(" Wholesale", "too_long")]
+
+
+ANY_TEXT = st.text(max_size=30) | st.text("aB -|'\"1&.,(%木İ", max_size=12)
+
+
+@given(ANY_TEXT, ANY_TEXT, ANY_TEXT, st.sampled_from(TextKind), st.randoms())
+def test_any_marks_on_any_text_only_delete(before, name, after, kind, chance):
+    evidence = Evidence(name, [name], [name], [name], name, [name, name], after, before, name)
+    text = ShopText(before + name + after, kind, evidence)
+    words = words_of(text.text)
+    assert all(len(row) == HINTS for row in hints_of(text, words))
+    marks = "".join(chance.choice("ggkkodn") for _ in words)
+    found = cleaned(Dirty(text, "fr"), Tagging(marks, 1.0), Settings())
+    assert bool(found.text) == (found.drop is None)
+    assert all(text.text[cut.start : cut.end] == cut.text for cut in found.removed)
+    if found.text:
+        kept = marks_of_label(text.text, found.text).count("k")
+        assert kept == marks.count("g") + marks.count("k")

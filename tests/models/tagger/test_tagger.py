@@ -1,0 +1,91 @@
+"""The built-in tagger, on model-written texts that it was not trained on."""
+
+from pathlib import Path
+
+import pytest
+import safetensors.torch
+import torch
+
+from imgsum.filters.text.cleaning import Dirty, cleaned
+from imgsum.filters.text.splitting import keys_of
+from imgsum.models.backends import tagger_backend
+from imgsum.models.tagger import stored
+from imgsum.models.tagger.stored import StoredTagger
+from imgsum.schemas.errors import UsageError
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.text import Evidence, ShopText, TextKind
+
+CAPTIONS = {
+    "Nike Pegasus 40 Black Running Shoes - Free Shipping": "black running shoes",
+    "A grey VINDRA sofa with wooden legs in a bright living room.": (
+        "a grey sofa with wooden legs in a bright living room"
+    ),
+    "Samsung Galaxy S24 Ultra": None,
+    "Veste en cuir noir Schott LC940 - Livraison gratuite": "veste en cuir noir",
+    "Taladro inalámbrico Bosch GSR 120-LI": "taladro inalámbrico",
+    "Кроссовки Adidas Samba белые купить в Москве": "кроссовки белые",
+    "Jual Sepatu Kulit Pria Bata Murah": "sepatu kulit pria",
+    "Máy giặt Toshiba AW-L805AV chính hãng": "máy giặt",
+    "【送料無料】パナソニック 冷蔵庫": "冷蔵庫",
+    "שמלה אדומה Zara": "שמלה אדומה",
+}
+
+
+@pytest.fixture(scope="module")
+def tagger():
+    return tagger_backend(Settings()).open()
+
+
+def results(tagger, texts):
+    pairs = zip(texts, tagger.tag(texts), strict=True)
+    return [cleaned(Dirty(text), tagging, Settings()).text for text, tagging in pairs]
+
+
+def alts(texts):
+    return [ShopText(text, TextKind.ALT, Evidence("pikesupply.example")) for text in texts]
+
+
+def test_captions_lose_names_and_sales_talk_in_many_languages(tagger):
+    assert dict(zip(CAPTIONS, results(tagger, alts(CAPTIONS)), strict=True)) == CAPTIONS
+
+
+def test_most_titles_give_their_summary(tagger):
+    """A regression floor. The table is strict about words that could stay or go."""
+    lines = Path(__file__).with_name("titles.txt").read_text("utf-8").splitlines()
+    rows = [line.split(" => ") for line in lines if line and not line.startswith("#")]
+    found = results(tagger, [ShopText(t, TextKind.TITLE, Evidence(host)) for host, t, _ in rows])
+    right = [
+        keys_of(summary or "") in map(keys_of, accepted.split(" ;; "))
+        for summary, (_, _, accepted) in zip(found, rows, strict=True)
+    ]
+    print(sum(right) / len(right))
+    assert sum(right) >= 0.8 * len(right)
+
+
+def test_the_shops_name_is_told_from_goods_by_what_the_page_states(tagger):
+    shop = Evidence("woolblankets.example", ["Wool Blankets"])
+    texts = [ShopText("Sale | Wool Blankets", TextKind.TITLE, shop)]
+    texts.append(ShopText("Wool Blankets | Sale", TextKind.TITLE, Evidence("pike.example")))
+    assert results(tagger, texts) == [None, "wool blankets"]
+
+
+def test_a_text_gets_the_same_marks_alone_and_in_a_batch(tagger):
+    texts = alts([*CAPTIONS, "", "®", "mug " * 300, "\u200b木\u0301"])
+    together = tagger.tag(texts)
+    assert together == [tagger.tag([text])[0] for text in texts]
+    assert [len(found.marks) for found in together] == [len(keys_of(t.text)) for t in texts]
+
+
+def test_a_file_that_is_no_tagger_is_refused_in_one_line(tmp_path, monkeypatch):
+    with pytest.raises(UsageError, match="cannot read the tagger"):
+        tagger_backend(Settings(language={"tagger": str(tmp_path / "none")}))
+    path = tmp_path / "tagger"
+    for content in (b"", b"labels", safetensors.torch.save({"weight": torch.ones(2)})):
+        path.write_bytes(content)
+        with pytest.raises(UsageError, match="not from imgsum train-tagger"):
+            tagger_backend(Settings(language={"tagger": str(path)}))
+    with monkeypatch.context() as later_release:
+        later_release.setattr(stored, "TAGGER_FORMAT", 99)
+        StoredTagger("encoder", 1, {}).write(str(path))
+    with pytest.raises(UsageError, match="format 99: upgrade imgsum"):
+        tagger_backend(Settings(language={"tagger": str(path)}))
