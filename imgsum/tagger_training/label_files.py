@@ -34,6 +34,11 @@ def written_examples() -> list[Example]:
     return [e for file in found for e in marked_examples(file.read_text("utf-8"), file.name)]
 
 
+def hard_examples() -> list[Example]:
+    """Model-written texts of the kinds that a tagger trained on the others gets wrong."""
+    return marked_examples((_LABELS / "hard.txt").read_text("utf-8"), "hard.txt")
+
+
 def crawled_examples(crawled: Crawled) -> list[Example]:
     """The crawl's texts that have a built-in label. Those are model-labelled, and are stored by
     `text_id`, since the texts belong to the shops."""

@@ -16,14 +16,19 @@ from imgsum.storage import files
 from imgsum.tagger_training.composing import Composer
 from imgsum.tagger_training.crawled import shop_pages, texts_of
 from imgsum.tagger_training.examples import Example
-from imgsum.tagger_training.label_files import crawled_examples, users_examples, written_examples
+from imgsum.tagger_training.label_files import (
+    crawled_examples,
+    hard_examples,
+    users_examples,
+    written_examples,
+)
 from imgsum.tagger_training.network import Network
 from imgsum.tagger_training.trainer import fit
 
 _FIRST_RATE = 1e-3
 _LATER_RATE = 6e-4
 # Made-up texts are mixed into the real ones, so that the tagger does not forget their languages.
-_WRITTEN_SHARE = 0.4
+_WRITTEN_SHARE = 0.35
 _FEWEST_WRITTEN = 200
 _EPOCHS = 2
 # A few labels are repeated until they are this many, since otherwise they would change little.
@@ -77,9 +82,12 @@ def learn_written(network: Network, written: Sequence[Example], seed: int) -> No
 def learn_real(
     network: Network, real: Sequence[Example], written: Sequence[Example], seed: int
 ) -> None:
-    chance = random.Random(seed)
-    compose = Composer([*written, *real], chance)
+    chance, hard = random.Random(seed), hard_examples()
+    compose = Composer([*written, *hard, *real], chance)
     real = list(real) * max(1, _FEWEST_REAL // len(real))
     count = min(len(written), max(_FEWEST_WRITTEN, round(_WRITTEN_SHARE * len(real))))
-    epochs = [[*real, *chance.sample(written, count)] for _ in range(_EPOCHS)]
+    epochs = [
+        [*real, *chance.sample(written, count), *chance.sample(hard, min(len(hard), count // 2))]
+        for _ in range(_EPOCHS)
+    ]
     fit(network, [list(map(compose, epoch)) for epoch in epochs], _LATER_RATE, seed)

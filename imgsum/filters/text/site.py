@@ -30,7 +30,7 @@ def site_names(evidence: Evidence) -> set[str]:
 
 def spelling(keys: Sequence[str], names: Iterable[str]) -> set[int]:
     """The places of the words that, alone or with their neighbours, spell a `squashed` name."""
-    parts, places = list(map(squashed, keys)), set()
+    parts, places = list(map(squashed, keys)), set[int]()
     for name in filter(None, names):
         for start in (n for n, part in enumerate(parts) if part and name.startswith(part[:-1])):
             spelt, end = "", start

@@ -1,10 +1,12 @@
 """Chooses each word's mark from the tagger's probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsum.filters.text.splitting import Word, words_of
 from imgsum.schemas.text import Mark, Tagging
 
 # A name that stays makes a text wrong, while a lost adjective only makes it poorer.
@@ -15,13 +17,18 @@ _LEAST_CHANCE_OF_GOODS = 0.2
 _SURE = 0.8
 
 
-def decoded(words: Sequence[str], chances: NDArray[np.float32], has_goods: float) -> Tagging:
+def decoded(text: str, chances: NDArray[np.float32], has_goods: float) -> Tagging:
     """`chances` has a row for each word and a column for each `Mark`."""
-    if not words:
+    if not (spans := words_of(text)):
         return Tagging("", 0.0)
+    words = [text[word.start : word.end] for word in spans]
     goods, keep, optional, delete, name = chances.T
     is_kept = goods + keep > delete + _COST_OF_A_NAME * name + _COST_OF_OPTIONAL * optional
     is_kept |= _scenery(words, (optional > keep) & (optional + keep > _SURE))
+    # Half of "non-toxic" or "tarnish-free" says something else than the whole.
+    for compound in _compounds(text, spans):
+        if max(name[compound].max(), delete[compound].max()) < _SURE:
+            is_kept[compound] = is_kept[compound].any()
     is_goods = is_kept & (goods > keep + optional)
     if has_goods >= _LEAST_CHANCE_OF_GOODS:
         is_kept[goods.argmax()] = is_goods[goods.argmax()] = True
@@ -33,6 +40,13 @@ def decoded(words: Sequence[str], chances: NDArray[np.float32], has_goods: float
         Mark.DELETE,
     )
     return Tagging("".join(marks), round(has_goods * float(np.prod(1 - name[is_kept])), 2))
+
+
+def _compounds(text: str, words: Sequence[Word]) -> Iterator[slice]:
+    """The places of each two words that a hyphen joins."""
+    for place, (left, right) in enumerate(pairwise(words)):
+        if text[left.end : right.start] == "-":
+            yield slice(place, place + 2)
 
 
 def _scenery(words: Sequence[str], is_optional: NDArray[np.bool_]) -> NDArray[np.bool_]:

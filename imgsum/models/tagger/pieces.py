@@ -17,7 +17,7 @@ _MOST_PIECES = 255
 
 
 class Pieces(NamedTuple):
-    words: list[str]
+    text: str
     ids: list[int]
     hints: NDArray[np.float32]
     """A row for each word."""
@@ -39,8 +39,7 @@ class Splitter:
         overlaps = (pieces[:, 0] < spans[:, 1:]) & (spans[:, :1] < pieces[:, 1])
         pooling = overlaps / np.maximum(overlaps.sum(1, keepdims=True), 1)
         hints = np.array(hints_of(text, words), np.float32).reshape(-1, HINTS)
-        written = [text.text[word.start : word.end] for word in words]
-        return Pieces(written, [_START, *ids], hints, pooling.astype(np.float32))
+        return Pieces(text.text, [_START, *ids], hints, pooling.astype(np.float32))
 
 
 def _lower_case(text: str) -> str:

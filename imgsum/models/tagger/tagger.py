@@ -64,5 +64,5 @@ class Tagger:
         for text, part, one in zip(texts, parts, alone, strict=True):
             marks, has_goods = self._head(part[None], one)
             chances = marks[0].softmax(1).numpy()
-            taggings.append(decoded(text.words, chances, has_goods.sigmoid().item()))
+            taggings.append(decoded(text.text, chances, has_goods.sigmoid().item()))
         return taggings
