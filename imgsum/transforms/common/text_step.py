@@ -73,6 +73,7 @@ class TextStep(ModelStep):
         return batches | "Clean" >> beam.FlatMap(self.clean_rows)
 
     def clean_rows(self, rows: Sequence[Any]) -> list[tuple[Any, list[Cleaned] | Failure]]:
+        self._tagger.open()  # A model that cannot load must stop the job, and not drop every row.
         found = attempt(lambda: list(self._clean_together(rows)))
         if not isinstance(found, Failure):
             return list(found)
