@@ -11,12 +11,11 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
-from imgsum.filters.text.summary import summarize
-
 from imgsum import Settings
 from imgsum.engine.garbage import collect_less_often
 from imgsum.engine.guard import Watch
-from imgsum.models.backends import language_backend
+from imgsum.models.backends import tagger_backend
+from imgsum.schemas.text import ShopText, TextKind
 from imgsum.sources.inputs import find_parts
 from imgsum.storage.work_tables import SHOP_PAGES
 from imgsum.tasks.scan import scan_in_place
@@ -82,7 +81,7 @@ def run(pages: Path, parsers_python: Path, datatrove_python: Path) -> list[tuple
     return [
         ("Scan: imgsum", f"{median(rates):,.0f} pages/s a core"),
         *rows,
-        ("Title cleaning, entity model included", f"{_clean(listings):.0f} titles/s a core"),
+        ("The tagger, on titles and product names", f"{_tag(listings):.0f} texts/s a core"),
     ]
 
 
@@ -98,15 +97,15 @@ def _scan(archives: list[str]) -> tuple[float, list]:
     return rate, [page for page in shops if page.drop_reason is None and page.title]
 
 
-def _clean(listings: list) -> float:
-    settings = Settings()
-    language = language_backend(settings).open()
-
-    def clean(pages: list) -> None:
-        for page, facts in zip(pages, language.annotate([p.title for p in pages]), strict=True):
-            summarize(page.title, page.evidence, facts, settings.summary)
-
-    clean(listings[:4])
+def _tag(listings: list) -> float:
+    texts = [ShopText(page.title, TextKind.TITLE, page.evidence) for page in listings]
+    texts += [
+        ShopText(name, TextKind.NAME, page.evidence)
+        for page in listings
+        for name in filter(None, page.product_names)
+    ]
+    tagger = tagger_backend(Settings()).open()
+    tagger.tag(texts[:4])
     start = time.process_time()
-    clean(listings[4:])
-    return len(listings[4:]) / (time.process_time() - start)
+    tagger.tag(texts[4:])
+    return len(texts[4:]) / (time.process_time() - start)

@@ -41,7 +41,8 @@ class Cache(ABC):
 
     def read(self, path: str) -> Iterable[Any]:
         """The annotations of one unit. A damaged unit gives none, so they are made again."""
-        unit = finished(self.root, f"{self.folder}/{files.name_of(path).removesuffix(MARKER)}")
+        *_, folder, name = path.removesuffix(MARKER).split("/")
+        unit = finished(self.root, f"{CACHES}/{folder}/{name}")
         return unit.rows(self.root, self.table) if unit else ()
 
     def is_current(self, annotation: Any) -> bool:

@@ -18,6 +18,9 @@ from imgsum.schemas.vision import EmbeddingModel
 
 Identity = dict[str, str]
 
+# The default of `language.model` in formats 1 and 2, which named the cache of a user's back end.
+_FORMER_ENTITY_MODEL = "dslim/bert-base-NER"
+
 _loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
@@ -34,7 +37,7 @@ class Backend:
     meter: Meter | None = None
     """For a service that is paid and limited by the call."""
     released: tuple[Identity, ...] = ()
-    """The identities under which format 1 cached the same annotations."""
+    """The identities under which earlier formats cached the same annotations."""
     labelling: str = ""
     """A hash of the labels and prompts, for a back end that can `relabel` an embedding."""
     is_built_in: bool = False
@@ -104,7 +107,10 @@ def language_backend(settings: Settings) -> Backend:
     if settings.language.is_llm:
         return _llm_backend(settings)
     factory = _factory("language.backend", settings.language.backend, "'local', 'llm', 'google'")
-    return _backend("language", settings, _custom_language_identity, factory)
+    backend = _backend("language", settings, _custom_language_identity, factory)
+    if settings.language.model is None:
+        return replace(backend, released=(backend.identity | {"model": _FORMER_ENTITY_MODEL},))
+    return backend
 
 
 def _llm_backend(settings: Settings) -> Backend:

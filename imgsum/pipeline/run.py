@@ -84,7 +84,7 @@ def run(call: Call) -> Manifest:
         described = Manifest(
             command=call.command,
             settings=stated,
-            models={role: backend.identity for role, backend in build.backends.items()},
+            models={role: b.identity for role, b in build.backends.items() if b.identity},
             embedding=embedding_of(vision) if vision else None,
             fit_version=FIT_VERSION,
             inputs=input_names(call.inputs, build),

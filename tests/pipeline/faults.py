@@ -14,13 +14,12 @@ import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from imgsum.filters.text.summary import summarize
 
 import imgsum
 from imgsum.extract.html.page import read_page
+from imgsum.models.backends import tagger_backend
 from imgsum.schemas.settings.pages import PageSettings
-from imgsum.schemas.settings.text import SummarySettings
-from imgsum.schemas.text import TextFacts
+from imgsum.schemas.text import ShopText, TextKind
 from tests.support.crawls import listing
 
 
@@ -70,7 +69,8 @@ def main(fault, inputs, out, settings):
     page = read_page(
         "https://shop.example/", listing("boots", "abcde").encode(), [], PageSettings()
     )
-    summarize(page.title, page.evidence, TextFacts(), SummarySettings())
+    tagger = tagger_backend(imgsum.Settings.model_validate_json(settings)).open()
+    tagger.tag([ShopText(page.title, TextKind.TITLE, page.evidence)])
     passed, room, code = set(), 1000, None
     while code != 0 and len(passed) < 60 and room < 10**10:
         prepare = dying_at_a_new_place(out, passed) if fault == "kill" else with_room_for(int(room))

@@ -8,6 +8,7 @@ import pytest
 import imgsum
 from imgsum.cli.main import main
 from imgsum.filters.grounding import Claim, GroundingSettings, ground_all
+from imgsum.schemas.text import TextKind
 from imgsum.schemas.vision import PhotoFacts
 from tests.support import scripted
 from tests.support.crawls import Crawl, contents, photo, rows
@@ -32,16 +33,22 @@ def failing(monkeypatch, path, error=IndexError, when=lambda shown: "birch" in s
     monkeypatch.setattr(sys.modules[module], name, replaced)
 
 
+def assert_only_the_hats_failed(out, kinds):
+    failed = [row for row in rows(out, "audit") if row["reason"] == "rule_failed"]
+    assert {row["kind"] for row in failed} == kinds
+    assert {row["page_url"] or row["url"] for row in failed} == {HATS}
+    assert all(row["detail"].startswith("IndexError: out of range (") for row in failed)
+    assert {"boots", "sofas"} <= {group["summary"] for group in rows(out, "groups")}
+    assert main(["verify", str(out)]) == 0
+
+
 @pytest.mark.parametrize(
     ("rule", "kinds"),
     [
         ("filters.captures.age_rank", {"page"}),
-        ("transforms.summaries.summarize", {"page"}),
         ("transforms.propose.placements", {"pair"}),
         ("transforms.propose.unrepeated", {"pair"}),
         ("transforms.choose_photos.choose_photos", {"group", "pair"}),
-        ("transforms.captions.clean_caption", {"pair"}),
-        ("transforms.captions.clean_product_name", {"group"}),
         ("transforms.safety.safe_photos", {"group", "pair"}),
         ("transforms.splits.split_of", {"group", "pair"}),
         ("transforms.splits.verdicts", {"group", "pair"}),
@@ -51,12 +58,21 @@ def failing(monkeypatch, path, error=IndexError, when=lambda shown: "birch" in s
 def test_a_rule_that_raises_costs_only_its_records(small, tmp_path, monkeypatch, rule, kinds):
     failing(monkeypatch, rule)
     build(small, tmp_path)
-    failed = [row for row in rows(tmp_path, "audit") if row["reason"] == "rule_failed"]
-    assert {row["kind"] for row in failed} == kinds
-    assert {row["page_url"] or row["url"] for row in failed} == {HATS}
-    assert all(row["detail"].startswith("IndexError: out of range (") for row in failed)
-    assert {"boots", "sofas"} <= {group["summary"] for group in rows(tmp_path, "groups")}
-    assert main(["verify", str(tmp_path)]) == 0
+    assert_only_the_hats_failed(tmp_path, kinds)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"), [(TextKind.TITLE, "page"), (TextKind.NAME, "group"), (TextKind.ALT, "pair")]
+)
+def test_a_text_that_fails_the_tagger_costs_no_row_of_its_batch(
+    small, tmp_path, monkeypatch, text, kind
+):
+    def holds_such_a_text(shown):
+        return f"kind={text!r}, evidence=Evidence(host='birch" in shown
+
+    failing(monkeypatch, "models.tagger.pieces.hints_of", when=holds_such_a_text)
+    build(small, tmp_path)
+    assert_only_the_hats_failed(tmp_path, {kind})
 
 
 @pytest.mark.parametrize("rule", ["filters.grounding.naming_words", "filters.grounding.cosines"])

@@ -117,6 +117,7 @@ OTHER_VALUES = {
     "sites.max_groups": 1,
     "summary.method": "literal",
     "language.backend": "google",
+    "language.tagger": "tagger.safetensors",
     "language.model": "other-bert",
     "language.precision": "int8",
     "llm.key_variable": "LLM_KEY",
@@ -184,6 +185,7 @@ def folder(tmp_path_factory):
     listings = [capture(f"https://alder.example/collections/line-{n}") for n in range(30)]
     for name in ("crawl", "mirror"):
         write_crawl(folder / name, listings)
+    (folder / "tagger.safetensors").write_text("another tagger")
     (folder / "labels.txt").write_text("".join(f"size {n} boots\n" for n in range(10)))
     (folder / "new-entry.txt").write_text("birch.example\n")
     (folder / "remembered-entry.txt").write_text("ash.example\n")

@@ -1,11 +1,10 @@
-"""Summaries and captions through a real build, with the real entity model."""
+"""Summaries and captions through a real build, with the tagger alone."""
+
+import json
 
 import pytest
 
 import imgsum
-from imgsum.schemas.settings import Settings
-from imgsum.transforms import language_backend
-from imgsum.transforms.common.annotate import BackendCache
 from tests.support import scripted
 from tests.support.crawls import Crawl, by_url, drops, listing, photo, rows
 
@@ -44,7 +43,7 @@ def test_a_sites_suffix_and_damaged_or_profane_titles_give_no_group(out):
     }
 
 
-def test_damaged_and_profane_alt_texts_are_dropped_without_the_model(out):
+def test_damaged_and_profane_alt_texts_are_dropped(out):
     lost = drops(out, "pair")
     assert [lost[f"{SHOP}/hats/{n}.jpg"] for n in (1, 2)] == ["text_damaged", "profane"]
     assert [row["caption"] for row in rows(out, "alt_text")].count("grey wool hats") == 3
@@ -57,5 +56,11 @@ def test_a_damaged_name_is_null_everywhere(out):
     assert by_url(out, "pages")[f"{SHOP}/mugs"]["product_names"][0] is None
 
 
-def test_the_model_reads_only_the_text_in_doubt(out):
-    assert BackendCache(str(out), language_backend(Settings())).size() == 1
+def test_the_tagger_works_alone_and_says_how_sure_it_is(out):
+    assert json.loads((out / "manifest.json").read_text())["models"].keys() == {"tagger", "vision"}
+    assert not list(out.glob("work/cache/language-*/*"))
+    page = by_url(out, "pages")[f"{SHOP}/hats"]
+    assert page["goods"] == ["hats"]
+    sure = [group["summary_confidence"] for group in rows(out, "groups")]
+    sure += [pair["caption_confidence"] for pair in rows(out, "alt_text")]
+    assert all(imgsum.Settings().summary.min_confidence <= value <= 1 for value in sure)

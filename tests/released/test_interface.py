@@ -26,6 +26,9 @@ CALLS = [
     if not line.startswith("#")
 ]
 
+# The changelog tells users of each.
+NO_LONGER_GIVEN = {"caption_garbled"}
+
 
 @pytest.fixture(scope="module")
 def now():
@@ -61,7 +64,7 @@ def test_every_flag_stays_and_none_becomes_required(released, now):
 def test_every_setting_column_and_reason_stays(released, now):
     assert set(released["settings"]) <= set(now["settings"])
     assert released["columns"].items() <= now["columns"].items()
-    assert set(released["reasons"]) <= set(now["reasons"])
+    assert set(released["reasons"]) <= {*now["reasons"], *NO_LONGER_GIVEN}
 
 
 def test_the_first_releases_example_runs_unchanged(tmp_path):

@@ -87,11 +87,12 @@ class BackendCache(Cache):
         )
 
     def paths(self) -> list[str]:
-        """Also finds the caches of format 1, whose tables have no marker files, lie one folder
-        deeper, and are named after earlier identities of the back end."""
-        backend, paths = self.backend, super().paths()
+        """Also finds the caches that are named after earlier identities of the back end, and those
+        of format 1, whose tables have no marker files and lie one folder deeper."""
+        backend, paths = self.backend, []
         for name in {_cache_name(backend, i) for i in (backend.identity, *backend.released)}:
             folder = files.join(self.root, CACHES, name, "")
+            paths += files.listing(folder, suffix=MARKER)
             tables = files.listing(folder, suffix=self.table.suffix)
             paths += [path for path in tables if "/" in path.removeprefix(folder)]
         return paths
