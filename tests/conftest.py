@@ -1,8 +1,13 @@
+import json
 import os
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from safetensors import safe_open
+
+from imgsum.models.hub import model_files
 
 # Google's auth code would otherwise probe the metadata address.
 os.environ["NO_GCE_CHECK"] = "true"
@@ -13,6 +18,14 @@ settings.load_profile("quick")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 LONGEST = "catalog", "pipeline"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tagger_encoder():
+    """Every scan needs it, so it is downloaded before any test closes the network. The file is
+    read without torch, which takes seconds to import."""
+    with safe_open(files("imgsum.models.tagger") / "tagger.safetensors", "numpy") as tagger:
+        model_files(json.loads(tagger.get_tensor("about").tobytes())["encoder"])
 
 
 @pytest.fixture(scope="session")

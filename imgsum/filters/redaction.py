@@ -28,7 +28,7 @@ _FOLDERS = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _PRIVATE = "contact", "fetch.allow", "fetch.hosts", "_endpoint", ".block", ".unblock"
-_PATHS = ".model", ".vocabulary", ".classifier", ".commoncrawl_url"
+_PATHS = ".model", ".tagger", ".vocabulary", ".classifier", ".commoncrawl_url"
 _COMMON_CRAWL = re.compile(r"commoncrawl:|CC-MAIN-\d[\d.-]*\.warc\.gz$")
 _EXTENSIONS = re.compile(r"(?:\.(?:w?arc|wacz|gz|zst|paths))+$", re.IGNORECASE)
 _MOST_LABELS = 5

@@ -1,5 +1,6 @@
 """What the whole input would give and cost, from what a sampled run measured."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.estimate import Estimate, Quantity, Range
 from imgsum.schemas.manifest import Manifest
+from imgsum.schemas.text import Evidence, ShopText, TextKind
 from imgsum.sources.extrapolation import Cluster, Total, extrapolated
 from imgsum.sources.index.candidates import read_candidates
 from imgsum.sources.index.sample import PageSample
@@ -21,10 +23,12 @@ from imgsum.storage.work_tables import JUDGED_PAGES, SAMPLES
 from imgsum.tasks.probe import PROBE_FOLDER
 from imgsum.tasks.scan import page_prefix, part_id, scan_folder
 from imgsum.transforms.common.build import Build
+from imgsum.transforms.common.text_step import TAGGED
 
 _NOTHING = Range(likely=0, low=0, high=0)
 _MS_AN_HOUR = 3_600_000
 _UNITS_TIMED = 25
+_USUAL_TEXT = "Alder Women's Brown Leather Ankle Boots"
 
 
 @dataclass
@@ -89,7 +93,8 @@ def estimate(build: Build, manifest: Manifest) -> Estimate | None:
     tables = sum(file.bytes for file in manifest.files) + _bytes_in(
         root, scan_folder(build.settings)
     )
-    cpu_ms = index_ms + by_pages * build.done[0].counts["cpu_ms"] + by_photos * _model_ms(build)
+    cpu_ms = index_ms + by_pages * build.done[0].counts["cpu_ms"]
+    cpu_ms += by_photos * (_model_ms(build) + _tagger_ms(build))
     totals["core_hours"] = cpu_ms * (1 / _MS_AN_HOUR)
     totals["bytes_downloaded"] = index_bytes + design.total(design.bytes) + by_photos * fetched
     totals["bytes_stored"] = by_pages * tables + by_photos * photos
@@ -165,6 +170,17 @@ def _model_ms(build: Build) -> float:
         if rates := [u.counts.get("cpu_ms", 0) / u.counts[cache.table.name] for u in units]:
             total += median(rates) * cache.size()
     return total
+
+
+def _tagger_ms(build: Build) -> float:
+    """The tagger has no cache whose units record its CPU time, so a batch of texts is timed."""
+    if not (characters := build.counts[TAGGED]):
+        return 0.0
+    tagger = build.backends["tagger"].open()
+    texts = [ShopText(_USUAL_TEXT, TextKind.NAME, Evidence())] * build.settings.language.batch_size
+    began = time.thread_time()
+    tagger.tag(texts)
+    return 1000 * (time.thread_time() - began) * characters / (len(texts) * len(_USUAL_TEXT))
 
 
 def _bytes_in(root: str, folder: str) -> int:

@@ -1,4 +1,6 @@
 import shutil
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -95,11 +97,15 @@ def test_a_job_that_was_throttled_goes_on_and_a_cluster_gives_its_rows(mirror, t
     assert contents(tmp_path / "cluster") == contents(tmp_path / "local")
 
 
-def test_a_sample_of_files_foretells_the_rest(mirror, crawl, tmp_path):
+def test_a_sample_of_files_foretells_the_rest(mirror, crawl, tmp_path, monkeypatch):
+    # By this clock, a batch of the tagger's takes 100 hours. The titles are a fraction of one.
+    clock = SimpleNamespace(thread_time=count(step=100 * 3600).__next__)
+    monkeypatch.setattr("imgsum.pipeline.estimate.time", clock)
     estimate = imgsum.scan(NAME, tmp_path, settings(mirror, index=False, max_files=4)).estimate
     assert (estimate.unit, estimate.sampled, estimate.of) == ("files", 4, 8)
     size = sum(path.stat().st_size for path in crawl.glob("crawl-data/**/*.warc.gz"))
     assert holds(estimate, pages=120, listings=36, bytes_downloaded=size)
+    assert 5 < estimate.totals["core_hours"].likely < 50
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ No job runs and no model is loaded: the tests compare what decides reuse.
 """
 
 import json
+from dataclasses import replace
 from functools import reduce
 from operator import attrgetter, getitem
 from types import SimpleNamespace
@@ -15,6 +16,7 @@ import imgsum
 from imgsum import recipe
 from imgsum.filters.block_list import BlockList, parse_block_list
 from imgsum.models.backends import choose_backends
+from imgsum.models.tagger.stored import StoredTagger
 from imgsum.pipeline.execute import _key_of
 from imgsum.pipeline.run import Call, plan_jobs, take_custom_steps
 from imgsum.schemas.removals import Removal
@@ -185,7 +187,7 @@ def folder(tmp_path_factory):
     listings = [capture(f"https://alder.example/collections/line-{n}") for n in range(30)]
     for name in ("crawl", "mirror"):
         write_crawl(folder / name, listings)
-    (folder / "tagger.safetensors").write_text("another tagger")
+    replace(StoredTagger.read(None), layers=1).write(str(folder / "tagger.safetensors"))
     (folder / "labels.txt").write_text("".join(f"size {n} boots\n" for n in range(10)))
     (folder / "new-entry.txt").write_text("birch.example\n")
     (folder / "remembered-entry.txt").write_text("ash.example\n")

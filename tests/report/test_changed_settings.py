@@ -12,3 +12,4 @@ def test_the_card_lists_only_the_settings_that_were_changed():
     assert changed() == changed(fetch={"contact": "me@lab.example"}) == []
     (line,) = changed(input={"commoncrawl_url": "/home/me/mirror"})
     assert line == 'input.commoncrawl_url = "mirror"'
+    assert changed(language={"tagger": "/home/me/mine.st"}) == ['language.tagger = "mine.st"']

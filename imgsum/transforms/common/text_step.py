@@ -22,6 +22,7 @@ from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.step import ModelStep
 
+TAGGED = "tagged characters"
 _ROWS_AT_ONCE = 32
 
 
@@ -53,6 +54,8 @@ class TextStep(ModelStep):
         answers = super().answers(flow)
         if self.settings.language.is_llm:
             flow.plan.count(self.name, answers, lambda answer: [(f"llm/{_verdict(answer)}", 1)])
+        else:
+            flow.plan.count(self.name, flow.rows, self._characters)
         return answers
 
     def finish(self, build: Build, job: Checkpoint) -> None:
@@ -80,6 +83,11 @@ class TextStep(ModelStep):
         if len(rows) == 1:
             return [(rows[0][0], found)]
         return [result for row in rows for result in self.clean_rows([row])]
+
+    def _characters(self, row: Any) -> Iterator[tuple[str, int]]:
+        """How much the tagger has to read, for the estimate of a sampled run."""
+        if not isinstance(texts := attempt(self.texts_of, row), Failure):
+            yield TAGGED, sum(len(part_to_read(one.text, self.settings).text) for one in texts)
 
     def _request(self, dirty: Dirty) -> AnnotationRequest | None:
         """What the back end is asked about a text, if anything."""
