@@ -14,6 +14,7 @@ from imgsum.models.llm.prompt import call_price, prompt_revision
 from imgsum.models.meter import Meter
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.settings import Settings
+from imgsum.schemas.settings.text import LanguageSettings
 from imgsum.schemas.vision import EmbeddingModel
 
 Identity = dict[str, str]
@@ -92,7 +93,8 @@ def tagger_backend(settings: Settings) -> Backend:
     from imgsum.models.tagger.tagger import precision_of
 
     # Workers take the launcher's precision, so that one build never mixes two.
-    pinned = settings.language.model_copy(update={"precision": precision_of(settings.language)})
+    own = settings.language.model_dump(include={"tagger", "batch_size"})
+    pinned = LanguageSettings.model_validate(own | {"precision": precision_of(settings.language)})
     backend = _backend("tagger", Settings(language=pinned), _tagger_identity, _tagger)
     return replace(backend, is_built_in=True)
 

@@ -6,7 +6,7 @@ from tests.support import scripted
 from tests.support.crawls import Crawl, by_url, rows
 
 SHOP, OLD = "https://pike.example/boots", "https://pike.example/old"
-ALTS = ["Pike Red Boots", "IMG_0042.jpg", "Unanswerable boots", *["Blue suede boots"] * 3]
+ALTS = ["Red boots by Pike", "IMG_0042.jpg", "Unanswerable boots", *["Blue suede boots"] * 3]
 
 
 def test_every_text_gets_the_caption_that_a_build_gives(tmp_path):

@@ -18,7 +18,7 @@ def out(tmp_path_factory):
     alts = ["Harvest Hats", "Caf\ufffd Hats", "Shit Hot Hats", *["Grey Wool Hats"] * 3]
     with Crawl(folder / "crawl/a.warc.gz") as crawl:
         crawl.shop(f"{SHOP}/hats", "hats", title=f"Hats | {SUFFIX}", alts=alts)
-        crawl.shop(f"{SHOP}/sale", "belts", title=f"Sale | {SUFFIX}")
+        crawl.shop(f"{SHOP}/sale", "belts", title="Sale | Free Shipping")
         crawl.shop(f"{SHOP}/bags", "bags", title=f"Caf\ufffd Bags | {SUFFIX}")
         crawl.shop(f"{SHOP}/socks", "socks", title=f"Fucking Socks | {SUFFIX}")
         urls = [f"{SHOP}/mugs/{n}.jpg" for n in range(6)]
@@ -31,7 +31,7 @@ def out(tmp_path_factory):
     return folder / "out"
 
 
-def test_a_sites_suffix_and_damaged_or_profane_titles_give_no_group(out):
+def test_a_sites_suffix_goes_and_empty_damaged_or_profane_titles_give_no_group(out):
     assert {url: row["summary"] for url, row in by_url(out, "groups").items()} == {
         f"{SHOP}/hats": "hats",
         f"{SHOP}/mugs": "mugs",
