@@ -1,5 +1,6 @@
 """The paths that only a large local build takes, taken by a small one."""
 
+import sys
 from contextlib import closing
 
 from imgsum.engine import fusion, local_runner
@@ -16,6 +17,10 @@ LIMITS = (
     "imgsum.storage.tables._BATCH_ROWS",
     "imgsum.storage.tables._ROW_GROUP_BYTES",
 )
+
+
+def has_torch():
+    return "torch" in sys.modules
 
 
 def assert_same(reference, out):
@@ -44,4 +49,5 @@ def test_another_process_gives_the_same_rows(reference, tmp_path, monkeypatch):
     with closing(Child()) as child:
         monkeypatch.setattr(local_runner, "run_bundle", run)
         assert_same(reference, tmp_path / "out")
+        assert not child.call(has_torch), "a model was loaded outside the launcher"
     assert sent

@@ -8,6 +8,7 @@ import apache_beam as beam
 
 from imgsum.engine.jobs import Checkpoint
 from imgsum.engine.progress import note
+from imgsum.engine.transform import ThreadedDoFn, Unfuse
 from imgsum.filters.rule_failures import attempt
 from imgsum.filters.text.cleaning import Dirty, cleaned, llm_tagging, part_to_read, refusal
 from imgsum.filters.text.profanity import profanity_revision
@@ -72,8 +73,13 @@ class TextStep(ModelStep):
         """Gives each row with its cleaned `texts_of`, or with a `Failure`. The tagger is faster on
         the texts of several rows at once."""
         annotated = rows_and_annotations | WithTextAnnotations(self.requests)
-        batches = annotated | beam.BatchElements(_ROWS_AT_ONCE, _ROWS_AT_ONCE)
-        return batches | "Clean" >> beam.FlatMap(self.clean_rows)
+        return (
+            annotated
+            | "Before" >> Unfuse()
+            | beam.BatchElements(_ROWS_AT_ONCE, _ROWS_AT_ONCE)
+            | "Clean" >> beam.ParDo(_Clean(self))
+            | "After" >> Unfuse()
+        )
 
     def clean_rows(self, rows: Sequence[Any]) -> list[tuple[Any, list[Cleaned] | Failure]]:
         self._tagger.open()  # A model that cannot load must stop the job, and not drop every row.
@@ -127,6 +133,16 @@ class TextStep(ModelStep):
         taggings = [answer or next(tagged) for answer in answered]
         results = (cleaned(*pair, settings) for pair in zip(usable, taggings, strict=True))
         return [refused or next(results) for refused in refusals]
+
+
+class _Clean(ThreadedDoFn):
+    """Runs in threads, so that a local run loads the tagger once and not in every process."""
+
+    def __init__(self, step: TextStep) -> None:
+        self._step = step
+
+    def process(self, rows: Sequence[Any]) -> Iterator[Any]:
+        yield from self._step.clean_rows(rows)
 
 
 def _verdict(answer: TextAnnotation) -> str:
