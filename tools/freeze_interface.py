@@ -40,7 +40,7 @@ def interface() -> dict[str, Any]:
 def _flags(command: str) -> dict[str, bool]:
     """Whether each must be given."""
     parser = argparse.ArgumentParser(add_help=False)
-    import_module(f"imgsum.cli.{command}").add_arguments(parser)
+    import_module(f"imgsum.cli.{command.replace('-', '_')}").add_arguments(parser)
     by_place = (f"argument {place}" for place in count(1))
     return {n: a.required for a in parser._actions for n in a.option_strings or [next(by_place)]}
 

@@ -51,9 +51,11 @@ def test_a_months_update_gives_the_rows_of_one_build_of_both_crawls(months, upda
     boots = by_url(updated, "groups")[months.one.url("/boots")]
     assert (len(boots["images"]), boots["date"]) == (6, "2026-06-01T00:00:00Z")
     assert set(drops(updated, "group").values()) == {"superseded", "opted_out"}
-    for table in TABLES:
+    # The tagger's confidence depends on which of a site's other pages its build has read.
+    for table, sure in zip(TABLES, ("summary_confidence", "caption_confidence"), strict=True):
         merged, built = (
-            [row | {"title": 0} for row in rows(f, table)] for f in (updated, tmp_path)
+            [row | {"title": 0, sure: row[sure] > 0} for row in rows(f, table)]
+            for f in (updated, tmp_path)
         )
         assert merged == built
 

@@ -109,6 +109,7 @@ NEEDS = {
 }
 # For the settings that `another_value` cannot vary by their type.
 OTHER_VALUES = {
+    "languages": ["en", "fr"],
     "block": "new-entry.txt",
     "unblock": "remembered-entry.txt",
     "steps": ["examples.blur_and_measure:BlurAndMeasure"],

@@ -118,7 +118,7 @@ def every_transform(pipeline, inputs, root, block, settings):
 
 
 def test_each_documented_transform_does_its_part_in_one_chain(tmp_path):
-    alts = ["Nike Red Boots", "Nike", *(f"{colour} Boots" for colour in ("Blue", "Grey", "Tan"))]
+    alts = ["Red Boots by Nike", "Nike", *(f"{colour} Boots" for colour in ("Blue", "Grey", "Tan"))]
     with Crawl(tmp_path / "crawl.warc.gz") as crawl:
         boots = [photo("boots", n) for n in range(6)]
         urls = crawl.shop(
