@@ -1,8 +1,9 @@
 """How well pages are judged, and their products' photos, names and prices found.
 
-    python benchmarks/page_quality.py ../shared [SCAN_OUTPUT] [--set shops|pages] [--misses]
+    python benchmarks/page_quality.py ../shared [SCAN_OUTPUT] [--set shops|pages|corpus] [--misses]
 
 Without the output folder of `imgsum scan`, the pages are read here, with and without the prefilter.
+Corpus is read in all languages, and a scan of it needs `--languages all`.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import io
 import json
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr
 from dataclasses import asdict
 from pathlib import Path
@@ -21,21 +22,30 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from fastwarc.warc import ArchiveIterator, WarcRecordType
 
 from imgsum.extract.html.page import read_page
 from imgsum.filters.urls import site_of
+from imgsum.schemas.crawl import Content, Response
+from imgsum.schemas.languages import ALL, ENGLISH
+from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.pages import PageSettings
+from imgsum.sources.archive import read_part
+from imgsum.sources.inputs import find_parts
 
 Row = dict[str, Any]
 COLUMNS = ["url", "english", "shopping", "multi_product", "products"]
-COLUMNS += ["product_names", "product_prices"]
-SETS = ("shops", "pages")
+COLUMNS += ["product_names", "product_prices", "language"]
+SETS = ("shops", "pages", "corpus")
 
 
 def is_held_out(url: str) -> bool:
     """A third of the sites, whose misses are not looked at while the rules are tuned."""
     return hashlib.sha256(site_of(url).encode()).digest()[0] % 3 == 0
+
+
+def is_set_aside(site: str) -> bool:
+    """A fifth of the sites of Corpus, whose pages are not looked at while the rules are tuned."""
+    return int(hashlib.sha256(site.encode()).hexdigest(), 16) % 5 == 0
 
 
 def load_scorer(shared: Path, name: str = "score") -> ModuleType:
@@ -51,17 +61,20 @@ def load_lines(path: Path) -> list[Row]:
 
 
 def html_responses(folder: Path) -> Iterator[tuple[str, bytes, list[tuple[str, str]]]]:
-    for path in sorted(folder.glob("*.warc.gz")):
-        with path.open("rb") as stream:
-            for record in ArchiveIterator(stream, record_types=WarcRecordType.response):
-                http = record.http_headers
-                if http.status_code == 200 and record.http_content_type == "text/html":
-                    headers = [(name.lower(), value) for name, value in http.astuples()]
-                    yield record.headers["WARC-Target-URI"], record.reader.read(), headers
+    limits = Settings().input
+    for part in find_parts(sorted(map(str, folder.glob("*.warc.*"))), limits):
+        for record in read_part(part, limits, lambda record: record.content is Content.PAGE):
+            if isinstance(record, Response) and record.content is Content.PAGE and record.body:
+                yield record.url, record.body, record.headers
 
 
-def read_pages(folder: Path, settings: PageSettings) -> dict[str, Row]:
-    return {url: asdict(read_page(url, *rest, settings)) for url, *rest in html_responses(folder)}
+def read_pages(
+    folder: Path, settings: PageSettings, languages: Sequence[str] = (ENGLISH,)
+) -> dict[str, Row]:
+    return {
+        url: asdict(read_page(url, body, headers, settings, languages))
+        for url, body, headers in html_responses(folder)
+    }
 
 
 def figures(
@@ -100,13 +113,55 @@ def figures(
 
 
 def card_figures(rows: dict[str, Row], labels: list[Row], scorer: ModuleType) -> Row:
-    """The scorer's own figures for names and prices, which it reads from Parquet."""
-    columns = ["url", "products", "product_names", "product_prices"]
-    table = pa.Table.from_pylist([{name: row[name] for name in columns} for row in rows.values()])
-    with tempfile.TemporaryDirectory() as out, redirect_stderr(io.StringIO()):
+    """The scorer's own figures for names and prices."""
+    return _scored(scorer.score_cards, rows, labels, [])
+
+
+def corpus_figures(
+    rows: dict[str, Row], labels: list[Row], scorer: ModuleType, misses: list[str] | None = None
+) -> Row:
+    """The scorer's figures for the listings of Corpus. Recall is a mean over sites."""
+    found = _scored(scorer.score_corpus, rows, labels, [] if misses is None else misses)
+    listings = (x for x in labels if x["kind"] == "listing" and not x["unsure"])
+    sites = {label["site"] for label in listings if label["cards"] >= scorer.MIN_GROUP}
+    names = ("listing_recall", "listing_precision", "language_right")
+    return {"sites": len(sites)} | {name: found[name] for name in names}
+
+
+def _scored(
+    score: Callable[[Path, list[Row]], Row],
+    rows: dict[str, Row],
+    labels: list[Row],
+    misses: list[str],
+) -> Row:
+    """Runs one of the scorer's functions, which read Parquet and print their misses."""
+    table = pa.Table.from_pylist([{name: row[name] for name in COLUMNS} for row in rows.values()])
+    with tempfile.TemporaryDirectory() as out, redirect_stderr(io.StringIO()) as printed:
         Path(out, "pages").mkdir()
         pq.write_table(table, Path(out, "pages", "all.parquet"))
-        return scorer.score_cards(Path(out), labels)
+        found = score(Path(out), labels)
+    misses += printed.getvalue().splitlines()
+    return found
+
+
+def corpus_subsets(labels: list[Row]) -> dict[str, list[Row]]:
+    subsets = {
+        "tuning sites": [x for x in labels if not is_set_aside(x["site"])],
+        "set-aside sites": [x for x in labels if is_set_aside(x["site"])],
+        "all": labels,
+        "other than English": [x for x in labels if x["language"] != ENGLISH],
+    }
+    for language in sorted({label["language"] for label in labels}):
+        subsets[language] = [x for x in labels if x["language"] == language]
+    return subsets
+
+
+def subsets_of(labels: list[Row]) -> dict[str, list[Row]]:
+    return {
+        "tuning sites": [x for x in labels if not is_held_out(x["url"])],
+        "held-out sites": [x for x in labels if is_held_out(x["url"])],
+        "all": labels,
+    }
 
 
 def main() -> None:
@@ -120,21 +175,22 @@ def main() -> None:
     if not folder.is_dir():
         parser.error(f"{folder} is not a folder")
     scorer, labels = load_scorer(args.shared), load_lines(folder / "labels.jsonl")
+    if args.set == "corpus":
+        measure, subsets, languages = corpus_figures, corpus_subsets(labels), [ALL]
+    else:
+        measure, subsets, languages = figures, subsets_of(labels), [ENGLISH]
     if args.scan:
         rows = scorer.rows_by_url(args.scan / "pages", COLUMNS)
     else:
-        rows = read_pages(folder, PageSettings())
+        rows = read_pages(folder, PageSettings(), languages)
     misses: list[str] = []
     table = {
-        "tuning sites": figures(
-            rows, [x for x in labels if not is_held_out(x["url"])], scorer, misses
-        ),
-        "held-out sites": figures(rows, [x for x in labels if is_held_out(x["url"])], scorer),
-        "all": figures(rows, labels, scorer),
+        name: measure(rows, subset, scorer, misses if name == "tuning sites" else None)
+        for name, subset in subsets.items()
     }
     if not args.scan:
-        unfiltered = read_pages(folder, PageSettings(prefilter=False))
-        table["all, prefilter off"] = figures(unfiltered, labels, scorer)
+        unfiltered = read_pages(folder, PageSettings(prefilter=False), languages)
+        table["all, prefilter off"] = measure(unfiltered, labels, scorer)
     print("| Pages |", " | ".join(table["all"]), "|\n" + "|---" * (len(table["all"]) + 1) + "|")
     for name, values in table.items():
         print(f"| {name} |", " | ".join(map(str, values.values())), "|")

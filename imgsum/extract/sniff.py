@@ -38,11 +38,13 @@ _SHOP = PatternSet(
         r"|woocommerce-(page|loop|price-)|type-product"
         r"|magento_|/skin/frontend/|product-miniature|catalog/view/theme|demandware\.st|oe_product"
         r"|vtexassets|bigcartel\.com|w-commerce-|data-hook=\"product|com_virtuemart|ecwid-",
+        Sign.PRODUCT_TEMPLATE: r"<body[^<>]*[\"'=\s]"
+        r"(template-+product|catalog-product-view|single-product)[\"'>\s]",
         Sign.PRICE_SORTING: r"low(est)?( to |\s?-\s?)high|price[ :,(_-]+(low|asc|high|desc)"
         r"|sort by price|>\s*price\s*</option",
     }
 )
-# Any kind of page shows these, so they count only with a sign above or a listing's URL.
+# Any kind of page shows these, so they count only with a sign above, or a shop's URL or title.
 _COMMON = PatternSet(
     {
         Sign.PRICE: PRICE_IN_MARKUP,
@@ -96,7 +98,11 @@ def signs_in_bytes(
     if "product" in data:
         signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}
     translated = set() if is_english_only(languages) else _in_other_languages().found_in(seen)
-    if signs or not translated.isdisjoint(_SHOP.names) or Sign.LISTING_URL in known:
+    if (
+        signs
+        or not translated.isdisjoint(_SHOP.names)
+        or known & {Sign.LISTING_URL, Sign.SHOP_WORD}
+    ):
         signs |= _COMMON.found_in(seen) | translated
     if "price" in data and len(data) > 1 and not may_reach_shopping(signs, settings):
         # The page is an empty shell that scripts will fill.

@@ -20,12 +20,15 @@ class Sign(StrEnum):
     PRODUCT_LINKS = auto()  # an image or heading that links to /products/NAME or the like
     SHOP_PLATFORM = auto()  # the files or classes of Shopify, WooCommerce and others
     PRICE = auto()  # a price anywhere
-    SHOP_ADDRESS = auto()  # product cards at a listing's or a product's URL
+    SHOP_WORD = auto()  # "shop", "products" or "catalogue" in the path or the title
+    SHOP_ADDRESS = auto()  # products at a listing's or a product's URL
+    CATALOGUE = auto()  # a shop word, and a grid of products that opens the page
 
     PRODUCT_CARDS = auto()  # most cards are products
     PRICED_CARDS = auto()  # most cards have a price
     MANY_CARDS = auto()  # five cards or more
     MOST_IMAGES = auto()  # the cards hold most of the content's images
+    OPENING_GRID = auto()  # many product cards, with no gallery or long text above them
     SORTING = auto()  # a sort control
     PRICE_SORTING = auto()  # sorting by price
     FILTERS = auto()  # filter controls
@@ -60,10 +63,12 @@ SHOPPING_POINTS = {
     Sign.PRODUCT_DATA: 0.5,
     Sign.PRODUCT_LINKS: 0.5,
     Sign.SHOP_PLATFORM: 0.5,
-    # Only these two positive signs need the parsed page. The prefilter assumes both, so it never
+    Sign.PRODUCT_TEMPLATE: 1.0,
+    # Only these positive signs need the parsed page. The prefilter assumes them, so it never
     # rejects a page that could pass.
     Sign.PRODUCT_CARDS: 1.0,
     Sign.SHOP_ADDRESS: 0.5,
+    Sign.CATALOGUE: 0.5,
     Sign.PROSE_CARDS: -0.5,
     Sign.LINKS_ELSEWHERE: -0.5,
     Sign.RANKING_TITLE: -1.0,
@@ -80,6 +85,7 @@ LISTING_POINTS = {
     Sign.CATEGORY_CARDS: -3.0,
     # which is the page's main content,
     Sign.MOST_IMAGES: 1.0,
+    Sign.OPENING_GRID: 2.0,
     Sign.IN_CAROUSEL: -2.5,
     Sign.ASIDE: -3.0,
     # with the controls and the address of a listing,
@@ -105,25 +111,50 @@ LISTING_POINTS = {
 }
 
 
+_PRODUCTS = frozenset({Sign.PRODUCT_CARDS, Sign.PRODUCT_DATA, Sign.PRODUCT_TEMPLATE})
+_ADDRESSES = frozenset({Sign.LISTING_URL, Sign.PRODUCT_URL})
+
+
 def points(signs: Set[Sign], table: Mapping[Sign, float]) -> float:
     return sum((value for sign, value in table.items() if sign in signs), 0.0)
 
 
-def _with_shop_address(signs: Set[Sign]) -> Set[Sign]:
-    """Adds SHOP_ADDRESS for a shop-like URL, but only with product cards: blogs have such URLs."""
-    has_address = not signs.isdisjoint({Sign.LISTING_URL, Sign.PRODUCT_URL})
-    return {*signs, Sign.SHOP_ADDRESS} if has_address and Sign.PRODUCT_CARDS in signs else signs
+def _with_joint_signs(signs: Set[Sign]) -> Set[Sign]:
+    """A shop-like URL or title counts only beside products, since blogs have them too."""
+    joint = set()
+    if signs & _PRODUCTS and signs & _ADDRESSES:
+        joint.add(Sign.SHOP_ADDRESS)
+    if Sign.OPENING_GRID in signs and Sign.SHOP_WORD in signs:
+        joint.add(Sign.CATALOGUE)
+    return {*signs, *joint}
+
+
+def without_overruled(signs: set[Sign]) -> set[Sign]:
+    """Leaves out the signs of a grid that the page's other signs explain."""
+    overruled = {
+        # A shop's front and a table of plans may open with a grid too.
+        Sign.OPENING_GRID: Sign.HOME_PAGE in signs
+        or (Sign.UNLINKED_CARDS in signs and Sign.LISTING_URL not in signs),
+        # A collection may show an offer above its grid.
+        Sign.OWN_BUY_BOX: Sign.SAYS_LISTING in signs
+        and signs.isdisjoint({Sign.SAYS_PRODUCT, Sign.ASIDE}),
+        # A shop may be served under a second name.
+        Sign.LINKS_ELSEWHERE: signs >= {Sign.CART, Sign.PRICED_CARDS, Sign.LISTING_URL},
+    }
+    return {sign for sign in signs if not overruled.get(sign)}
 
 
 def may_reach_shopping(signs: Set[Sign], settings: PageSettings) -> bool:
     """Whether the page would count as shopping if it turned out to have product cards."""
-    with_cards = _with_shop_address({Sign.PRODUCT_CARDS, *signs})
+    with_cards = _with_joint_signs({Sign.PRODUCT_CARDS, Sign.OPENING_GRID, *signs})
     return points(with_cards, SHOPPING_POINTS) >= settings.min_shopping
 
 
 def is_surely_no_listing(signs: Set[Sign], settings: PageSettings) -> bool:
     """Whether the page is a shop's home page or a product page, whatever cards it may show."""
     cards = {Sign.PRODUCT_CARDS, Sign.PRICED_CARDS, Sign.MANY_CARDS, Sign.MOST_IMAGES}
+    if Sign.HOME_PAGE not in signs:
+        cards.add(Sign.OPENING_GRID)
     return (
         not signs.isdisjoint({Sign.SAYS_PRODUCT, Sign.PRODUCT_TEMPLATE, Sign.HOME_PAGE})
         and points(signs, SHOPPING_POINTS) > settings.min_shopping
@@ -133,7 +164,7 @@ def is_surely_no_listing(signs: Set[Sign], settings: PageSettings) -> bool:
 
 def scores_of(signs: Set[Sign], **measured: float) -> dict[str, float]:
     """The points, what else was measured, and 1 for each sign that the page shows."""
-    signs = _with_shop_address(signs)
+    signs = _with_joint_signs(signs)
     totals = {"shopping": points(signs, SHOPPING_POINTS), "listing": points(signs, LISTING_POINTS)}
     return totals | measured | {sign.value: 1.0 for sign in Sign if sign in signs}
 

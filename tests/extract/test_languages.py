@@ -94,6 +94,23 @@ def test_a_shop_with_an_untranslated_theme_has_its_own_language_if_that_is_chose
     assert read(markup, languages=ALL).language == "es"
 
 
+@pytest.mark.parametrize(
+    ("title", "name", "language"),
+    [
+        ("Jual Cangkir Keramik Murah dan Berkualitas", "Cangkir untuk minum kopi", "id"),
+        ("Handmade mugs for your morning coffee", "Stoneware mug with a handle", "en"),
+    ],
+)
+def test_a_shops_own_words_tell_its_language_under_an_english_theme(title, name, language):
+    cards = repeat(PLAIN_CARD.replace("Stoneware mug", name.title()), 6)
+    theme = "<p>the original price was higher, and you can add this to your cart right now</p>"
+    about = "<p>Kami Mengirim Semua Pesanan Dalam Dua Hari, Dan Anda Bisa Mengembalikannya</p>"
+    markup = listing(cards, title=title, after=about + theme * 4)
+    markup = markup.replace("<html>", '<html lang="en-US">')
+    assert read(markup, languages=ALL).language == language
+    assert read(markup, languages=["en", "fr"]).language == "en"
+
+
 def test_suggestions_are_not_the_listing():
     others = repeat('<li><a href="/y/@"><img src="/i/other-@.jpg">茶碗 @</a><p>500円</p></li>', 9)
     page = read(

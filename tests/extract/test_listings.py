@@ -52,14 +52,7 @@ def test_a_listing_gives_its_own_products_in_order(shop, main, count):
     assert photo_numbers(result) == list(range(count))
 
 
-LONG_CARDS = pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="cards with long texts pass for an article's entries"
-)
-PRICED = [
-    pytest.param(name, marks=[LONG_CARDS] if name == "shopify turbo" else [])
-    for name in SHOPS
-    if name != "tailwind without prices"
-]
+PRICED = [name for name in SHOPS if name != "tailwind without prices"]
 
 
 @pytest.mark.parametrize("name", PRICED)
@@ -378,3 +371,145 @@ def test_thresholds_move_the_decision_and_scores_explain_it():
     assert read(markup, min_shopping=scores["shopping"] + 0.1).drop_reason == Drop.NOT_SHOPPING
     assert read(markup, min_cards=7).drop_reason == Drop.NOT_MULTI_PRODUCT
     assert photo_numbers(read(markup, max_products=4)) == [0, 1, 2, 3]
+
+
+def bare(content, **options):
+    """A page with no cart, menu or controls."""
+    return page(content, **options).replace(HEADER, "")
+
+
+NAMED_CARD = '<div><a href="mug-@.html"><img src="/photo-@.jpg"></a><b>Stoneware mug @</b></div>'
+UNLINKED_CARD = '<div><img src="/photo-@.jpg"><h3 class="prod-name">Stoneware mug @</h3></div>'
+GALLERY = repeat('<img src="/view-@.jpg" alt="Tall mug">', 3)
+STORY = f"<p>{'We throw each one by hand and fire it twice. ' * 15}</p>"
+OG_PRODUCT = '<meta property="og:type" content="product">'
+ARTICLE = '<script type="application/ld+json">{"@type": "Article"}</script>'
+
+
+@pytest.mark.parametrize(
+    ("path", "card"),
+    [
+        ("/catalog/mugs.html", NAMED_CARD),
+        ("/our-products.php", NAMED_CARD),
+        ("/prodotti/tazze/", NAMED_CARD.replace("mug-@.html", "/tazza-@/")),
+        ("/products/mugs.html", NAMED_CARD),
+        ("/shop/mugs", UNLINKED_CARD),
+    ],
+)
+def test_a_catalogue_of_photos_and_names_is_a_listing(path, card):
+    result = read(bare(f"<h1>Mugs</h1><div>{repeat(card, 6)}</div>"), SHOP + path)
+    assert photo_numbers(result) == list(range(6))
+    assert result.product_names == [f"Stoneware mug {n}" for n in range(6)]
+
+
+def test_photos_and_names_alone_are_no_catalogue():
+    markup = bare(f"<h1>Mugs</h1><div>{repeat(NAMED_CARD, 6)}</div>")
+    assert read(markup, f"{SHOP}/category/mugs").shopping is False
+
+
+@pytest.mark.parametrize(
+    "tile",
+    [
+        NAMED_CARD.replace("mug @", "mugs (1@)"),
+        NAMED_CARD.replace("mug-@.html", "/catalog/kind-@/"),
+        NAMED_CARD.replace("mug-@.html", "../category/kind-@"),
+    ],
+)
+def test_the_front_of_a_catalogue_is_no_listing(tile):
+    markup = page(f"<h1>Kitchen</h1><div>{repeat(tile, 6)}</div>")
+    assert not read(markup, f"{SHOP}/catalog/").multi_product
+
+
+def test_a_title_can_name_a_shop_that_has_no_cart():
+    content = f"<h1>Mugs</h1><div>{repeat(NAMED_CARD.replace('</b>', '</b> £1@'), 6)}</div>"
+    assert read(bare(content, title="Mugs | Kiln Online Store")).multi_product
+    assert not read(bare(content)).shopping
+
+
+@pytest.mark.parametrize(
+    ("path", "head"), [("/mugs", OG_PRODUCT), ("/mugs", ARTICLE), ("/products/mugs", "")]
+)
+@pytest.mark.parametrize("above", ["", GALLERY, STORY], ids=["nothing", "gallery", "story"])
+def test_a_grid_that_opens_the_page_outweighs_one_sign_against_it(path, head, above):
+    markup = page(f"<h1>Mugs</h1>{above}<ul>{repeat(PLAIN_CARD, 6)}</ul>", head=head)
+    assert bool(read(markup, SHOP + path).multi_product) == (not above)
+
+
+def test_an_offer_above_a_collection_does_not_make_it_a_products_page():
+    offer = f"<div>{GALLERY * 3} Jug of the week $20 <button>Add to cart</button></div>"
+    markup = page(f"<h1>Mugs</h1>{offer}<ul>{repeat(PLAIN_CARD, 6)}</ul>")
+    assert photo_numbers(read(markup, f"{SHOP}/collections/mugs")) == list(range(6))
+
+
+def test_a_shop_with_a_cart_may_link_to_its_other_name():
+    cards = repeat(PLAIN_CARD.replace('"/products', '"https://kiln-mugs.example/products'), 6)
+    content = f"<h1>Mugs</h1>{STORY}<ul>{cards}</ul>"
+    assert read(page(content), f"{SHOP}/category/mugs").multi_product
+    assert not read(bare(content), f"{SHOP}/category/mugs").multi_product
+
+
+def test_a_numbered_page_behind_index_php_is_not_the_front():
+    markup = page(f"<ul>{repeat(PLAIN_CARD, 6)}</ul>")
+    assert read(markup, f"{SHOP}/index.php?sectionID=81").multi_product
+    assert not read(markup, f"{SHOP}/index.php?gclid=81abc").multi_product
+
+
+@pytest.mark.parametrize(
+    "strip",
+    [
+        "<div><h2>Our best sellers</h2><ol>CARDS</ol></div>",
+        "<div><h2>Nejprodávanější</h2><ol>CARDS</ol></div>",
+        '<div class="bestsellers"><ol>CARDS</ol></div>',
+    ],
+)
+def test_a_longer_strip_of_best_sellers_is_not_the_grid(strip):
+    strip = strip.replace("CARDS", others(PLAIN_CARD, 10))
+    assert photo_numbers(read(listing(repeat(PLAIN_CARD, 6), after=strip))) == list(range(6))
+
+
+def test_best_sellers_are_the_listing_where_there_is_no_other():
+    markup = page(f"<h2>Best sellers</h2><ul>{repeat(PLAIN_CARD, 6)}</ul>")
+    assert photo_numbers(read(markup)) == list(range(6))
+
+
+def test_a_table_with_photos_and_names_in_separate_rows():
+    photo = '<td><a href="detail.php?n=@"><img src="/photo-@.jpg" alt="Mug @"></a></td>'
+    rows = "".join(
+        f"<tr>{repeat(photo, 3, start)}</tr><tr>{repeat('<td>Mug @ $9</td>', 3, start)}</tr>"
+        for start in (0, 3)
+    )
+    result = read(page(f"<h1>Mugs</h1><table>{rows}</table>"), f"{SHOP}/shop/mugs")
+    assert photo_numbers(result) == list(range(6))
+    assert result.product_names == [f"Mug {n}" for n in range(6)]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "#tile-@ { color: red; background-image: url('/i/photo-@.jpg') }",
+        '@media screen { .item-@ > div::before, .x { background: url("/i/photo-@.jpg") } }',
+        ".item-@ div{background:url(/i/photo-@.webp?v=1)}.item-@:hover{background:url(/b-@.jpg)}",
+    ],
+)
+def test_photos_that_a_style_block_sets(rule):
+    card = '<li class="item-@"><div id="tile-@"></div><a href="/products/mug-@">Mug @</a> $9</li>'
+    rules = repeat(rule.replace("@media", "AT"), 6).replace("AT", "@media")
+    broken = "#1 > > { background: url(/x.jpg) }"
+    result = read(listing(repeat(card, 6), head=f"<style>{broken}{rules}</style>"))
+    assert photo_numbers(result) == list(range(6))
+
+
+def test_a_srcset_candidate_that_every_card_shares_is_left_out():
+    sizes = 'srcset="/i/broken.jpg 600w, /i/photo-@-big.jpg 1400w" src='
+    result = read(listing(repeat(PLAIN_CARD.replace("src=", sizes), 6)))
+    assert photo_numbers(result) == list(range(6))
+    assert [image.alt for image in result.alt_images] == result.product_names
+
+
+def test_a_platforms_product_page_is_a_shop_without_a_cart():
+    content = '<h1>Tall mug</h1><div class="type-product"><img src="/1.jpg" alt="Tall mug"></div>'
+    result = read(bare(content, body_class="single single-product"), f"{SHOP}/shop/tall-mug/")
+    assert (result.multi_product, [image.alt for image in result.alt_images]) == (
+        False,
+        ["Tall mug"],
+    )

@@ -2,7 +2,15 @@
 
 import pytest
 
-from benchmarks.page_quality import figures, html_responses, load_lines, load_scorer, read_pages
+from benchmarks.page_quality import (
+    corpus_figures,
+    corpus_subsets,
+    figures,
+    html_responses,
+    load_lines,
+    load_scorer,
+    read_pages,
+)
 from imgsum.extract.html.page import read_page
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.settings.pages import PageSettings
@@ -25,6 +33,7 @@ FLOORS = {
         "product_pages_shopping": 0.98,
     },
 }
+CORPUS_FLOORS = {"listing_recall": 0.974, "listing_precision": 0.997, "language_right": 0.997}
 CATALOG_DROPS = {
     "single product": Drop.NOT_MULTI_PRODUCT,
     "article": Drop.NOT_SHOPPING,
@@ -45,6 +54,14 @@ def test_the_figures_hold(shared, rows, name):
     labels = load_lines(shared / "data" / name / "labels.jsonl")
     found = figures(rows[name], labels, load_scorer(shared))
     assert {key: found[key] for key, floor in FLOORS[name].items() if found[key] < floor} == {}
+
+
+def test_the_figures_hold_in_all_languages(shared):
+    folder = shared / "data/corpus"
+    # The set-aside sites stay out of the floor, so that nobody tunes on them to mend it.
+    labels = corpus_subsets(load_lines(folder / "labels.jsonl"))["tuning sites"]
+    found = corpus_figures(read_pages(folder, PageSettings(), ["all"]), labels, load_scorer(shared))
+    assert {key: found[key] for key, floor in CORPUS_FLOORS.items() if found[key] < floor} == {}
 
 
 def test_every_usable_alt_text_is_found_with_its_photo(shared, rows):

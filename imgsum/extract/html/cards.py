@@ -23,10 +23,17 @@ _SUGGESTING = re.compile(
     r"|more (?:from|like) this|we recommend|recommended (?:for|prod|item)|picked for you"
     rf"|{any_of('suggested')}"
 )
+_FEATURING = re.compile(
+    r"\b(?:best|top)[ -]?(?:sell|rated)|\b(?:popular|featured|trending)\b|\bnew (?:arriv|releas)"
+    rf"|{any_of('featured')}"
+)
 _PROMOTED_PATH = re.compile(r"/(?:pages?|blogs?|collections|(?:product-)?category|c|content)/")
 _PRODUCT_CLASS = re.compile(
     r"(?:^|\s)(?:type-)?product(?:[_-]*(?:card|item|tile|box|miniature))?(?!\S)"
 )
+_PRODUCT_PART = '[class*="prod" i], [class*="goods" i], [class*="catalog" i]'
+_CATEGORY_PART = '[class*="categor" i]'
+_DETAIL_LINK = re.compile(r"prod|goods|item|detail")
 _OVERLAY = re.compile(r"modal|lightbox|mfp-hide|quick[_-]?(?:view|shop|buy)", re.IGNORECASE)
 _CATEGORY_LINK = re.compile(r"[ck]ategor|collection|[?&]c(?:at\w{0,4}|id|path)=")
 # Links that lead to no product page. A small shop's buy button may open an e-mail or a chat.
@@ -42,6 +49,7 @@ _ZONE_WEIGHTS = {
     Zone.CAROUSEL: 0.2,
     Zone.OUTSIDE_MAIN: 0.3,
     Zone.SIDEBAR: 0.4,
+    Zone.FEATURED: 0.45,
 }
 _WEAKEST_RUN = 0.7
 _MAX_RUNS = 24
@@ -78,6 +86,13 @@ class Run:
     @property
     def usual_weight(self) -> float:
         return median_high(card.weight for card in self.cards) if self.cards else 0
+
+
+@dataclass(frozen=True, slots=True)
+class _Heading:
+    words: str = ""
+    is_marked: bool = False
+    """Whether the words stand in a heading element."""
 
 
 def main_run(outline: Outline) -> Run:
@@ -146,7 +161,11 @@ def _run_of(members: list[Branch]) -> Run:
     if len(cards) < 2:
         return Run([])
     zone = _zone_around(members)
-    suggested = _first_suggested(cards)
+    headings = _headings_of(cards)
+    # A sort control says "Featured" and "Best selling" too, but not in a heading element.
+    if len(headings) == 1 and headings[0].is_marked and _FEATURING.search(headings[0].words):
+        zone |= Zone.FEATURED
+    suggested = next((i for i, above in headings.items() if _SUGGESTING.search(above.words)), None)
     if suggested == 0:
         return Run(cards, zone | Zone.SUGGESTIONS)
     return Run(cards[:suggested], zone)
@@ -158,17 +177,15 @@ def _without_overlays(members: list[Branch]) -> list[Branch]:
     return cards if 2 * len(cards) >= len(members) - 1 else members
 
 
-def _first_suggested(cards: list[Card]) -> int | None:
-    """The index of the first card under a heading like "You may also like", or None."""
+def _headings_of(cards: list[Card]) -> dict[int, _Heading]:
+    """The headings of the first and the last few holders of cards, by first card's index."""
     starts = [
         index
         for index, card in enumerate(cards)
         if index == 0 or card.branch.parent is not cards[index - 1].branch.parent
     ]
-    for index in dict.fromkeys(starts[:1] + starts[-_LAST_HOLDERS:]):
-        if _SUGGESTING.search(_words_above(cards[index].branch)):
-            return index
-    return None
+    indexes = dict.fromkeys(starts[:1] + starts[-_LAST_HOLDERS:])
+    return {index: _heading_above(cards[index].branch) for index in indexes}
 
 
 def _card_of(branch: Branch, link: str) -> Card:
@@ -177,14 +194,14 @@ def _card_of(branch: Branch, link: str) -> Card:
     words = offer_words(text) if text else ()
     if "price" in words:
         weight = PRICED
-    elif not text:
-        weight = 0.0
+    elif not text:  # A table may have a row of photos, and then a row of their names.
+        weight = NAMED if _is_described_photo(branch, link) else 0.0
     elif (slot := branch.node.css_first(PRICE_SLOT)) and _AMOUNT.search(slot.text()[:200]):
         weight = PRICED  # In a rare currency, or with a sign that an icon font draws.
     elif _is_called_product(branch, link):
         weight = PRODUCT_LIKE
     elif not link:
-        weight = 0.0
+        weight = NAMED if has_product_class(branch) else 0.0
     else:
         weight = PRODUCT_LIKE if words or slot or PRODUCT_PATH.search(link) else NAMED
     return Card(branch, text, link, weight)
@@ -195,6 +212,16 @@ def _is_called_product(card: Branch, link: str) -> bool:
     classes = (card.node.attrs.get("class") or "")[:500].lower()
     is_category = "product-category" in classes or _CATEGORY_LINK.search(link.lower())
     return bool(_PRODUCT_CLASS.search(classes)) and not is_category
+
+
+def has_product_class(card: Branch) -> bool:
+    """Whether a class of the card, or of a part of it, mentions products and none a category."""
+    node = card.node
+    return bool(node.css_first(_PRODUCT_PART)) and not node.css_first(_CATEGORY_PART)
+
+
+def _is_described_photo(card: Branch, link: str) -> bool:
+    return bool(card.images[0].attributes.get("alt") and _DETAIL_LINK.search(link.lower()))
 
 
 def _links_of(card: Branch) -> list[str]:
@@ -241,7 +268,7 @@ def _built_alike(cards: list[Card]) -> list[Card]:
     ]
 
 
-def _words_above(card: Branch) -> str:
+def _heading_above(card: Branch) -> _Heading:
     """The heading just above a run, in lower case, unless it is the page's own."""
     holder: Branch | None = card
     while holder is not None and card.depth - holder.depth < 7:
@@ -250,13 +277,15 @@ def _words_above(card: Branch) -> str:
             if sibling is None:
                 break
             if len(words := sibling.text(separator=" ", strip=True)) > 400:
-                return ""
+                return _Heading()
             if len((words := squeeze(words).lower()).encode()) > 8:
-                is_own = "sort" in words or (sibling.is_element_node and sibling.css_first("h1"))
-                return words if len(words) < 80 and not is_own else ""
+                is_element = sibling.is_element_node
+                if len(words) >= 80 or "sort" in words or (is_element and sibling.css_first("h1")):
+                    return _Heading()
+                return _Heading(words, is_element and bool(sibling.css_first("h2, h3, h4")))
             sibling = sibling.prev
         holder = holder.parent
-    return ""
+    return _Heading()
 
 
 def _continued(run: Run, outline: Outline) -> Run:

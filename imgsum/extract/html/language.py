@@ -19,6 +19,7 @@ _MAIN_SAMPLE_CHARS = 1200
 _EDGE_SAMPLE_CHARS = 500
 _ENOUGH_PROSE_CHARS = 150
 _LEAST_SHARE = 0.2
+_MOST = 0.5
 # On a short text, the detector often takes one of these for another.
 _READ_ALIKE = (
     {"id", "ms"},
@@ -87,9 +88,19 @@ def language_of(text: str, declared: str | None, english: float) -> str | None:
     return ENGLISH if others[found] < min(english, _LEAST_SHARE) else found
 
 
-def shows(text: str, language: str) -> bool:
-    """Whether a good part of the text is in this language, which is not English."""
-    return _other_shares(text).get(language, 0) >= _LEAST_SHARE
+def language_under_theme(text: str, own_words: str, declared: str | None) -> str | None:
+    """The language of a shop that left its theme in English, or None if the shop is English. It
+    fills a good part of the text, and is the declared one or that of the shop's own words."""
+    shares = _other_shares(text)
+    if declared and shares.get(declared, 0) >= _LEAST_SHARE:
+        return declared
+    if not shares:
+        return None
+    for language, share in _other_shares(own_words).items():
+        alike = next((alike for alike in _READ_ALIKE if language in alike), {language})
+        if share > _MOST and sum(shares.get(code, 0) for code in alike) >= _LEAST_SHARE / 2:
+            return language
+    return None
 
 
 def _other_shares(text: str) -> dict[str, float]:

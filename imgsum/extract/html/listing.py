@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from imgsum.extract.html.cards import PRODUCT_LIKE, Card, main_run
+from imgsum.extract.html.cards import PRODUCT_LIKE, Card, Run, main_run
 from imgsum.extract.html.outline import Outline
-from imgsum.extract.html.signs import holds_products_below, item_signs, run_signs
+from imgsum.extract.html.photo_urls import Base
+from imgsum.extract.html.signs import SAMPLED_CARDS, holds_products_below, item_signs, run_signs
 from imgsum.extract.html.structured import Item, Scripts
 from imgsum.extract.html.zones import Zone
-from imgsum.filters.listing_signs import LISTING_POINTS, Sign, points
+from imgsum.filters.listing_signs import LISTING_POINTS, Sign, points, without_overruled
 
 _FEW_CARDS = 4
 
@@ -28,7 +29,12 @@ class Listing:
 
 
 def find_listing(
-    url: str, outline: Outline, heading: LexborNode | None, scripts: Scripts, signs: set[Sign]
+    url: str,
+    base: Base,
+    outline: Outline,
+    heading: LexborNode | None,
+    scripts: Scripts,
+    signs: set[Sign],
 ) -> Listing:
     """`signs` are those found so far. The result has them, and the signs of the listing."""
     run = main_run(outline)
@@ -39,6 +45,16 @@ def find_listing(
         lists = scripts.item_lists()
         if items := max(lists, key=lambda items: (bool(items[0].price), len(items)), default=[]):
             return Listing([], items, signs | item_signs(items))
+    cards, run = run.cards, _with_absolute_links(run, base)
     if holds_products_below(url, run.cards):
         signs = signs - {Sign.PRODUCT_URL} | {Sign.LISTING_URL}
-    return Listing(run.cards, [], signs | run_signs(run, outline, heading, url))
+    return Listing(cards, [], without_overruled(signs | run_signs(run, outline, heading, url)))
+
+
+def _with_absolute_links(run: Run, base: Base) -> Run:
+    """Resolves the links of the first few cards, which are the ones that the signs read."""
+    first = [
+        Card(card.branch, card.text, card.link and base.resolve(card.link), card.weight)
+        for card in run.cards[:SAMPLED_CARDS]
+    ]
+    return Run(first + run.cards[SAMPLED_CARDS:], run.zone)

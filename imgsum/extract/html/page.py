@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
+from imgsum.extract.html.backgrounds import inline_backgrounds
 from imgsum.extract.html.evidence import brands_in_title, page_evidence
 from imgsum.extract.html.language import (
     VisibleText,
     declared_language,
     english_share,
     language_of,
-    shows,
+    language_under_theme,
     visible_text,
 )
 from imgsum.extract.html.listing import Listing, find_listing
@@ -41,6 +42,8 @@ from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.pages import PageSettings
 
 _MOSTLY = 0.5
+_NAMES = 8
+_OWN_TEXT_CHARS = 200
 
 
 def read_page(
@@ -90,23 +93,28 @@ def _read_tree(
     signs = signs | declared_signs(page.url, og_type, scripts.declared_types(), classes)
     if settings.prefilter and not may_reach_shopping(signs, settings):
         return verdict(replace(page, scores=scores_of(signs)), settings, languages)
+    is_no_listing = is_surely_no_listing(signs, settings)
+    if not is_no_listing and inline_backgrounds(tree):
+        seen = markup
+    base = _base(tree, page.url)
     tree.body.strip_tags(["script", "style", "svg"])
     landmarks = landmarks_of(tree.body)
     with closing(outline_of(landmarks, seen, settings)) as outline:
-        if is_surely_no_listing(signs, settings):
+        if is_no_listing:
             listing = Listing([], [], signs)
         else:
-            listing = find_listing(page.url, outline, landmarks.heading, scripts, signs)
+            listing = find_listing(page.url, base, outline, landmarks.heading, scripts, signs)
         scores = scores_of(listing.signs, cards=float(listing.size))
         if scores["shopping"] < settings.min_shopping:
             return verdict(replace(page, scores=scores), settings, languages)
         text = visible_text(landmarks, title, settings.max_text_chars)
         scores["english"] = english_share(text.sample, title)
-        language = _language(tree, text, scores["english"], settings, languages)
+        own_words = _own_words(title, dict(meta), listing)
+        language = _language(tree, text, own_words, scores["english"], settings, languages)
         page = verdict(replace(page, scores=scores, language=language), settings, languages)
         if not page.is_usable_shop:
             return page
-        photos = Photos(outline, _base(tree, page.url), settings.max_photo_urls)
+        photos = Photos(outline, base, settings.max_photo_urls)
         images = photos.of_cards([card.branch for card in listing.cards])
         # A theme that is left in English writes its numbers in English too.
         numbers = ENGLISH if scores["english"] >= _MOSTLY else language
@@ -138,9 +146,17 @@ def _base(tree: LexborHTMLParser, url: str) -> Base:
     return Base(url, next(filter(None, hrefs), None))
 
 
+def _own_words(title: str, meta: dict[str, str], listing: Listing) -> str:
+    """Texts that the shop wrote and its theme did not: title, description and photos' alt texts."""
+    description = meta.get("description") or meta.get("og:description") or ""
+    alts = (card.branch.images[0].attributes.get("alt") or "" for card in listing.cards[:_NAMES])
+    return " ".join(text[:_OWN_TEXT_CHARS] for text in dict.fromkeys([title, description, *alts]))
+
+
 def _language(
     tree: LexborHTMLParser,
     text: VisibleText,
+    own_words: str,
     english: float,
     settings: PageSettings,
     languages: Sequence[str],
@@ -151,9 +167,8 @@ def _language(
     declared = declared_language(tree)
     if not is_english:
         return language_of(text.sample, declared, english)
-    # A shop may leave its theme in English, and write its own texts in the language that it states.
-    is_chosen = declared in languages or ALL in languages
-    return declared if declared and is_chosen and shows(text.sample, declared) else ENGLISH
+    own = language_under_theme(text.sample, own_words, declared)
+    return own if own and (own in languages or ALL in languages) else ENGLISH
 
 
 def _meta_tags(tree: LexborHTMLParser) -> list[tuple[str, str]]:

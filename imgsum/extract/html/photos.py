@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import chain
 
 from imgsum.extract.html.outline import Branch, Outline
 from imgsum.extract.html.patterns import PatternSet
@@ -20,6 +21,7 @@ _MAX_ALT_CHARS = 1000
 _IMAGES_PER_CARD = 8
 _SOURCES_PER_PICTURE = 12
 _MOST_TWINS = 4
+_SAMPLED_CARDS = 3
 _ICON_SIDE = 64
 _BANNER_ASPECT = 3
 _PIXELS = re.compile(r"\s*(\d{1,5})(?:\.\d*)?(?:px)?\s*")
@@ -48,6 +50,7 @@ class Photos:
     def of_cards(self, cards: list[Branch]) -> dict[Branch, Branch | None]:
         """Each card's product photo."""
         shown = {card: _contenders(card) for card in cards}
+        self._drop_shared_sources([list(images) for images in shown.values()])
         cards_with = Counter(
             url for images in shown.values() for url in set(map(self._first_url, images))
         )
@@ -83,6 +86,19 @@ class Photos:
                 if identity and identity not in found and (urls := self.urls(image)):
                     found[identity] = AltImage(urls, alt)
         return list(found.values())
+
+    def _drop_shared_sources(self, cards: list[list[Branch]]) -> None:
+        """A theme may put one broken or default URL among the sizes of every card's photo."""
+        if len(cards) < _SAMPLED_CARDS:
+            return
+        sample = [images[0] for images in cards[:: len(cards) // _SAMPLED_CARDS]]
+        shared = set.intersection(*({s.url for s in self._sources(image)} for image in sample))
+        if not shared:
+            return
+        identities = set(map(photo_identity, shared))
+        for image in chain.from_iterable(cards):
+            if own := [s for s in self._sources(image) if photo_identity(s.url) not in identities]:
+                self._known_sources[image] = own
 
     def _twins(self, image: Branch) -> list[Branch]:
         """The neighbours that show the same photo."""

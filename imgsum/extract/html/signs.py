@@ -7,14 +7,21 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
-from imgsum.extract.html.cards import PRICED, PRODUCT_LIKE, PRODUCT_PATH, Card, Run
+from imgsum.extract.html.cards import (
+    PRICED,
+    PRODUCT_LIKE,
+    PRODUCT_PATH,
+    Card,
+    Run,
+    has_product_class,
+)
 from imgsum.extract.html.outline import Outline, ancestors
 from imgsum.extract.html.structured import Item
 from imgsum.extract.html.text import squeeze
 from imgsum.extract.html.wording import offer_words, offers_service
 from imgsum.extract.html.zones import Zone
 from imgsum.filters.listing_signs import Sign
-from imgsum.filters.shop_words import path_segments
+from imgsum.filters.shop_words import path_segments, shop_words
 from imgsum.filters.urls import site_of
 
 
@@ -27,13 +34,18 @@ _COLLECTION_PATH = re.compile(
     r"/collections/[^/]+(?:/(?!products)[^/]*)?/?$|/product-category/"
     rf"|{_segment('listing_path')}/"
 )
-_LISTING_PATH = re.compile(
-    r"/(?:collections?|cat|c|browse|search|catalogsearch|shop|brands?|product-tag|market|[bs])"
-    r"(?:/|$)|categor|/(?:all-|our-)?(?:products|catalog(?:ue)?|store|shop)(?:\.\w+|/page/\d+)?/?$"
-    rf"|kategor|{_segment('category_path')}/|{_segment('shop_path')}(?:\.\w+|/page/\d+)?/?$"
+_CATEGORY_PATH = re.compile(
+    r"/(?:collections?|cat|c|browse|search|catalogsearch|brands?|product-tag|market|[bs])(?:/|$)"
+    rf"|[ck]ategor|{_segment('category_path')}/"
 )
+_SHOP_WORDS = ("shop", "store", "products", "goods", "catalog", "catalogue")
+_SHOP_PATH = re.compile(
+    rf"(?:/(?:(?:all|our)-)?(?:{'|'.join(_SHOP_WORDS)})|{_segment('shop_path')})(?:[/.]|$)"
+)
+_SHOP_WORDS_IN_TITLE = frozenset({*_SHOP_WORDS, *shop_words("shop_path")})
+_WORD = re.compile(r"\w++")
 _LISTING_QUERY = re.compile(r"(?:^|&)(?:q|s|k|query|search\w*|keywords?|cat\w*|cgid|c?path)=\w")
-_CONTENT_QUERY = re.compile(r"product|collection|categor|(?:^|&)(?:id|page_id)=")
+_CONTENT_QUERY = re.compile(r"product|collection|categor|(?:^|&)(?:id|page_id)=|id=\d{1,5}(?:&|$)")
 _HOME_PATH = re.compile(
     r"(?:/(?:[a-z]{2}|[a-z]{2,3}[_-][a-z]{2})){0,2}/?(?:(?:index|default)(?:\.\w+)?/?)?"
     r"|/home(?:page)?/?|.*/home(?:page)?\.(?:action|aspx?|do|jsp|php)|.*/home-show"
@@ -47,7 +59,6 @@ _LISTING_BODY = re.compile(
     r"template-+(?:collection|search)\b|catalog-category-view|catalogsearch-result|tax-product_"
     r"|post-type-archive-product|page-(?:type-)?category"
 )
-_PRODUCT_BODY = re.compile(r"(?:^|\s)(?:template-+product|catalog-product-view|single-product)\s")
 _HOME_BODY = re.compile(r"(?:^|\s)(?:template-+index|cms-index-index|page-index|home)\s")
 _ARTICLE_BODY = re.compile(r"(?:^|\s)(?:template-+article|template-+blog|single-post)\s")
 
@@ -55,14 +66,19 @@ _ARTICLE_TYPES = frozenset({"Article", "BlogPosting", "NewsArticle", "Recipe"})
 _LISTING_TYPES = frozenset({"CollectionPage", "SearchResultsPage", "OfferCatalog"})
 _PRODUCT_HEADING = re.compile(r"product(?:[_-]+single|view)?[_-]*(?:title|name)|pdp", re.IGNORECASE)
 _RANKING = re.compile(r"\b(?:\d+ (?:of the )?best|top \d+|best .{1,60} (?:of|for|in) 20\d\d)\b")
+_COUNT_AT_END = re.compile(r"\( ?\d{1,4} ?\)$")
 _BUY_CONTROL = (
     'form[action*="cart" i], input[name*="quantity" i], input[name*="qty" i], [id*="addtocart" i],'
     ' [value^="add to" i], [title^="add to cart" i], [alt^="add to" i]'
 )
 
+SAMPLED_CARDS = 9
 _MANY_CARDS = 5
 _PROSE_CHARS = 700
 _NEAR_HEADING_CHARS = 1000
+_INTRODUCTION_CHARS = 500
+_ASIDE = Zone.CHROME | Zone.SUGGESTIONS | Zone.SIDEBAR
+_NO_GALLERY = _ASIDE | Zone.BANNER | Zone.ORNAMENT | Zone.OUTSIDE_MAIN
 
 
 def address_signs(url: str, title: str) -> set[Sign]:
@@ -71,9 +87,12 @@ def address_signs(url: str, title: str) -> set[Sign]:
     product_path = PRODUCT_PATH.search(path)
     listing_query = _LISTING_QUERY.search(query)
     names_content = listing_query or _CONTENT_QUERY.search(query)
+    shop_path = _SHOP_PATH.search(path)
     return _shown(
         {
-            Sign.LISTING_URL: not product_path and (_LISTING_PATH.search(path) or listing_query),
+            Sign.LISTING_URL: not product_path
+            and (shop_path or _CATEGORY_PATH.search(path) or listing_query),
+            Sign.SHOP_WORD: shop_path or _SHOP_WORDS_IN_TITLE & set(_WORD.findall(title.lower())),
             Sign.SAYS_LISTING: _COLLECTION_PATH.search(path),
             Sign.PRODUCT_URL: product_path,
             Sign.HOME_PAGE: _HOME_PATH.fullmatch(path) and not names_content,
@@ -89,7 +108,8 @@ def declared_signs(url: str, og_type: str, types: list[str], body: str) -> set[S
     path, query = _path_and_query(url)
     body = f"{body[:2000]} "
     # Hand-made sites give every page the front page's class.
-    is_inner = "/" in path.strip("/") or _LISTING_PATH.search(path) or _CONTENT_QUERY.search(query)
+    is_listing = _SHOP_PATH.search(path) or _CATEGORY_PATH.search(path)
+    is_inner = "/" in path.strip("/") or is_listing or _CONTENT_QUERY.search(query)
     return _shown(
         {
             Sign.SAYS_LISTING: og_type == "product.group"
@@ -97,7 +117,6 @@ def declared_signs(url: str, og_type: str, types: list[str], body: str) -> set[S
             or _LISTING_BODY.search(body),
             Sign.SAYS_PRODUCT: og_type in ("product", "og:product", "product.item")
             or types.count("Product") + types.count("ProductGroup") in (1, 2),
-            Sign.PRODUCT_TEMPLATE: _PRODUCT_BODY.search(body),
             Sign.HOME_PAGE: _HOME_BODY.search(body) and not is_inner,
             Sign.ARTICLE: _ARTICLE_TYPES.intersection(types) or _ARTICLE_BODY.search(body),
         }
@@ -109,25 +128,31 @@ def run_signs(run: Run, outline: Outline, heading: LexborNode | None, url: str) 
     cards = run.cards
     if not cards:
         return set()
-    links = [card.link for card in cards[:9]]
+    links = [card.link for card in cards[:SAMPLED_CARDS]]
     site = site_of(url)
     in_cards = sum(len(card.branch.images) for card in cards)
     in_content = sum(not image.zone & (Zone.CHROME | Zone.OUTSIDE_MAIN) for image in outline.images)
+    are_categories = _most([_leads_to_category(card, url) for card in cards[:SAMPLED_CARDS]])
+    is_grid = len(cards) >= _MANY_CARDS and not are_categories
+    opens_page = is_grid and _opens_page(run, outline)
+    is_content = opens_page or (is_grid and 2 * in_cards > in_content)
+    are_products = run.usual_weight >= PRODUCT_LIKE or (
+        is_content and _most([_is_in_catalogue(card, url) for card in cards[:SAMPLED_CARDS]])
+    )
     return _shown(
         {
             Sign.PRICED_CARDS: run.usual_weight == PRICED,
-            Sign.PRODUCT_CARDS: run.usual_weight >= PRODUCT_LIKE,
+            Sign.PRODUCT_CARDS: are_products,
+            Sign.OPENING_GRID: are_products and opens_page,
             Sign.MANY_CARDS: len(cards) >= _MANY_CARDS,
             Sign.MOST_IMAGES: 2 * in_cards > in_content,
             Sign.IN_CAROUSEL: run.zone & Zone.CAROUSEL,
-            Sign.ASIDE: run.zone & (Zone.CHROME | Zone.SUGGESTIONS | Zone.SIDEBAR),
+            Sign.ASIDE: run.zone & _ASIDE,
             Sign.UNLINKED_CARDS: 2 * len(set(links) - {""}) <= len(links)
-            and not _most(["buy" in offer_words(card.text) for card in cards[:9]]),
-            Sign.CATEGORY_CARDS: _most([_leads_to_category(card, url) for card in cards[:9]]),
+            and not _most(["buy" in offer_words(card.text) for card in cards[:SAMPLED_CARDS]]),
+            Sign.CATEGORY_CARDS: are_categories,
             Sign.PROSE_CARDS: median_high(len(card.text) for card in cards) > _PROSE_CHARS,
-            Sign.LINKS_ELSEWHERE: _most(
-                [link.startswith("http") and site_of(link) != site for link in links]
-            ),
+            Sign.LINKS_ELSEWHERE: _most([bool(link) and site_of(link) != site for link in links]),
             Sign.SERVICE_CARDS: _most([offers_service(card.text) for card in cards[:5]]),
             Sign.OWN_BUY_BOX: heading and _has_buy_box(heading, cards),
             Sign.SAYS_PRODUCT: heading and _names_product(heading, cards),
@@ -138,7 +163,7 @@ def run_signs(run: Run, outline: Outline, heading: LexborNode | None, url: str) 
 def holds_products_below(url: str, cards: list[Card]) -> bool:
     """/products/valves is no product's page if its cards lead to /products/valves/NAME."""
     own = _path_and_query(url)[0].rstrip("/") + "/"
-    paths = [_path_and_query(card.link)[0].rstrip("/") for card in cards[:9]]
+    paths = [_path_and_query(card.link)[0].rstrip("/") for card in cards[:SAMPLED_CARDS]]
     return bool(PRODUCT_PATH.search(own)) and _most([path.startswith(own) for path in paths])
 
 
@@ -154,13 +179,54 @@ def item_signs(items: list[Item]) -> set[Sign]:
 
 
 def _leads_to_category(card: Card, page_url: str) -> bool:
-    path = "/" + _path_and_query(card.link)[0].lstrip("/")  # The link may be relative.
+    path, own_path = _path_and_query(card.link)[0], _path_and_query(page_url)[0]
+    if path == own_path:  # The link is only a query, such as ?add-to-cart=12.
+        return False
     if _COLLECTION_PATH.search(path):
         return True
     if card.weight >= PRODUCT_LIKE:
         return False
-    own_path = _path_and_query(page_url)[0].removesuffix(".html").rstrip("/")
-    return bool(_LISTING_PATH.search(path) or (own_path and path.startswith(own_path)))
+    if _COUNT_AT_END.search(card.text[-9:]) or _CATEGORY_PATH.search(path):
+        return True
+    own_path = own_path.removesuffix(".html").rstrip("/")
+    return bool(own_path and path.startswith(own_path + "/") and not PRODUCT_PATH.search(path))
+
+
+def _is_in_catalogue(card: Card, page_url: str) -> bool:
+    """Whether a card with no price and no way to buy is still a product, by its classes, its link
+    or the page that shows it."""
+    paths = _path_and_query(card.link)[0], _path_and_query(page_url)[0]
+    return has_product_class(card.branch) or any(
+        PRODUCT_PATH.search(path) or _SHOP_PATH.search(path) for path in paths
+    )
+
+
+def _opens_page(run: Run, outline: Outline) -> bool:
+    """Whether the cards come first. A product's page or an article has its own photos and text
+    above any grid, while a listing has at most a banner and an introduction."""
+    if run.zone & (_ASIDE | Zone.CAROUSEL):
+        return False
+    first = run.cards[0].branch
+    above = outline.images[: outline.images.index(first.images[0])]
+    if sum(not image.zone & _NO_GALLERY for image in above) > 1:
+        return False
+    chars = 0
+    for part in _above(first.node):
+        chars += sum(len(squeeze(paragraph.text())) for paragraph in part.css("p")[:20])
+        if chars > _INTRODUCTION_CHARS:
+            return False
+    return True
+
+
+def _above(node: LexborNode) -> Iterator[LexborNode]:
+    """The parts of the content that come before a node, nearest first."""
+    while node.parent is not None and node.tag not in ("main", "body"):
+        if (previous := node.prev) is None:
+            node = node.parent
+            continue
+        node = previous
+        if node.is_element_node and node.tag not in ("header", "nav", "aside"):
+            yield node
 
 
 def _is_in(node: LexborNode, cards: list[Card]) -> bool:

@@ -17,6 +17,7 @@ class Zone:
     ORNAMENT = 32
     SECOND_VIEW = 64
     OUTSIDE_MAIN = 128
+    FEATURED = 256
 
 
 # Whole words of a name. A word with a star may also be part of one, as in "mainmenuarea".
@@ -25,6 +26,7 @@ _WORDS = {
     " dropdown flyout drawer offcanvas modal popup dialog *minicart predictive autocomplete",
     Zone.SUGGESTIONS: "*related *recommend recs *upsell *crosssell sells recently similar"
     " complementary suggested suggestions ymal",
+    Zone.FEATURED: "*bestseller sellers trending popular",
     Zone.CAROUSEL: "*carousel *slider slick swiper owl flickity splide glide embla",
     Zone.SIDEBAR: "aside *sidebar sidebox",
     Zone.BANNER: "*banner hero slideshow promo advert",
