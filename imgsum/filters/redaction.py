@@ -27,7 +27,16 @@ _FOLDERS = re.compile(
     (?: (?: [^'"\n:/\\] | :(?=\w) )* [/\\] )+                # names, which may hold spaces""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PRIVATE = "contact", "fetch.allow", "fetch.hosts", "_endpoint", ".block", ".unblock"
+_PRIVATE = (
+    "contact",
+    "fetch.allow",
+    "fetch.hosts",
+    "_endpoint",
+    ".block",
+    ".unblock",
+    "llm.url",
+    "llm.key_variable",
+)
 _PATHS = ".model", ".tagger", ".vocabulary", ".classifier", ".commoncrawl_url"
 _COMMON_CRAWL = re.compile(r"commoncrawl:|CC-MAIN-\d[\d.-]*\.warc\.gz$")
 _EXTENSIONS = re.compile(r"(?:\.(?:w?arc|wacz|gz|zst|paths))+$", re.IGNORECASE)

@@ -151,6 +151,16 @@ def _keys(values: Mapping[str, Any]) -> Iterator[str]:
         yield from (f"{name}.{key}" for key in value) if isinstance(value, Mapping) else [name]
 
 
+def _models(sources: Sequence[Source]) -> dict[str, dict[str, str]]:
+    """The models of all the datasets. Where they differ, a value lists each."""
+    found: dict[str, dict[str, dict[str, None]]] = {}
+    for source in sources:
+        for role, identity in source.manifest.models.items():
+            for name, value in identity.items():
+                found.setdefault(role, {}).setdefault(name, {})[without_folder(value)] = None
+    return {role: {n: ", ".join(v) for n, v in named.items()} for role, named in found.items()}
+
+
 def described(sources: Sequence[Source], settings: Settings, block: BlockList) -> Manifest:
     """The export's manifest before any results are known, without local paths or contact
     details."""
@@ -160,10 +170,7 @@ def described(sources: Sequence[Source], settings: Settings, block: BlockList) -
     custom = {(step.name, step.own): step for s in sources for step in s.manifest.steps if step.own}
     return Manifest(
         settings=shown,
-        models={
-            role: {name: without_folder(value) for name, value in identity.items()}
-            for role, identity in first.models.items()
-        },
+        models=_models(sources),
         embedding=first.embedding
         and replace(first.embedding, name=without_folder(first.embedding.name)),
         fit_version=_fit_version(sources),

@@ -9,16 +9,17 @@ from imgsum.filters.text.profanity import has_profanity_list
 from imgsum.schemas.languages import name_of
 from imgsum.transforms.survey.statistics import ROWS_IN
 
+_FEWEST_LABELS = 150
+
 
 def _has_tagger_labels(language: str) -> bool:
-    return (
-        files("imgsum") / "tagger_training" / "labels" / "written" / f"{language}.txt"
-    ).is_file()
+    labels = files("imgsum") / "tagger_training" / "labels" / "written" / f"{language}.txt"
+    return labels.is_file() and labels.read_bytes().count(b"\n") >= _FEWEST_LABELS
 
 
 # Each check that needs words of a language, with what to say of a language that has none.
 _CHECKS = (
-    (_has_tagger_labels, "The built-in tagger has no labels in it, so more names may stay."),
+    (_has_tagger_labels, "The built-in tagger has few or no labels in it, so more names may stay."),
     (has_profanity_list, "No profanity list: only English profanity was looked for."),
     (has_shop_words, "No shop words: listings and prices were told by markup and signs alone."),
 )

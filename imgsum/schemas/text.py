@@ -28,6 +28,9 @@ class Mark(StrEnum):
     """The name of a shop, a maker or a model, or a code."""
 
 
+KEPT = frozenset({Mark.GOODS, Mark.KEEP})
+
+
 @dataclass(frozen=True, slots=True)
 class WordUse(Record):
     """How many of a site's different titles and photo texts hold one word."""

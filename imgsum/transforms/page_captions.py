@@ -9,6 +9,7 @@ from imgsum.engine.transform import Rows
 from imgsum.filters.rule_failures import failed_page
 from imgsum.filters.samples import gives_samples
 from imgsum.filters.text.cleaning import Dirty
+from imgsum.schemas.drops import Drop
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.pages import Page
 from imgsum.schemas.text import Cleaned, Evidence, ShopText, TextKind
@@ -20,7 +21,7 @@ from imgsum.transforms.common.text_step import TextStep
 
 
 class CaptionPages(TextStep):
-    """Takes names and boilerplate out of every product name and alt text, for pages/."""
+    """Takes names and boilerplate out of every title, product name and alt text, for pages/."""
 
     things = "captions"
 
@@ -34,6 +35,7 @@ class CaptionPages(TextStep):
         return [
             *(Dirty(ShopText(name, TextKind.NAME, evidence), language) for name in names),
             *(Dirty(ShopText(alt, TextKind.ALT, evidence), language) for alt in alts),
+            *(Dirty(ShopText(text, TextKind.TITLE, evidence), language) for text in _title(page)),
         ]
 
     def run(self, flow: Flow) -> None:
@@ -50,11 +52,18 @@ def with_captions(page: Page, found: list[Cleaned] | Failure) -> Page:
     names, alts = _texts(page)
     of_names = dict(zip(names, (name.text for name in found), strict=False))
     of_alts = dict(zip(alts, (alt.text for alt in found[len(names) :]), strict=False))
+    for title in found[len(names) + len(alts) :]:
+        page = replace(page, summary=title.text, goods=title.goods, removed=title.removed)
     return replace(
         page,
         product_captions=[of_names.get(name or "") for name in page.product_names],
         alt_captions=[of_alts.get(image.alt) for image in page.alt_images],
     )
+
+
+def _title(page: Page) -> list[str]:
+    """The title of a shop page that is no listing, which no other step cleans."""
+    return [page.title] if page.title and page.drop_reason == Drop.NOT_MULTI_PRODUCT else []
 
 
 def _texts(page: Page) -> tuple[list[str], list[str]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from imgsum.filters.text.damage import is_damaged
+from imgsum.filters.text.linking import mended
 from imgsum.filters.text.profanity import is_profane
 from imgsum.filters.text.rendering import removals, rendered
 from imgsum.filters.text.screening import screen_alt
@@ -13,9 +14,8 @@ from imgsum.filters.text.splitting import Word, keys_of, words_of
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.text import Cleaned, Mark, Removal, ShopText, Tagging, TextFacts, TextKind
+from imgsum.schemas.text import KEPT, Cleaned, Mark, Removal, ShopText, Tagging, TextFacts, TextKind
 
-_KEPT = frozenset({Mark.GOODS, Mark.KEEP})
 _GOODS = re.compile(f"{Mark.GOODS}+")
 _BETWEEN_GOODS = re.compile(r", ?| [&+] |/ ?|[、・]")
 
@@ -39,8 +39,9 @@ def refusal(dirty: Dirty, settings: Settings) -> Cleaned | None:
         return Cleaned(None, drop=Drop.TEXT_DAMAGED)
     if facts.error is not None:
         return Cleaned(None, drop=Drop.TEXT_UNCHECKED, error=facts.error)
-    is_judged = dirty.facts is not None and settings.language.judges_profanity
-    if facts.profane if is_judged else is_profane(text, dirty.language):
+    # A back end's verdict replaces only the English list, since it may know no other language.
+    is_judged = dirty.facts and settings.language.judges_profanity and dirty.language == ENGLISH
+    if facts.profane or (not is_judged and is_profane(text, dirty.language)):
         return Cleaned(None, drop=Drop.PROFANE)
     return None
 
@@ -60,9 +61,9 @@ def llm_tagging(dirty: Dirty, settings: Settings) -> Tagging | None:
         return None
     keys, evidence = keys_of(part_to_read(dirty.text, settings).text), dirty.text.evidence
     stated = spelling(keys, map(squashed, [*evidence.site_names, *evidence.brands]))
-    # A name that is only guessed from the host or the logo may be the goods, as at candles.com.
-    guessed = spelling(keys, site_names(evidence)) - _kept_goods(dirty.facts.marks)
-    names, marks = stated | guessed, enumerate(dirty.facts.marks)
+    # At a shop called "Candles", the name is also all that says what the goods are.
+    goods = {place for place, mark in enumerate(dirty.facts.marks) if mark == Mark.GOODS}
+    names, marks = stated - goods if goods <= stated else stated, enumerate(dirty.facts.marks)
     return Tagging("".join(Mark.NAME if place in names else mark for place, mark in marks))
 
 
@@ -72,7 +73,7 @@ def cleaned(dirty: Dirty, tagging: Tagging, settings: Settings) -> Cleaned:
     words = words_of(text)
     is_literal = settings.summary.method == "literal" and dirty.text.kind is not TextKind.NAME
     marks = _corrected(dirty, words, tagging.marks, is_literal, settings)
-    kept = [place for place, mark in enumerate(marks) if mark in _KEPT]
+    kept = [place for place, mark in enumerate(marks) if mark in KEPT]
     has_words = any(char.isalpha() for place in kept for char in words[place].key)
     is_long_enough = is_title or len(kept) >= settings.alt_text.min_words
     is_usable = has_words and is_long_enough and (is_literal or Mark.GOODS in marks)
@@ -81,14 +82,14 @@ def cleaned(dirty: Dirty, tagging: Tagging, settings: Settings) -> Cleaned:
         removed.append(Removal(len(text), len(dirty.text.text), unread, "too_long"))
     if not is_usable:
         return Cleaned(None, removed, Drop.NO_SUMMARY if is_title else Drop.NO_CAPTION)
-    # The tagger's confidence is in its own marks, and says nothing about other marks.
-    is_taggers = not is_literal and _kept_goods(marks) <= _kept_goods(tagging.marks)
-    confidence = tagging.confidence if is_taggers else None
+    # The tagger's confidence is in its own marks, and says nothing about a user's words for goods.
+    is_overruled = is_literal or _spelling_any(words, settings.summary.keep_words)
+    confidence = None if is_overruled else tagging.confidence
     if confidence is not None and confidence < settings.summary.min_confidence:
         return Cleaned(None, removed, Drop.TEXT_UNSURE, confidence=confidence)
 
     def written(places: Sequence[int]) -> str:
-        return rendered(text, words, places, dirty.language == ENGLISH)
+        return rendered(text, words, places, dirty.language)
 
     runs = (written(range(*run.span())) for run in _GOODS.finditer(marks))
     goods = [phrase for run in runs for phrase in _BETWEEN_GOODS.split(run)]
@@ -99,7 +100,7 @@ def _corrected(
     dirty: Dirty, words: Sequence[Word], tagged: str, is_literal: bool, settings: Settings
 ) -> str:
     """The marks, once the back end's entities and the user's own words have had their say."""
-    options, keys, marks = settings.summary, [word.key for word in words], list(tagged)
+    options, marks = settings.summary, list(tagged)
     if is_literal:
         goes = Mark.NAME if dirty.facts is None or settings.language.is_llm else None
         marks = [mark if mark in (Mark.GOODS, goes) else Mark.KEEP for mark in marks]
@@ -109,16 +110,17 @@ def _corrected(
             is_sure = entity.score >= options.min_entity_score and marks[place] != Mark.GOODS
             if word.start < entity.end and entity.start < word.end and (is_literal or is_sure):
                 marks[place] = Mark.NAME
-    if not is_literal:
-        for place in spelling(keys, map(squashed, options.keep_words)):
-            marks[place] = Mark.GOODS
-        for place in spelling(keys, map(squashed, options.remove_names)):
-            marks[place] = Mark.NAME
-    return "".join(marks)
+    if is_literal:
+        return "".join(marks)
+    for place in _spelling_any(words, options.keep_words):
+        marks[place] = Mark.GOODS
+    for place in _spelling_any(words, options.remove_names):
+        marks[place] = Mark.NAME
+    return mended(dirty.text.text, words, "".join(marks), dirty.language)
 
 
-def _kept_goods(marks: str) -> set[int]:
-    return {place for place, mark in enumerate(marks) if mark == Mark.GOODS}
+def _spelling_any(words: Sequence[Word], names: Sequence[str]) -> set[int]:
+    return spelling([word.key for word in words], map(squashed, names))
 
 
 def _causes(text: ShopText, words: Sequence[Word], marks: str, is_usable: bool) -> list[str | None]:
@@ -128,11 +130,11 @@ def _causes(text: ShopText, words: Sequence[Word], marks: str, is_usable: bool) 
     in_brand = spelling(keys, map(squashed, text.evidence.brands))
 
     def cause(place: int, mark: str) -> str | None:
-        if mark in _KEPT and is_usable:
+        if mark in KEPT and is_usable:
             return None
-        if place in in_shop and mark not in _KEPT:
+        if place in in_shop and mark not in KEPT:
             return "site"
-        if mark in _KEPT or mark == Mark.OPTIONAL:
+        if mark in KEPT or mark == Mark.OPTIONAL:
             return "extra"
         if mark == Mark.DELETE:
             return "boilerplate"

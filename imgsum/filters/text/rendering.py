@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from imgsum.filters.text.splitting import Word, is_unspaced
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.text import Removal
 
 _SPACE = re.compile(r"[\s\u200b]+")
@@ -15,18 +16,19 @@ _CONJUNCTION = re.compile(r",? ?[&+] ?")
 _TAKES_AN = re.compile(r"(?!uni|us[be]|ut[ei]|uv|eu|one$)[aeiou8]|hour|heir|hon[eo](?!y)|1[18]$")
 
 
-def rendered(text: str, words: Sequence[Word], kept: Sequence[int], is_english: bool) -> str:
+def rendered(text: str, words: Sequence[Word], kept: Sequence[int], language: str) -> str:
     """The words at the places `kept`, in lower case."""
     pieces = []
     for here, there in pairwise(kept):
         word = text[words[here].start : words[here].end]
-        if is_english and there > here + 1 and words[here].key in ("a", "an"):
+        if language == ENGLISH and there > here + 1 and words[here].key in ("a", "an"):
             word = "an" if _TAKES_AN.match(words[there].key) else "a"
         pieces += [word, _between(text, words[here : there + 1])]
     last = words[kept[-1]]
     pieces += [text[last.start : last.end], _unit_after(text, last)]
-    # Python gives the Turkish "İ" a second dot in lower case.
-    return "".join(pieces).replace("İ", "i").lower()
+    # Turkish has an i with a dot and one without, in both cases, and Python knows neither.
+    dotless = "ı" if language in ("tr", "az") else "i"
+    return "".join(pieces).replace("İ", "i").replace("I", dotless).lower()
 
 
 def removals(text: str, words: Sequence[Word], causes: Sequence[str | None]) -> list[Removal]:

@@ -31,8 +31,9 @@ def site_names(evidence: Evidence) -> set[str]:
 def spelling(keys: Sequence[str], names: Iterable[str]) -> set[int]:
     """The places of the words that, alone or with their neighbours, spell a `squashed` name."""
     parts, places = list(map(squashed, keys)), set[int]()
-    for name in filter(None, names):
-        for start in (n for n, part in enumerate(parts) if part and name.startswith(part[:-1])):
+    whole = "".join(parts)
+    for name in (name for name in names if name and name in whole):
+        for start in (n for n, part in enumerate(parts) if part and part[0] == name[0]):
             spelt, end = "", start
             while end < len(parts) and len(spelt) < len(name):
                 spelt, end = spelt + parts[end], end + 1

@@ -5,12 +5,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from imgsum.filters.text.site import squashed
 from imgsum.filters.text.splitting import keys_of, words_of
 from imgsum.schemas.pages import Page
+from imgsum.schemas.settings.text import MAX_TEXT_CHARS
 from imgsum.schemas.text import Evidence, Usage, WordUse
 
 _MOST_PAGES = 200
 _MOST_TEXTS_A_PAGE = 24
+_MOST_BRANDS = 50
 _MOST_CHARS = 300
 _STEM_LETTERS = 5
 _PAGING = re.compile(r"\bpages?\b|[\W\d_]", re.IGNORECASE)
@@ -68,7 +71,7 @@ class SiteRepeats:
         return replace(
             own,
             site_names=own.site_names or site.names,
-            brands=list(dict.fromkeys([*own.brands, *brands])),
+            brands=list(dict.fromkeys([*own.brands, *brands[:_MOST_BRANDS]])),
             title=title,
             usage=Usage(site.title_count, site.text_count, len(texts), uses),
         )
@@ -80,7 +83,9 @@ def evidence_about(text: str, evidence: Evidence) -> Evidence:
     if (usage := evidence.usage) is None:
         return evidence
     words = {key: usage.words[key] for key in keys_of(text[:_MOST_CHARS]) if key in usage.words}
-    return replace(evidence, description="", usage=replace(usage, words=words))
+    spelt = squashed(text[:MAX_TEXT_CHARS])
+    brands = [brand for brand in evidence.brands if squashed(brand) in spelt]
+    return replace(evidence, brands=brands, description="", usage=replace(usage, words=words))
 
 
 def rough_stem(key: str) -> str:

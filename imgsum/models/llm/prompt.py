@@ -28,7 +28,7 @@ your answer for another.
 Reply with JSON alone, holding one answer for each text:
 - "names": every shop, brand, product line, model, person or article number that the text holds.
 - "keep": the text once you have struck out those names, along with prices, offers, advertising, \
-navigation, page numbers and repeats. Leave what the goods are, and their colour, material, size, \
+navigation, page numbers, sizes and repeats. Leave what the goods are, and their colour, material, \
 style, purpose and wearer. Put asterisks around the noun for the goods. You may only strike words \
 out: never add, move, respell or translate one. Give null if no word says what the goods are."""
 

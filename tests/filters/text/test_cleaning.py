@@ -38,6 +38,29 @@ def test_only_punctuation_that_joins_kept_words_stays(marked, text):
     assert clean(marked).text == text
 
 
+@pytest.mark.parametrize(
+    ("marked", "language", "text"),
+    [
+        ("Gluten [Free] *Bread*", "en", "bread"),
+        ("{BPA} Free Water *Bottle*", "en", "water bottle"),
+        ("[No] Sugar *Jam*", "en", "jam"),
+        ("*Dog Bed* (<not for> cats)", "en", "dog bed"),
+        ("Non-Slip Gluten Free *Mat*", "en", "non-slip gluten free mat"),
+        ("*Boots* Black <Free Shipping>", "en", "boots black"),
+        ("*Robe* rouge [sans] manches", "fr", "robe rouge"),
+        ("A red *dress* in {Paris}", "en", "a red dress"),
+        ("*Case* for the {iPhone} with Strap", "en", "case with strap"),
+        ("*Case* for {Apple} Tablets", "en", "case for tablets"),
+        ("*Funda* para {iPhone}, azul", "es", "funda, azul"),
+        ("KIRMIZI İPEK *ŞAL*", "tr", "kırmızı ipek şal"),
+    ],
+)
+def test_a_deletion_keeps_the_meaning_and_leaves_no_word_hanging(marked, language, text):
+    source, marks = unmarked(marked)
+    dirty = Dirty(ShopText(source, TextKind.NAME, Evidence()), language)
+    assert cleaned(dirty, Tagging(marks, 1.0), Settings()).text == text
+
+
 def test_every_removal_has_its_cause_and_the_goods_are_listed():
     marked = "<Buy> {Nike} {Pegasus} {X40} [Light] *Trail Shoes* & *Socks* | {Fleet Feet}"
     found = clean(marked, evidence=Evidence("fleetfeet.example", brands=["NIKE"]))
@@ -64,6 +87,7 @@ def test_a_text_needs_goods_confidence_and_enough_words():
 def test_users_own_words_overrule_the_tagger():
     own = {"keep_words": ["zabuton"], "remove_names": ["stone and ball"]}
     assert clean("{Zabutons}", confidence=0.0, summary=own).text == "zabutons"
+    assert clean("*Zabuton*", confidence=0.0, summary=own).text == "zabuton"
     assert clean("{Zabuton} *Covers*", confidence=0.0, summary=own).text == "zabuton covers"
     assert clean("Stone & Ball *Paint*", summary=own).text == "paint"
 
@@ -91,6 +115,7 @@ def test_the_literal_method_removes_names_and_nothing_else():
         ("Red mug.png", "en", None, Drop.CAPTION_FILE_NAME),
         ("Fucking great mug", "en", None, Drop.PROFANE),
         ("Caneca do caralho", "pt", None, Drop.PROFANE),
+        ("Caneca do caralho", "pt", TextFacts(), Drop.PROFANE),
         ("Mugg, slut i lager", "sv", None, None),
         ("Red mug", "en", TextFacts(profane=True), Drop.PROFANE),
         ("Red mug", "en", TextFacts(error="quota"), Drop.TEXT_UNCHECKED),
@@ -125,4 +150,4 @@ def test_any_marks_on_any_text_only_delete(before, name, after, kind, chance):
     assert all(text.text[cut.start : cut.end] == cut.text for cut in found.removed)
     if found.text:
         kept = marks_of_label(text.text, found.text).count("k")
-        assert kept == marks.count("g") + marks.count("k")
+        assert marks.count("g") <= kept <= marks.count("g") + marks.count("k")

@@ -1,3 +1,4 @@
+import itertools
 import random
 
 from imgsum.filters.text.repeated_alts import placements, unrepeated
@@ -43,6 +44,14 @@ def test_a_page_gets_the_sites_brands_that_its_texts_hold():
     listing = page("/a", "Harvest Skillets")
     other = page("/b", "Pan", brands=["Harvest", "Lodge"])
     assert site([listing, other]).evidence_for(listing).brands == ["Harvest"]
+
+
+def test_a_site_with_thousands_of_brands_gives_a_page_few_and_a_pair_its_own():
+    names = ["".join(letters) for letters in itertools.product("木製椅子机棚箱皿", repeat=4)]
+    pages = [page(f"/{name}", "木", brands=names[n::200]) for n, name in enumerate(names[:200])]
+    evidence = site(pages).evidence_for(page("/all", "木製椅子机棚箱皿"))
+    assert len(evidence.brands) == 50
+    assert evidence_about(evidence.brands[0], evidence).brands == evidence.brands[:1]
 
 
 def test_a_pair_carries_the_counts_of_its_own_words_alone():

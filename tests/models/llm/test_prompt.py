@@ -91,7 +91,9 @@ def test_the_prompts_own_answers_count():
 @pytest.mark.parametrize(
     ("text", "marks", "evidence", "method", "summary"),
     [
-        ("Pike Red Boots", "kkg", Evidence("pike.example"), "evidence", "red boots"),
+        ("Pike Red Boots", "kkg", Evidence(site_names=["Pike"]), "evidence", "red boots"),
+        ("Leather Boots", "kg", Evidence("leathershop.example"), "evidence", "leather boots"),
+        ("Soy Candles", "kg", Evidence(site_names=["Candles"]), "evidence", "soy candles"),
         ("Zorn Boots", "gg", Evidence(brands=["ZORN"]), "evidence", "boots"),
         ("Boots, Hat Barn", "ggk", Evidence(site_names=["Hat Barn"]), "evidence", "boots"),
         ("Soy Candles", "kg", Evidence("candles.example"), "evidence", "soy candles"),

@@ -1,0 +1,54 @@
+"""Mends deletions that would change a text's meaning, or leave a word hanging."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+
+from imgsum.filters.text.splitting import Word
+from imgsum.schemas.languages import ENGLISH
+from imgsum.schemas.text import KEPT, Mark
+
+
+def mended(text: str, words: Sequence[Word], tagged: str, language: str) -> str:
+    """The marks, with half of a denial removed whole, and without links that lead nowhere."""
+    marks, keys = list(tagged), [word.key for word in words]
+    # Whether each word and the next are in one phrase.
+    joined = [text[a.end : b.start] in (" ", "-", "/ ") for a, b in pairwise(words)] + [False]
+    for unit in _denials(keys, joined, tagged, language):
+        # "Gluten Free Bread" must not become "gluten bread".
+        if not KEPT.issuperset(tagged[unit]):
+            marks[unit] = [Mark.OPTIONAL if mark == Mark.KEEP else mark for mark in marks[unit]]
+    links, later = _listed("links", language), None
+    for place in reversed(range(len(words))):
+        later = later if joined[place] else None
+        is_cut_off = joined[place] and marks[place + 1] not in KEPT
+        is_link = marks[place] == Mark.KEEP and keys[place] in links
+        if is_link and is_cut_off and (later is None or later in links):
+            marks[place] = Mark.DELETE
+        elif marks[place] in KEPT:
+            later = keys[place]
+    return "".join(marks)
+
+
+def _denials(
+    keys: Sequence[str], joined: Sequence[bool], marks: str, language: str
+) -> Iterator[slice]:
+    """The places of each denying word together with what it denies."""
+    for place, key in enumerate(keys):
+        if marks[place] == Mark.NAME:
+            continue
+        if key in _listed("deny_next", language) and joined[place]:
+            has_link = keys[place + 1] in _listed("links", language) and joined[place + 1]
+            yield slice(place, place + 2 + has_link)
+        # In "Black Free Shipping", "free" belongs to the sales talk after it.
+        is_sales_talk = joined[place] and marks[place : place + 2] == Mark.DELETE * 2
+        if key in _listed("deny_last", language) and joined[place - 1] and not is_sales_talk:
+            yield slice(place - 1, place + 1)
+
+
+@cache
+def _listed(name: str, language: str) -> frozenset[str]:
+    lists = tomllib.loads((files(__package__) / "linking.toml").read_text("utf-8"))[name]
+    return frozenset(f"{lists[ENGLISH]} {lists.get(language, '')}".split())
