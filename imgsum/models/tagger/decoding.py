@@ -14,6 +14,7 @@ _COST_OF_A_NAME = 1.3
 # Keeping half of "8 UK" or "pack of 6" is worse than keeping none of it.
 _COST_OF_OPTIONAL = 0.1
 _LEAST_CHANCE_OF_GOODS = 0.2
+_PLAUSIBLE = 0.3
 _SURE = 0.8
 
 
@@ -25,8 +26,13 @@ def decoded(text: str, chances: NDArray[np.float32], has_goods: float) -> Taggin
     goods, keep, optional, delete, name = chances.T
     is_kept = goods + keep > delete + _COST_OF_A_NAME * name + _COST_OF_OPTIONAL * optional
     is_kept |= _scenery(words, (optional > keep) & (optional + keep > _SURE))
+    # The tagger is often less sure of one half of "all terrain" or "coffee tables".
+    is_beside_kept = np.zeros_like(is_kept)
+    for pair in _joined(text, spans, ("", " ")):
+        is_beside_kept[pair] |= is_kept[pair][::-1]
+    is_kept |= is_beside_kept & (goods + keep > _PLAUSIBLE) & (goods + keep > name)
     # Half of "non-toxic" or "tarnish-free" says something else than the whole.
-    for compound in _compounds(text, spans):
+    for compound in _joined(text, spans, ("-",)):
         if max(name[compound].max(), delete[compound].max()) < _SURE:
             is_kept[compound] = is_kept[compound].any()
     is_goods = is_kept & (goods > keep + optional)
@@ -42,10 +48,10 @@ def decoded(text: str, chances: NDArray[np.float32], has_goods: float) -> Taggin
     return Tagging("".join(marks), round(has_goods * float(np.prod(1 - name[is_kept])), 2))
 
 
-def _compounds(text: str, words: Sequence[Word]) -> Iterator[slice]:
-    """The places of each two words that a hyphen joins."""
+def _joined(text: str, words: Sequence[Word], joints: Sequence[str]) -> Iterator[slice]:
+    """The places of each two words that have one of these joints between them."""
     for place, (left, right) in enumerate(pairwise(words)):
-        if text[left.end : right.start] == "-":
+        if text[left.end : right.start] in joints:
             yield slice(place, place + 2)
 
 

@@ -58,8 +58,7 @@ def test_most_titles_give_their_summary(tagger):
         keys_of(summary or "") in map(keys_of, accepted.split(" ;; "))
         for summary, (_, _, accepted) in zip(found, rows, strict=True)
     ]
-    print(sum(right) / len(right))
-    assert sum(right) >= 0.8 * len(right)
+    assert sum(right) >= 0.86 * len(right)
 
 
 def test_the_shops_name_is_told_from_goods_by_what_the_page_states(tagger):
