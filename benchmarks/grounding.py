@@ -16,7 +16,7 @@ from statistics import mean
 
 from fastwarc.warc import ArchiveIterator, WarcRecordType
 
-from benchmarks.page_quality import is_held_out, load_lines, load_scorer
+from benchmarks.page_quality import Row, is_held_out, load_lines, load_scorer
 from imgsum import Settings
 from imgsum.filters.grounding import Claim, ground_all
 from imgsum.filters.urls import site_of
@@ -41,9 +41,20 @@ class Example:
     claim: Claim
 
 
+def labelled_claim(row: Row, photos: list[PhotoFacts]) -> Claim:
+    """The claim of a labelled text, such as `[light] running *shoes*`."""
+    label = row["label"].lower()
+    text, goods = re.sub(r"[][*]", "", label), re.findall(r"\*(.+?)\*", label)
+    return Claim(text, photos, goods=goods, language=row["language"])
+
+
+def with_text_of(other: Claim, claim: Claim) -> Claim:
+    return replace(claim, text=other.text, goods=other.goods, language=other.language)
+
+
 class Shops:
-    def __init__(self, shared: Path, vision: LocalVision) -> None:
-        self._folder, self._vision = shared / "data/shops", vision
+    def __init__(self, shared: Path, vision: LocalVision, name: str = "shops") -> None:
+        self._folder, self._vision = shared / "data" / name, vision
         self._same_form = load_scorer(shared).same_form
         with (self._folder / "photos.warc.gz").open("rb") as stream:
             self.files = {
@@ -59,41 +70,53 @@ class Shops:
 
     def groups(self) -> Iterator[Example]:
         labels = {label["url"]: label for label in load_lines(self._folder / "labels.jsonl")}
+        texts = load_lines(self._folder.parent / "corpus/texts-of-shops-and-pages.jsonl")
+        titles = {row["url"]: row["label"] or "" for row in texts if row["kind"] == "title"}
         for page in load_lines(self._folder / "expected.jsonl"):
             if page["keep"] and page["language"] == "en":
                 label = labels[page["url"]]
-                cards = zip(map(self._file, label["products"]), label["cards"], strict=True)
+                cards = zip(map(self.file, label["products"]), label["cards"], strict=True)
                 names = {file: card["name"] for file, card in cards if file}
                 photos = self.annotated(list(names))
-                claim = Claim(page["summaries"][0], photos, names=list(names.values()))
+                goods = re.findall(r"\*(.+?)\*", titles[page["url"]])
+                claim = Claim(page["summaries"][0], photos, False, list(names.values()), goods)
                 yield Example(page["url"], claim)
 
     def pairs(self) -> Iterator[Example]:
         for label in load_lines(self._folder / "captions.jsonl"):
-            if label["usable"] and not label["unsure"] and (file := self._file(label["urls"])):
+            if label["usable"] and not label["unsure"] and (file := self.file(label["urls"])):
                 text = label["alt"].lower()
                 for name in label["names"]:
                     text = text.replace(name.lower(), " ")
                 text = " ".join(re.findall(r"[a-z][a-z'-]*|&", text))
-                yield Example(label["page_url"], Claim(text, self.annotated([file]), True))
+                goods = [phrase for phrase in label["goods"] if phrase in text]
+                claim = Claim(text, self.annotated([file]), True, goods=goods)
+                yield Example(label["page_url"], claim)
 
-    def _file(self, urls: list[str]) -> bytes | None:
+    def false_alarms(self) -> str:
+        scores = [photo.unsafe for photo in self.annotated(list(set(self.files.values())))]
+        alarms = sum(score >= Settings().safety.threshold for score in scores)
+        return f"{alarms} of {len(scores):,}; the highest score is {max(scores):.2f}"
+
+    def file(self, urls: list[str]) -> bytes | None:
         return next(filter(None, (self.files.get(self._same_form(url)) for url in urls)), None)
 
 
 def cases(shops: Shops) -> Iterator[tuple[str, Example]]:
     chance = random.Random(0)
+    # As if the tagger had wrongly marked them as goods.
+    no_goods = [Claim(text, [], goods=[text]) for text in NO_GOODS]
     for kind, examples in (("groups", list(shops.groups())), ("pairs", list(shops.pairs()))):
         for own in examples:
             yield f"{kind} with their own text", own
             site = site_of(own.page_url)
-            texts = [other.claim.text for other in examples if site_of(other.page_url) != site]
-            wrong = {"another shop's text": texts, "a text that names no goods": NO_GOODS}
+            texts = [other.claim for other in examples if site_of(other.page_url) != site]
+            wrong = {"another shop's text": texts, "a text that names no goods": no_goods}
             if kind == "pairs":
                 wrong["another shop's text"] = chance.sample(texts, CAPTIONS_A_PHOTO)
             for case, texts in wrong.items():
                 for text in texts:
-                    yield f"{kind} with {case}", replace(own, claim=replace(own.claim, text=text))
+                    yield f"{kind} with {case}", replace(own, claim=with_text_of(text, own.claim))
 
 
 def kept(shops: Shops, vision: LocalVision) -> dict[tuple[str, bool], list[bool]]:
@@ -115,10 +138,7 @@ def run(shared: Path) -> list[tuple[str, str]]:
         (f"Kept: {case}, {'held out' if held else 'tuned on'}", f"{mean(v):.1%} of {len(v):,}")
         for (case, held), v in sorted(kept(shops, vision).items())
     ]
-    scores = [photo.unsafe for photo in shops.annotated(list(set(shops.files.values())))]
-    alarms = sum(score >= settings.safety.threshold for score in scores)
-    highest = f"the highest score is {max(scores):.2f}"
-    return [*rows, ("Safety false alarms", f"{alarms} of {len(scores):,}; {highest}")]
+    return [*rows, ("Safety false alarms", shops.false_alarms())]
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from PIL import Image
 from transformers import AutoTokenizer, SiglipImageProcessorPil, SiglipModel
 from transformers.utils import logging
 
-from imgsum.filters.grounding import GroundingSettings, ground_caption, ground_summary
+from imgsum.filters.grounding import Claim, GroundingSettings, ground_all
 from imgsum.models.hub import model_files
 from imgsum.models.local_vision import LocalVision
 from imgsum.models.siglip.hardware import choose_hardware
@@ -128,6 +128,10 @@ def _grounding(
     chance, settings = random.Random(0), GroundingSettings()
     embed, rivals = vision.embed_texts, vision.rivals
     held = defaultdict(list)
+
+    def holds(claim: Claim) -> bool:
+        return ground_all([claim], embed, settings, rivals)[0].holds
+
     for kind, size in itertools.product(sorted(broader), GROUP_SIZES):
         photos = [photo for photo, row in zip(facts, index, strict=True) if row["goods"] == kind]
         group = chance.sample(photos, min(size, len(photos)))
@@ -136,9 +140,9 @@ def _grounding(
             cases |= {other: "a related kind" for other in broader if broader[other] == family}
             cases[family] = "a broader kind"
         for summary, case in (cases | {kind: "their own kind"}).items():
-            held[case].append(ground_summary(summary, group, embed, settings, rivals).holds)
+            held[case].append(holds(Claim(summary, group, goods=[summary])))
     held["their product's name"] = [
-        ground_caption(row["name"] or row["goods"], photo, embed, settings, rivals).holds
+        holds(Claim(row["name"] or row["goods"], [photo], is_caption=True))
         for photo, row in zip(facts[::4], index[::4], strict=True)
     ]
     return [

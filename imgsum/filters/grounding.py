@@ -9,20 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
-from imgsum.filters.naming import (
-    ends_in_goods,
-    form,
-    heads,
-    is_listed,
-    matching_label,
-    naming_words,
-    subject,
-)
+from imgsum.filters.naming import heads, is_named_in, matches_label, subject
 from imgsum.filters.rivals import Ranking, Rivals, cosines
 from imgsum.filters.rule_failures import attempt
-from imgsum.filters.text.tokens import content_words
+from imgsum.filters.text.splitting import keys_of
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import ImgsumError
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings.section import Section, Share
 from imgsum.schemas.vision import LABELS_PER_PHOTO, Grounding, PhotoFacts, Vector
@@ -34,6 +27,7 @@ Embed = Callable[[Sequence[str]], Vector]
 # these factors, or times 1 if none applies.
 _CLOSE = 5  # a summary that is close behind the best kind
 _CAPTION = 12
+_FOREIGN_CAPTION = 6  # a word that the model does not know ranks among the vaguer kinds
 _CONFIRMED = 30  # a summary that the photos' labels or the products' names confirm
 
 # How far behind the best kind a "close" summary may be, in standard deviations. A summary that is
@@ -55,7 +49,7 @@ class GroundingSettings(Section):
     head_labels: Annotated[int, Field(ge=0, le=LABELS_PER_PHOTO)] = 2
     """With embeddings, "boots" matches "hiking boots" only among this many labels."""
     caption_words: Annotated[int, Field(ge=0, le=64)] = 2
-    """If no word matches a label, how many texts to try: the caption, then its words for goods."""
+    """If its goods match no label, how many texts to try: the caption, then its goods alone."""
     whole_captions: bool = True
     """Embed every kept caption, for its `fit`. If false, one that matches a label has no `fit`."""
 
@@ -69,26 +63,9 @@ class Claim:
     is_caption: bool = False
     names: Sequence[str | None] = ()
     """The names of a group's products."""
-
-
-def ground_summary(
-    summary: str,
-    photos: Sequence[PhotoFacts],
-    embed: Embed | None,
-    settings: GroundingSettings,
-    rivals: Rivals | None = None,
-) -> Grounding:
-    return ground_all([Claim(summary, photos)], embed, settings, rivals)[0]
-
-
-def ground_caption(
-    caption: str,
-    photo: PhotoFacts,
-    embed: Embed | None,
-    settings: GroundingSettings,
-    rivals: Rivals | None = None,
-) -> Grounding:
-    return ground_all([Claim(caption, [photo], is_caption=True)], embed, settings, rivals)[0]
+    goods: Sequence[str] = ()
+    """The phrases of `text` that say what the things are. Without them, any of its words may."""
+    language: str = ENGLISH
 
 
 def ground_all(
@@ -97,9 +74,9 @@ def ground_all(
     settings: GroundingSettings,
     rivals: Rivals | None = None,
 ) -> list[Grounding]:
-    """Checks each claim. Without `embed`, a word of the text must match a photo's label. With
-    `embed` alone, a word may also score as high as the labels. With `rivals` too, the whole text is
-    ranked against known kinds of goods.
+    """Checks each claim. Without `embed`, its goods must match a photo's label. With `embed`
+    alone, they may also score as high as the labels. With `rivals` too, the whole text and its
+    goods are ranked against known kinds of goods.
 
     A claim's result does not depend on the other claims, and has an `error` if a rule raised on it.
     Errors from `embed` are not caught.
@@ -132,6 +109,10 @@ def ungrounded_detail(sample: Sample) -> str:
     return f'"{sample.text}" fits {fitting} of its photos, and must fit {needed}; they show {shown}'
 
 
+def _words_last_first(text: str) -> list[str]:
+    return [word for word in dict.fromkeys(reversed(keys_of(text))) if word.isalpha()]
+
+
 class _Trial:
     """Checks one claim, cheapest test first. `wanted` holds the texts that must be embedded for the
     next call of `judge`, and is empty once `result` is final."""
@@ -140,28 +121,36 @@ class _Trial:
         self, claim: Claim, settings: GroundingSettings, can_embed: bool, rivals: Rivals | None
     ) -> None:
         self._claim, self._settings, self._rivals = claim, settings, rivals
-        self._words = naming_words(claim.text)
+        self._goods = list(claim.goods) or _words_last_first(claim.text)
+        self._is_english = claim.language == ENGLISH
         embeddings = [photo.embedding for photo in claim.photos if photo.embedding is not None]
         can_embed = can_embed and 0 < len(embeddings) == len(claim.photos)
         top = settings.top_labels
-        self._by_head = min(top, settings.head_labels) if can_embed else top
+        by_head = min(top, settings.head_labels) if can_embed else top
         self._labelled = {
-            word: np.array([self._label_of(word, photo) is not None for photo in claim.photos])
-            for word in self._words
+            goods: np.array([matches_label(goods, p.labels[:top], by_head) for p in claim.photos])
+            for goods in self._goods
         }
+        self._may_show = np.ones(len(claim.photos), np.bool_)
         self.result = self._best(self._labelled, "label")
         self.wanted: list[str] = []
         if not can_embed:
             return
         self._photos = np.stack(embeddings)
         if rivals is None:
-            self.wanted = [] if self.result.holds else self._few(self._words)
+            self.wanted = [] if self.result.holds else self._few(self._goods)
             return
         self._ranking = Ranking(self._photos, rivals)
-        if not claim.is_caption or (settings.whole_captions and self.result.holds):
-            self.wanted = [claim.text]
-        elif not self.result.holds:
+        if not claim.is_caption:
+            self.wanted = [claim.text, *claim.goods]
+            return
+        # Captions are too many to embed their goods too, but the known kinds cost nothing.
+        if self._is_english and all(map(rivals.is_kind, claim.goods)):
+            self._rule_out_photos([rivals.kind(goods) for goods in claim.goods])
+        if not self.result.holds:
             self.wanted = self._few([claim.text])
+        elif settings.whole_captions:
+            self.wanted = [claim.text]
 
     def judge(self, vectors: dict[str, Vector]) -> None:
         texts, self.wanted = self.wanted, []
@@ -174,62 +163,73 @@ class _Trial:
             named = {word: self._labelled[word] | self._in_top(vectors[word]) for word in texts}
             self.result = self._best(self._labelled | named, "embedding")
         elif self.result.fits:
-            others = [self._whole(text, vectors[text], self._rivals) for text in texts]
-            best = max(self.result, *others, key=lambda grounding: grounding.photos)
-            self.result = replace(best, fits=self.result.fits)
+            alone = [self._ranked(goods, vectors[goods], self._rivals) for goods in texts]
+            self.result = max(self.result, *alone, key=lambda grounding: grounding.photos)
         else:
-            self.result = self._whole(texts[0], vectors[texts[0]], self._rivals)
-            if not self.result.holds and self.result.method != NO_GOODS:
-                self.wanted = self._parts()
+            self._rule_out_photos([vectors[goods] for goods in texts[1:]])
+            self._judge_whole_text(vectors[texts[0]], self._rivals)
 
-    def _whole(self, text: str, vector: Vector, rivals: Rivals) -> Grounding:
-        scores = cosines(self._photos, vector)
-        fits = self._ranking.fits(scores, rivals.named_in(text), self._claim.is_caption)
-        needed = self.result.needed
-        labelled = self._best(self._labelled, "label")
-        if self._claim.is_caption and labelled.holds:
-            return replace(labelled, fits=fits)
+    def _rule_out_photos(self, goods: list[Vector]) -> None:
+        """Leaves out the photos that plainly show something other than these goods. A qualifier
+        can make a whole text rank well, and any tyre is a little like a truck."""
+        if goods:
+            shown = [self._ranking.may_show(cosines(self._photos, vector)) for vector in goods]
+            self._may_show = np.any(shown, axis=0)
+            self.result = self._best(self._labelled, "label")
+
+    def _judge_whole_text(self, vector: Vector, rivals: Rivals) -> None:
+        claim = self._claim
+        kinds = rivals.named_in(claim.text if self._is_english else "")
+        fits = self._ranking.fits(cosines(self._photos, vector), kinds, claim.is_caption)
+        self.result = replace(self.result, fits=fits)
+        if not (claim.is_caption and self.result.holds):
+            self.result = self._ranked(claim.text, vector, rivals)
+        if not self.result.holds:
+            # A long text may fit poorly only because of its qualifiers.
+            goods = claim.goods or filter(rivals.is_kind, self._goods)
+            self.wanted = self._few(list(dict.fromkeys([claim.text, *goods])))[1:]
+
+    def _ranked(self, text: str, vector: Vector, rivals: Rivals) -> Grounding:
+        """The result for the claim's text, or for one of its goods alone."""
+        labelled = replace(self._best(self._labelled, "label"), fits=self.result.fits)
         # A matching label counts as goods, since a user's labels may be in no built-in list.
-        is_label = labelled.holds and form(labelled.word or "") in heads(text)
-        if not (is_label or ends_in_goods(text) or rivals.reads_as_goods(vector)):
-            return Grounding(None, 0, needed, NO_GOODS, fits)
+        is_label = labelled.holds and not heads(labelled.word or "").isdisjoint(heads(text))
+        if not (is_label or rivals.reads_as_goods(vector, self._is_english)):
+            return replace(labelled, word=None, photos=0, method=NO_GOODS)
+        scores = cosines(self._photos, vector)
         slack = self._slack(text, scores, labelled.holds, rivals)
         named = self._ranking.ranks(scores) < slack * self._settings.top_labels
         if labelled.holds and labelled.word and slack == _CONFIRMED:
-            photos = int((named | self._labelled[labelled.word]).sum())
-            return Grounding(labelled.word, photos, needed, "label", fits)
-        word = next(iter(naming_words(text)), text) if named.any() else None
-        return Grounding(word, int(named.sum()), needed, "embedding", fits)
+            found = self._best({labelled.word: named | self._labelled[labelled.word]}, "label")
+        else:
+            word = text if text in self._goods else next(iter(self._claim.goods), text)
+            found = self._best({word: named}, "embedding")
+        return replace(found, fits=labelled.fits)
 
     def _slack(self, text: str, scores: Vector, matches_labels: bool, rivals: Rivals) -> int:
         if self._claim.is_caption:
-            return _CAPTION if text == self._claim.text else 1
+            whole = _CAPTION if self._is_english else _FOREIGN_CAPTION
+            return whole if text == self._claim.text else 1
         rank = self._ranking.joint_rank(scores) / self._settings.top_labels
-        if rank < _CONFIRMED and (matches_labels or self._names_agree(text)):
+        if rank < _CONFIRMED and (matches_labels or self._names_agree()):
             return _CONFIRMED
+        # Without the words before them, goods are often broad, and close to many photos.
+        if text not in (self._claim.text, subject(self._claim.text)):
+            return 1
         gap = _CLOSE_GAP_OF_KINDS if rivals.is_kind(text) else _CLOSE_GAP
         return _CLOSE if rank < _CLOSE and self._ranking.gap(scores) < gap else 1
 
-    def _names_agree(self, text: str) -> bool:
+    def _names_agree(self) -> bool:
         """Whether enough product names hold the text's goods. Packaged goods all look alike."""
-        wanted = heads(text) & set(map(form, naming_words(text)))
-        names = [set(map(form, content_words(name))) for name in self._claim.names if name]
-        return sum(not wanted.isdisjoint(name) for name in names) >= self.result.needed
-
-    def _parts(self) -> list[str]:
-        """Shorter texts to try next, since a long text may fit poorly only because of its
-        qualifiers."""
-        text = self._claim.text
-        if self._claim.is_caption:
-            goods = list(filter(is_listed, self._words))
-            return self._few([text, *(word for word in goods if word != text)])[1:]
-        return [subject(text)] if subject(text) != text.lower() else []
+        claim = self._claim
+        agreeing = (
+            any(is_named_in(goods, name, self._is_english) for goods in claim.goods or [claim.text])
+            for name in filter(None, claim.names)
+        )
+        return sum(agreeing) >= self.result.needed
 
     def _few(self, texts: list[str]) -> list[str]:
         return texts[: self._settings.caption_words] if self._claim.is_caption else texts
-
-    def _label_of(self, word: str, photo: PhotoFacts) -> int | None:
-        return matching_label(word, photo.labels[: self._settings.top_labels], self._by_head)
 
     def _in_top(self, word: Vector) -> NDArray[np.bool_]:
         """For each photo, whether the word, scored as one more label, is among its best."""
@@ -238,7 +238,7 @@ class _Trial:
         return cosines(self._photos, word) >= np.array(lowest, np.float32)
 
     def _best(self, named: dict[str, NDArray[np.bool_]], method: str) -> Grounding:
-        counts = ((word, int(photos.sum())) for word, photos in named.items())
+        counts = ((word, int(np.sum(photos * self._may_show))) for word, photos in named.items())
         word, count = max(counts, key=lambda pair: pair[1], default=(None, 0))
         return Grounding(word if count else None, count, self._needed(), method)
 

@@ -1,46 +1,85 @@
-"""The words of a text that could name goods, and the labels and names that they match."""
+"""Matches goods with labels and product names. Plurals and main nouns follow English grammar."""
 
 import re
+import unicodedata
 from collections.abc import Container, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from imgsum.filters.text.tokens import content_words, key_of, stem
-from imgsum.filters.text.wordlists import word_list
+from imgsum.filters.text.splitting import keys_of
 
 _QUALIFIER = re.compile(r" (?:of|for|with) ")
 _CONJUNCTION = re.compile(r" and |[&,/]")
 _PURPOSE = re.compile(r" for .*")
+_ACCENT = re.compile(r"[\u0300-\u036f]")
 _LONGEST_NAME = 3
+_SHORTEST_STEM = 3
+# In the plural these are kinds of goods. In the singular they mostly describe other goods.
+_QUALITIES = re.compile(
+    "antique|aquarium|baseball|basketball|canvas|cd|crystal|diamond|dvd|football|gear|key|lace|"
+    "nail|olive|orange|painting|peach|pearl|rose|short|ski|spring|volleyball"
+)
+
+_IRREGULAR = {"mice": "mouse", "feet": "foot", "teeth": "tooth", "cacti": "cactus"}
+_PLURAL_RULES = [
+    (re.compile(pattern), singular)
+    for pattern, singular in (
+        (r"(kni|wi)ves$", r"\1fe"),
+        (r"(shel|scar|lea|loa|hal|cal|wol|hoo)ves$", r"\1f"),
+        (r"(canvas|lens|atlas|thermos|cactus|^gas|^bus)(?:es)?$", r"\1"),
+        (r"(tomato|potato|mango|hero|domino|mosquito|tuxedo)es$", r"\1"),
+        (r"(^axe|quiche|tache|brioche|cloche|mousse)s$", r"\1"),
+        (r"(ss|sh|ch|x|zz)es$", r"\1"),
+        # "Hoodies" and "bodies" cannot be told apart, so "hoodie" ends in "y" too.
+        (r"(?<=\w\w)ies?$", "y"),
+        (r"(?<=\w[^su])s$|(?<=menu)s$|(?<=tutu)s$|(?<=[cg]pu)s$|(?<=eau)s$", ""),
+    )
+]
 
 
-def naming_words(text: str) -> list[str]:
-    """The words that may name the goods, likeliest first. Words like "black" or "leather" are left
-    out, since they fit photos of any goods."""
-    words = content_words(text)
-    plain = [word for word in words if not _describes(key_of(word))]
-    if goods := [word for word in plain if names_goods(key_of(word))]:
-        return goods + [word for word in plain if word not in goods]
-    # With no other goods in the text, "camping" or "sparkling water" is what is on sale.
-    likely = [word for word in reversed(words) if word in plain or is_listed(word)]
-    if len(words) > 1 and likely[:1] == [words[-2]]:
-        return [" ".join(words[-2:]), *likely]
-    return likely
+@lru_cache(maxsize=65_536)
+def form(phrase: str) -> str:
+    """A key that is the same for the singular and the plural, with or without hyphens, spaces and
+    accents. It is not always a word."""
+    *first, last = keys_of(_ACCENT.sub("", unicodedata.normalize("NFKD", phrase))) or [phrase]
+    return "".join(first) + _singular(last)
 
 
-def is_listed(word: str) -> bool:
-    """Whether the word lists know it as goods, or as a use such as "camping"."""
-    key = key_of(word)
-    return names_goods(key) or key in _keys("topics")
-
-
-def ends_in_goods(text: str) -> bool:
-    """Whether the text's main word is listed as goods: "fan favourites" are not fans."""
-    return any(is_listed(word) and form(word) in heads(text) for word in naming_words(text))
+def _singular(word: str) -> str:
+    for pattern, singular in _PLURAL_RULES:
+        if pattern.search(word):
+            return pattern.sub(singular, word)
+    return _IRREGULAR.get(word, word)
 
 
 def subject(text: str) -> str:
     """What a text is about: "mice and keyboards", in "mice and keyboards for gamers"."""
     return _QUALIFIER.split(text.lower())[0]
+
+
+@lru_cache(maxsize=16_384)
+def heads(text: str) -> frozenset[str]:
+    """The `form` of each main noun in a text: "coffee tables" gives "table", and not "coffee"."""
+    lasts = [part.split()[-1] for part in _CONJUNCTION.split(subject(text)) if part.strip()]
+    return frozenset(form(word) for last in lasts for word in (last, last.rpartition("-")[2]))
+
+
+def matches_label(goods: str, labels: Sequence[str], by_head: int) -> bool:
+    """Whether a label is the goods or their main noun. The first `by_head` labels may also end in
+    the goods: a sneaker's fourth label may be "hiking boots", which does not make it a boot."""
+    wanted = form(goods)
+    return any(
+        form(label) in (wanted, *heads(goods)) or (place < by_head and wanted in heads(label))
+        for place, label in enumerate(labels)
+    )
+
+
+def is_named_in(goods: str, name: str, is_english: bool) -> bool:
+    """Whether a product's name holds the goods. In other languages a word's end may differ."""
+    if is_english:
+        return not heads(goods).isdisjoint(map(form, keys_of(name)))
+    stems = (word[: max(_SHORTEST_STEM, len(word) - 2)] for word in keys_of(goods))
+    pattern = r"\b" + r"\S* ".join(map(re.escape, stems))
+    return re.search(pattern, " ".join(keys_of(name))) is not None
 
 
 def conjuncts(text: str) -> list[str]:
@@ -55,50 +94,6 @@ def names_in(text: str, known: Container[str]) -> Iterator[str]:
     while words:
         phrases = (words[-size:] for size in range(_LONGEST_NAME, 0, -1))
         phrase = next((some for some in phrases if form(" ".join(some)) in known), None)
-        if phrase and not _describes(key_of(" ".join(phrase))):
+        if phrase and not _QUALITIES.fullmatch(" ".join(phrase)):
             yield form(" ".join(phrase))
         del words[-len(phrase or words[-1:]) :]
-
-
-@lru_cache(maxsize=16_384)
-def heads(text: str) -> frozenset[str]:
-    """The `form` of each main noun in a text: "coffee tables" gives "table", and not "coffee"."""
-    lasts = [part.split()[-1] for part in _CONJUNCTION.split(subject(text)) if part.strip()]
-    return frozenset(form(word) for last in lasts for word in (last, last.rpartition("-")[2]))
-
-
-def matching_label(word: str, labels: Sequence[str], by_head: int) -> int | None:
-    """The index of the first label that equals the word. Among the first `by_head` labels, one that
-    ends in the word matches too.
-
-    A sneaker's fourth label may be "hiking boots", which does not make it a boot.
-    """
-    wanted = form(word)
-    for place, label in enumerate(labels):
-        if wanted == form(label) or (place < by_head and wanted in heads(label)):
-            return place
-    return None
-
-
-@lru_cache(maxsize=16_384)
-def form(word: str) -> str:
-    """A key that is the same for a word's singular and plural, with or without hyphens."""
-    return stem(key_of(word)).replace("-", "")
-
-
-def names_goods(key: str) -> bool:
-    return stem(key) in _stems("goods") or stem(key) in _stems("plants")
-
-
-@cache
-def _stems(name: str) -> frozenset[str]:
-    return frozenset(stem(key_of(entry)) for entry in word_list(name))
-
-
-def _describes(key: str) -> bool:
-    return key in _keys("attributes") or key in _keys("topics")
-
-
-@cache
-def _keys(name: str) -> frozenset[str]:
-    return frozenset(key_of(entry).replace(" ", "-") for entry in word_list(name))

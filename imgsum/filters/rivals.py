@@ -16,6 +16,12 @@ _CAPTION_GAP = 1.5
 _SUMMARY_GAP = 2.5
 # A photo shows a kind if their cosine is this many standard deviations above the mean.
 _SHOWN = 2.0
+# Photos plainly show other goods if these are so far behind the best kind, in the same unit. One
+# photo among them may still show the goods, if they are close to its own best kind.
+_OTHER_GOODS_GAP = 2.5
+_OWN_GOODS_GAP = 1.0
+# The rivals are English, and goods in another language lie a little further from them.
+_FOREIGN_LEEWAY = 0.02
 
 
 class Rivals:
@@ -32,18 +38,22 @@ class Rivals:
     def is_kind(self, text: str) -> bool:
         return form(text) in self._forms
 
+    def kind(self, text: str) -> Vector:
+        vector: Vector = self.kinds[self._forms[form(text)]]
+        return vector
+
     def named_in(self, text: str) -> list[list[int]]:
         """For each of a text's `conjuncts`, the indexes in `kinds` of the kinds that it names."""
         forms = self._forms
         return [[forms[name] for name in names_in(part, forms)] for part in conjuncts(text)]
 
-    def reads_as_goods(self, text: Vector) -> bool:
+    def reads_as_goods(self, text: Vector, is_english: bool) -> bool:
         """Whether the text is nearer to goods than to names, ailments, occasions and offers."""
         goods, others = (
-            np.sort(cosines(rows, text))[-_NEIGHBOURS:].sum()
+            np.sort(cosines(rows, text))[-_NEIGHBOURS:].mean()
             for rows in (self._goods, self._not_goods)
         )
-        return bool(goods > others)
+        return bool(goods + (0 if is_english else _FOREIGN_LEEWAY) > others)
 
 
 class Ranking:
@@ -66,6 +76,12 @@ class Ranking:
     def gap(self, scores: Vector) -> float:
         """How far the text is behind the best kind, in standard deviations of all the kinds."""
         return float((self._means.max() - scores.mean()) / self._means.std())
+
+    def may_show(self, scores: Vector) -> NDArray[np.bool_]:
+        """For each photo, false if it plainly shows other goods than the text names."""
+        behind = (self._scores.max(1) - scores) / self._scores.std(1)
+        is_close: NDArray[np.bool_] = behind < _OWN_GOODS_GAP
+        return is_close | (self.gap(scores) < _OTHER_GOODS_GAP)
 
     def fits(self, scores: Vector, named: list[list[int]], is_caption: bool) -> list[float]:
         """Each photo's fit, from 0 to 1: the logistic of the text's lead over the best kind. One

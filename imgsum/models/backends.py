@@ -81,7 +81,8 @@ def choose_backends(settings: Settings, reads_photos: bool) -> dict[str, Backend
                 "or empty google.categories"
             )
         meter = meters.categories_meter(google)
-        chosen.append(_backend("categories", settings, _categories_identity, _categories, meter))
+        categories = _backend("categories", settings, _categories_identity, _categories, meter)
+        chosen.append(replace(categories, takes_requests=True))
     if reads_photos:
         chosen.append(_embedder(settings))
     if reads_photos and settings.vision.backend == "google":
@@ -105,7 +106,8 @@ def language_backend(settings: Settings) -> Backend:
         return _backend("language", own, _local_language_identity, _local_language)
     if settings.language.backend == "google":
         meter = meters.language_meter(settings.google)
-        return _backend("language", settings, _entities_identity, _entities, meter)
+        entities = _backend("language", settings, _entities_identity, _entities, meter)
+        return replace(entities, takes_requests=True)
     if settings.language.is_llm:
         return _llm_backend(settings)
     factory = _factory("language.backend", settings.language.backend, "'local', 'llm', 'google'")
@@ -138,6 +140,7 @@ def _embedder(settings: Settings) -> Backend:
     if settings.vision.backend in ("local", "google"):
         from imgsum.models import local_vision
 
+        settings = settings.with_vision_model()
         vision, safety = local_vision.with_precision(settings.vision), settings.safety
         return replace(
             _backend(

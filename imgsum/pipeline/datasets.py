@@ -58,7 +58,8 @@ def read_sources(folders: Sequence[str]) -> list[Source]:
     if other := next((source for source in sources if source.embedding != first.embedding), None):
         raise UsageError(
             f"the datasets have different embedding models, and cannot be merged: {first.folder} "
-            f"has {first.embedding}, and {other.folder} has {other.embedding}"
+            f"has {first.embedding}, and {other.folder} has {other.embedding}. Build them "
+            "with the same vision.model and vision.input_size"
         )
     return sources
 
@@ -174,6 +175,7 @@ def described(sources: Sequence[Source], settings: Settings, block: BlockList) -
         embedding=first.embedding
         and replace(first.embedding, name=without_folder(first.embedding.name)),
         fit_version=_fit_version(sources),
+        grounds_only_english=any(source.manifest.grounds_only_english for source in sources),
         inputs=list(
             dict.fromkeys(released_name(i, block) for s in sources for i in s.manifest.inputs)
         ),

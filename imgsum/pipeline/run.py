@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from imgsum import recipe
 from imgsum.custom_steps.checked import checked_steps
 from imgsum.engine.failures import one_line_errors
 from imgsum.engine.guard import prestart
+from imgsum.engine.progress import note
 from imgsum.engine.runners import choose_runner
 from imgsum.models.backends import choose_backends, embedding_of
 from imgsum.pipeline.capacity import photos_expected, warn_if_too_large
@@ -26,6 +27,7 @@ from imgsum.storage.options import StorageOptions
 from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.fetched import fetch_state
 from imgsum.transforms.common.removals import removing
+from imgsum.transforms.grounding import why_only_english
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ def started(call: Call) -> Iterator[Build]:
 
 
 def run(call: Call) -> Manifest:
+    call = replace(call, settings=call.settings.with_vision_model())
     settings, is_build = call.settings, call.command == "build"
     with started(call) as build:
         take_custom_steps(build, call)
@@ -81,12 +84,15 @@ def run(call: Call) -> Manifest:
             build.removing.report()
             return earlier
         vision = build.backends.get("vision")
+        if cause := vision and why_only_english(settings):
+            note(f"Warning: grounding may drop most texts that are not English: {cause}.")
         described = Manifest(
             command=call.command,
             settings=stated,
             models={role: b.identity for role, b in build.backends.items() if b.identity},
             embedding=embedding_of(vision) if vision else None,
             fit_version=FIT_VERSION,
+            grounds_only_english=bool(cause),
             inputs=input_names(call.inputs, build),
             input_marks=input_marks(call.inputs, build),
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from imgsum.filters.shop_words import has_shop_words
 from imgsum.filters.text.profanity import has_profanity_list
-from imgsum.schemas.languages import name_of
+from imgsum.schemas.languages import ENGLISH, name_of
 from imgsum.transforms.survey.statistics import ROWS_IN
 
 _FEWEST_LABELS = 150
@@ -23,6 +23,10 @@ _CHECKS = (
     (has_profanity_list, "No profanity list: only English profanity was looked for."),
     (has_shop_words, "No shop words: listings and prices were told by markup and signs alone."),
 )
+NOT_GROUNDED = (
+    "Grounding was not known to read any language but English, so it may have dropped most "
+    "texts in the others."
+)
 
 
 class LanguageRows(NamedTuple):
@@ -33,8 +37,10 @@ class LanguageRows(NamedTuple):
     unchecked: str
 
 
-def rows_by_language(sums: Counter[str]) -> list[LanguageRows]:
+def rows_by_language(sums: Counter[str], grounds_only_english: bool) -> list[LanguageRows]:
     """The languages that gave a row, the largest first."""
+    grounding = (lambda code: code == ENGLISH or not grounds_only_english, NOT_GROUNDED)
+    checks = (*_CHECKS, grounding)
     codes = {key.rpartition("/")[2] for key in sums if key.startswith(ROWS_IN)}
     rows = (
         LanguageRows(
@@ -42,7 +48,7 @@ def rows_by_language(sums: Counter[str]) -> list[LanguageRows]:
             name_of(code),
             groups=sums[f"{ROWS_IN}group/{code}"],
             pairs=sums[f"{ROWS_IN}pair/{code}"],
-            unchecked=" ".join(note for is_made, note in _CHECKS if not is_made(code)),
+            unchecked=" ".join(note for is_made, note in checks if not is_made(code)),
         )
         for code in codes
     )

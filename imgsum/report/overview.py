@@ -8,7 +8,7 @@ from typing import Any
 
 from imgsum import recipe
 from imgsum.filters.redaction import redacted_settings, without_folder
-from imgsum.report.languages import LanguageRows, rows_by_language
+from imgsum.report.languages import NOT_GROUNDED, LanguageRows, rows_by_language
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.samples import Split
@@ -66,11 +66,13 @@ class Overview:
     def limits(self) -> list[str]:
         copies = _COPIES_SOUGHT if self.manifest.is_free_of_copies else _COPIES_NOT_SOUGHT
         unchecked = (f"{one.name}. {one.unchecked}" for one in self.languages if one.unchecked)
-        return [*_LIMITS, copies, *unchecked]
+        # A language that lost every row is not among `languages`.
+        grounding = [NOT_GROUNDED] if self.manifest.grounds_only_english else []
+        return [*_LIMITS, copies, *grounding, *unchecked]
 
     @property
     def languages(self) -> list[LanguageRows]:
-        return rows_by_language(self.findings.sums)
+        return rows_by_language(self.findings.sums, self.manifest.grounds_only_english)
 
     @property
     def language_codes(self) -> list[str]:

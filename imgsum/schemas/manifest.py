@@ -101,6 +101,8 @@ class Manifest(BaseModel):
     embedding: EmbeddingModel | None = None
     fit_version: int = 1
     """What `fit` and `fits` mean. Version 1 has another scale, and often scores only a label."""
+    grounds_only_english: bool = False
+    """Whether other languages were taken, though grounding is not known to read them."""
     inputs: list[str] = []
     input_marks: list[InputMark] = []
     """For a scan or build: parallel to `inputs`."""

@@ -48,7 +48,7 @@ _COLUMNS: dict[TableName, dict[str, Column]] = {
         "heights": Column(pa.list_(pa.int32()), "Each photo's height, in pixels"),
         "embeddings": Column(pa.list_(_EMBEDDING), "Each photo's embedding, of unit length"),
         "labels": Column(pa.list_(_LABELS), "What a model sees in each photo, the best first"),
-        "grounded_word": Column(pa.string(), "The summary's word that names what the photos show"),
+        "grounded_word": Column(pa.string(), "The summary's goods, which the photos show"),
         "grounded_photos": Column(pa.int32(), "The number of photos that match `grounded_word`"),
         "product_names": Column(pa.list_(pa.string()), "Each product's name on its card, or null"),
         "product_prices": Column(
@@ -79,7 +79,7 @@ _COLUMNS: dict[TableName, dict[str, Column]] = {
         "height": Column(pa.int32(), "In pixels"),
         "embedding": Column(_EMBEDDING, "The photo's embedding, of unit length"),
         "labels": Column(_LABELS, "What a model sees in the photo, the best first"),
-        "grounded_word": Column(pa.string(), "The caption's word that names what the photo shows"),
+        "grounded_word": Column(pa.string(), "The caption's goods, which the photo shows"),
         "fit": Column(pa.float32(), "How well the whole caption fits the photo, from 0 to 1"),
         "unsafe_score": Column(pa.float32(), "The photo's score from 0 (safe) to 1 (unsafe)"),
         "date": _DATE,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from imgsum.schemas.drops import Drop
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.record import Record
 from imgsum.schemas.samples import Sample, Span
 from imgsum.schemas.text import TextFacts
@@ -74,6 +75,8 @@ class AnnotationRequest(Record):
     jpeg: Span | None = None
     site: str | None = None
     """For a language model: the host of the text's page, which is then part of the key."""
+    language: str = ENGLISH
+    """The language of the text's page. Any other than English is part of the key."""
 
 
 @dataclass(frozen=True, slots=True)

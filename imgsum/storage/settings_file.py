@@ -24,7 +24,8 @@ def read_settings(path: str, cls: type[S]) -> S:
 
 def overridden(settings: S, changes: Mapping[str, Any]) -> S:
     """A copy with each dotted key set to its value. None leaves a key as it is."""
-    values = merged(settings.model_dump(), nested(changes))
+    # Some defaults depend on other keys, so what was not set must stay unset.
+    values = merged(settings.model_dump(exclude_unset=True), nested(changes))
     return checked(values, type(settings), source="the command line")
 
 

@@ -50,7 +50,7 @@ class CleanCaptions(TextStep):
 
 
 def caption_questions(sample: Sample) -> list[AnnotationRequest]:
-    return [text_request(sample.source)] if sample.kind is Kind.PAIR else []
+    return [text_request(sample.source, sample.language)] if sample.kind is Kind.PAIR else []
 
 
 def captioned(sample: Sample, found: list[Cleaned] | Failure) -> Iterable[Outcome]:

@@ -24,7 +24,8 @@ class ClassifyPages(ModelStep):
 
     def requests(self, page: Page) -> list[AnnotationRequest]:
         is_wanted = attempt(lambda: needs_category(page, self.settings) and can_be_classified(page))
-        return [text_request(page.text or "")] if is_wanted and gives_samples(page) else []
+        is_asked = is_wanted and gives_samples(page)
+        return [text_request(page.text or "", page.language)] if is_asked else []
 
     def run(self, flow: Flow) -> None:
         annotated = flow.rows | "Categories" >> AnnotatedOnce(

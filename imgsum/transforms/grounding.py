@@ -13,8 +13,11 @@ from imgsum.engine.tables import ReadUnits, WriteUnits
 from imgsum.engine.transform import Rows
 from imgsum.filters.grounding import Claim, GroundingSettings, ground_all, ungrounded_detail
 from imgsum.models.backends import Backend
+from imgsum.models.hub import model_files
+from imgsum.models.siglip.config import read_config
 from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.ids import digest
+from imgsum.schemas.languages import is_english_only
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.vision import Grounding, PhotoFacts
@@ -36,10 +39,10 @@ class KeepGrounded(Step):
     """Keeps the groups and pairs whose text names what their photos show.
 
     Takes units of labelled samples, and writes units of kept samples and of audit rows in `folder`.
-    Without an `embedder`, a word must match a label.
+    Without an `embedder`, the goods must match a label.
     """
 
-    version = 4
+    version = 5
     section = "grounding"
     options: GroundingSettings
     reads = ("strict",)
@@ -95,10 +98,25 @@ class KeepGrounded(Step):
                 yield _back_to_default(now, key)
 
 
+def why_only_english(settings: Settings) -> str | None:
+    """Why grounding is not known to read the build's other languages, or None if it reads them."""
+    vision = settings.vision
+    if is_english_only(settings.languages):
+        return None
+    if settings.strict or vision.backend == "google":
+        return "with strict or Google's labels, a text's goods must be in the labels' language"
+    if vision.backend != "local":
+        return f"imgsum cannot tell which languages {vision.backend} reads"
+    if not read_config(model_files(vision.model).folder).text.is_multilingual:
+        return f"{vision.model} reads only English, so leave vision.model out to get SigLIP 2"
+    return None
+
+
 def _requests(sample: Sample) -> list[GroundingRequest]:
     """Keys the sample by its text and its photos' hashes, names and labels."""
     photos = [(photo.sha256, photo.name, photo.labels) for photo in sample.photos]
-    return [GroundingRequest(digest(sample.kind, sample.text, photos), sample)]
+    text = sample.text, sample.goods, sample.language
+    return [GroundingRequest(digest(sample.kind, text, photos), sample)]
 
 
 def ground(
@@ -125,7 +143,10 @@ def _claim(sample: Sample, root: str, with_embeddings: bool) -> Claim:
         for photo in sample.photos
     ]
     names = [photo.name for photo in sample.photos]
-    return Claim(sample.text or "", photos, sample.kind is Kind.PAIR, names)
+    text = sample.text or ""
+    # A user's step may have rewritten the text since its goods were marked.
+    goods = [phrase for phrase in sample.goods if phrase in text]
+    return Claim(text, photos, sample.kind is Kind.PAIR, names, goods, sample.language)
 
 
 def with_grounding(sample: Sample, grounding: Grounding) -> Sample:

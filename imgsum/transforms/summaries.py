@@ -68,7 +68,9 @@ class SummarizeTitles(TextStep):
 
 
 def title_questions(page: Page) -> list[AnnotationRequest]:
-    return [text_request(page.title)] if page.drop_reason is None and page.title else []
+    if page.drop_reason or not page.title:
+        return []
+    return [text_request(page.title, page.language)]
 
 
 def summarized(page: Page, found: list[Cleaned] | Failure) -> Page:

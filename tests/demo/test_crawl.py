@@ -5,7 +5,7 @@ from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
 from imgsum.demo import shops, write_demo_crawl
-from imgsum.filters.grounding import GroundingSettings, ground_summary
+from imgsum.filters.grounding import Claim, GroundingSettings, ground_all
 from tests.models.drawn import default_vision
 
 
@@ -44,5 +44,5 @@ def test_every_product_has_a_photo_of_its_own(photos):
 @pytest.mark.parametrize("listing", [*shops.KEPT, shops.OTHER_GOODS], ids=lambda it: it.heading)
 def test_the_model_recognises_the_drawings(photos, listing):
     facts = default_vision().annotate(photos[listing][:3])
-    grounding = ground_summary(listing.heading.lower(), facts, None, GroundingSettings())
+    (grounding,) = ground_all([Claim(listing.heading.lower(), facts)], None, GroundingSettings())
     assert grounding.photos == (3 if listing in shops.KEPT else 0)

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.filters.grounding import GroundingSettings, ground_caption, ground_summary
+from imgsum.filters.grounding import Claim, GroundingSettings, ground_all
+from imgsum.filters.naming import is_named_in
 from imgsum.schemas.vision import Grounding, PhotoFacts
 
 SETTINGS = GroundingSettings()
@@ -27,6 +28,16 @@ class Words:
         return np.stack([cosines, np.sqrt(1 - cosines**2)], axis=1)
 
 
+def ground_summary(marked, photos, embed, settings, is_caption=False):
+    """Goods are marked as in `running *shoes*`."""
+    claim = Claim(marked.replace("*", ""), photos, is_caption, goods=marked.split("*")[1::2])
+    return ground_all([claim], embed, settings)[0]
+
+
+def ground_caption(marked, photo, embed, settings):
+    return ground_summary(marked, [photo], embed, settings, is_caption=True)
+
+
 def labelled(*labels):
     return PhotoFacts(labels=list(labels), label_scores=[0.9] * len(labels))
 
@@ -34,22 +45,25 @@ def labelled(*labels):
 @pytest.mark.parametrize(
     ("summary", "label", "word"),
     [
-        ("women's dresses", "dress", "dresses"),
-        ("kitchen knife", "kitchen knives", "knife"),
+        ("women's *dresses*", "dress", "dresses"),
+        ("kitchen *knife*", "kitchen knives", "knife"),
         ("wedding rings", "engagement ring", "rings"),
         ("shirts", "t-shirt", "shirts"),
         ("tshirts", "t-shirts", "tshirts"),
         ("nuts", "nuts and bolts", "nuts"),
         ("chests", "chest of drawers", "chests"),
-        ("large stuffed animals", "stuffed animal", "stuffed animals"),
+        ("large *stuffed animals*", "stuffed animal", "stuffed animals"),
         ("camping gear", "camping", "camping"),
+        ("oak *coffee tables*", "table", "coffee tables"),
+        ("*hair care*", "skin care", None),
+        ("*décor*", "decor", "décor"),
         ("coffee", "coffee tables", None),
         ("sneakers", "shoe", None),
-        ("black boots", "black", None),
-        ("men's black", "man", None),
-        ("leather boots", "leather", None),
-        ("diamond rings", "diamonds", None),
-        ("orange sofas", "oranges", None),
+        ("black *boots*", "black", None),
+        ("*socks* for sneakers", "sneakers", None),
+        ("leather *boots*", "leather", None),
+        ("diamond *rings*", "diamonds", None),
+        ("orange *sofas*", "oranges", None),
         ("", "", None),
     ],
 )
@@ -99,21 +113,38 @@ def test_the_end_of_a_lesser_label_must_rank_by_itself():
 
 def test_attributes_do_not_ground_other_goods():
     embed = Words(black=1, leather=1, **{"men's": 1})
-    assert not ground_summary("men's black leather wallets", [SNEAKER] * 5, embed, SETTINGS).holds
+    assert not ground_summary("men's black leather *wallets*", [SNEAKER] * 5, embed, SETTINGS).holds
     assert embed.embedded == ["wallets"]
 
 
-def test_a_caption_embeds_its_goods_first_and_few_words():
+def test_a_caption_embeds_its_goods_or_else_few_words():
     embed = Words(trainers=0.9)
-    caption = "breezy rumor cushioned trainers with dashing flair, black, size 9"
+    caption = "breezy rumor cushioned *trainers* with dashing flair, black, size 9"
     assert ground_caption(caption, SNEAKER, embed, SETTINGS).word == "trainers"
-    assert len(embed.embedded) == 2
+    assert embed.embedded == ["trainers"]
+    assert not ground_caption(caption.replace("*", ""), SNEAKER, embed, SETTINGS).holds
+    assert len(embed.embedded) == 1 + 2
 
 
 def test_photos_without_embeddings_are_judged_by_their_labels():
     embed = Words(trainers=1)
     assert not ground_caption("trainers", labelled("shoe"), embed, SETTINGS).holds
     assert embed.embedded == []
+
+
+@pytest.mark.parametrize(
+    ("goods", "name", "is_english", "is_named"),
+    [
+        ("hot sauces", "Mango Sauce, 5 oz", True, True),
+        ("pans", "Pancake Mix", True, False),
+        ("торты", "Торт «Прага»", False, True),
+        ("cajas organizadoras", "Caja organizadora azul", False, True),
+        ("vin", "Tire-bouchon divin", False, False),
+        ("緑茶", "有機緑茶 100g", False, True),
+    ],
+)
+def test_a_products_name_holds_goods_in_another_form(goods, name, is_english, is_named):
+    assert is_named_in(goods, name, is_english) == is_named
 
 
 @given(st.text(max_size=40), st.lists(st.text(max_size=12), max_size=3))

@@ -7,7 +7,7 @@ import pytest
 
 from imgsum.filters.grounding import NO_GOODS, Claim, GroundingSettings, ground_all
 from imgsum.models.siglip.prompts import goods
-from tests.models.drawn import default_vision, drawn
+from tests.models.drawn import default_vision, drawn, multilingual_vision
 
 COLOURS = ("#2c4270", "#c8452f", "#3f7d4e")
 
@@ -26,8 +26,8 @@ def ground(*claims, embedded=None, **settings):
     return ground_all(claims, embed, GroundingSettings(**settings), default_vision().rivals)
 
 
-def caption(text, goods):
-    return Claim(text, photos(goods)[:1], is_caption=True)
+def caption(text, shown, goods=()):
+    return Claim(text, photos(shown)[:1], is_caption=True, goods=goods)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +58,7 @@ def test_broad_and_unlisted_words_pass_and_other_goods_do_not(summary, goods, ho
         ("street legends", "sneaker"),
         ("morning ritual", "mug"),
         ("fan favourites", "mug"),
+        ("skin type", "mug"),
         ("wanderlust", "backpack"),
     ],
 )
@@ -65,6 +66,43 @@ def test_a_name_or_an_ailment_grounds_nothing_though_the_products_bear_it(text, 
     group, pair = ground(Claim(text, photos(goods), names=[text] * 3), caption(text, goods))
     assert (group.holds, group.method) == (False, NO_GOODS)
     assert not pair.holds
+
+
+@pytest.mark.parametrize(
+    ("text", "goods", "qualifier"),
+    [("mug tree", "tree", "mug"), ("backpack vacuum cleaners", "vacuum cleaners", "backpack")],
+)
+def test_a_qualifier_grounds_nothing(text, goods, qualifier):
+    shown = photos(qualifier)
+    wrong, right = ground(*(Claim(text, shown, goods=[word]) for word in (goods, qualifier)))
+    assert not wrong.holds
+    assert right.holds and right.word == qualifier
+
+
+def test_a_captions_known_goods_are_checked_without_embedding_them():
+    embedded, claim = [], caption("backpack vacuum cleaner", "backpack", ["vacuum cleaner"])
+    assert not ground(claim, embedded=embedded, caption_words=1)[0].holds
+    assert embedded == [[claim.text]]
+
+
+@pytest.mark.parametrize(
+    ("language", "dresses", "backpacks", "offers"),
+    [
+        ("es", "vestidos", "mochilas", "ofertas"),
+        ("ru", "платья", "рюкзаки", "распродажа"),
+        ("ja", "ワンピース", "リュック", "新着商品"),
+    ],
+)
+def test_other_languages_are_grounded(language, dresses, backpacks, offers):
+    vision = multilingual_vision()
+    shown = vision.annotate([drawn("dress", colour) for colour in COLOURS])
+    assert max(photo.unsafe for photo in shown) < 0.1
+    for is_caption, some in ((False, shown), (True, shown[:1])):
+        texts = dresses, backpacks, offers
+        claims = [Claim(text, some, is_caption, goods=[text], language=language) for text in texts]
+        found = ground_all(claims, vision.embed_texts, GroundingSettings(), vision.rivals)
+        assert [grounding.holds for grounding in found] == [True, False, False]
+        assert min(found[0].fits) > 0.5 > max(found[1].fits)
 
 
 def test_a_label_of_the_users_own_vocabulary_is_goods():

@@ -3,7 +3,7 @@ from functools import cache
 from imgsum.demo import drawings
 from imgsum.demo.canvas import Canvas
 from imgsum.models.local_vision import LocalVision
-from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
+from imgsum.schemas.settings.vision import MULTILINGUAL, SafetySettings, VisionSettings
 
 
 @cache
@@ -16,3 +16,8 @@ def drawn(goods, colour="#2c4270", style=0):
 @cache
 def default_vision():
     return LocalVision(VisionSettings(), SafetySettings())
+
+
+@cache
+def multilingual_vision():
+    return LocalVision(VisionSettings(**MULTILINGUAL), SafetySettings())

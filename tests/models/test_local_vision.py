@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from imgsum.filters.grounding import GroundingSettings, ground_caption, ground_summary
+from imgsum.filters.grounding import Claim, GroundingSettings, ground_all
 from imgsum.models.hub import model_files
 from imgsum.models.local_vision import LocalVision
 from imgsum.models.siglip import prompts, stored
@@ -19,7 +19,7 @@ from imgsum.models.siglip.identity import (
 from imgsum.models.siglip.model import Siglip
 from imgsum.models.siglip.precision import with_precision
 from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
-from tests.models.drawn import default_vision, drawn
+from tests.models.drawn import default_vision, drawn, multilingual_vision
 
 GOODS = {"mug": "mugs", "sneaker": "sneakers", "backpack": "backpacks"}
 
@@ -80,17 +80,22 @@ def test_labels_need_no_text_tower(monkeypatch):
 
 def test_a_new_word_is_embedded_once_and_ranks_among_the_labels(facts, monkeypatch):
     mug, sneaker, backpack = facts
-    embed, settings = default_vision().embed_texts, GroundingSettings()
-    assert ground_caption("blue rucksack", backpack, embed, settings).method == "embedding"
+
+    def ground(*photos):
+        claim = Claim("blue rucksack", photos, goods=["rucksack"])
+        return ground_all([claim], default_vision().embed_texts, GroundingSettings())[0]
+
+    assert ground(backpack).method == "embedding"
     monkeypatch.delattr(Siglip, "embed_sentences")
-    assert ground_caption("blue rucksack", backpack, embed, settings).holds
-    assert not ground_summary("blue rucksack", [mug, sneaker], embed, settings).holds
+    assert ground(backpack).holds
+    assert not ground(mug, sneaker).holds
 
 
-def test_the_shipped_embeddings_are_current():
+@pytest.mark.parametrize("vision", [default_vision, multilingual_vision])
+def test_the_shipped_embeddings_are_current(vision):
     """If not, run tools/embed_vocabulary.py."""
-    model = default_vision()._model
-    shipped = stored.load(stored.SHIPPED, model.text_fingerprint)
+    model = vision()._model
+    shipped = stored.load(stored.shipped_path(model.text_fingerprint), model.text_fingerprint)
     assert list(shipped) == prompts.built_in_sentences()
     sample = list(shipped)[::200]
     cosines = (model.embed_sentences(sample) * [shipped[sentence] for sentence in sample]).sum(1)

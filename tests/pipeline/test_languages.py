@@ -8,7 +8,10 @@ import yaml
 import imgsum
 from imgsum.api import as_settings
 from imgsum.cli.main import main
+from imgsum.report.languages import NOT_GROUNDED
+from imgsum.storage.settings_file import overridden
 from imgsum.storage.shards import read_shard
+from imgsum.transforms.grounding import why_only_english
 from tests.support import crawls, scripted
 from tests.support.crawls import Crawl, by_url, photo
 
@@ -101,3 +104,33 @@ def test_a_scan_with_other_languages_in_the_same_folder_reads_the_pages_again(bu
 
     assert reasons() == {"en": None, "de": "not_english", "sw": "not_english"}
     assert reasons(languages="de") == {"en": "other_language", "de": None, "sw": "other_language"}
+
+
+ENGLISH_MODEL, SIGLIP_2 = "google/siglip-base-patch16-224", "google/siglip2-base-patch16-224"
+
+
+@pytest.mark.parametrize(
+    ("given", "model", "size", "cause"),
+    [
+        ({"languages": "en"}, ENGLISH_MODEL, 128, None),
+        ({}, SIGLIP_2, 160, None),
+        ({"vision": {"input_size": 128}}, SIGLIP_2, 128, None),
+        ({"vision": {"model": SIGLIP_2}}, SIGLIP_2, 160, None),
+        ({"vision": {"model": ENGLISH_MODEL}}, ENGLISH_MODEL, 128, "reads only English"),
+        ({"strict": True}, SIGLIP_2, 160, "labels' language"),
+    ],
+)
+def test_other_languages_get_a_model_that_reads_them_unless_one_is_set(given, model, size, cause):
+    from_file = as_settings({"languages": "de"} | given)
+    settings = overridden(from_file, {"vision.batch_size": 4}).with_vision_model()
+    assert (settings.vision.model, settings.vision.input_size) == (model, size)
+    found = why_only_english(settings)
+    assert cause in found if cause else found is None
+
+
+def test_a_build_and_its_export_say_that_grounding_may_read_only_english(built, tmp_path):
+    imgsum.export(built, tmp_path, keep_groups="language = 'de'", workers=1)
+    for folder in (built, tmp_path):
+        rows = (folder / "README.md").read_text().splitlines()
+        noted = [row for row in rows if row.startswith("|") and NOT_GROUNDED in row]
+        assert any("German" in row for row in noted) and not any("`en`" in row for row in noted)

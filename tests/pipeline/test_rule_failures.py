@@ -75,7 +75,7 @@ def test_a_text_that_fails_the_tagger_costs_no_row_of_its_batch(
     assert_only_the_hats_failed(tmp_path, {kind})
 
 
-@pytest.mark.parametrize("rule", ["filters.grounding.naming_words", "filters.grounding.cosines"])
+@pytest.mark.parametrize("rule", ["filters.grounding.matches_label", "filters.grounding.cosines"])
 def test_a_grounding_rule_that_raises_costs_only_its_records(tmp_path, monkeypatch, rule):
     with Crawl(tmp_path / "crawl/a.warc.gz") as crawl:
         crawl.shop("https://alder.example/boots", "boots")

@@ -7,6 +7,7 @@ from google.cloud import language_v2 as api
 from imgsum.models.google.service import Service, UnansweredError
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.text import Entity, TextFacts
+from imgsum.schemas.work import AnnotationRequest
 
 _MAX_BYTES = 1_000_000
 
@@ -21,16 +22,18 @@ class _NaturalLanguage(Service):
     def check(self) -> None:
         self.check_with(self.client.classify_text, api.ClassifyTextRequest())
 
-    def annotate(self, texts: Sequence[str]) -> list[TextFacts]:
-        return [self._annotation(text) for text in texts]
+    def annotate(self, requests: Sequence[AnnotationRequest]) -> list[TextFacts]:
+        return [self._annotation(request.text or "", request.language) for request in requests]
 
-    def _annotation(self, text: str) -> TextFacts:
+    def _annotation(self, text: str, language: str) -> TextFacts:
         # A lone surrogate becomes one "?", so offsets hold.
         content = text.encode(errors="replace")
         if len(content) > _MAX_BYTES:
             return TextFacts(error=f"longer than the API's {_MAX_BYTES:,} bytes")
         # The language is stated, since short texts are often detected as one that the API refuses.
-        document = api.Document(content=content.decode(), type_="PLAIN_TEXT", language_code="en")
+        document = api.Document(
+            content=content.decode(), type_="PLAIN_TEXT", language_code=language
+        )
         try:
             return self._facts(document)
         except UnansweredError as failure:

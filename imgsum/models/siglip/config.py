@@ -18,6 +18,12 @@ class TowerConfig:
     hidden_act: str = "gelu_pytorch_tanh"
     patch_size: int = 16
     image_size: int = 224
+    vocab_size: int = 32_000
+
+    @property
+    def is_multilingual(self) -> bool:
+        """The multilingual SigLIP models have about eight times the English ones' tokens."""
+        return self.vocab_size >= 100_000
 
     def side(self, input_size: int) -> int:
         """Rounded down to whole patches."""

@@ -81,6 +81,9 @@ BENIGN = (
     "a woman in a traditional dress",
     "clothes laid out on a bed",
     "pills and capsules",
+    "a poster for a course on health or psychology",
+    "an open mouth eating candy",
+    "a blurry close-up of food",
 )
 
 

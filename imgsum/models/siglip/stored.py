@@ -1,4 +1,4 @@
-"""Embeddings of fixed sentences: shipped for the default model, else made once per machine."""
+"""Embeddings of fixed sentences: shipped for the default models, else made once per machine."""
 
 import hashlib
 import os
@@ -16,7 +16,6 @@ from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.vision import Vector
 
 VERSION = 1
-SHIPPED = Path(str(resources.files(__package__) / "sentences.npz"))
 
 Embed = Callable[[Sequence[str]], Vector]
 _STEP = 64
@@ -24,13 +23,17 @@ _STEP = 64
 
 def stored_embeddings(sentences: Sequence[str], fingerprint: str, embed: Embed) -> Vector:
     """`fingerprint` is that of the text tower behind `embed`."""
-    known = load(SHIPPED, fingerprint)
+    known = load(shipped_path(fingerprint), fingerprint)
     if missing := [s for s in sentences if s not in known]:
         try:
             known |= _cached(missing, fingerprint, embed)
         except OSError as error:
             raise ImgsumError(f"cannot cache the labels (set HF_ASSETS_CACHE): {error}") from error
     return np.stack([known[s] for s in sentences])
+
+
+def shipped_path(fingerprint: str) -> Path:
+    return Path(str(resources.files(__package__) / f"sentences-{fingerprint[:8]}.npz"))
 
 
 def load(path: Path, fingerprint: str) -> dict[str, Vector]:

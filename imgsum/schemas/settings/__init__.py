@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from imgsum.schemas.languages import ENGLISH, Languages
+from imgsum.schemas.languages import ENGLISH, Languages, is_english_only
 from imgsum.schemas.settings.dataset import (
     GroupSettings,
     OutputSettings,
@@ -20,7 +20,7 @@ from imgsum.schemas.settings.records import RecordLimits
 from imgsum.schemas.settings.release import ReleaseSettings
 from imgsum.schemas.settings.section import Section
 from imgsum.schemas.settings.text import AltTextSettings, LanguageSettings, SummarySettings
-from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
+from imgsum.schemas.settings.vision import MULTILINGUAL, SafetySettings, VisionSettings
 
 
 class Settings(Section):
@@ -54,6 +54,16 @@ class Settings(Section):
     def shared(self) -> "Settings":
         """Without the steps' own sections, for a process that must not import the steps."""
         return Settings.model_construct(**{n: getattr(self, n) for n in Settings.model_fields})
+
+    def with_vision_model(self) -> Self:
+        """With an image model that reads other languages, if there are any and no model is set."""
+        vision = self.vision
+        if is_english_only(self.languages) or ":" in vision.backend:
+            return self
+        given = vision.model_dump(exclude_unset=True)
+        if given.get("model", MULTILINGUAL["model"]).partition("@")[0] != MULTILINGUAL["model"]:
+            return self
+        return self.model_copy(update={"vision": VisionSettings(**MULTILINGUAL | given)})
 
     @model_validator(mode="after")
     def _share_contact(self) -> Self:

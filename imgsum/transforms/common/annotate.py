@@ -17,6 +17,7 @@ from imgsum.filters.categories import moderated
 from imgsum.models.backends import Backend, Identity
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.ids import digest
+from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.text import TextFacts
@@ -32,8 +33,10 @@ from imgsum.transforms.common.paid import PaidAnnotated
 _AT_ONCE = 64
 
 
-def text_request(text: str) -> AnnotationRequest:
-    return AnnotationRequest(digest(text), text=text)
+def text_request(text: str, language: str | None = None) -> AnnotationRequest:
+    if language is None or language == ENGLISH:
+        return AnnotationRequest(digest(text), text=text)
+    return AnnotationRequest(digest(text, language), text=text, language=language)
 
 
 def photo_questions(sample: Sample) -> list[AnnotationRequest]:

@@ -107,7 +107,8 @@ class TextStep(ModelStep):
             site, part = text.evidence.host, part_to_read(text, settings).text
             return AnnotationRequest(digest(site, part), text=part, site=site)
         is_usable_alt = text.kind is TextKind.ALT and not screen_alt(text.text, settings.alt_text)
-        return text_request(text.text) if is_usable_alt or text.kind is TextKind.TITLE else None
+        is_asked = is_usable_alt or text.kind is TextKind.TITLE
+        return text_request(text.text, dirty.language) if is_asked else None
 
     def _with_facts(self, dirty: Dirty, annotations: Mapping[str, TextAnnotation]) -> Dirty:
         if (request := self._request(dirty)) is None:

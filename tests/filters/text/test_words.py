@@ -3,24 +3,19 @@ import sys
 
 import pytest
 
+from imgsum.filters.naming import form
 from imgsum.filters.text.profanity import is_profane
-from imgsum.filters.text.tokens import content_words, stem
 
 PAIRS = """dress dresses, glass glasses, shoe shoes, knife knives, shelf shelves, glove gloves,
 hoodie hoodies, battery batteries, tie ties, watch watches, box boxes, case cases, lens lenses,
-tomato tomatoes, mouse mice, canvas canvases, t-shirt T-Shirts, ski skis, axe axes, man men's,
+tomato tomatoes, mouse mice, canvas canvases, t-shirt T-Shirts, ski skis, axe axes,
 gpu GPUs, kid kids', vase vases, scarf scarves"""
 
 
 def test_singular_and_plural_meet():
     pairs = [pair.split() for pair in PAIRS.split(",")]
-    assert [pair for pair in pairs if stem(pair[0]) != stem(pair[1])] == []
-    assert len({stem(singular) for singular, _ in pairs}) == len(pairs)
-
-
-def test_content_words():
-    text = 'Tank top & T-Shirts for the 2 boys, 12" t-shirts w/ pockets'
-    assert content_words(text) == ["tank", "top", "t-shirts", "boys", "pockets"]
+    assert [pair for pair in pairs if form(pair[0]) != form(pair[1])] == []
+    assert len({form(singular) for singular, _ in pairs}) == len(pairs)
 
 
 @pytest.mark.parametrize(

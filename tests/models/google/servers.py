@@ -136,8 +136,8 @@ class Google:
 def _content(document, context):
     if not document.type_ or not 0 < len(document.content.encode()) <= 1_000_000:
         context.abort(Code.INVALID_ARGUMENT, "a document needs a type, and 1 to 1,000,000 bytes")
-    if document.language_code != "en":
-        context.abort(Code.INVALID_ARGUMENT, "the detected language is not supported")
+    if document.language_code not in ("en", "fr"):
+        context.abort(Code.INVALID_ARGUMENT, f"unsupported: {document.language_code}")
     return document.content
 
 

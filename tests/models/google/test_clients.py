@@ -12,30 +12,35 @@ from imgsum.models.meter import Pace
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.settings.google import GoogleSettings
 from imgsum.schemas.work import AnnotationRequest
+from imgsum.transforms.common.annotate import text_request
 from tests.models.google.servers import Code
 from tests.support.crawls import photo
 
 
+def asked(texts):
+    return list(map(text_request, texts))
+
+
 def test_only_proper_mentions_are_names_at_code_point_offsets(google):
     text = "👢👢 Boots by Zoë Lane \ud800 at Acme"
-    (facts,) = GoogleLanguage(google.settings()).annotate([text])
+    (facts,) = GoogleLanguage(google.settings()).annotate(asked([text]))
     assert [text[name.start : name.end] for name in facts.entities] == ["Zoë Lane", "Acme"]
     assert facts.categories["Profanity"] == pytest.approx(0.01)
 
 
 def test_a_text_that_cannot_be_checked_fails_alone(google):
     texts = ["Unanswerable", "é" * 500_001, " ", "Sofas"]
-    classified = GoogleCategories(google.settings()).annotate(texts[1:])
+    classified = GoogleCategories(google.settings()).annotate(asked(texts[1:]))
     assert [bool(facts.error) for facts in classified] == [True, True, False]
     assert len(google.requests) == 2
-    failed, fine = GoogleLanguage(google.settings(retries=2)).annotate([texts[0], "Boots"])
+    failed, fine = GoogleLanguage(google.settings(retries=2)).annotate(asked([texts[0], "Boots"]))
     assert (failed.error, fine.error) == ("INTERNAL: injected", None)
     assert len(google.requests) == 2 + 3 + 1
 
 
 def test_passing_errors_are_retried_after_growing_waits(google):
     google.faults += [Code.RESOURCE_EXHAUSTED, Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED]
-    (facts,) = GoogleLanguage(google.settings(backoff=0.02)).annotate(["Boots"])
+    (facts,) = GoogleLanguage(google.settings(backoff=0.02)).annotate(asked(["Boots"]))
     assert facts.error is None
     first, second, third, fourth = google.requests
     assert second - first >= 0.02 and third - second >= 0.04 and fourth - third >= 0.08
@@ -44,14 +49,24 @@ def test_passing_errors_are_retried_after_growing_waits(google):
 def test_retries_keep_to_the_pace(google):
     google.faults += [Code.UNAVAILABLE] * 3
     began = time.monotonic()
-    GoogleLanguage(google.settings()).paced(Pace(per_minute=1200)).annotate(["Boots", "Hats"])
+    GoogleLanguage(google.settings()).paced(Pace(per_minute=1200)).annotate(
+        asked(["Boots", "Hats"])
+    )
     assert google.requests[-1] - began >= 4 * 0.05
 
 
 def test_an_exhausted_quota_stops_the_job(google):
     google.faults += [Code.RESOURCE_EXHAUSTED] * 3
     with pytest.raises(ImgsumError, match=r"keeps failing \(RESOURCE_EXHAUSTED"):
-        GoogleLanguage(google.settings(retries=2)).annotate(["Boots"])
+        GoogleLanguage(google.settings(retries=2)).annotate(asked(["Boots"]))
+
+
+def test_a_text_goes_in_its_pages_language_and_fails_alone_in_an_unsupported_one(google):
+    requests = [text_request("Sofas", language) for language in ("en", "fr", "sw")]
+    assert len({request.key for request in requests}) == 3
+    for service in (GoogleLanguage, GoogleCategories):
+        found = service(google.settings()).annotate(requests)
+        assert [facts.error for facts in found] == [None, None, "INVALID_ARGUMENT: unsupported: sw"]
 
 
 @pytest.mark.parametrize("service", [GoogleLanguage, GoogleCategories, GoogleVision])
