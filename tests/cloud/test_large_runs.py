@@ -48,6 +48,8 @@ def test_another_process_gives_the_same_rows(reference, tmp_path, monkeypatch):
 
     with closing(Child()) as child:
         monkeypatch.setattr(local_runner, "run_bundle", run)
+        # On a busy machine the runner would start a child of its own, which cannot be sent `run`.
+        monkeypatch.setattr(local_runner.LocalRunner, "_ready_child", lambda *_: None)
         assert_same(reference, tmp_path / "out")
         assert not child.call(has_torch), "a model was loaded outside the launcher"
     assert sent
