@@ -23,7 +23,7 @@ N {Blue Enamel} Tall *Jug*
 @pytest.fixture(scope="module")
 def crawl(tmp_path_factory):
     path = tmp_path_factory.mktemp("crawl") / "crawl.warc.gz"
-    names = [f"Red Bowl {n}" for n in range(6)]
+    names = ["Red Ceramic Mug", "Glass Cup", "Tall Vase", "Oak Tray", "Tin Jug", "White Plate"]
     page = listing("mugs", [f"/{n}.jpg" for n in range(6)], "Blue Enamel Mugs | Pike", names)
     with Crawl(path) as archive:
         archive.page("https://pike.example/mugs", page)
@@ -40,8 +40,8 @@ def test_a_users_labels_change_what_a_scan_gives(crawl, tmp_path):
     (labels := tmp_path / "labels.txt").write_text(LABELS)
     tagger = str(tmp_path / "new" / "tagger")
     assert main(["train-tagger", "--labels", str(labels), "--out", tagger]) == 0
-    assert scanned("before") == ("blue enamel mugs", "red bowl")
-    assert scanned("after", tagger=tagger) == ("mugs", "red bowl")
+    assert scanned("before") == ("blue enamel mugs", "red ceramic mug")
+    assert scanned("after", tagger=tagger) == ("mugs", "red ceramic mug")
 
 
 @pytest.mark.parametrize(
