@@ -12,7 +12,7 @@ from imgsum.schemas.text import KEPT, Mark
 
 
 def mended(text: str, words: Sequence[Word], tagged: str, language: str) -> str:
-    """The marks, with half of a denial removed whole, and without links that lead nowhere."""
+    """The marks, without half a denial, an opening call, or a link that leads nowhere."""
     marks, keys = list(tagged), [word.key for word in words]
     # Whether each word and the next are in one phrase.
     joined = [text[a.end : b.start] in (" ", "-", "/ ") for a, b in pairwise(words)] + [False]
@@ -20,6 +20,10 @@ def mended(text: str, words: Sequence[Word], tagged: str, language: str) -> str:
         # "Gluten Free Bread" must not become "gluten bread".
         if not KEPT.issuperset(tagged[unit]):
             marks[unit] = [Mark.OPTIONAL if mark == Mark.KEEP else mark for mark in marks[unit]]
+    for place, key in enumerate(keys):
+        opens = joined[place] and not joined[place - 1]
+        if opens and marks[place] == Mark.KEEP and key in _listed("calls", language):
+            marks[place] = Mark.DELETE
     links, later = _listed("links", language), None
     for place in reversed(range(len(words))):
         later = later if joined[place] else None

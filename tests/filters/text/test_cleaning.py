@@ -52,6 +52,8 @@ def test_only_punctuation_that_joins_kept_words_stays(marked, text):
         ("*Case* for the {iPhone} with Strap", "en", "case with strap"),
         ("*Case* for {Apple} Tablets", "en", "case for tablets"),
         ("*Funda* para {iPhone}, azul", "es", "funda, azul"),
+        ("Shop *Tables* <at> {Pike}", "en", "tables"),
+        ("Coffee Shop *Signs*", "en", "coffee shop signs"),
         ("KIRMIZI İPEK *ŞAL*", "tr", "kırmızı ipek şal"),
     ],
 )
