@@ -12,12 +12,13 @@ from imgsum.schemas.text import KEPT, Mark
 
 
 def mended(text: str, words: Sequence[Word], tagged: str, language: str) -> str:
-    """The marks, without half a denial, an opening call, or a link that leads nowhere."""
+    """The marks, without half a denial or amount, an opening call, or a link that leads nowhere."""
     marks, keys = list(tagged), [word.key for word in words]
     # Whether each word and the next are in one phrase.
     joined = [text[a.end : b.start] in (" ", "-", "/ ") for a, b in pairwise(words)] + [False]
-    for unit in _denials(keys, joined, tagged, language):
-        # "Gluten Free Bread" must not become "gluten bread".
+    units = [*_denials(keys, joined, tagged, language), *_amounts(keys, joined, tagged, language)]
+    for unit in units:
+        # "Gluten Free Bread" must not become "gluten bread", nor "3 Ply Mask" "3 mask".
         if not KEPT.issuperset(tagged[unit]):
             marks[unit] = [Mark.OPTIONAL if mark == Mark.KEEP else mark for mark in marks[unit]]
     for place, key in enumerate(keys):
@@ -50,6 +51,17 @@ def _denials(
         is_sales_talk = joined[place] and marks[place : place + 2] == Mark.DELETE * 2
         if key in _listed("deny_last", language) and joined[place - 1] and not is_sales_talk:
             yield slice(place - 1, place + 1)
+
+
+def _amounts(
+    keys: Sequence[str], joined: Sequence[bool], marks: str, language: str
+) -> Iterator[slice]:
+    """The places of each number together with its unit."""
+    for place, key in enumerate(keys):
+        if key.isdigit() and joined[place]:
+            is_counted = keys[place + 1] in _listed("counted", language)
+            if is_counted or marks[place + 1] == Mark.OPTIONAL:
+                yield slice(place, place + 2)
 
 
 @cache

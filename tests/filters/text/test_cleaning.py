@@ -54,6 +54,9 @@ def test_only_punctuation_that_joins_kept_words_stays(marked, text):
         ("*Funda* para {iPhone}, azul", "es", "funda, azul"),
         ("Shop *Tables* <at> {Pike}", "en", "tables"),
         ("Coffee Shop *Signs*", "en", "coffee shop signs"),
+        ("3 [Layer] Blue *Mask*", "en", "blue mask"),
+        ("[18] Color *Palette*", "en", "palette"),
+        ("[12] Red *Roses*, 2 Tier", "en", "red roses, 2 tier"),
         ("KIRMIZI İPEK *ŞAL*", "tr", "kırmızı ipek şal"),
     ],
 )
