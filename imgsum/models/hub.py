@@ -124,6 +124,9 @@ def _missing(folder: Path) -> str | None:
         (folder / name).is_file() for name in ("tokenizer.json", "tokenizer_config.json")
     ):
         return "tokenizer"
+    # The tagger reads this file, which Transformers does not fetch if there is a tokenizer.json.
+    if config.get("architectures") == ["XLMRobertaForMaskedLM"]:
+        return None if (folder / "sentencepiece.bpe.model").is_file() else "tokenizer"
     return "tokenizer" if "vocab_size" in config and not has_tokenizer(folder) else None
 
 

@@ -89,7 +89,7 @@ def cleaned(dirty: Dirty, tagging: Tagging, settings: Settings) -> Cleaned:
         return Cleaned(None, removed, Drop.TEXT_UNSURE, confidence=confidence)
 
     def written(places: Sequence[int]) -> str:
-        return rendered(text, words, places, dirty.language)
+        return rendered(text, words, marks, places, dirty.language)
 
     runs = (written(range(*run.span())) for run in _GOODS.finditer(marks))
     goods = [phrase for run in runs for phrase in _BETWEEN_GOODS.split(run)]

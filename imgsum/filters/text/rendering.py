@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from imgsum.filters.text.splitting import Word, is_unspaced
 from imgsum.schemas.languages import ENGLISH
-from imgsum.schemas.text import Removal
+from imgsum.schemas.text import Mark, Removal
 
 _SPACE = re.compile(r"[\s\u200b]+")
 _UNIT = re.compile(r"""[%"”″′°]|['’]{1,2}""")
@@ -16,14 +16,16 @@ _CONJUNCTION = re.compile(r",? ?[&+] ?")
 _TAKES_AN = re.compile(r"(?!uni|us[be]|ut[ei]|uv|eu|one$)[aeiou8]|hour|heir|hon[eo](?!y)|1[18]$")
 
 
-def rendered(text: str, words: Sequence[Word], kept: Sequence[int], language: str) -> str:
+def rendered(
+    text: str, words: Sequence[Word], marks: str, kept: Sequence[int], language: str
+) -> str:
     """The words at the places `kept`, in lower case."""
     pieces = []
     for here, there in pairwise(kept):
         word = text[words[here].start : words[here].end]
         if language == ENGLISH and there > here + 1 and words[here].key in ("a", "an"):
             word = "an" if _TAKES_AN.match(words[there].key) else "a"
-        pieces += [word, _between(text, words[here : there + 1])]
+        pieces += [word, _between(text, words[here : there + 1], marks[here] == Mark.GOODS)]
     last = words[kept[-1]]
     pieces += [text[last.start : last.end], _unit_after(text, last)]
     # Turkish has an i with a dot and one without, in both cases, and Python knows neither.
@@ -42,14 +44,15 @@ def removals(text: str, words: Sequence[Word], causes: Sequence[str | None]) -> 
     return found
 
 
-def _between(text: str, words: Sequence[Word]) -> str:
+def _between(text: str, words: Sequence[Word], follows_goods: bool) -> str:
     """What to write between the first and the last of these words, when the others are removed."""
     unit = _unit_after(text, words[0])
     gaps = [_SPACE.sub(" ", text[left.end : right.start]) for left, right in pairwise(words)]
     gaps[0] = gaps[0].removeprefix(unit)
     if len(gaps) == 1 and (not gaps[0] or _JOINT.fullmatch(gaps[0])):
         return unit + gaps[0].replace(" ,", ",")
-    if any(map(_CONJUNCTION.fullmatch, (gaps[0], gaps[-1]))):
+    # The "&" of "Red & Organic Tea" goes with "Organic", and that of "Mugs & Organic Tea" stays.
+    if _CONJUNCTION.fullmatch(gaps[-1]) or (follows_goods and _CONJUNCTION.fullmatch(gaps[0])):
         return f"{unit} & "
     if any(map(_SEPARATOR.search, gaps)):
         return f"{unit}, "

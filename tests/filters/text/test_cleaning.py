@@ -24,6 +24,8 @@ def clean(marked, kind=TextKind.TITLE, evidence=None, facts=None, confidence=0.9
     [
         ("Men's *T-Shirts* & *Vests* | {Pike}", "men's t-shirts & vests"),
         ("*Hats*, {Nike}, & *Scarves*", "hats & scarves"),
+        ("Fair Trade & [Organic] *Coffee*", "fair trade coffee"),
+        ("*Mugs* & [Organic] *Tea*", "mugs & tea"),
         ("*Sneakers* (Navy) - {Pike}", "sneakers, navy"),
         ("Wool *Socks* - [Size 9] - Red", "wool socks, red"),
         ('100% Oak *Shelf*, 24" {XK-2}', '100% oak shelf, 24"'),
