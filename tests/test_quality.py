@@ -68,7 +68,7 @@ def test_real_pages(shared, tmp_path):
 def test_real_shops(shared, tmp_path):
     imgsum.build(shared / "data/shops", tmp_path, {"images": {"convert": True}})
     floors = {
-        # Three of the 27 titles name no goods by the labels that the tagger learns from.
+        # Two of the 27 titles name no goods by the labels that the tagger learns from.
         "group_recall": 0.85,
         "group_precision": 0.92,
         "photos_kept": 0.97,

@@ -124,8 +124,12 @@ class Overview:
     @property
     def changed_settings(self) -> list[str]:
         """The settings that differ from the defaults, as lines of a TOML file."""
-        defaults = dict(_flat(recipe.Settings().model_dump(mode="json")))
         chosen = dict(_flat(self.manifest.settings))
+        # The default image model depends on the languages.
+        vision = (
+            recipe.Settings(languages=chosen.get("languages", ["en"])).with_vision_model().vision
+        )
+        defaults = dict(_flat(recipe.Settings(vision=vision).model_dump(mode="json")))
         # A value is listed only if it differs from the default both before and after redaction.
         return [
             f"{name} = {json.dumps(shown)}"

@@ -402,9 +402,10 @@ def test_a_catalogue_of_photos_and_names_is_a_listing(path, card):
     assert result.product_names == [f"Stoneware mug {n}" for n in range(6)]
 
 
-def test_photos_and_names_alone_are_no_catalogue():
+@pytest.mark.parametrize("path", ["/category/mugs", "/store/about", "/shop/our-team.html"])
+def test_photos_and_names_alone_are_no_catalogue(path):
     markup = bare(f"<h1>Mugs</h1><div>{repeat(NAMED_CARD, 6)}</div>")
-    assert read(markup, f"{SHOP}/category/mugs").shopping is False
+    assert read(markup, SHOP + path).shopping is False
 
 
 @pytest.mark.parametrize(
@@ -413,6 +414,7 @@ def test_photos_and_names_alone_are_no_catalogue():
         NAMED_CARD.replace("mug @", "mugs (1@)"),
         NAMED_CARD.replace("mug-@.html", "/catalog/kind-@/"),
         NAMED_CARD.replace("mug-@.html", "../category/kind-@"),
+        NAMED_CARD.replace("mug-@.html", "?cat=@"),
     ],
 )
 def test_the_front_of_a_catalogue_is_no_listing(tile):
@@ -451,7 +453,8 @@ def test_a_shop_with_a_cart_may_link_to_its_other_name():
 def test_a_numbered_page_behind_index_php_is_not_the_front():
     markup = page(f"<ul>{repeat(PLAIN_CARD, 6)}</ul>")
     assert read(markup, f"{SHOP}/index.php?sectionID=81").multi_product
-    assert not read(markup, f"{SHOP}/index.php?gclid=81abc").multi_product
+    for tracking in ("gclid=81abc", "utm_id=123", "affid=42", "sid=7"):
+        assert not read(markup, f"{SHOP}/index.php?{tracking}").multi_product
 
 
 @pytest.mark.parametrize(
@@ -488,6 +491,8 @@ def test_a_table_with_photos_and_names_in_separate_rows():
     [
         "#tile-@ { color: red; background-image: url('/i/photo-@.jpg') }",
         '@media screen { .item-@ > div::before, .x { background: url("/i/photo-@.jpg") } }',
+        # Matching every part of a long selector takes exponential time, so few are matched.
+        f".item-@ {'div ' * 12}{{background: url(/i/photo-@.jpg)}}",
         ".item-@ div{background:url(/i/photo-@.webp?v=1)}.item-@:hover{background:url(/b-@.jpg)}",
     ],
 )

@@ -24,7 +24,7 @@ def inline_backgrounds(tree: LexborHTMLParser) -> bool:
             if "url(" in rule and len(photos) < _MOST_RULES:
                 selector, photo = _selector_and_photo(rule)
                 if photo and _PLAIN_SELECTOR.fullmatch(selector) and _NUMBER.search(selector):
-                    photos[selector] = photo
+                    photos[_shortened(selector)] = photo
     if len(set(photos.values())) < _FEWEST_PHOTOS:
         return False
     for selector, photo in photos.items():
@@ -35,6 +35,13 @@ def inline_backgrounds(tree: LexborHTMLParser) -> bool:
         for node in nodes if len(nodes) <= _MOST_ELEMENTS else ():
             node.attrs["style"] = f"{node.attrs.get('style') or ''};background-image:{photo}"
     return True
+
+
+def _shortened(selector: str) -> str:
+    """Its last part, under the last that has a number. Each further part would multiply the time
+    that matching takes by the depth of the page."""
+    *above, last = selector.replace(">", " ").split()
+    return " ".join([*list(filter(_NUMBER.search, above))[-1:], last])
 
 
 def _selector_and_photo(rule: str) -> tuple[str, str]:

@@ -42,10 +42,13 @@ _SHOP_WORDS = ("shop", "store", "products", "goods", "catalog", "catalogue")
 _SHOP_PATH = re.compile(
     rf"(?:/(?:(?:all|our)-)?(?:{'|'.join(_SHOP_WORDS)})|{_segment('shop_path')})(?:[/.]|$)"
 )
+_ABOUT_THE_SHOP = re.compile(r"[/_-](?:about|team|staff|locations?|locator|branches|contact)\b")
 _SHOP_WORDS_IN_TITLE = frozenset({*_SHOP_WORDS, *shop_words("shop_path")})
 _WORD = re.compile(r"\w++")
 _LISTING_QUERY = re.compile(r"(?:^|&)(?:q|s|k|query|search\w*|keywords?|cat\w*|cgid|c?path)=\w")
-_CONTENT_QUERY = re.compile(r"product|collection|categor|(?:^|&)(?:id|page_id)=|id=\d{1,5}(?:&|$)")
+_CONTENT_QUERY = re.compile(
+    r"product|collection|categor|(?:^|&)(?:(?:id|page_id)=|(?:c|cat|group|item|menu|section|type)_?id=\d)"
+)
 _HOME_PATH = re.compile(
     r"(?:/(?:[a-z]{2}|[a-z]{2,3}[_-][a-z]{2})){0,2}/?(?:(?:index|default)(?:\.\w+)?/?)?"
     r"|/home(?:page)?/?|.*/home(?:page)?\.(?:action|aspx?|do|jsp|php)|.*/home-show"
@@ -179,9 +182,10 @@ def item_signs(items: list[Item]) -> set[Sign]:
 
 
 def _leads_to_category(card: Card, page_url: str) -> bool:
-    path, own_path = _path_and_query(card.link)[0], _path_and_query(page_url)[0]
-    if path == own_path:  # The link is only a query, such as ?add-to-cart=12.
-        return False
+    (path, query), own_path = _path_and_query(card.link), _path_and_query(page_url)[0]
+    if path == own_path:  # The link is only a query, such as ?add-to-cart=12 or ?cat=3.
+        is_listing = _LISTING_QUERY.search(query) and "&" not in query
+        return card.weight < PRODUCT_LIKE and bool(is_listing)
     if _COLLECTION_PATH.search(path):
         return True
     if card.weight >= PRODUCT_LIKE:
@@ -196,6 +200,9 @@ def _is_in_catalogue(card: Card, page_url: str) -> bool:
     """Whether a card with no price and no way to buy is still a product, by its classes, its link
     or the page that shows it."""
     paths = _path_and_query(card.link)[0], _path_and_query(page_url)[0]
+    # A shop's staff and branches are under /shop/ or /store/ too.
+    if _ABOUT_THE_SHOP.search(paths[1]):
+        return False
     return has_product_class(card.branch) or any(
         PRODUCT_PATH.search(path) or _SHOP_PATH.search(path) for path in paths
     )

@@ -17,7 +17,7 @@ from imgsum.schemas.settings import Settings
 from imgsum.schemas.text import KEPT, Cleaned, Mark, Removal, ShopText, Tagging, TextFacts, TextKind
 
 _GOODS = re.compile(f"{Mark.GOODS}+")
-_BETWEEN_GOODS = re.compile(r", ?| [&+] |/ ?|[、・]")
+_BETWEEN_GOODS = re.compile(r", | [&+] |(?<!\d)[,/] ?|[、・]")
 
 
 @dataclass(frozen=True, slots=True)

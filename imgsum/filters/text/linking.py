@@ -10,31 +10,50 @@ from imgsum.filters.text.splitting import Word
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.text import KEPT, Mark
 
+_HYPHENS = "-", "‐", "‑"
+
 
 def mended(text: str, words: Sequence[Word], tagged: str, language: str) -> str:
     """The marks, without half a denial or amount, an opening call, or a link that leads nowhere."""
     marks, keys = list(tagged), [word.key for word in words]
+    gaps = [text[left.end : right.start] for left, right in pairwise(words)]
     # Whether each word and the next are in one phrase.
-    joined = [text[a.end : b.start] in (" ", "-", "/ ") for a, b in pairwise(words)] + [False]
-    units = [*_denials(keys, joined, tagged, language), *_amounts(keys, joined, tagged, language)]
-    for unit in units:
+    joined = [gap.isspace() or gap in (*_HYPHENS, "/ ") for gap in gaps] + [False]
+    denials = list(_denials(keys, joined, tagged, language))
+    for unit in (*denials, *_amounts(keys, joined, tagged, language)):
         # "Gluten Free Bread" must not become "gluten bread", nor "3 Ply Mask" "3 mask".
-        if not KEPT.issuperset(tagged[unit]):
+        if Mark.GOODS in tagged[unit] and unit in denials:
+            marks[unit] = [
+                mark if mark in (*KEPT, Mark.NAME) else Mark.KEEP for mark in tagged[unit]
+            ]
+        elif not KEPT.issuperset(tagged[unit]):
             marks[unit] = [Mark.OPTIONAL if mark == Mark.KEEP else mark for mark in marks[unit]]
     for place, key in enumerate(keys):
         opens = joined[place] and not joined[place - 1]
         if opens and marks[place] == Mark.KEEP and key in _listed("calls", language):
             marks[place] = Mark.DELETE
-    links, later = _listed("links", language), None
-    for place in reversed(range(len(words))):
+    _remove_loose_links(marks, keys, gaps, joined, _listed("links", language))
+    return "".join(marks)
+
+
+def _remove_loose_links(
+    marks: list[str],
+    keys: Sequence[str],
+    gaps: Sequence[str],
+    joined: Sequence[bool],
+    links: frozenset[str],
+) -> None:
+    later = None  # The next kept word of the phrase.
+    for place in reversed(range(len(keys))):
         later = later if joined[place] else None
         is_cut_off = joined[place] and marks[place + 1] not in KEPT
-        is_link = marks[place] == Mark.KEEP and keys[place] in links
+        # The ends of "roll-on" and "vitamin a" only look like links.
+        is_ending = place > 0 and (gaps[place - 1] in _HYPHENS or keys[place - 1] == "vitamin")
+        is_link = marks[place] == Mark.KEEP and keys[place] in links and not is_ending
         if is_link and is_cut_off and (later is None or later in links):
             marks[place] = Mark.DELETE
         elif marks[place] in KEPT:
             later = keys[place]
-    return "".join(marks)
 
 
 def _denials(
@@ -67,4 +86,6 @@ def _amounts(
 @cache
 def _listed(name: str, language: str) -> frozenset[str]:
     lists = tomllib.loads((files(__package__) / "linking.toml").read_text("utf-8"))[name]
-    return frozenset(f"{lists[ENGLISH]} {lists.get(language, '')}".split())
+    # English links are other words elsewhere: "or" is French for gold.
+    english = "" if name == "links" and language in lists else lists[ENGLISH]
+    return frozenset(f"{english} {lists.get(language, '')}".split())

@@ -9,7 +9,7 @@ from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.text import Mark, Removal
 
 _SPACE = re.compile(r"[\s\u200b]+")
-_UNIT = re.compile(r"""[%"”″′°]|['’]{1,2}""")
+_UNIT = re.compile(r"""[%"”″′°]|\+(?!\w)|['’]{1,2}""")
 _JOINT = re.compile(r"[-‑/&+×:.・]|[./] | [&+×] |[-'’] | ?, ?|、")
 _SEPARATOR = re.compile(r"[|¦｜│–—―:;,、»«›‹>•·∙!?()\[\]（）【】]|\s[-/~*]|[-/]\s|\.\s")
 _CONJUNCTION = re.compile(r",? ?[&+] ?")

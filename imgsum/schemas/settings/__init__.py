@@ -25,7 +25,7 @@ from imgsum.schemas.settings.vision import MULTILINGUAL, SafetySettings, VisionS
 
 class Settings(Section):
     strict: bool = False
-    """Follow the paper strictly: a failing image drops its group; a word must match a label."""
+    """Follow the paper strictly: a failing image drops its group; the goods must match a label."""
     languages: Languages = [ENGLISH]
     """The languages of the pages to take, as ISO 639-1 codes, or `"all"`."""
     block: Annotated[str, Field(min_length=1)] | None = None

@@ -59,6 +59,13 @@ def test_only_punctuation_that_joins_kept_words_stays(marked, text):
         ("3 [Layer] Blue *Mask*", "en", "blue mask"),
         ("[18] Color *Palette*", "en", "palette"),
         ("[12] Red *Roses*, 2 Tier", "en", "red roses, 2 tier"),
+        ("<Faux> *Leather Bags*", "en", "faux leather bags"),
+        ("*Pan* <sin> *gluten*", "es", "pan sin gluten"),
+        ("Gluten‑[Free] *Bread*", "en", "bread"),
+        ("*Bague* en or {Cartier}", "fr", "bague en or"),
+        ("*Deodorant* Roll-On [50ml]", "en", "deodorant roll-on"),
+        ("*Vitamin* A [50ml]", "en", "vitamin a"),
+        ("Ages 3+ *Toys*", "en", "ages 3+ toys"),
         ("KIRMIZI İPEK *ŞAL*", "tr", "kırmızı ipek şal"),
     ],
 )
@@ -80,6 +87,10 @@ def test_every_removal_has_its_cause_and_the_goods_are_listed():
         ("Light", "extra"),
         ("Fleet Feet", "site"),
     ]
+
+
+def test_a_number_does_not_part_the_goods():
+    assert clean('*1/2" Drills*, *1,5 l Flasks*').goods == ['1/2" drills', "1,5 l flasks"]
 
 
 def test_a_text_needs_goods_confidence_and_enough_words():
@@ -157,4 +168,4 @@ def test_any_marks_on_any_text_only_delete(before, name, after, kind, chance):
     assert all(text.text[cut.start : cut.end] == cut.text for cut in found.removed)
     if found.text:
         kept = marks_of_label(text.text, found.text).count("k")
-        assert marks.count("g") <= kept <= marks.count("g") + marks.count("k")
+        assert marks.count("g") <= kept <= len(marks) - marks.count("n")
