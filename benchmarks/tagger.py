@@ -17,6 +17,7 @@ import imgsum
 from benchmarks.page_quality import Row, load_lines, load_scorer
 from imgsum.filters.urls import site_of
 from imgsum.models.tagger.stored import StoredTagger
+from imgsum.schemas.settings.text import SummarySettings
 from imgsum.tagger_training.crawled import shop_pages, texts_of
 from imgsum.tagger_training.label_files import crawled_examples, users_examples, written_examples
 from imgsum.tagger_training.training import learn_real, learn_written, new_network
@@ -62,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--only-train", action="store_true")
+    parser.add_argument("--min-confidence", type=float, default=SummarySettings().min_confidence)
     args = parser.parse_args()
     data, scorer = args.shared / "data", load_scorer(args.shared, "score_texts")
     rows, pages = (load_lines(data / "corpus" / name) for name in ("texts.jsonl", "labels.jsonl"))
@@ -73,27 +74,25 @@ def main() -> None:
         tagger, out = args.work / f"half-{number}.safetensors", args.work / f"scan-{number}"
         if not tagger.exists():
             train(data, args.work, unseen, tagger)
-        if args.only_train:
-            continue
         settings = {
             "languages": ["all"],
             "language": {"tagger": str(tagger)},
+            "summary": {"min_confidence": args.min_confidence},
             "output": {"captions": True},
             "sites": {"domains": sorted(unseen)},
         }
         imgsum.scan(crawl(data / "corpus"), str(out), settings, overwrite=True)
         tested = [row for row in rows if fifth_of(row["site"]) in fifths]
         scored += zip(tested, scorer.results_of(out, tested), strict=True)
-    if scored:
-        validated = [pair for pair in scored if fifth_of(pair[0]["site"]) != SET_ASIDE]
-        show("Cross-validated", validated, scorer)
-        aside = [pair for pair in scored if fifth_of(pair[0]["site"]) == SET_ASIDE]
-        show("Set aside, by both taggers", aside, scorer)
-        counts = Counter(row["language"] for row, _ in validated if row["kind"] != "title")
-        for language, count in counts.most_common():
-            if count >= _FEWEST_TEXTS_OF_A_LANGUAGE:
-                its = [p for p in validated if p[0]["language"] == language]
-                show(language, [pair for pair in its if pair[0]["kind"] != "title"], scorer)
+    validated = [pair for pair in scored if fifth_of(pair[0]["site"]) != SET_ASIDE]
+    show("Cross-validated", validated, scorer)
+    aside = [pair for pair in scored if fifth_of(pair[0]["site"]) == SET_ASIDE]
+    show("Set aside, by both taggers", aside, scorer)
+    counts = Counter(row["language"] for row, _ in validated if row["kind"] != "title")
+    for language, count in counts.most_common():
+        if count >= _FEWEST_TEXTS_OF_A_LANGUAGE:
+            its = [p for p in validated if p[0]["language"] == language]
+            show(language, [pair for pair in its if pair[0]["kind"] != "title"], scorer)
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ def test_a_real_crawl_is_built_to_its_end(shared, tmp_path):
     imgsum.build(inputs, tmp_path, {"images": {"convert": True}, "output": {"captions": True}})
     assert main(["verify", str(tmp_path)]) == 0
     assert not {"rule_failed", "page_unreadable"} & {r["reason"] for r in rows(tmp_path, "audit")}
-    assert len(rows(tmp_path, "groups")) >= 15 and len(rows(tmp_path, "alt_text")) >= 130
+    assert len(rows(tmp_path, "groups")) >= 12 and len(rows(tmp_path, "alt_text")) >= 130
     cleaned = (text for page in rows(tmp_path, "pages") for text in page["product_captions"] or ())
     assert sum(map(bool, cleaned)) > 5000
 

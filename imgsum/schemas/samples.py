@@ -115,6 +115,8 @@ class Sample(Record):
     """In an export: the number of the dataset that the row came from."""
     goods: list[str] = field(default_factory=list)
     """The phrases of `text` that say what the things are."""
+    is_product_name: bool = False
+    """Whether a pair's alt text is also the name of a product on its page."""
     language: str = ENGLISH
     """The ISO 639-1 code of its page's language."""
 

@@ -38,7 +38,7 @@ class CleanCaptions(TextStep):
         evidence = sample.evidence or Evidence()
         if sample.kind is Kind.PAIR:
             alt = ShopText(sample.source, TextKind.ALT, evidence)
-            return [Dirty(alt, sample.language)]
+            return [Dirty(alt, sample.language, is_product_name=sample.is_product_name)]
         names = (ShopText(photo.name or "", TextKind.NAME, evidence) for photo in sample.photos)
         return [Dirty(name, sample.language) for name in names]
 

@@ -34,7 +34,10 @@ class CaptionPages(TextStep):
         names, alts = _texts(page)
         return [
             *(Dirty(ShopText(name, TextKind.NAME, evidence), language) for name in names),
-            *(Dirty(ShopText(alt, TextKind.ALT, evidence), language) for alt in alts),
+            *(
+                Dirty(ShopText(alt, TextKind.ALT, evidence), language, is_product_name=alt in names)
+                for alt in alts
+            ),
             *(Dirty(ShopText(text, TextKind.TITLE, evidence), language) for text in _title(page)),
         ]
 

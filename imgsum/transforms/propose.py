@@ -142,7 +142,8 @@ def _screened(page: Page, placement: Placement, settings: Settings, pair: Sample
     alt = pair.source
     if reason := screen_alt(alt, settings.alt_text):
         return pair.drop(reason, alt)
-    pair = replace(pair, evidence=page.evidence and evidence_about(alt, page.evidence))
+    evidence = page.evidence and evidence_about(alt, page.evidence)
+    pair = replace(pair, evidence=evidence, is_product_name=alt in page.product_names)
     key = f"{site_of(page.url)} {' '.join(alt.casefold().split())}"
     return [beam.pvalue.TaggedOutput("pairs", (key, (placement, pair)))]
 

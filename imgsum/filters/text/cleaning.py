@@ -28,6 +28,8 @@ class Dirty:
     language: str = ENGLISH
     facts: TextFacts | None = None
     """The Language back end's annotation of exactly this text, if it was asked."""
+    is_product_name: bool = False
+    """Whether an alt text is also a product's name on its page. It then gets the name's marks."""
 
 
 def refusal(dirty: Dirty, settings: Settings) -> Cleaned | None:

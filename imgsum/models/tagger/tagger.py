@@ -1,9 +1,11 @@
 """Runs the tagger on a CPU."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
+from cachetools import LRUCache
 
 from imgsum.models.hub import model_files, read_json
 from imgsum.models.linear import has_int8
@@ -17,6 +19,7 @@ from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings.text import LanguageSettings
 from imgsum.schemas.text import ShopText, Tagging
 
+_REMEMBERED = 10_000
 _CPU = torch.device("cpu")
 
 
@@ -40,17 +43,25 @@ class Tagger:
         self._head.load_state_dict(stored.head)
         self._split = Splitter(folder)
         self._batch_size = settings.batch_size
+        # A product's name is often its photo's alt text too, and is then read only once.
+        self._recent = LRUCache[tuple[str, bytes], Tagging](_REMEMBERED)
+        self._lock = threading.Lock()
 
     def tag(self, texts: Sequence[ShopText]) -> list[Tagging]:
         """A text's marks do not depend on the other texts."""
         torch.set_num_threads(1)
         pieces = list(map(self._split, texts))
-        order = sorted(range(len(texts)), key=lambda place: len(pieces[place].ids))
-        found: dict[int, Tagging] = {}
+        keys = [(text.text, text.hints.tobytes()) for text in pieces]
+        with self._lock:
+            found = {key: self._recent[key] for key in keys if key in self._recent}
+        new = {key: text for key, text in zip(keys, pieces, strict=True) if key not in found}
+        order = sorted(new, key=lambda key: len(new[key].ids))
         for start in range(0, len(order), self._batch_size):
-            places = order[start : start + self._batch_size]
-            found.update(zip(places, self._tag([pieces[n] for n in places]), strict=True))
-        return [found[place] for place in range(len(texts))]
+            some = order[start : start + self._batch_size]
+            found.update(zip(some, self._tag([new[key] for key in some]), strict=True))
+        with self._lock:
+            self._recent.update(found)
+        return [found[key] for key in keys]
 
     @torch.inference_mode()
     def _tag(self, texts: Sequence[Pieces]) -> list[Tagging]:

@@ -16,7 +16,7 @@ from imgsum.filters.text.screening import screen_alt
 from imgsum.models.backends import tagger_backend
 from imgsum.schemas.ids import digest
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.text import Cleaned, Tagging, TextKind
+from imgsum.schemas.text import Cleaned, ShopText, Tagging, TextKind
 from imgsum.schemas.work import AnnotationRequest, Failure, TextAnnotation
 from imgsum.transforms.common.annotate import WithTextAnnotations, text_facts, text_request
 from imgsum.transforms.common.build import Build
@@ -129,7 +129,7 @@ class TextStep(ModelStep):
         usable = [text for text, refused in zip(texts, refusals, strict=True) if not refused]
         answered = [llm_tagging(text, settings) for text in usable]
         left = [text for text, answer in zip(usable, answered, strict=True) if not answer]
-        parts = [part_to_read(text.text, settings) for text in left]
+        parts = [part_to_read(_as_tagged(text), settings) for text in left]
         tagged: Iterator[Tagging] = iter(self._tagger.open().tag(parts) if parts else [])
         taggings = [answer or next(tagged) for answer in answered]
         results = (cleaned(*pair, settings) for pair in zip(usable, taggings, strict=True))
@@ -144,6 +144,10 @@ class _Clean(ThreadedDoFn):
 
     def process(self, rows: Sequence[Any]) -> Iterator[Any]:
         yield from self._step.clean_rows(rows)
+
+
+def _as_tagged(dirty: Dirty) -> ShopText:
+    return replace(dirty.text, kind=TextKind.NAME) if dirty.is_product_name else dirty.text
 
 
 def _verdict(answer: TextAnnotation) -> str:

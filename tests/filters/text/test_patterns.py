@@ -15,7 +15,7 @@ import pytest
 import regex
 
 import imgsum.filters.text as package
-from imgsum.filters.text import profanity, tokens
+from imgsum.filters.text import profanity
 
 SIGNS = [*"-_.,/'\"“‘(<>#$%&+: \n1aAsé", "\u0301"]
 PATTERN = re.Pattern | regex.Pattern
@@ -24,7 +24,6 @@ SHORT, LONG = 2_000, 16_000
 
 def patterns():
     found = {f"profanity.{name}": profanity._pattern(name) for name in ("profane", "innocent")}
-    found |= {f"tokens.plural-{n}": rule for n, (rule, _) in enumerate(tokens._PLURAL_RULES)}
     for info in pkgutil.iter_modules(package.__path__):
         values = vars(importlib.import_module(f"{package.__name__}.{info.name}"))
         found |= {f"{info.name}.{k}": v for k, v in values.items() if isinstance(v, PATTERN)}

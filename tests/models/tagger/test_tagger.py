@@ -11,6 +11,7 @@ from imgsum.filters.text.splitting import keys_of
 from imgsum.models.backends import tagger_backend
 from imgsum.models.tagger import stored
 from imgsum.models.tagger.stored import StoredTagger
+from imgsum.models.tagger.tagger import Tagger
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.text import Evidence, ShopText, TextKind
@@ -70,8 +71,8 @@ def test_the_shops_name_is_told_from_goods_by_what_the_page_states(tagger):
 
 def test_a_text_gets_the_same_marks_alone_and_in_a_batch(tagger):
     texts = alts([*CAPTIONS, "", "®", "mug " * 300, "\u200b木\u0301"])
-    together = tagger.tag(texts)
-    assert together == [tagger.tag([text])[0] for text in texts]
+    together, fresh = tagger.tag(texts), Tagger(Settings().language)
+    assert together == [fresh.tag([text])[0] for text in texts] == tagger.tag(texts)
     assert [len(found.marks) for found in together] == [len(keys_of(t.text)) for t in texts]
 
 
