@@ -61,18 +61,19 @@ def test_a_rule_that_raises_costs_only_its_records(small, tmp_path, monkeypatch,
     assert_only_the_hats_failed(tmp_path, kinds)
 
 
+# These alt texts are the products' names, and so are tagged as names.
 @pytest.mark.parametrize(
-    ("text", "kind"), [(TextKind.TITLE, "page"), (TextKind.NAME, "group"), (TextKind.ALT, "pair")]
+    ("text", "kinds"), [(TextKind.TITLE, {"page"}), (TextKind.NAME, {"group", "pair"})]
 )
 def test_a_text_that_fails_the_tagger_costs_no_row_of_its_batch(
-    small, tmp_path, monkeypatch, text, kind
+    small, tmp_path, monkeypatch, text, kinds
 ):
     def holds_such_a_text(shown):
         return f"kind={text!r}, evidence=Evidence(host='birch" in shown
 
     failing(monkeypatch, "models.tagger.pieces.hints_of", when=holds_such_a_text)
     build(small, tmp_path)
-    assert_only_the_hats_failed(tmp_path, {kind})
+    assert_only_the_hats_failed(tmp_path, kinds)
 
 
 @pytest.mark.parametrize("rule", ["filters.grounding.matches_label", "filters.grounding.cosines"])
