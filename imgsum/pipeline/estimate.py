@@ -176,11 +176,13 @@ def _tagger_ms(build: Build) -> float:
     """The tagger has no cache whose units record its CPU time, so a batch of texts is timed."""
     if not (characters := build.counts[TAGGED]):
         return 0.0
-    tagger = build.backends["tagger"].open()
-    texts = [ShopText(_USUAL_TEXT, TextKind.NAME, Evidence())] * build.settings.language.batch_size
+    # A tagger reads a text only once, so this takes a new tagger and texts that differ.
+    backend = build.backends["tagger"]
+    tagger = backend.load(backend.settings)
+    names = [f"{_USUAL_TEXT} {n}" for n in range(build.settings.language.batch_size)]
     began = time.thread_time()
-    tagger.tag(texts)
-    return 1000 * (time.thread_time() - began) * characters / (len(texts) * len(_USUAL_TEXT))
+    tagger.tag([ShopText(name, TextKind.NAME, Evidence()) for name in names])
+    return 1000 * (time.thread_time() - began) * characters / sum(map(len, names))
 
 
 def _bytes_in(root: str, folder: str) -> int:
