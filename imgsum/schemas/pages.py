@@ -59,6 +59,15 @@ class Page(Record):
     """The currencies that the prices' sign may mean, or the one that the page states."""
     language: str | None = None
     """The ISO 639-1 code of a shop page's text. None for other pages, or if it cannot be told."""
+    name: str | None = None
+    """For a product page: the product's name. This and the next five are empty for other pages."""
+    gallery: list[list[str]] = field(default_factory=list)
+    """For each view of the product, every candidate URL of its photo, the best to fetch first."""
+    description: str | None = None
+    brand: str | None = None
+    category: str | None = None
+    price: float | None = None
+    """In `currency`."""
 
     @property
     def is_usable_shop(self) -> bool:
@@ -70,7 +79,7 @@ class Page(Record):
     @property
     def photo_urls(self) -> list[list[str]]:
         """The candidate URLs of each photo that the page shows."""
-        return [*self.products, *(image.urls for image in self.alt_images)]
+        return [*self.products, *self.gallery, *(image.urls for image in self.alt_images)]
 
     def audit_row(self) -> Dropped:
         assert self.drop_reason is not None

@@ -1,6 +1,6 @@
 """The settings that several steps share. recipe.py adds the steps' own sections."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -24,6 +24,9 @@ from imgsum.schemas.settings.vision import MULTILINGUAL, SafetySettings, VisionS
 
 
 class Settings(Section):
+    recipe: Literal["paper", "full"] = "paper"
+    """`full` converts images, takes summaries from headings and captions from names, and adds
+    products/."""
     strict: bool = False
     """Follow the paper strictly: a failing image drops its group; the goods must match a label."""
     languages: Languages = [ENGLISH]
