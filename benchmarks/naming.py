@@ -16,11 +16,11 @@ from summarizer import embeddings
 from summarizer_data import Photo, halves, read_index, write_build
 
 import imgsum
+from imgsum.models.siglip.taxonomy import taxonomy
 from imgsum.schemas.vision import Vector
 from imgsum.summarizer import zero_shot
 from imgsum.summarizer.photo_folders import default_embedding
 from imgsum.summarizer.summary import Summary
-from imgsum.summarizer.taxonomy import taxonomy
 
 Group = tuple[str, list[Photo]]
 

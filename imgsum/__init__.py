@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from imgsum.schemas.text import TextFacts as TextFacts
     from imgsum.schemas.vision import PhotoFacts as PhotoFacts
     from imgsum.summarizer.evaluation import evaluate as evaluate
+    from imgsum.summarizer.predictions import evaluate_predictions as evaluate_predictions
     from imgsum.summarizer.summarizer import Summarizer as Summarizer
     from imgsum.summarizer.training import train as train
 
@@ -48,6 +49,7 @@ _HOMES = {
     "Entity": "schemas.text",
     "train": "summarizer.training",
     "evaluate": "summarizer.evaluation",
+    "evaluate_predictions": "summarizer.predictions",
     "Summarizer": "summarizer.summarizer",
     "caption_place": "places.api",
     "PlaceCaption": "places.records",

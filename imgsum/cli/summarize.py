@@ -4,6 +4,9 @@ import argparse
 import json
 import sys
 
+from imgsum.schemas.errors import harmless
+from imgsum.summarizer.summary import LOW_CONFIDENCE, Summary
+
 JSON_VERSION = 1
 
 
@@ -31,19 +34,19 @@ def run(args: argparse.Namespace) -> int:
         try:
             summary = summarizer.describe(folder)
         except NoPhotosError as error:  # the other folders still get their lines
-            print(f"imgsum: {_printable(str(error))}", file=sys.stderr)
+            print(f"imgsum: {harmless(str(error))}", file=sys.stderr)
             status = 2
             continue
+        uncalibrated |= summary.confidence is None
         if args.json:
             confidence = None if summary.confidence is None else round(summary.confidence, 3)
-            uncalibrated |= confidence is None
             about = {"version": JSON_VERSION, "folder": folder, "summary": summary.text}
             doubts = {"confidence": confidence, "note": summary.note}
             print(json.dumps({**about, "photos": summary.photos, **doubts}), flush=True)
         else:
-            print(f"{_printable(folder)}\t{_printable(summary.text)}", flush=True)
+            print(f"{harmless(folder)}\t{harmless(summary.text)}", flush=True)
             if summary.note:
-                print(f"imgsum: {_printable(folder)}: {summary.note}", file=sys.stderr)
+                print(f"imgsum: {harmless(folder)}: {_doubt(summary)}", file=sys.stderr)
     if uncalibrated:
         print(
             "imgsum: for confidences, run the `imgsum train` that made this model once more",
@@ -52,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def _printable(text: str) -> str:
-    """A tab or line end in a name must not break the line, nor web text steer the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+def _doubt(summary: Summary) -> str | None:
+    if summary.confidence is None or summary.confidence >= LOW_CONFIDENCE:
+        return summary.note
+    return f"low confidence ({summary.confidence:.2f}): {summary.note}"

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+LOW_CONFIDENCE = 0.5
+
 
 @dataclass(frozen=True, slots=True)
 class Summary:
@@ -12,3 +14,8 @@ class Summary:
     """How many photos it was made from."""
     note: str | None = None
     """A reason for doubt, such as photos unlike the training data."""
+
+
+def doubt_at(confidence: float) -> str | None:
+    """The note for a summary that gives no other reason for doubt."""
+    return "the name is more likely wrong than right" if confidence < LOW_CONFIDENCE else None

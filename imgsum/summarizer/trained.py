@@ -11,7 +11,7 @@ from imgsum.schemas.vision import Vector
 from imgsum.summarizer.decoding import decode
 from imgsum.summarizer.folder import WEIGHTS, ModelFolder
 from imgsum.summarizer.network import Network, best_device
-from imgsum.summarizer.summary import Summary
+from imgsum.summarizer.summary import Summary, doubt_at
 from imgsum.summarizer.training_record import load_record
 from imgsum.summarizer.vocabulary import Vocabulary
 
@@ -45,6 +45,6 @@ class TrainedModel:
             confidence, note = None, None
             if self.record:
                 confidence, unlike = self.record.calibration.judge(photos, decoded)
-                note = UNLIKE if unlike else None
+                note = UNLIKE if unlike else doubt_at(confidence)
             summaries.append(Summary(decoded.text, confidence, len(photos), note))
         return summaries

@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from imgsum.models.siglip.taxonomy import taxonomy
 from imgsum.schemas.vision import Vector
-from imgsum.summarizer.summary import Summary
-from imgsum.summarizer.taxonomy import taxonomy
+from imgsum.summarizer.summary import Summary, doubt_at
 
 ASSORTED = "assorted products"
-UNSURE = "the name is more likely wrong than right"
 
 _LOGIT_SCALE = 117  # SigLIP's own
 # A photo fits a name that is at most this many times less likely than all other goods together:
@@ -112,4 +111,4 @@ def _fit(shares: Vector) -> Vector:
 def _summary(text: str, share: float, photos: int) -> Summary:
     share = min(float(share), 0.999)
     confidence = float(1 / (1 + np.exp(-_INTERCEPT) * ((1 - share) / share) ** _SLOPE))
-    return Summary(text, confidence, photos, UNSURE if confidence < 0.5 else None)
+    return Summary(text, confidence, photos, doubt_at(confidence))

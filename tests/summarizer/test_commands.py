@@ -40,7 +40,7 @@ def test_evaluate_prints_a_table_or_json(model, build, capsys):
         "commonest summary",
         "nearest training group",
     ]
-    assert main(["evaluate", model, build, "--split", "train", "--shuffle", "--json"]) == 0
+    assert main(["evaluate", model, "--split", "train", build, "--shuffle", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["groups"], result["shuffled"], len(result["predictions"])) == (40, True, 40)
     assert (result["version"], result["scores"]["model"]["rouge_l"]) == (1, 1)
@@ -54,6 +54,10 @@ def test_evaluate_prints_a_table_or_json(model, build, capsys):
         ("train {build} --out m --config none.toml", "cannot read the settings file"),
         ("evaluate {build} {model}", "is no model from `imgsum train`"),
         ("evaluate {model} {build} --split validation", "is empty"),
+        ("evaluate {build}", "(MODEL | --predictions FILE) DIR"),
+        ("evaluate {model} {build} --predictions a", "(MODEL | --predictions FILE) DIR"),
+        ("evaluate --predictions a {build}", "cannot read the predictions file a"),
+        ("evaluate --predictions a {build} --shuffle", "--shuffle needs a MODEL"),
         ("summarize --model nowhere .", "is no model from `imgsum train`"),
         ("summarize --model {model} .", "holds no photos"),
     ],

@@ -33,6 +33,13 @@ def test_known_goods_are_sure_and_others_get_a_note(model, count):
         assert summary.confidence < 0.2 and "unlike the training data" in summary.note
 
 
+def test_an_unlikely_summary_of_familiar_photos_gets_a_note(model, monkeypatch):
+    monkeypatch.setattr("imgsum.summarizer.trained.decode", lambda *_: [Decoded("boots", 0.01)])
+    photos = photos_of("boots", 6, np.random.default_rng(0))
+    (summary,) = Summarizer(model).describe_embeddings([photos])
+    assert summary.confidence < 0.5 and "more likely wrong than right" in summary.note
+
+
 def test_confidence_follows_accuracy_where_texts_cannot_be_told_apart():
     chance = np.random.default_rng(0)
     texts = ["boots", "winter boots", "walking boots", "footwear"]

@@ -8,9 +8,9 @@ from PIL import Image
 
 from benchmarks.summarizer_data import read_index
 from imgsum.cli.main import main
+from imgsum.models.siglip.taxonomy import taxonomy
 from imgsum.schemas.errors import UsageError
 from imgsum.summarizer.summarizer import Summarizer
-from imgsum.summarizer.taxonomy import taxonomy
 
 
 @pytest.fixture(scope="module")
@@ -53,10 +53,13 @@ def test_real_photos_get_their_kind_colour_or_broader_word(summarizer, shared):
     assert summarizer.summarize(shoes) == "shoes"
 
 
-def test_a_doubtful_name_gets_a_note(summarizer, tmp_path):
+def test_a_doubtful_name_gets_a_note(summarizer, tmp_path, monkeypatch, capsys):
     Image.new("RGB", (300, 300), "white").save(tmp_path / "blank.png")
     summary = summarizer.describe(tmp_path)
     assert summary.confidence < 0.5 and summary.note
+    monkeypatch.setattr("imgsum.summarizer.summarizer.Summarizer", lambda _: summarizer)
+    assert main(["summarize", str(tmp_path)]) == 0
+    assert f"low confidence ({summary.confidence:.2f}): {summary.note}" in capsys.readouterr().err
 
 
 def test_the_command_needs_no_model(shared, capsys):
