@@ -110,6 +110,20 @@ LISTING_POINTS = {
     Sign.LINKS_ELSEWHERE: -2.0,
 }
 
+# For a shop's page that is no listing. With `_ONE_PRODUCT` points, it is one product's page.
+PRODUCT_POINTS = {
+    Sign.PRODUCT_TEMPLATE: 4.0,
+    Sign.SAYS_PRODUCT: 2.0,
+    Sign.PRODUCT_URL: 2.0,
+    Sign.OWN_BUY_BOX: 2.0,
+    Sign.SAYS_LISTING: -1.0,
+    Sign.CATEGORY_CARDS: -0.5,
+    Sign.OPENING_GRID: -1.0,
+    Sign.ARTICLE: -2.0,
+    Sign.RANKING_TITLE: -2.0,
+    Sign.HOME_PAGE: -5.0,
+}
+_ONE_PRODUCT = 2.0
 
 _PRODUCTS = frozenset({Sign.PRODUCT_CARDS, Sign.PRODUCT_DATA, Sign.PRODUCT_TEMPLATE})
 _ADDRESSES = frozenset({Sign.LISTING_URL, Sign.PRODUCT_URL})
@@ -160,6 +174,11 @@ def is_surely_no_listing(signs: Set[Sign], settings: PageSettings) -> bool:
         and points(signs, SHOPPING_POINTS) > settings.min_shopping
         and points({*cards, *signs}, LISTING_POINTS) < settings.min_listing
     )
+
+
+def is_product_page(signs: Set[Sign]) -> bool:
+    """Whether a shop's page that is no listing is about one product."""
+    return points(signs, PRODUCT_POINTS) >= _ONE_PRODUCT
 
 
 def scores_of(signs: Set[Sign], **measured: float) -> dict[str, float]:

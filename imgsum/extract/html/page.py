@@ -21,6 +21,7 @@ from imgsum.extract.html.outline import landmarks_of, outline_of
 from imgsum.extract.html.page_currency import PageCurrency
 from imgsum.extract.html.photo_urls import Base
 from imgsum.extract.html.photos import Photos
+from imgsum.extract.html.product_page import Parsed, with_product
 from imgsum.extract.html.products import products_of
 from imgsum.extract.html.signs import address_signs, declared_signs
 from imgsum.extract.html.structured import Scripts
@@ -128,7 +129,7 @@ def _read_tree(
         if products:
             brands = evidence.brands + brands_in_title(tree, scripts, title)
             evidence = replace(evidence, brands=list(dict.fromkeys(brands)))
-        return replace(
+        page = replace(
             page,
             products=[product.urls for product in products],
             product_names=[product.name for product in products],
@@ -139,6 +140,8 @@ def _read_tree(
             evidence=evidence,
             text=text.start,
         )
+        parsed = Parsed(tree, meta, scripts, base, outline, photos, money, evidence)
+        return page if page.multi_product else with_product(page, parsed, listing.signs)
 
 
 def _base(tree: LexborHTMLParser, url: str) -> Base:

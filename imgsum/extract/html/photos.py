@@ -59,7 +59,7 @@ class Photos:
     def urls(self, image: Branch) -> list[str]:
         """Every URL of the photo, with those of its twins: in noscript, or for another screen."""
         if image not in self._known_urls:
-            sources = [s for same in (image, *self._twins(image)) for s in self._sources(same)]
+            sources = [s for same in (image, *self._twins(image)) for s in self.sources(same)]
             self._known_urls[image] = best_first(sources, self._base, self.max_urls)
         return self._known_urls[image]
 
@@ -92,26 +92,26 @@ class Photos:
         if len(cards) < _SAMPLED_CARDS:
             return
         sample = [images[0] for images in cards[:: len(cards) // _SAMPLED_CARDS]]
-        shared = set.intersection(*({s.url for s in self._sources(image)} for image in sample))
+        shared = set.intersection(*({s.url for s in self.sources(image)} for image in sample))
         if not shared:
             return
         identities = set(map(photo_identity, shared))
         for image in chain.from_iterable(cards):
-            if own := [s for s in self._sources(image) if photo_identity(s.url) not in identities]:
+            if own := [s for s in self.sources(image) if photo_identity(s.url) not in identities]:
                 self._known_sources[image] = own
 
     def _twins(self, image: Branch) -> list[Branch]:
         """The neighbours that show the same photo."""
-        others = [other for other in _neighbours(image) if self._sources(other)]
+        others = [other for other in _neighbours(image) if self.sources(other)]
         if not others:
             return []
         identity = photo_identity(self._first_url(image))
-        urls = {source.url for source in self._sources(image)}
+        urls = {source.url for source in self.sources(image)}
         return [
             other
             for other in others
             if photo_identity(self._first_url(other)) == identity
-            or self._sources(other)[-1].url in urls
+            or self.sources(other)[-1].url in urls
         ]
 
     def _least_doubted(self, images: dict[Branch, int], cards_with: Counter[str]) -> Branch | None:
@@ -123,21 +123,22 @@ class Photos:
             doubts[image] = doubt
         # If the photo is not loaded yet, a swatch or a badge must not be taken in its place.
         too_doubtful = max(min(doubts.values()) + 1, _STRONG_DOUBT)
-        usable = (i for i, doubt in doubts.items() if doubt < too_doubtful and self._sources(i))
+        usable = (i for i, doubt in doubts.items() if doubt < too_doubtful and self.sources(i))
         return min(usable, key=doubts.__getitem__, default=None)
 
     def _is_content(self, image: Branch) -> bool:
         if image.zone & _NOT_CONTENT or image.attributes.get("width") in ("0", "1"):
             return False
-        if (sides := _sides(image)) and not _ICON_SIDE < max(sides) <= _BANNER_ASPECT * min(sides):
+        if is_icon(image):
             return False
         return not _names_ornament(self._first_url(image))
 
     def _first_url(self, image: Branch) -> str:
-        sources = self._sources(image)
+        sources = self.sources(image)
         return sources[0].url if sources else ""
 
-    def _sources(self, image: Branch) -> list[Source]:
+    def sources(self, image: Branch) -> list[Source]:
+        """The URLs that the element names, without its placeholder."""
         if image not in self._known_sources:
             picked, plain, loose = sources_of(image.attributes)
             picked += _picture_sources(image)
@@ -181,6 +182,12 @@ def _contenders(card: Branch) -> dict[Branch, int]:
         )
     worst = min(doubts.values()) + _STRONG_DOUBT
     return dict([pair for pair in doubts.items() if pair[1] <= worst][:_IMAGES_PER_CARD])
+
+
+def is_icon(image: Branch) -> bool:
+    """Whether the size that the element states is that of an icon or of a strip."""
+    sides = _sides(image)
+    return bool(sides) and not _ICON_SIDE < max(sides) <= _BANNER_ASPECT * min(sides)
 
 
 def _alt_of(image: Branch) -> str:

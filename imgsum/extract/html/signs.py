@@ -70,7 +70,7 @@ _LISTING_TYPES = frozenset({"CollectionPage", "SearchResultsPage", "OfferCatalog
 _PRODUCT_HEADING = re.compile(r"product(?:[_-]+single|view)?[_-]*(?:title|name)|pdp", re.IGNORECASE)
 _RANKING = re.compile(r"\b(?:\d+ (?:of the )?best|top \d+|best .{1,60} (?:of|for|in) 20\d\d)\b")
 _COUNT_AT_END = re.compile(r"\( ?\d{1,4} ?\)$")
-_BUY_CONTROL = (
+BUY_CONTROL = (
     'form[action*="cart" i], input[name*="quantity" i], input[name*="qty" i], [id*="addtocart" i],'
     ' [value^="add to" i], [title^="add to cart" i], [alt^="add to" i]'
 )
@@ -251,7 +251,7 @@ def _has_buy_box(heading: LexborNode, cards: list[Card]) -> bool:
     text = squeeze(" ".join(part.text(separator=" ") for part in parts))
     words = offer_words(text)
     return "price" in offer_words(text[:_NEAR_HEADING_CHARS]) and (
-        "buy" in words or any(part.css_first(_BUY_CONTROL) for part in parts)
+        "buy" in words or any(part.css_first(BUY_CONTROL) for part in parts)
     )
 
 

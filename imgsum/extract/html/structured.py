@@ -59,16 +59,17 @@ class Scripts:
     def _linked_lists(self) -> list[list[Item]]:
         return [items for document in self._documents for items in _lists_of_items([document])]
 
-    def declared_types(self) -> list[str]:
-        """The schema.org types of the things that the page says it is about."""
-        types = []
+    def declared_things(self) -> list[dict[str, Any]]:
+        """The things that the page's JSON-LD says it is about."""
+        things = []
         for document in self._documents:
-            for thing in _as_list(document):
+            for thing in as_list(document):
                 graph = thing.get("@graph", thing) if isinstance(thing, dict) else []
-                for entity in _as_list(graph):
-                    if isinstance(entity, dict):
-                        types += [str(name) for name in _as_list(entity.get("@type"))]
-        return types
+                things += [entity for entity in as_list(graph) if isinstance(entity, dict)]
+        return things
+
+    def declared_types(self) -> list[str]:
+        return [name for thing in self.declared_things() for name in types_of(thing)]
 
     def item_lists(self, at_least: int = 2) -> Iterator[list[Item]]:
         """The lists of things with a name and a photo. Outside JSON-LD they need a price too."""
@@ -87,7 +88,12 @@ class Scripts:
         return self._known_lists[text]
 
 
-def _as_list(value: Any) -> list[Any]:
+def types_of(thing: dict[str, Any]) -> list[str]:
+    """Its schema.org types."""
+    return [str(name).rpartition("/")[2] for name in as_list(thing.get("@type"))]
+
+
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 

@@ -1,5 +1,6 @@
 """Decodes a page's bytes, and tidies text."""
 
+import html
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable
@@ -10,6 +11,12 @@ _UNSEEN = re.compile(
     rb"<(?=[!sS])(?:!--(?:[^-]++|-(?!->))*+"
     rb"|(?i:script[\s>](?:[^<]++|<(?!/script))*+|style[\s>](?:[^<]++|<(?!/style))*+))"
 )
+_CODE = re.compile(r"<(?:style|script)\b[^<]*+", re.IGNORECASE)
+_BLOCK_TAG = re.compile(r"</?(?:p|br|div|li|ul|ol|h\d|t[rdh]|d[dt])\b[^<>]*+>", re.IGNORECASE)
+_TAG = re.compile(r"<[/!a-zA-Z][^<>]*+>")
+_LAST_WORD = re.compile(r"\s\S{0,40}\Z")
+_LONG_NUMBER = re.compile(r"&#\d{20,};?")
+_MAX_MARKUP_CHARS = 40_000
 # If a page declares no encoding, the guess depends on the country of its domain. A British one is
 # used, since under .com an English page's "£" is taken for a Polish "Ł".
 _ENGLISH_SITE = "https://example.co.uk/"
@@ -35,3 +42,21 @@ def without_scripts(markup: bytes) -> bytes:
 def squeeze(text: str) -> str:
     """The words, with one space between them."""
     return " ".join(text.split())
+
+
+def plain_text(markup: str, max_chars: int) -> str:
+    """A piece of markup without its tags, a paragraph a line, and cut at a word."""
+    text = markup[:_MAX_MARKUP_CHARS]
+    for _ in range(2):  # JSON-LD may hold markup that was escaped once or twice.
+        text = unescape(text)
+    lines = _BLOCK_TAG.split(_CODE.sub("", text))
+    text = "\n".join(filter(None, (squeeze(_TAG.sub("", line)) for line in lines)))
+    if len(text) > max_chars:
+        text = _LAST_WORD.sub("", text[: max_chars + 1])[:max_chars]
+    # JSON may spell half of a surrogate pair, which no file can hold.
+    return text.encode(errors="replace").decode()
+
+
+def unescape(text: str) -> str:
+    """Decodes entities. int() refuses thousands of digits, so such a number is replaced first."""
+    return html.unescape(_LONG_NUMBER.sub("\ufffd", text))

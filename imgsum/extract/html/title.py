@@ -1,9 +1,8 @@
 """A page's title, read from its bytes, since most pages are never parsed."""
 
-import html
 import re
 
-from imgsum.extract.html.text import squeeze
+from imgsum.extract.html.text import squeeze, unescape
 
 _HIDES_OR_OPENS_TITLE = re.compile(rb"<(!--|(?:title|script|style|svg)(?=[\s>]))", re.IGNORECASE)
 _CLOSERS = {b"!--": re.compile(b"-->")} | {
@@ -11,7 +10,6 @@ _CLOSERS = {b"!--": re.compile(b"-->")} | {
     for name in (b"title", b"script", b"style", b"svg")
 }
 _BYTES_PER_CHARACTER = 10  # Enough for the longest common entities.
-_LONG_NUMBER = re.compile(r"&#\d{20,};?")  # int() refuses thousands of digits.
 
 
 def title_of(markup: bytes, max_chars: int) -> str | None:
@@ -21,7 +19,7 @@ def title_of(markup: bytes, max_chars: int) -> str | None:
         return None
     raw = b" ".join(raw.split(maxsplit=max_chars)[:max_chars])
     text = raw[: max_chars * _BYTES_PER_CHARACTER].replace(b"\0", b"\xff").decode(errors="replace")
-    return squeeze(html.unescape(_LONG_NUMBER.sub("\ufffd", text)))[:max_chars].rstrip()
+    return squeeze(unescape(text))[:max_chars].rstrip()
 
 
 def _raw_title(body: bytes) -> bytes | None:

@@ -1,0 +1,139 @@
+"""Reads the one product that a product's page is about."""
+
+import re
+from dataclasses import dataclass, replace
+
+from selectolax.lexbor import LexborHTMLParser
+
+from imgsum.extract.html.currencies import Price
+from imgsum.extract.html.declared import Declared, declared_product
+from imgsum.extract.html.gallery import Gallery
+from imgsum.extract.html.json_prices import in_major_units
+from imgsum.extract.html.outline import Outline
+from imgsum.extract.html.page_currency import PageCurrency
+from imgsum.extract.html.photo_urls import Base
+from imgsum.extract.html.photos import Photos
+from imgsum.extract.html.prices import prices_of
+from imgsum.extract.html.product_heading import (
+    Heading,
+    one_line,
+    product_heading,
+    shown_text,
+    words_of,
+)
+from imgsum.extract.html.signs import BUY_CONTROL
+from imgsum.extract.html.structured import Scripts
+from imgsum.extract.html.text import plain_text
+from imgsum.extract.html.wording import offer_words
+from imgsum.filters.listing_signs import Sign, is_product_page
+from imgsum.schemas.pages import Page
+from imgsum.schemas.text import Evidence
+
+MAX_DESCRIPTION_CHARS = 2000
+_FEWEST_DESCRIPTION_CHARS = 20
+_MAX_LABEL_CHARS = 120
+_MOST_PARTS = 12
+
+_DESCRIPTIONS = (
+    "[itemprop=description], [data-hook=description], #tab-description,"
+    " [class*=roduct][class*=escription], [id*=roduct][id*=escription]",
+    "#description, .description, [class*=roduct][class*=excerpt]",
+)
+_PRICE = "[class*=price i], [id*=price i], [data-hook*=price]"
+_NO_CATEGORY = re.compile(r"(?i)home|shop|store|all|(?:all )?products|collections|uncategori[sz]ed")
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """What has been read of a shop's page so far."""
+
+    tree: LexborHTMLParser
+    meta: list[tuple[str, str]]
+    scripts: Scripts
+    base: Base
+    outline: Outline
+    photos: Photos
+    money: PageCurrency
+    evidence: Evidence
+
+
+def with_product(page: Page, parsed: Parsed, signs: set[Sign]) -> Page:
+    """Fills the product's columns, if this page that is no listing is about one product."""
+    with_buy_box = signs | {Sign.OWN_BUY_BOX}
+    if parsed.tree.body is None or not is_product_page(with_buy_box):
+        return page
+    declared = declared_product(parsed.tree, parsed.scripts, parsed.meta)
+    titles = [dict(parsed.meta).get("og:title", ""), page.title or ""]
+    heading = product_heading(parsed.tree.body, declared.name, titles, parsed.evidence.site_names)
+    if not heading.name or not (is_product_page(signs) or _has_buy_box(heading)):
+        return page
+    gallery = Gallery(parsed.outline, parsed.photos, parsed.base, heading)
+    price = _price(declared, heading, parsed.money)
+    currencies = parsed.money.in_one_currency([price])[0] if price else page.possible_currencies
+    return replace(
+        page,
+        name=heading.name,
+        gallery=gallery.views(declared, parsed.scripts),
+        description=_description(parsed, declared) or None,
+        brand=one_line(declared.brand) or None,
+        category=_category(parsed, declared, heading.name) or None,
+        price=price.amount if price else None,
+        currency=currencies[0] if price and len(currencies) == 1 else None,
+        possible_currencies=currencies,
+    )
+
+
+def _has_buy_box(heading: Heading) -> bool:
+    """Whether a price and a way to buy closely follow the heading."""
+    words: set[str] = set()
+    for part, text in heading.following():
+        words |= offer_words(text) | ({"buy"} if part.css_first(BUY_CONTROL) else set())
+    return words >= {"price", "buy"}
+
+
+def _price(declared: Declared, heading: Heading, money: PageCurrency) -> Price | None:
+    if price := in_major_units([declared.price], [None], money)[0]:
+        return price
+    for part, text in heading.following():
+        slot = part.css_first(_PRICE) or (part if len(text) < _MAX_LABEL_CHARS else None)
+        if slot and (price := prices_of([slot], [heading.name], money)[0]):
+            return price
+    return None
+
+
+def _description(parsed: Parsed, declared: Declared) -> str:
+    if text := plain_text(declared.description, MAX_DESCRIPTION_CHARS):
+        return text
+    for selector in _DESCRIPTIONS:
+        for node in parsed.tree.css(selector)[:_MOST_PARTS]:
+            # Some themes call the whole column beside the gallery a description.
+            if node.css_first("h1, form, select") is None:
+                text = plain_text(node.inner_html or "", MAX_DESCRIPTION_CHARS)
+                if len(text) >= _FEWEST_DESCRIPTION_CHARS:
+                    return text
+    return parsed.evidence.description
+
+
+def _category(parsed: Parsed, declared: Declared, name: str) -> str:
+    """The declared category, or else the last step of the breadcrumb before the product."""
+    if (category := one_line(declared.category)) and "://" not in category:
+        return category
+    others = set(map(words_of, ("", name, declared.name, *parsed.evidence.site_names)))
+    # A breadcrumb starts at the home page.
+    for steps in (
+        declared.breadcrumb[:0:-1],
+        _links(parsed.tree, "[class*=readcrumb], [id*=readcrumb]")[:0:-1],
+        _links(parsed.tree, ".posted_in"),
+    ):
+        for step in map(one_line, steps):
+            is_other = words_of(step) in others or _NO_CATEGORY.fullmatch(step)
+            if not is_other and len(step) <= _MAX_LABEL_CHARS:
+                return step
+    return ""
+
+
+def _links(tree: LexborHTMLParser, selector: str) -> list[str]:
+    """The texts of the links in the first such element, unless it has as many as a menu."""
+    holders = (node for node in tree.css(selector)[:2] if node.tag != "body")
+    links = next((node.css("a") for node in holders), [])
+    return list(map(shown_text, links)) if len(links) <= _MOST_PARTS else []
