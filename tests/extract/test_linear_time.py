@@ -21,7 +21,10 @@ ANCHORED = {
     "signs._HOME_PATH",
     "photo_urls._LOOKS_LIKE_URL",
     "photos._PIXELS",
+    "product_heading._TITLE_ENDING",
     "structured._RELATIVE_PHOTO",
+    "views._NUMBERED_FOLDER",
+    "views._SIZE_FOLDER",
 }
 NO_WEB_TEXT = {"jpeg._LEFT_OVER"}  # It reads the decoder's own messages.
 

@@ -13,7 +13,7 @@ _HEADINGS = (
     "h1",
     "h2, h3, [class*=product][class*=title], [class*=product][class*=name], [itemprop=name]",
 )
-_TITLE_ENDING = re.compile(r"(.+) [|–—·•:»-]{1,2} (.+)")
+_TITLE_ENDING = re.compile(r"(.+) [|–—·•:»-]{1,2} (.{1,80})")
 _WORD = re.compile(r"[^\W_]+")
 _MOST_HEADINGS = 30
 _MOST_PARTS = 24

@@ -20,7 +20,7 @@ _SIZE_ENDING = re.compile(
 )
 _SIZE_START = re.compile(rf"^(?:il_\w{{1,12}}\.|(?:{_SIZE_NAME}|\d{{1,4}}x\d{{1,4}})[_-])")
 _SIZE_FOLDER = re.compile(
-    r"\d{1,4}[x_]\d{1,4}(?:_\w+)?|\d{1,3}[05]0|\d{2,4}(?:w|x|px)|[a-z]{1,2}[_=].*|.*[,:].*"
+    r"\d{1,4}[x_]\d{1,4}(?:_\w+)?|\d{1,3}[05]0|\d{2,4}(?:w|x|px)|[a-z]{1,2}[_=].*|[^,:]*+[,:].*"
 )
 # PrestaShop's "12-large_default" and VTEX's "12-500-500" are photo 12.
 _NUMBERED_FOLDER = re.compile(r"(\d+)(?:-[a-z_]+(?:2x)?|-\d{1,4}-(?:\d{1,4}|auto))")
