@@ -65,6 +65,7 @@ def export(
     *,
     keep_groups: str | None = None,
     keep_pairs: str | None = None,
+    keep_products: str | None = None,
     max_side: int | None = None,
     workers: int | None = None,
     beam_options: Sequence[str] = (),
@@ -74,14 +75,14 @@ def export(
 ) -> Manifest:
     """Merge, filter, convert or restore finished datasets into a new one in `out`.
 
-    `keep_groups` and `keep_pairs` are SQL conditions on the columns, and `max_side` scales photos
-    down. What `settings` does not set comes from the first dataset.
+    `keep_groups`, `keep_pairs` and `keep_products` are SQL conditions on the columns, and
+    `max_side` scales photos down. What `settings` does not set comes from the first dataset.
     """
     chosen = as_settings(settings)
     own = steps if isinstance(steps, list | tuple) else [steps]
     given = _paths(datasets), out, chosen, workers, beam_options
     call = Call("build", *given, retry_failed, own, overwrite)
-    selection = exporting.Selection(keep_groups, keep_pairs, max_side)
+    selection = exporting.Selection(keep_groups, keep_pairs, max_side, keep_products)
     return exporting.export(call, chosen.model_dump(exclude_unset=True), selection)
 
 

@@ -20,6 +20,7 @@ from imgsum.transforms.common.step import Step
 from imgsum.transforms.custom import CustomStep, CustomSteps, custom_steps
 from imgsum.transforms.download import Download
 from imgsum.transforms.grounding import KeepGrounded
+from imgsum.transforms.headings import SummarizeHeadings
 from imgsum.transforms.list_pages import ListPages
 from imgsum.transforms.listings import OneGroupAListing
 from imgsum.transforms.load import LoadDatasets
@@ -51,6 +52,7 @@ _JUDGE_PAGES: list[type[Step] | CustomSteps] = [
     KeepNewestCaptures,
     ClassifyPages,
     SummarizeTitles,
+    SummarizeHeadings,
     custom_steps("page"),
     CaptionPages,
     ListPages,

@@ -13,6 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--keep-groups", metavar="SQL", help='a condition on the columns: "list_avg(fits) > 0.5"'
     )
     parser.add_argument("--keep-pairs", metavar="SQL", help='the same for pairs: "width >= 256"')
+    parser.add_argument("--keep-products", metavar="SQL", help='and for products: "len(fits) > 1"')
     parser.add_argument(
         "--max-side", type=int, metavar="N", help="scale photos down to N pixels on their long side"
     )
@@ -35,6 +36,7 @@ def run(args: Namespace) -> int:
         merged(from_file, nested(flags | dataset_flags(args))),
         keep_groups=args.keep_groups,
         keep_pairs=args.keep_pairs,
+        keep_products=args.keep_products,
         max_side=args.max_side,
         workers=args.workers,
         beam_options=args.beam_options,

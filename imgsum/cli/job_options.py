@@ -35,6 +35,13 @@ def add_crawl_arguments(parser: ArgumentParser) -> None:
     )
     add_run_arguments(parser, "DIR")
     parser.add_argument(
+        "--recipe",
+        type=str.lower,
+        choices=["paper", "full"],
+        help="full also takes PNG, WebP and AVIF photos, summaries from headings, captions from "
+        "product names, and product pages (default: paper)",
+    )
+    parser.add_argument(
         "--languages",
         action="append",
         metavar="en,fr|all",
@@ -62,4 +69,5 @@ def settings_from(args: Namespace, flags: dict[str, Any]) -> "Settings":
         given = args.languages[-1].rstrip(",")
         raise UsageError(f"join the languages with commas, as in --languages {given},{loose}")
     shared = {f"input.{name}": getattr(args, name) for name in ("max_files", "index", "max_pages")}
-    return overridden(as_settings(args.config), {**shared, "languages": args.languages, **flags})
+    shared |= {"recipe": args.recipe, "languages": args.languages}
+    return overridden(as_settings(args.config), shared | flags)

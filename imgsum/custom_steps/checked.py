@@ -24,12 +24,12 @@ from imgsum.filters.rule_failures import error_line
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import AddedColumn
-from imgsum.schemas.shards import TABLES, columns_of
+from imgsum.schemas.shards import columns_of
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
 _SCALARS: tuple[Any, ...] = bool, int, float, str
 _TYPES = {kind.__name__: TypeAdapter[Any](kind | None) for kind in _SCALARS}
-_TAKEN = {"split", "messages", *(name for table in TABLES.values() for name in columns_of(table))}
+_TAKEN = {"split", "messages", *columns_of("groups"), *columns_of("alt_text")}
 _MAX_DETAIL = 300
 _CACHED_FUNCTION = type(lru_cache(len))
 
@@ -135,7 +135,9 @@ def checked_steps(
 def clashing(columns: Sequence[AddedColumn]) -> str | None:
     """A name that two of the columns would have in the same table, or None."""
     same_name = (pair for pair in combinations(columns, 2) if pair[0].name == pair[1].name)
-    return next((a.name for a, b in same_name if {a.of, b.of} != {"group", "pair"}), None)
+    in_every_table = {"page", "photo"}
+    clashes = (a.name for a, b in same_name if a.of == b.of or in_every_table & {a.of, b.of})
+    return next(clashes, None)
 
 
 def _instance(given: Any) -> CustomStepBase:

@@ -245,4 +245,6 @@ class _Trial:
     def _needed(self) -> int:
         photos = len(self._claim.photos)
         share = math.ceil(round(self._settings.min_share * photos, 6))
-        return max(1, share, min(self._settings.min_photos, photos))
+        # A product's further views often show a detail, a label or the box.
+        least = 1 if self._claim.is_caption else min(self._settings.min_photos, photos)
+        return max(share, least, 1)

@@ -15,6 +15,7 @@ from imgsum.schemas.pages import AltImage, Page
 from imgsum.schemas.settings import Settings
 
 T = TypeVar("T")
+_Keeps = Callable[[list[str]], bool]
 
 WITHHELD = "[withheld]"
 
@@ -138,10 +139,8 @@ def released_drop(row: Dropped) -> Dropped:
     return replace(row, url=name_of(row.url), page_url=page, detail=detail)
 
 
-def with_photos(
-    page: Page, keeps_product: Callable[[list[str]], bool], keeps_alt: Callable[[list[str]], bool]
-) -> Page:
-    """The page with only the products and alt texts whose photo URLs pass the two tests."""
+def with_photos(page: Page, keeps_product: _Keeps, keeps_alt: _Keeps, keeps_view: _Keeps) -> Page:
+    """The page with only the products, alt texts and views whose photo URLs pass their test."""
     products = [keeps_product(urls) for urls in page.products]
     alts = [keeps_alt(image.urls) for image in page.alt_images]
 
@@ -156,6 +155,7 @@ def with_photos(
         product_captions=page.product_captions and only(page.product_captions, products),
         alt_images=only(page.alt_images, alts),
         alt_captions=page.alt_captions and only(page.alt_captions, alts),
+        gallery=list(filter(keeps_view, page.gallery)),
     )
 
 
@@ -168,7 +168,8 @@ def page_less_removed(page: Page, block: BlockList) -> Page:
     def is_allowed(urls: list[str]) -> bool:
         return not any(map(block.names, urls))
 
-    return replace(with_photos(page, is_allowed, is_allowed), file=unless_removed(page.file, block))
+    page = with_photos(page, is_allowed, is_allowed, is_allowed)
+    return replace(page, file=unless_removed(page.file, block))
 
 
 def released_page(page: Page, block: BlockList) -> Page:
@@ -191,6 +192,11 @@ def released_page(page: Page, block: BlockList) -> Page:
         products=list(map(urls, page.products)),
         product_names=list(map(text, page.product_names)),
         alt_images=[AltImage(urls(image.urls), text(image.alt) or "") for image in page.alt_images],
+        name=text(page.name),
+        gallery=list(map(urls, page.gallery)),
+        description=None,
+        brand=text(page.brand),
+        category=text(page.category),
         product_captions=None,
         alt_captions=None,
         drop_detail="",

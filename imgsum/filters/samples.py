@@ -1,5 +1,5 @@
-"""The rules for a group or a pair. Each gives the sample that remains, and an audit row for
-whatever does not."""
+"""The rules for a group, a pair or a product. Each gives the sample that remains, and an audit
+row for whatever does not."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -79,11 +79,11 @@ def _is_convertible(failure: Failure) -> bool:
 
 def enough_photos(sample: Sample, limits: GroupSettings) -> Iterator[Outcome]:
     count = len(sample.image_urls)
-    if sample.kind is Kind.GROUP and count < limits.min_images:
-        detail = f"{count} of the {limits.min_images} needed"
-        yield from sample.drop(Drop.TOO_FEW_IMAGES, detail, count)
-    elif count:
+    least = limits.min_images if sample.kind is Kind.GROUP else 1
+    if count >= least:
         yield sample
+    elif sample.kind is not Kind.PAIR:  # A pair is dropped with its photo.
+        yield from sample.drop(Drop.TOO_FEW_IMAGES, f"{count} of the {least} needed", count)
 
 
 def as_probes(sample: Sample) -> Iterator[Probe]:
@@ -107,7 +107,7 @@ def without_photos(
 def safe_photos(
     sample: Sample, annotations: Mapping[str, PhotoAnnotation], settings: Settings
 ) -> Iterator[Outcome]:
-    """Attach the Vision back end's annotations. A pornographic photo drops its whole group, and one
+    """Attach the Vision back end's annotations. A pornographic photo drops its whole row, and one
     that could not be checked is never used."""
     safe: list[Photo] = []
     worst: float | None = None
@@ -132,7 +132,7 @@ def safe_photos(
             )
     checked = replace(sample, photos=safe)
     failed = len(sample.photos) - len(safe)
-    if sample.kind is Kind.GROUP and worst is not None:
+    if sample.kind is not Kind.PAIR and worst is not None:
         yield from checked.drop(Drop.UNSAFE, f"score {worst:.2f}", worst)
     elif sample.kind is Kind.GROUP and failed and settings.strict:
         yield from checked.drop(Drop.FAILING_IMAGE, Drop.IMAGE_UNCHECKED.value, failed)

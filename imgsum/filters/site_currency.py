@@ -23,7 +23,7 @@ class SiteCurrencies:
     def of(self, page: Page) -> str | None:
         """The page's currency, or else the one meaning of its sign that the site states
         elsewhere."""
-        if page.currency or not any(page.product_prices):
+        if page.currency or not (page.price or any(page.product_prices)):
             return page.currency
         fitting = self._stated[_market(page.url)].intersection(page.possible_currencies)
         return fitting.pop() if len(fitting) == 1 else None

@@ -59,4 +59,6 @@ def kept_counts(job: Counter[str], total: Counter[str]) -> dict[Kind, int]:
         Kind.IMAGE: job["photos/group"],
         Kind.GROUP: job["kept/group"],
         Kind.PAIR: job["kept/pair"],
+        Kind.VIEW: job["photos/product"],
+        Kind.PRODUCT: job["kept/product"],
     }

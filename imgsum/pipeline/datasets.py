@@ -112,6 +112,7 @@ def export_settings(sources: Sequence[Source], given: Mapping[str, Any]) -> Sett
     if any(_terms(settings) != _terms(every[0]) for settings in every):
         inherited.pop("release", None)
     joint: dict[str, Any] = {
+        "recipe": "full" if any(source.manifest.is_full for source in sources) else "paper",
         "languages": [code for s in every for code in s.get("languages", [ENGLISH])],
         "groups": {
             "min_images": min(s["groups"]["min_images"] for s in every),

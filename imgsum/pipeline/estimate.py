@@ -84,7 +84,7 @@ def estimate(build: Build, manifest: Manifest) -> Estimate | None:
         if given:
             by_photos = totals[name] * (1 / given.total())
             totals[name] = by_photos * manifest.counts[kind].kept
-        if kind is not Kind.PAIR:  # A page gives at most one listing or group.
+        if kind is not Kind.PAIR:  # A page gives at most one listing, group or product.
             totals[name].high = max(totals[name].likely, min(totals[name].high, pages.high))
     fetched, root = _bytes_in(build.root, FETCHED), build.root
     index_bytes, index_ms = _index_costs(sample) if sample else (_NOTHING, _NOTHING)
@@ -133,7 +133,7 @@ def _of_pages(sample: PageSample) -> _Design:
 
 
 def _yields(build: Build, manifest: Manifest) -> Iterator[tuple[Quantity, Kind, Iterator[str]]]:
-    """For listings, groups and pairs: the page id of each one, before duplicates are removed."""
+    """For each kind of row: the page id of each one, before duplicates are removed."""
     judged = (unit for job in build.done for unit in job.units() if unit.has(JUDGED_PAGES))
     batches = (
         b for u in judged for b in u.batches(build.root, JUDGED_PAGES, ["id", "drop_reason"])
@@ -143,6 +143,8 @@ def _yields(build: Build, manifest: Manifest) -> Iterator[tuple[Quantity, Kind, 
     if manifest.command == "build":
         yield "groups", Kind.GROUP, _sample_pages(build, Kind.GROUP)
         yield "pairs", Kind.PAIR, _sample_pages(build, Kind.PAIR)
+    if Kind.PRODUCT in manifest.counts:
+        yield "products", Kind.PRODUCT, _sample_pages(build, Kind.PRODUCT)
 
 
 def _sample_pages(build: Build, kind: Kind) -> Iterator[str]:

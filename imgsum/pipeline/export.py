@@ -31,6 +31,7 @@ class Selection:
     keep_groups: str | None = None
     keep_pairs: str | None = None
     max_side: int | None = None
+    keep_products: str | None = None
 
 
 def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manifest:
@@ -104,9 +105,8 @@ def _check_pixels(sources: Sequence[datasets.Source], build: Build, selection: S
 
 def _conditions(selection: Selection, build: Build) -> dict[str, str]:
     conditions: dict[str, str] = {}
-    for table, sql in zip(
-        TABLES.values(), (selection.keep_groups, selection.keep_pairs), strict=True
-    ):
+    given = selection.keep_groups, selection.keep_pairs, selection.keep_products
+    for table, sql in zip(TABLES.values(), given, strict=True):
         if sql is not None:
             if not sql.strip():
                 raise UsageError(f"the condition for {table} is empty: `false` keeps no row")

@@ -101,6 +101,7 @@ def _staged(jobs: Sequence[ActiveJob], build: Build, described: Manifest) -> Man
 def _tallies(total: Counter[str], last: Counter[str], described: Manifest) -> dict[Kind, Tally]:
     of_pages = [] if described.is_export else [Kind.RECORD, Kind.PAGE]
     of_samples = [Kind.IMAGE, Kind.GROUP, Kind.PAIR] if described.command == "build" else []
+    of_samples += [Kind.VIEW, Kind.PRODUCT] if of_samples and described.is_full else []
     kept = kept_counts(last, total)
     return {
         kind: Tally(

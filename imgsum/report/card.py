@@ -14,7 +14,7 @@ from imgsum.schemas.errors import harmless
 from imgsum.schemas.ids import digest
 from imgsum.schemas.shards import IMAGE, TableName, unnested
 from imgsum.storage.shards.webdataset import IN_OWN_FILE, photo_suffix
-from imgsum.transforms.survey.statistics import largest_group, table_one
+from imgsum.transforms.survey.statistics import most_photos, table_one
 
 _DTYPES = {IMAGE: "image", pa.float32(): "float32", pa.float64(): "float64"}
 _SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B"]
@@ -82,11 +82,11 @@ def _features(overview: Overview, table: TableName) -> list[dict[str, Any]]:
     if overview.is_parquet:
         return [{"name": name, **_feature(kind)} for name, kind in types.items()]
     described = [{"name": n, **_feature(kind)} for n, kind in types.items() if n not in IN_OWN_FILE]
-    places = range(largest_group(overview.findings.sums))
-    photos = list(map(photo_suffix, places)) if table == "groups" else ["jpg"]
+    places = range(most_photos(overview.findings.sums, table))
+    photos = ["jpg"] if table == "alt_text" else list(map(photo_suffix, places))
     return [
         {"name": "json", "struct": described},
-        {"name": "npy", **_feature(types["embeddings" if table == "groups" else "embedding"])},
+        {"name": "npy", **_feature(types["embedding" if table == "alt_text" else "embeddings"])},
         *({"name": name, "dtype": "image"} for name in photos if overview.pixels),
         *({"name": name, "dtype": "string"} for name in ("txt", "__key__", "__url__")),
     ]

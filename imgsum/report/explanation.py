@@ -7,12 +7,12 @@ from imgsum.filters.listing_signs import LISTING_POINTS, SHOPPING_POINTS, Sign
 from imgsum.filters.urls import url_key
 from imgsum.recipe import THRESHOLDS, meaning_of
 from imgsum.report.trace import MAX_PAGES, Trace, page_url_of
-from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.drops import PHOTO_KINDS, Drop, Dropped, Kind
 from imgsum.schemas.errors import harmless
 from imgsum.schemas.languages import name_of
 from imgsum.schemas.manifest import Shard
 from imgsum.schemas.pages import Page
-from imgsum.schemas.shards import Row
+from imgsum.schemas.shards import NAMINGS, TABLES, Row, added_to, kind_of
 from imgsum.transforms.common.advice import Threshold
 from imgsum.transforms.scan import page_threshold
 
@@ -52,6 +52,8 @@ def _page(trace: Trace, page: Page) -> Iterator[str]:
     yield from _tests(page, trace.manifest.settings)
     if page.summary:
         yield _line("summary", page.summary)
+    if page.is_product:
+        yield _line("product", f"{page.name}, {len(page.gallery)} views")
     if words := [r for r in page.removed if any(map(str.isalnum, r.text))]:
         yield _line("removed", ", ".join(f'"{r.text}" ({r.why})' for r in words))
     yield _line("page", _verdict(trace, page))
@@ -87,15 +89,13 @@ def _outcomes(trace: Trace, url: str) -> Iterator[str]:
                 yield from (_line("photo", urls[0]) for urls in page.products)
         return
     kept, dropped = _on_page(trace, url)
-    group = [
-        _line("group", _kept_group(trace, shard, row)) for shard, row in kept if "summary" in row
-    ]
-    group += [_line("group", _dropped(trace, row)) for row in dropped if row.kind is Kind.GROUP]
-    if group:
-        yield from ["Group", *group]
-        yield from _listed(_group_photos(trace, kept, dropped))
+    rows = []
+    for kind in (Kind.GROUP, Kind.PRODUCT):
+        if outcomes := list(_rows(trace, kind, kept, dropped)):
+            rows += [kind.capitalize(), *outcomes, *_listed(_photos(trace, kind, kept, dropped))]
+    yield from rows
     if pairs := list(_listed(_pairs(trace, kept, dropped))):
-        yield from [*([""] if group else []), "Alt-text pairs", *pairs]
+        yield from [*([""] if rows else []), "Alt-text pairs", *pairs]
 
 
 def _photo(trace: Trace, page: Page) -> Iterator[str]:
@@ -115,7 +115,8 @@ def _photo(trace: Trace, page: Page) -> Iterator[str]:
         return
     kept, dropped = _on_page(trace, page.url)
     uses = {
-        "in group": _group_photos(trace, kept, dropped),
+        "in group": _photos(trace, Kind.GROUP, kept, dropped),
+        "as view": _photos(trace, Kind.PRODUCT, kept, dropped),
         "as pair": _pairs(trace, kept, dropped),
     }
     for use, outcomes in uses.items():
@@ -124,11 +125,10 @@ def _photo(trace: Trace, page: Page) -> Iterator[str]:
                 yield _line(use, outcome)
                 if not trace.names([url]):
                     yield _line("", f"under another of the photo's URLs: {url}")
-    for shard, row in kept:
-        if "summary" in row and not keys.isdisjoint(map(url_key, row["image_urls"])):
-            yield _line("group", _kept_group(trace, shard, row))
-    if any(row.reason == Drop.GROUP_DROPPED and url_key(row.url) in keys for row in dropped):
-        yield from (_line("group", _dropped(trace, r)) for r in dropped if r.kind is Kind.GROUP)
+    holding = [(s, r) for s, r in kept if keys.intersection(map(url_key, r.get("image_urls", ())))]
+    went_with_row = any(r.reason == Drop.GROUP_DROPPED and url_key(r.url) in keys for r in dropped)
+    for kind in (Kind.GROUP, Kind.PRODUCT):
+        yield from _rows(trace, kind, holding, dropped if went_with_row else [])
 
 
 def _on_page(trace: Trace, url: str) -> tuple[list[tuple[Shard, Row]], list[Dropped]]:
@@ -137,20 +137,28 @@ def _on_page(trace: Trace, url: str) -> tuple[list[tuple[Shard, Row]], list[Drop
     return kept, sorted(dropped, key=lambda row: (row.reason, row.url, row.detail))
 
 
-def _group_photos(
-    trace: Trace, kept: list[tuple[Shard, Row]], dropped: list[Dropped]
+def _rows(
+    trace: Trace, kind: Kind, kept: list[tuple[Shard, Row]], dropped: list[Dropped]
+) -> Iterator[str]:
+    """What became of a page's groups or products."""
+    yield from (_line(kind, _kept_row(trace, s, row)) for s, row in kept if kind_of(row) is kind)
+    yield from (_line(kind, _dropped(trace, row)) for row in dropped if row.kind is kind)
+
+
+def _photos(
+    trace: Trace, kind: Kind, kept: list[tuple[Shard, Row]], dropped: list[Dropped]
 ) -> Iterator[tuple[str, str]]:
-    for _, row in kept:
-        for place, url in enumerate(row.get("image_urls", ())):
+    for row in (row for _, row in kept if kind_of(row) is kind):
+        for place, url in enumerate(row["image_urls"]):
             facts = (row[name][place] for name in ("widths", "heights", "labels"))
             yield url, f"kept: {_facts(*facts)}{_added(trace, row, place)}"
-    yield from ((row.url, _dropped(trace, row)) for row in dropped if row.kind is Kind.IMAGE)
+    yield from ((row.url, _dropped(trace, row)) for row in dropped if row.kind is PHOTO_KINDS[kind])
 
 
 def _pairs(
     trace: Trace, kept: list[tuple[Shard, Row]], dropped: list[Dropped]
 ) -> Iterator[tuple[str, str]]:
-    pairs = sorted((p for p in kept if "caption" in p[1]), key=lambda pair: pair[1]["image_url"])
+    pairs = sorted((p for p in kept if "alt" in p[1]), key=lambda pair: pair[1]["image_url"])
     for shard, row in pairs:
         facts = _facts(row["width"], row["height"], row["labels"])
         texts = f'"{row["caption"]}" from "{row["alt"]}", grounded by "{row["grounded_word"]}"'
@@ -163,9 +171,10 @@ def _listed(outcomes: Iterable[tuple[str, str]]) -> Iterator[str]:
         yield from (_line("photo", url), _line("", outcome))
 
 
-def _kept_group(trace: Trace, shard: Shard, row: Row) -> str:
+def _kept_row(trace: Trace, shard: Shard, row: Row) -> str:
+    text = row[NAMINGS[kind_of(row)].text]
     return (
-        f'kept in {shard.path} as {row["id"]}: "{row["summary"]}", {len(row["image_urls"])} '
+        f'kept in {shard.path} as {row["id"]}: "{text}", {len(row["image_urls"])} '
         f'photos; "{row["grounded_word"]}" names {row["grounded_photos"]}{_added(trace, row)}'
     )
 
@@ -190,12 +199,11 @@ def _dropped_by(trace: Trace, row: Dropped, threshold: Threshold | None) -> str:
 
 
 def _added(trace: Trace, row: Row, place: int | None = None) -> str:
-    """The added columns of a pair, of a group, or of the group's photo at `place`."""
+    """The added columns of a row, or of its photo at `place`."""
     shown = {
         column.name: row[column.name]
-        for column in trace.manifest.added_columns
-        if column.name in row
-        and ("summary" not in row or (column.of == "photo") == (place is not None))
+        for column in added_to(TABLES[kind_of(row)], trace.manifest.added_columns)
+        if ("alt" in row or (column.of == "photo") == (place is not None))
     }
     values = ((name, v if place is None or v is None else v[place]) for name, v in shown.items())
     return "".join(f"; {name} = {value!r:.80}" for name, value in values)

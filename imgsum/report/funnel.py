@@ -5,9 +5,11 @@ from collections import Counter
 from imgsum.recipe import meaning_of
 from imgsum.report.advice import advice_on
 from imgsum.report.estimate import estimate_lines
+from imgsum.report.full_recipe import full_recipe_sentence
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.errors import harmless
 from imgsum.schemas.manifest import Manifest, Tally
+from imgsum.schemas.shards import TABLES
 
 _PLURALS = {kind: f"{kind}s" for kind in Kind}
 _MAX_DAMAGED_SHOWN = 10
@@ -31,7 +33,8 @@ def funnel(manifest: Manifest) -> str:
     ]
     if len(damaged) > _MAX_DAMAGED_SHOWN:
         lines.append(f"... and {len(damaged) - _MAX_DAMAGED_SHOWN:,} more: see manifest.json")
-    if closing := [*filter(None, [why_nothing(manifest)]), *_advice_lines(manifest)]:
+    notes = why_nothing(manifest), *_advice_lines(manifest), full_recipe_sentence(manifest)
+    if closing := list(filter(None, notes)):
         lines += ["", *closing]
     if manifest.estimate:
         lines += ["", *estimate_lines(manifest.estimate)]
@@ -49,7 +52,7 @@ def _split_lines(manifest: Manifest) -> list[str]:
     rows: Counter[tuple[str, str]] = Counter()
     for shard in manifest.shards:
         rows[shard.table, shard.split] += shard.rows
-    tables = [table for table in ("groups", "alt_text") if any(t == table for t, _ in rows)]
+    tables = [table for table in TABLES.values() if any(t == table for t, _ in rows)]
     splits = ("train", "validation", "test")
     lines = [f"{t + '/':10}" + ", ".join(f"{rows[t, s]:,} {s}" for s in splits) for t in tables]
     shares = manifest.settings.get("split", {})
@@ -83,6 +86,8 @@ def why_nothing(manifest: Manifest) -> str | None:
         return None
     if not pages.found:
         return "Nothing was kept: the inputs hold no HTML page with status 200."
+    if manifest.counts.get(Kind.PRODUCT, Tally()).kept:
+        return None
     if not pages.kept:
         return (
             "No page is a usable product listing; "

@@ -34,6 +34,7 @@ class LanguageRows(NamedTuple):
     name: str
     groups: int
     pairs: int
+    products: int
     unchecked: str
 
 
@@ -48,6 +49,7 @@ def rows_by_language(sums: Counter[str], grounds_only_english: bool) -> list[Lan
             name_of(code),
             groups=sums[f"{ROWS_IN}group/{code}"],
             pairs=sums[f"{ROWS_IN}pair/{code}"],
+            products=sums[f"{ROWS_IN}product/{code}"],
             unchecked=" ".join(note for is_made, note in checks if not is_made(code)),
         )
         for code in codes

@@ -23,13 +23,14 @@ _INPUTS_NAMED = 10
 ABOUT = {
     "groups": "The product photos of one shop listing, and the few words that describe them all",
     "alt_text": "One photo from a shop page, and its cleaned alt text",
+    "products": "The views of one product, with its name, caption, description and price",
 }
 RIGHTS = (
     "The photos and texts come from web pages and remain the property of their owners. "
     "No licence to them is granted here."
 )
 _LIMITS = [
-    "Summaries and captions come from page titles and alt text, by rules and models. No person "
+    "Summaries and captions come from the shops' own words, by rules and models. No person "
     "has checked them: some keep a name, lose a word, or fit only part of a group.",
     "Only shop pages are used, so the data shows what shops sell, and how they picture and word "
     "it. A row has its page's language, though a single name or alt text may be in another.",
@@ -82,7 +83,7 @@ class Overview:
         manifest = self.manifest
         columns = columns_of(table, self.pixels, manifest.added_columns, manifest.format == "chat")
         if manifest.fit_version < FIT_VERSION:
-            name = "fits" if table == "groups" else "fit"
+            name = "fit" if table == "alt_text" else "fits"
             return columns | {name: columns[name]._replace(meaning=_EARLIER_FITS[name])}
         return columns
 

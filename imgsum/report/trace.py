@@ -89,6 +89,7 @@ def _find_pages(root: str, found: Trace) -> str | None:
         wanted = (
             hosts.may_hold(batch["url"])
             | hosts.may_hold(batch["products"])
+            | (hosts.may_hold(batch["gallery"]) if "gallery" in batch.schema.names else False)
             | _of_parents(batch["alt_images"], hosts.may_hold(alt_urls))
         )
         rows = batch.filter(wanted).to_pylist(maps_as_pydicts="strict")

@@ -46,7 +46,7 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
     copies = Copies(copy_sample, by_pixels=manifest.settings["output"]["pixels"])
     shards, counts, splits = Check("shards"), Check("counts"), Check("splits")
     present = _check_files(root, manifest, shards)
-    leaks, photos = _Leaks(splits, manifest), 0
+    leaks, photos = _Leaks(splits, manifest), Counter[str]()
     # Training comes last, so that only what is held out need be remembered.
     for shard in sorted(present, key=lambda shard: shard.split == "train"):
         for row in _counted_rows(root, manifest, shard, copies, shards, counts):
@@ -55,7 +55,7 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
             leaks.see(shard, row["site"], stored)
             # A changed shard's sizes and embeddings cannot be trusted.
             copies.see(stored if present[shard] else [])
-            photos += len(stored) if shard.table == "groups" else 0
+            photos[shard.table] += len(stored)
     copies.finish()
     _check_tallies(manifest, None if shards.problems else photos, counts)
     _check_tables(root, manifest, shards, counts)
@@ -146,24 +146,26 @@ class _Leaks:
             self._leaked_sites.add(site)
             self._check.fail(f"the site {site} is in {self._sites[site]} and in {shard.split}")
         for photo in stored:
-            if not is_training and (shard.table == "groups" or self._pairs_count):
+            if not is_training and (shard.table != "alt_text" or self._pairs_count):
                 self._photos.add(hash(photo.sha256))
             elif is_training and hash(photo.sha256) in self._photos:
                 self._check.fail(f"{shard.path} holds {photo.url}, a photo of a held-out row")
 
 
-def _check_tallies(manifest: Manifest, photos: int | None, check: Check) -> None:
+def _check_tallies(manifest: Manifest, photos: Counter[str] | None, check: Check) -> None:
     for kind, tally in manifest.counts.items():
         dropped = sum(tally.dropped.values())
         if tally.found != tally.kept + dropped:
             check.fail(f"{kind}s: {tally.found:,} found, {tally.kept:,} kept, {dropped:,} dropped")
-    stored: dict[Kind, int | None] = {
+    stored = {
         kind: sum(shard.rows for shard in manifest.shards if shard.table == table)
         for kind, table in TABLES.items()
     }
-    for kind, count in (stored | {Kind.IMAGE: photos}).items():
+    if photos is not None:
+        stored |= {Kind.IMAGE: photos["groups"], Kind.VIEW: photos["products"]}
+    for kind, count in stored.items():
         kept = manifest.counts[kind].kept if kind in manifest.counts else 0
-        if count not in (None, kept):
+        if count != kept:
             check.fail(f"{kind}s: {kept:,} were kept, and the shards hold {count:,}")
 
 

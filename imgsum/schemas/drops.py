@@ -10,8 +10,16 @@ class Kind(StrEnum):
     RECORD = "record"
     PAGE = "page"
     IMAGE = "image"
+    """A photo of a group."""
     GROUP = "group"
     PAIR = "pair"
+    VIEW = "view"
+    """A photo of a product."""
+    PRODUCT = "product"
+
+
+PHOTO_KINDS = {Kind.GROUP: Kind.IMAGE, Kind.PAIR: Kind.PAIR, Kind.PRODUCT: Kind.VIEW}
+"""For each kind of row, the kind under which its photos are counted. A pair is its own photo."""
 
 
 class Drop(StrEnum):

@@ -5,7 +5,14 @@ from typing import Literal
 from pydantic import BaseModel
 
 Quantity = Literal[
-    "pages", "listings", "groups", "pairs", "core_hours", "bytes_downloaded", "bytes_stored"
+    "pages",
+    "listings",
+    "groups",
+    "pairs",
+    "products",
+    "core_hours",
+    "bytes_downloaded",
+    "bytes_stored",
 ]
 
 

@@ -27,7 +27,7 @@ class Tally(BaseModel):
 class Shard:
     path: str
     """Relative to the dataset's folder."""
-    table: Literal["groups", "alt_text"]
+    table: Literal["groups", "alt_text", "products"]
     split: Split
     rows: int
     bytes: int
@@ -59,12 +59,12 @@ class InputMark:
 
 
 class AddedColumn(BaseModel):
-    """A column that a step adds to groups/ or alt_text/."""
+    """A column that a step adds to groups/, alt_text/ or products/."""
 
     model_config = ConfigDict(frozen=True)
 
-    of: Literal["page", "photo", "group", "pair"]
-    """What it describes. In a group, a photo's column is a list, parallel to the photos."""
+    of: Literal["page", "photo", "group", "pair", "product"]
+    """What it describes. In a group or a product, a photo's column is a list."""
     name: str
     type: Literal["bool", "int", "float", "str"]
     is_list: bool = False
@@ -81,7 +81,7 @@ class StepRecord(BaseModel):
     reasons: dict[str, str] = {}
     """Each drop reason with its meaning."""
     columns: list[str] = []
-    own: Literal["page", "photo", "group", "pair"] | None = None
+    own: Literal["page", "photo", "group", "pair", "product"] | None = None
     """The kind of a custom step, or None for a built-in one."""
 
 
@@ -157,6 +157,11 @@ class Manifest(BaseModel):
     @property
     def tables(self) -> list[Shard | TableFile]:
         return [*self.shards, *self.files]
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it was made by the full recipe, which formats 1 and 2 did not have."""
+        return self.settings.get("recipe") == "full"
 
     @property
     def is_export(self) -> bool:

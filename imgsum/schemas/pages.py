@@ -68,6 +68,8 @@ class Page(Record):
     category: str | None = None
     price: float | None = None
     """In `currency`."""
+    summary_source: str | None = None
+    """What `summary` was made from: `title`, `heading`, `breadcrumb` or `feed`."""
 
     @property
     def is_usable_shop(self) -> bool:
@@ -75,6 +77,10 @@ class Page(Record):
         a group. Only such a page goes on to the check for `multi_product`."""
         is_wanted = self.shopping and self.multi_product is not None
         return bool(is_wanted) and self.drop_reason != Drop.OPTED_OUT
+
+    @property
+    def is_product(self) -> bool:
+        return bool(self.name and self.gallery)
 
     @property
     def photo_urls(self) -> list[list[str]]:

@@ -1,11 +1,11 @@
-"""A group or a pair on its way into the dataset."""
+"""A group, a pair or a product on its way into the dataset."""
 
 import json
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Self
 
-from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.drops import PHOTO_KINDS, Drop, Dropped, Kind
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.record import Record
 from imgsum.schemas.text import Evidence, Removal
@@ -85,15 +85,25 @@ class Photo(Record):
 
 
 @dataclass(frozen=True, slots=True)
+class Offer(Record):
+    """What a product's page says about it, besides its name."""
+
+    description: str | None = None
+    brand: str | None = None
+    category: str | None = None
+    price: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Sample(Record):
-    """A group, or a pair, which is a sample with one photo."""
+    """A group, a product, or a pair, which is a sample with one photo."""
 
     kind: Kind
     id: str
     page_id: str
     page_url: str
     source: str
-    """The title or the alt text, as the page has it."""
+    """The title, the alt text or the product's name, as the page has it."""
     text: str | None = None
     """The summary or the caption."""
     removed: list[Removal] = field(default_factory=list)
@@ -104,7 +114,8 @@ class Sample(Record):
     split: Split | None = None
     names: list[str | None] = field(default_factory=list)
     prices: list[float | None] = field(default_factory=list)
-    """The names and prices of a group's products, parallel to `wanted`, until photos are chosen."""
+    """The names and prices of a group's products, parallel to `wanted`, until photos are chosen.
+    A pair has a name if that is to stand in for an alt text that gives no caption."""
     currency: str | None = None
     date: str | None = None
     evidence: Evidence | None = None
@@ -119,6 +130,8 @@ class Sample(Record):
     """Whether a pair's alt text is also the name of a product on its page."""
     language: str = ENGLISH
     """The ISO 639-1 code of its page's language."""
+    offer: Offer | None = None
+    """Only a product has one."""
 
     def is_published_with(self, other: "Sample") -> bool:
         """Whether one dataset holds both, and so has already judged them to be different."""
@@ -144,12 +157,12 @@ class Sample(Record):
 
     def drop(self, reason: str, detail: str = "", value: float | None = None) -> list[Dropped]:
         """The audit rows for dropping this sample: one for it, and one for each photo of a
-        group."""
+        group or a product."""
         urls = self.image_urls
         if self.kind is Kind.PAIR:
             return [Dropped(Kind.PAIR, urls[0], reason, detail, self.page_url, value)]
         return [
-            Dropped(Kind.GROUP, self.page_url, reason, detail, self.page_url, value),
+            Dropped(self.kind, self.page_url, reason, detail, self.page_url, value),
             *(self.drop_photo(url, Drop.GROUP_DROPPED, str(reason)) for url in urls),
         ]
 
@@ -157,8 +170,7 @@ class Sample(Record):
         self, url: str, reason: str, detail: str = "", value: float | None = None
     ) -> Dropped:
         """The audit row for dropping one photo. For a pair, that drops the pair."""
-        kind = Kind.PAIR if self.kind is Kind.PAIR else Kind.IMAGE
-        return Dropped(kind, url, reason, detail, self.page_url, value)
+        return Dropped(PHOTO_KINDS[self.kind], url, reason, detail, self.page_url, value)
 
 
 Outcome = Sample | Dropped

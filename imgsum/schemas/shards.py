@@ -1,4 +1,4 @@
-"""The columns of groups/ and alt_text/."""
+"""The columns of groups/, alt_text/ and products/."""
 
 import json
 from collections.abc import Sequence
@@ -10,10 +10,29 @@ from imgsum.schemas.arrow import METADATA
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.manifest import AddedColumn
 
-TableName = Literal["groups", "alt_text"]
+TableName = Literal["groups", "alt_text", "products"]
 Row = dict[str, Any]
 
-TABLES: dict[Kind, TableName] = {Kind.GROUP: "groups", Kind.PAIR: "alt_text"}
+TABLES: dict[Kind, TableName] = {
+    Kind.GROUP: "groups",
+    Kind.PAIR: "alt_text",
+    Kind.PRODUCT: "products",
+}
+
+
+class Naming(NamedTuple):
+    """The names that a table gives to the `Sample` fields of the same meaning."""
+
+    page_url: str
+    source: str
+    text: str
+
+
+NAMINGS = {
+    Kind.GROUP: Naming("url", "title", "summary"),
+    Kind.PAIR: Naming("page_url", "alt", "caption"),
+    Kind.PRODUCT: Naming("url", "name", "caption"),
+}
 
 # The form in which Hugging Face datasets stores an Image.
 IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
@@ -70,7 +89,7 @@ _COLUMNS: dict[TableName, dict[str, Column]] = {
         "id": Column(pa.string(), "A hash of the photo"),
         "page_url": Column(pa.string(), "The page that shows the photo"),
         "site": _SITE,
-        "alt": Column(pa.string(), "The photo's alt text"),
+        "alt": Column(pa.string(), "The photo's alt text, or the name that stood in for it"),
         "caption": Column(pa.string(), "The alt text in lower case, without names and boilerplate"),
         "image": Column(IMAGE, "The JPEG"),
         "image_url": Column(pa.string(), "The photo's URL on the page, before redirects"),
@@ -87,10 +106,54 @@ _COLUMNS: dict[TableName, dict[str, Column]] = {
         "language": _LANGUAGE,
     },
 }
+_COLUMNS["products"] = {
+    "id": _COLUMNS["groups"]["id"],
+    "url": Column(pa.string(), "The product's page"),
+    "site": _SITE,
+    "name": Column(pa.string(), "The product's name, as the shop gives it"),
+    "caption": Column(
+        pa.string(), "The name, or else the category, in lower case, without names and boilerplate"
+    ),
+    "description": Column(pa.string(), "The shop's description as plain text, or null"),
+    "brand": Column(pa.string(), "The brand that the shop states, or null"),
+    "category": Column(pa.string(), "The category that the shop states, or null"),
+    "price": Column(pa.float64(), "The price, or null"),
+    "currency": Column(pa.string(), "The price's ISO 4217 code, or null"),
+    "images": Column(pa.list_(IMAGE), "The JPEGs, one per view, the main photo first"),
+    **{
+        name: _COLUMNS["groups"][name]
+        for name in ("image_urls", "image_sha256s", "widths", "heights", "embeddings", "labels")
+    },
+    "grounded_word": Column(pa.string(), "The caption's goods, which the photos show"),
+    "grounded_photos": _COLUMNS["groups"]["grounded_photos"],
+    "fits": Column(pa.list_(pa.float32()), "How well the caption fits each photo, from 0 to 1"),
+    **{
+        name: _COLUMNS["groups"][name]
+        for name in ("unsafe_scores", "date", "original_sha256s", "language")
+    },
+}
 PIXEL_COLUMNS = ("images", "image")
 EMBEDDING_COLUMNS = ("embeddings", "embedding")
 
 _ADDED_TYPES = {"bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "str": pa.string()}
+
+
+def kind_of(row: Row) -> Kind:
+    """No step may name a column `summary` or `alt`, so these tell the tables apart."""
+    if "summary" in row:
+        return Kind.GROUP
+    return Kind.PAIR if "alt" in row else Kind.PRODUCT
+
+
+def added_to(table: TableName, added: Sequence[AddedColumn]) -> list[AddedColumn]:
+    """Those of the steps' columns that a table has. A page or photo step may add a `brand`, say,
+    to the other tables, and products/ then keeps its own."""
+    return [
+        column
+        for column in added
+        if (column.of in ("page", "photo") or TABLES[Kind(column.of)] == table)
+        and not (table == "products" and column.name in _COLUMNS[table])
+    ]
 
 
 def columns_of(
@@ -98,12 +161,11 @@ def columns_of(
 ) -> dict[str, Column]:
     every = _COLUMNS[table].items()
     columns = {name: column for name, column in every if pixels or name not in PIXEL_COLUMNS}
-    for column in added:
-        if column.of in ("page", "photo") or TABLES[Kind(column.of)] == table:
-            kind = _ADDED_TYPES[column.type]
-            for _ in range(column.is_list + (column.of == "photo" and table == "groups")):
-                kind = pa.list_(kind)
-            columns[column.name] = Column(kind, column.meaning)
+    for column in added_to(table, added):
+        kind = _ADDED_TYPES[column.type]
+        for _ in range(column.is_list + (column.of == "photo" and table != "alt_text")):
+            kind = pa.list_(kind)
+        columns[column.name] = Column(kind, column.meaning)
     if chat:
         columns.pop("image", None)
         columns.setdefault("images", Column(pa.list_(IMAGE), "The JPEG, as a list of one"))

@@ -142,3 +142,8 @@ class Cleaned:
     confidence: float | None = None
     error: str | None = None
     """What went wrong, if the text was dropped for a failure."""
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Its part of a page's `scores`."""
+        return {} if self.confidence is None else {"confidence": self.confidence}

@@ -17,22 +17,30 @@ from imgsum.filters.personal import public_url
 from imgsum.filters.redaction import released_drop, released_page, released_text
 from imgsum.filters.samples import as_probes
 from imgsum.filters.urls import url_key
-from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.drops import PHOTO_KINDS, Drop, Dropped, Kind
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.history import HISTORY_FOLDER, Sighting
 from imgsum.schemas.ids import digest
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.manifest import AddedColumn, Shard
 from imgsum.schemas.pages import Page
-from imgsum.schemas.samples import Photo, Sample, Span
-from imgsum.schemas.shards import PIXEL_COLUMNS, Row, shard_schema
+from imgsum.schemas.samples import Offer, Photo, Sample, Span
+from imgsum.schemas.shards import (
+    NAMINGS,
+    PIXEL_COLUMNS,
+    TABLES,
+    Row,
+    added_to,
+    kind_of,
+    shard_schema,
+)
 from imgsum.schemas.vision import Grounding
 from imgsum.storage import files
 from imgsum.storage.block_file import stored_block_list
 from imgsum.storage.packs import PackWriter
 from imgsum.storage.shards import checksum, read_shard
 from imgsum.storage.shards.conditions import ids_where, unread_by
-from imgsum.storage.shards.rows import PHOTO_COLUMNS
+from imgsum.storage.shards.rows import PHOTO_COLUMNS, photo_columns
 from imgsum.storage.tables import read_table
 from imgsum.storage.units import Unit, UnitWriter, once
 from imgsum.storage.work_tables import (
@@ -135,7 +143,8 @@ def _load_shard(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
         is_kept = kept is None or row["id"] in kept
         sample = _sample(row, file, loading, unit.pack if is_kept else None)
         unit.counts[f"found/{sample.kind}"] += 1
-        unit.counts["found/image"] += len(sample.photos) if sample.kind is Kind.GROUP else 0
+        if sample.kind is not Kind.PAIR:
+            unit.counts[f"found/{PHOTO_KINDS[sample.kind]}"] += len(sample.photos)
         # Even a row that the condition drops can show which photo a blocked URL holds.
         for probe in as_probes(sample) if loading.block else ():
             unit.add(PROBES, probe)
@@ -152,33 +161,32 @@ _LOADERS = {"pages": _load_pages, HISTORY_FOLDER: _load_history, "audit": _load_
 def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | None) -> Sample:
     """The reverse of `row_of`. Without a `pack` no bytes are stored, which is enough for the
     audit."""
-    is_group, block = "summary" in row, loading.block_list
+    kind, block = kind_of(row), loading.block_list
+    is_pair, naming, stored = kind is Kind.PAIR, NAMINGS[kind], photo_columns(kind)
     row = {name: _redacted(name, value, block) for name, value in row.items()}
-    row |= {} if file.keeps_fits else {"fits" if is_group else "fit": None}
-    stored = {field: names[not is_group] for field, names in PHOTO_COLUMNS.items()}
-    of_photos = [column.name for column in loading.added if column.of == "photo"]
-    names = [name for name in (*stored.values(), *of_photos) if name and name in row]
+    row |= {} if file.keeps_fits else {stored["fit"]: None}
+    columns = added_to(TABLES[kind], loading.added)
+    of_photos = [column.name for column in columns if column.of == "photo"]
+    names = [name for name in (*stored.values(), *of_photos) if name in row]
 
     def photo_at(place: int) -> Photo:
-        values = {n: row[n][place] if is_group and row[n] is not None else row[n] for n in names}
-        fields = {field: values.get(name or "") for field, name in stored.items()}
+        values = {n: row[n] if is_pair or row[n] is None else row[n][place] for n in names}
+        fields = {field: values.get(stored.get(field, "")) for field in PHOTO_COLUMNS}
         added = {name: values[name] for name in of_photos if values[name] is not None}
         photo = _photo(fields, f"{file.folder}/{file.path}", loading, pack)
         return replace(photo, step_columns=json.dumps(added) if added else None)
 
-    photos = [photo_at(place) for place in range(len(row["image_urls"]) if is_group else 1)]
-    added = {c.name: row[c.name] for c in loading.added if c.of != "photo" and c.name in row}
+    photos = [photo_at(place) for place in range(1 if is_pair else len(row["image_urls"]))]
+    added = {column.name: row[column.name] for column in columns if column.of != "photo"}
     # A list that the source lacks stays null, and does not become a list of nulls.
-    added |= {
-        name: None for name in names if is_group and row[name] is None and "sha256" not in name
-    }
+    added |= {n: None for n in names if not is_pair and row[n] is None and "sha256" not in n}
     return Sample(
-        Kind.GROUP if is_group else Kind.PAIR,
+        kind,
         f"{file.source}/{row['id']}",
         str(file.source),
-        row["url" if is_group else "page_url"],
-        row["title" if is_group else "alt"],
-        row["summary" if is_group else "caption"],
+        row[naming.page_url],
+        row[naming.source],
+        row[naming.text],
         wanted=[] if file.has_pixels else [[photo.url] for photo in photos],
         photos=photos,
         split=file.shard.split if file.shard else None,
@@ -187,8 +195,13 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
         date=row["date"],
         language=ENGLISH if "language" in {c.name for c in loading.added} else row["language"],
         dataset=str(file.source),
+        offer=_offer(row) if kind is Kind.PRODUCT else None,
         step_columns=json.dumps(added) if added else None,
     )
+
+
+def _offer(row: Row) -> Offer:
+    return Offer(row["description"], row["brand"], row["category"], row["price"])
 
 
 def _photo(fields: dict[str, Any], path: str, loading: Loading, pack: PackWriter | None) -> Photo:

@@ -190,7 +190,7 @@ _Listing = tuple[str, list[str], list[str]]
 
 
 def _listing(read_list: _ReadList, sample: Sample) -> Iterator[tuple[str, _Listing]]:
-    if sample.kind is Kind.GROUP:
+    if sample.kind is not Kind.PAIR:
         entries = [match.entry for match in read_list().matches(sample.page_url)]
         listing = sample.page_url, [photo.original for photo in sample.photos], entries
         yield listing_key(sample), listing

@@ -1,9 +1,11 @@
 """Turns alt texts and product names into captions."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 from imgsum.engine.transform import Rows
+from imgsum.filters.proposals import by_name
 from imgsum.filters.text.cleaning import Dirty
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import AddedColumn
@@ -15,6 +17,9 @@ from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.outcomes import ApplyRule, Outcomes
 from imgsum.transforms.common.text_step import TextStep
 
+# A text that is dropped for any other reason, such as profanity, takes its row with it.
+_NO_GOODS = (Drop.NO_CAPTION, Drop.TEXT_UNSURE, Drop.CAPTION_FILE_NAME, Drop.CAPTION_BOILERPLATE)
+
 
 class CleanCaptions(TextStep):
     """Takes names and boilerplate out of each alt text and product name.
@@ -22,25 +27,34 @@ class CleanCaptions(TextStep):
     Takes samples and the annotations of their `caption_questions`. Gives kept and dropped rows.
     """
 
-    version = 3
+    version = 4
     things = "captions"
-    reasons = {Drop.NO_CAPTION: "the alt text names no goods"}
+    reasons = {Drop.NO_CAPTION: "the alt text or the product's name names no goods"}
     columns = [
         AddedColumn(
-            of="pair",
+            of=kind,
             name="caption_confidence",
             type="float",
             meaning="How sure the tagger is that the caption names goods and holds no name, 0 to 1",
         )
+        for kind in ("pair", "product")
     ]
 
     def texts_of(self, sample: Sample) -> list[Dirty]:
-        evidence = sample.evidence or Evidence()
-        if sample.kind is Kind.PAIR:
-            alt = ShopText(sample.source, TextKind.ALT, evidence)
-            return [Dirty(alt, sample.language, is_product_name=sample.is_product_name)]
-        names = (ShopText(photo.name or "", TextKind.NAME, evidence) for photo in sample.photos)
-        return [Dirty(name, sample.language) for name in names]
+        """A group's names, or else the texts that may give the row's caption, the best first."""
+
+        def dirty(text: str, kind: TextKind, is_product_name: bool = False) -> Dirty:
+            shop_text = ShopText(text, kind, sample.evidence or Evidence())
+            return Dirty(shop_text, sample.language, is_product_name=is_product_name)
+
+        if sample.kind is Kind.GROUP:
+            return [dirty(photo.name or "", TextKind.NAME) for photo in sample.photos]
+        # As alt texts, names get the back end's check for profanity, which a group's names do not.
+        is_name = sample.is_product_name or sample.kind is Kind.PRODUCT
+        first = dirty(sample.source, TextKind.ALT, is_name)
+        if sample.offer and sample.offer.category:
+            return [first, dirty(last_level(sample.offer.category), TextKind.TITLE)]
+        return [first, *(dirty(p.name, TextKind.ALT, True) for p in sample.photos if p.name)]
 
     def expand(self, inputs: tuple[Rows[Sample], Rows[TextAnnotation]]) -> Outcomes:
         return self.cleaning(inputs) | ApplyRule(lambda row: captioned(*row))
@@ -50,19 +64,32 @@ class CleanCaptions(TextStep):
 
 
 def caption_questions(sample: Sample) -> list[AnnotationRequest]:
-    return [text_request(sample.source, sample.language)] if sample.kind is Kind.PAIR else []
+    return [] if sample.kind is Kind.GROUP else [text_request(sample.source, sample.language)]
 
 
 def captioned(sample: Sample, found: list[Cleaned] | Failure) -> Iterable[Outcome]:
-    """Gives a pair its caption, or drops it. A group's photos are captioned where possible."""
+    """Gives a pair or a product its caption, or drops it. A group's photos are captioned where
+    possible."""
     if isinstance(found, Failure):
         return sample.drop(found.reason, found.detail)
     sample = replace(sample, evidence=None)
     if sample.kind is Kind.GROUP:
         named = zip(sample.photos, found, strict=True)
         return [replace(sample, photos=[replace(p, caption=name.text) for p, name in named])]
-    (alt,) = found
-    if alt.drop:
-        return sample.drop(alt.drop, alt.error or sample.source, alt.confidence)
-    sample = replace(sample, text=alt.text, goods=alt.goods, removed=alt.removed)
-    return [sample.with_columns(caption_confidence=alt.confidence)]
+    caption, name = found[0], sample.photos[0].name
+    if caption.drop in _NO_GOODS and found[-1].text:
+        # `removed` describes the row's source, which for a product is still its name.
+        caption = found[-1] if name else replace(found[-1], removed=caption.removed)
+        sample = by_name(sample, name) if name else sample
+    if caption.drop:
+        return sample.drop(caption.drop, caption.error or sample.source, caption.confidence)
+    photos = [replace(photo, name=None) for photo in sample.photos]
+    sample = replace(
+        sample, text=caption.text, goods=caption.goods, removed=caption.removed, photos=photos
+    )
+    return [sample.with_columns(caption_confidence=caption.confidence)]
+
+
+def last_level(category: str) -> str:
+    """Shops write a category as a path, such as "Women > Shoes > Boots"."""
+    return re.split(r"[>»›]|\s/\s", category)[-1].strip()

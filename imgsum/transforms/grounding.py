@@ -146,7 +146,7 @@ def _claim(sample: Sample, root: str, with_embeddings: bool) -> Claim:
     text = sample.text or ""
     # A user's step may have rewritten the text since its goods were marked.
     goods = [phrase for phrase in sample.goods if phrase in text]
-    return Claim(text, photos, sample.kind is Kind.PAIR, names, goods, sample.language)
+    return Claim(text, photos, sample.kind is not Kind.GROUP, names, goods, sample.language)
 
 
 def with_grounding(sample: Sample, grounding: Grounding) -> Sample:

@@ -22,8 +22,10 @@ class OneGroupAListing(Step):
 
 
 def listing_key(sample: Sample) -> str:
-    """The same for the groups that may be one listing. Each pair has a key of its own."""
-    return f"{site_of(sample.page_url)} {sample.text}" if sample.kind is Kind.GROUP else sample.id
+    """The same for the rows that may be one listing or product. Each pair has its own key."""
+    if sample.kind is Kind.PAIR:
+        return sample.id
+    return f"{sample.kind} {site_of(sample.page_url)} {sample.text}"
 
 
 def one_group_a_listing(groups: Iterable[Sample]) -> Judge:

@@ -35,7 +35,11 @@ class CaptionPages(TextStep):
         return [
             *(Dirty(ShopText(name, TextKind.NAME, evidence), language) for name in names),
             *(
-                Dirty(ShopText(alt, TextKind.ALT, evidence), language, is_product_name=alt in names)
+                Dirty(
+                    ShopText(alt, TextKind.ALT, evidence),
+                    language,
+                    is_product_name=alt in (page.name, *names),
+                )
                 for alt in alts
             ),
             *(Dirty(ShopText(text, TextKind.TITLE, evidence), language) for text in _title(page)),

@@ -1,13 +1,13 @@
 """Reduces an export's pages/ to the pages and photos that its rows use."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from imgsum.engine.joins import Join, keyed
 from imgsum.engine.transform import Rows
 from imgsum.filters.redaction import with_photos
 from imgsum.schemas.drops import Kind
-from imgsum.schemas.pages import Page
+from imgsum.schemas.pages import AltImage, Page
 from imgsum.schemas.samples import Sample
 from imgsum.storage.work_tables import LOADED_PAGES, OTHER_PAGES
 from imgsum.transforms.common.build import Build
@@ -36,14 +36,20 @@ class KeepPagesOfRows(Step):
 
 
 def _used(_: str, pages: Iterable[Page], samples: Iterable[Sample]) -> Iterator[Page]:
-    grouped = {url for s in samples if s.kind is Kind.GROUP for url in s.image_urls}
-    paired = {url for s in samples if s.kind is Kind.PAIR for url in s.image_urls}
+    def is_in(kind: Kind) -> Callable[[list[str]], bool]:
+        used = {url for sample in samples if sample.kind is kind for url in sample.image_urls}
+        return lambda urls: not used.isdisjoint(urls)
+
+    in_group, in_pair, in_product = map(is_in, (Kind.GROUP, Kind.PAIR, Kind.PRODUCT))
     dates = {sample.date for sample in samples}
     for page in pages if dates else ():
-        page = with_photos(
-            page,
-            lambda urls: not grouped.isdisjoint(urls),
-            lambda urls: not paired.isdisjoint(urls),
-        )
+        # A pair that is captioned by a name has its photo among the cards or the views.
+        named = [urls for urls in (*page.products, *page.gallery) if in_pair(urls)]
+        with_alt = {url for image in page.alt_images for url in image.urls}
+        bare = [AltImage(urls, "") for urls in named if with_alt.isdisjoint(urls)]
+        page = replace(page, alt_images=page.alt_images + bare)
+        page = with_photos(page, in_group, in_pair, in_product)
+        if not page.gallery:
+            page = replace(page, name=None, brand=None, category=None, price=None)
         if page.photo_urls and (page.date in dates or None in dates):
             yield page if page.products else replace(page, title=None, summary=None, removed=[])

@@ -46,7 +46,7 @@ class PlanDownloads(FetchStep):
         requests, loads = self._planned(flow)
         # A local run makes one share of the requests for each core. With more shares than cores,
         # some would wait behind a share that holds a very large host.
-        wanted = build.counts["photos/group"] + build.counts["photos/pair"]
+        wanted = sum(n for key, n in build.counts.items() if key.startswith("photos/"))
         on_cluster = max(build.runner.parallelism, math.ceil(wanted / _REQUESTS_A_CLUSTER_WORKER))
         shares = build.runner.cores if build.runner.is_local else on_cluster
 

@@ -1,4 +1,4 @@
-"""Lists the groups and pairs that shop pages could give, before any image is read."""
+"""Lists the rows that shop pages could give, before any image is read."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,16 +9,26 @@ import apache_beam as beam
 
 from imgsum.engine.joins import Join
 from imgsum.engine.transform import Rows
+from imgsum.filters.proposals import (
+    by_name,
+    gives_product,
+    group_of,
+    named_without_alt,
+    other_summary_texts,
+    pair_photos,
+    pairs_of,
+    product_of,
+    with_offer,
+)
 from imgsum.filters.rule_failures import attempt, judged
 from imgsum.filters.samples import enough_photos, gives_samples
 from imgsum.filters.text.repeated_alts import Placement, placements, unrepeated
 from imgsum.filters.text.screening import screen_alt
 from imgsum.filters.text.site_repeats import evidence_about
 from imgsum.filters.urls import site_of
-from imgsum.schemas.drops import Drop, Kind
-from imgsum.schemas.languages import ENGLISH
+from imgsum.schemas.drops import Drop, Dropped
 from imgsum.schemas.manifest import AddedColumn
-from imgsum.schemas.pages import AltImage, Page
+from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.work import Failure
@@ -28,19 +38,21 @@ from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.outcomes import Outcomes, PartOutcomes
 from imgsum.transforms.common.step import Step
 
+_FULL = "recoverable/recipe/"
+
 
 class ProposeSamples(Step):
-    """Lists the groups and pairs that the pages could give, before any image is read.
+    """Lists the groups, pairs and products that the pages could give, before any image is read.
 
     Takes summarized pages, and gives kept and dropped rows. Each sample's `wanted` lists the URLs
     of its photos.
     """
 
-    version = 2
-    reads = "groups.min_images", "alt_text"
+    version = 3
+    reads = "recipe", "groups.min_images", "alt_text"
     reasons = {
         Drop.TOO_FEW_IMAGES: "too few usable photos remain",
-        Drop.GROUP_DROPPED: "the photo was fine, but its group was dropped",
+        Drop.GROUP_DROPPED: "the photo was fine, but its group or product was dropped",
         Drop.DUPLICATE: "another row has the same photos",
         Drop.CAPTION_FILE_NAME: "the alt text is a file name, URL or code",
         Drop.CAPTION_BOILERPLATE: "the alt text says nothing about the photo",
@@ -53,7 +65,19 @@ class ProposeSamples(Step):
             name="summary_confidence",
             type="float",
             meaning="How sure the tagger is that the summary names goods and holds no name, 0 to 1",
-        )
+        ),
+        AddedColumn(
+            of="group",
+            name="summary_source",
+            type="str",
+            meaning="What the summary was made from: `title`, `heading`, `breadcrumb` or `feed`",
+        ),
+        AddedColumn(
+            of="pair",
+            name="caption_source",
+            type="str",
+            meaning="What the caption was made from: `alt`, or the product's `name`",
+        ),
     ]
     thresholds = {
         Drop.TOO_FEW_IMAGES: Threshold("groups.min_images", True),
@@ -97,41 +121,33 @@ class ProposeSamples(Step):
 
 
 def found_on(page: Page, settings: Settings) -> Iterator[tuple[str, int]]:
-    """Counts the groups, photos and pairs that a page offers, for the report's "found" totals."""
+    """Counts the rows and photos that a page offers, for the report's "found" totals."""
     if page.drop_reason is None:
         yield from (("found/group", 1), ("found/image", len(page.products)))
-    yield "found/pair", len(_alt_images(page, settings))
+    if gives_product(page, settings):
+        yield from (("found/product", 1), ("found/view", len(page.gallery)))
+    yield "found/pair", len(pair_photos(page, settings))
+    if settings.recipe == "paper" and gives_samples(page):
+        yield from _left_for_full(page, settings)
 
 
-def _alt_images(page: Page, settings: Settings) -> list[AltImage]:
-    return page.alt_images if settings.alt_text.enabled and gives_samples(page) else []
+def _left_for_full(page: Page, settings: Settings) -> Iterator[tuple[str, int]]:
+    """What only the full recipe would propose, from which a paper build estimates its gain."""
+    is_large = len(page.products) >= settings.groups.min_images
+    yield f"{_FULL}groups", is_large and bool(other_summary_texts(page))
+    yield f"{_FULL}products", page.is_product
+    if settings.alt_text.enabled:
+        yield f"{_FULL}pairs", len(list(named_without_alt(page)))
 
 
 def _proposed(page: Page, settings: Settings) -> Iterator[Any]:
-    def sample(kind: Kind, name: str, source: str, **fields: Any) -> Sample:
-        fields |= {"date": page.date, "step_columns": page.step_columns}
-        fields["language"] = page.language or ENGLISH
-        return Sample(kind, name, page.id, page.url, source, **fields)
-
     if page.drop_reason is None:
-        group = sample(
-            Kind.GROUP,
-            page.id,
-            page.title or "",
-            text=page.summary,
-            goods=page.goods,
-            removed=page.removed,
-            wanted=page.products,
-            names=page.product_names,
-            prices=page.product_prices,
-            currency=page.currency,
-            evidence=page.evidence,
-        ).with_columns(summary_confidence=page.scores.get("confidence"))
-        yield from judged(group, partial(enough_photos, limits=settings.groups))
-    images = _alt_images(page, settings)
-    placed = attempt(placements, page) if images else []
-    for number, image in enumerate(images):
-        pair = sample(Kind.PAIR, f"{page.id}-{number}", image.alt, wanted=[image.urls])
+        yield from judged(group_of(page), partial(enough_photos, limits=settings.groups))
+    if gives_product(page, settings):
+        yield from judged(product_of(page), partial(with_offer, page))
+    images = pair_photos(page, settings)
+    placed = attempt(placements, replace(page, alt_images=images)) if images else []
+    for number, pair in enumerate(pairs_of(page, images, settings)):
         if isinstance(placed, Failure):
             yield from judged(pair, placed)
         else:
@@ -139,11 +155,13 @@ def _proposed(page: Page, settings: Settings) -> Iterator[Any]:
 
 
 def _screened(page: Page, placement: Placement, settings: Settings, pair: Sample) -> list[Any]:
-    alt = pair.source
+    alt, name = pair.source, next(iter(pair.names), None)
     if reason := screen_alt(alt, settings.alt_text):
+        if name:
+            return _screened(page, placement, settings, by_name(pair, name))
         return pair.drop(reason, alt)
-    evidence = page.evidence and evidence_about(alt, page.evidence)
-    pair = replace(pair, evidence=evidence, is_product_name=alt in page.product_names)
+    texts = f"{name} {alt}" if name else alt
+    pair = replace(pair, evidence=page.evidence and evidence_about(texts, page.evidence))
     key = f"{site_of(page.url)} {' '.join(alt.casefold().split())}"
     return [beam.pvalue.TaggedOutput("pairs", (key, (placement, pair)))]
 
@@ -151,4 +169,7 @@ def _screened(page: Page, placement: Placement, settings: Settings, pair: Sample
 def _unrepeated(same: Iterable[tuple[Placement, Sample]], most: int) -> Iterator[Outcome]:
     judge = attempt(unrepeated, same, most)
     for _, pair in same:
-        yield from judged(pair, judge)
+        name = next(iter(pair.names), None)
+        for outcome in judged(pair, judge):
+            is_repeated = isinstance(outcome, Dropped) and outcome.reason == Drop.CAPTION_REPEATED
+            yield by_name(pair, name) if name and is_repeated else outcome

@@ -82,13 +82,13 @@ def summarized(page: Page, found: list[Cleaned] | Failure) -> Page:
     if not found:
         return page
     (title,) = found
-    confidence = {} if title.confidence is None else {"confidence": title.confidence}
     return replace(
         page,
         summary=title.text,
+        summary_source=title.text and (page.summary_source or "title"),
         goods=title.goods,
         removed=title.removed,
-        scores=page.scores | confidence,
+        scores=page.scores | title.scores,
         drop_reason=title.drop,
         drop_detail=(title.error or page.title or "") if title.drop else "",
     )

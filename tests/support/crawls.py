@@ -55,6 +55,26 @@ def listing(goods, sources, title=None, alts=None, head=""):
     )
 
 
+def product_page(name, sources, related=(), head="", **stated):
+    """`stated` goes into its structured data."""
+    offer = {"@type": "Offer", "price": "49.00", "priceCurrency": "EUR"}
+    product = {"@type": "Product", "name": name, "image": sources, "offers": offer} | stated
+    views = "".join(f'<img src="{html.escape(source)}">' for source in sources)
+    others = "".join(
+        f'<li><a href="/products/{n}"><img src="{source}"></a></li>'
+        for n, source in enumerate(related)
+    )
+    return (
+        f'<!doctype html><html lang="en"><head><meta charset="utf-8">{head}'
+        f'<title>{html.escape(name)}</title><meta property="og:type" content="product">'
+        f'<script type="application/ld+json">{json.dumps(product)}</script></head><body>'
+        f'<header><a href="/cart">Cart</a></header><main><div class="gallery">{views}</div>'
+        f'<h1>{html.escape(name)}</h1><span class="price">€49.00</span><button>Add to cart</button>'
+        f'<section class="related"><h2>You may also like</h2><ul>{others}</ul></section></main>'
+        f"<footer><p>{ABOUT}</p></footer></body></html>"
+    )
+
+
 class Crawl:
     """Writes a WARC file record by record."""
 
@@ -96,6 +116,15 @@ class Crawl:
         photos = photos or [photo(goods, f"{url}{n}") for n in range(6)]
         urls = [f"{url}/{n}.jpg" for n in range(len(photos))]
         self.page(url, listing(goods, urls, **options))
+        for source, data in zip(urls, photos, strict=True):
+            if data is not None:
+                self.response(source, data)
+        return urls
+
+    def product(self, url, name, photos, **options):
+        """A product's page and its photos, less any None. Gives their URLs."""
+        urls = [f"{url}/view-{n}.jpg" for n in range(len(photos))]
+        self.page(url, product_page(name, urls, **options))
         for source, data in zip(urls, photos, strict=True):
             if data is not None:
                 self.response(source, data)

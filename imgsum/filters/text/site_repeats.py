@@ -94,7 +94,8 @@ def rough_stem(key: str) -> str:
 
 
 def _photo_texts(page: Page) -> list[str]:
-    texts = [*filter(None, page.product_names), *(image.alt for image in page.alt_images)]
+    names = filter(None, [page.name, *page.product_names])
+    texts = [*names, *(image.alt for image in page.alt_images)]
     return list(dict.fromkeys(text[:_MOST_CHARS] for text in texts))
 
 

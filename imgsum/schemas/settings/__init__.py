@@ -69,6 +69,15 @@ class Settings(Section):
         return self.model_copy(update={"vision": VisionSettings(**MULTILINGUAL | given)})
 
     @model_validator(mode="after")
+    def _full_recipe_converts(self) -> Self:
+        if self.recipe == "full":
+            # It does not count as set by the user, since a flag may yet choose the other recipe.
+            values = dict(self.images) | {"convert": True}
+            images = ImageLimits.model_construct(self.images.model_fields_set, **values)
+            object.__setattr__(self, "images", images)
+        return self
+
+    @model_validator(mode="after")
     def _share_contact(self) -> Self:
         if self.fetch.contact and not self.input.contact:
             shared = self.input.model_copy(update={"contact": self.fetch.contact})

@@ -49,7 +49,7 @@ class OutputSettings(Section):
     prompt: Annotated[str, Field(min_length=1)] = "Describe these products in a few words."
     """The user's prompt for a group, in the chat format."""
     pair_prompt: Annotated[str, Field(min_length=1)] = "Describe this product."
-    """The user's prompt for a pair, in the chat format."""
+    """The user's prompt for a pair or a product, in the chat format."""
     pixels: bool = True
     """False leaves the JPEG bytes out: URLs, hashes, text and embeddings remain."""
     shard_megabytes: PositiveFloat = 256.0

@@ -2,20 +2,22 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.manifest import AddedColumn
-from imgsum.schemas.samples import Photo, Sample
+from imgsum.schemas.samples import Offer, Photo, Sample
 from imgsum.schemas.settings.dataset import OutputSettings
-from imgsum.schemas.shards import Row
+from imgsum.schemas.shards import NAMINGS, TABLES, Row, added_to, columns_of, kind_of
 from imgsum.storage.packs import read_span, read_vector
 
 LABELS_KEPT = 5
 _TEXT_BYTES_A_PHOTO = 400
 
-# The `Photo` field behind a group's column, and behind a pair's where it has one.
+# The `Photo` field behind a group's or a product's column, and behind a pair's where it has one.
 PHOTO_COLUMNS = {
     "url": ("image_urls", "image_url"),
     "sha256": ("image_sha256s", "image_sha256"),
@@ -33,38 +35,45 @@ PHOTO_COLUMNS = {
 }
 
 
+@cache
+def photo_columns(kind: Kind) -> dict[str, str]:
+    """The column of each `Photo` field that this kind's table has."""
+    columns = columns_of(TABLES[kind])
+    named = ((field, names[kind is Kind.PAIR]) for field, names in PHOTO_COLUMNS.items())
+    return {field: name for field, name in named if name and name in columns}
+
+
 def row_of(sample: Sample, root: str, pixels: bool, added: Sequence[AddedColumn] = ()) -> Row:
-    is_group, grounding = sample.kind is Kind.GROUP, sample.grounding
+    kind, grounding, naming = sample.kind, sample.grounding, NAMINGS[sample.kind]
+    is_pair = kind is Kind.PAIR
     row: Row = dict.fromkeys(column.name for column in added)
     row |= {"id": sample.id, "site": site_of(sample.page_url), "date": sample.date}
-    row["language"] = sample.language
+    row |= {naming.page_url: sample.page_url, naming.source: sample.source}
+    row |= {naming.text: sample.text, "language": sample.language}
     row["grounded_word"] = grounding.word if grounding else None
-    if is_group:
-        row |= {"url": sample.page_url, "title": sample.source, "summary": sample.text}
-        row |= {
-            "grounded_photos": grounding.photos if grounding else 0,
-            "currency": sample.currency,
-        }
-    else:
-        row |= {"page_url": sample.page_url, "alt": sample.source, "caption": sample.text}
-    for field, names in PHOTO_COLUMNS.items():
-        if (name := names[not is_group]) and (pixels or field != "jpeg"):
+    if not is_pair:
+        row["grounded_photos"] = grounding.photos if grounding else 0
+        row["currency"] = sample.currency
+    for field, name in photo_columns(kind).items():
+        if pixels or field != "jpeg":
             values = [_stored(photo, field, root) for photo in sample.photos]
-            row[name] = values if is_group else values[0]
-    if of_photos := [column.name for column in added if column.of == "photo"]:
+            row[name] = values[0] if is_pair else values
+    if of_photos := [c.name for c in added_to(TABLES[kind], added) if c.of == "photo"]:
         each = [json.loads(photo.step_columns or "{}") for photo in sample.photos]
         for name in of_photos:
-            row[name] = [values.get(name) for values in each] if is_group else each[0].get(name)
+            row[name] = each[0].get(name) if is_pair else [values.get(name) for values in each]
     row.update(json.loads(sample.step_columns or "{}"))
+    if kind is Kind.PRODUCT:
+        row |= {"name": sample.source, **asdict(sample.offer or Offer())}
     return row
 
 
 def as_chat(row: Row, output: OutputSettings) -> Row:
     """The row with the `images` and `messages` that vision-language trainers expect."""
-    is_group = "summary" in row
-    images = row["images"] if is_group else [row.pop("image")]
-    prompt = {"type": "text", "text": output.prompt if is_group else output.pair_prompt}
-    answer = {"type": "text", "text": row["summary" if is_group else "caption"]}
+    kind = kind_of(row)
+    images = [row.pop("image")] if kind is Kind.PAIR else row["images"]
+    prompt = {"type": "text", "text": output.prompt if kind is Kind.GROUP else output.pair_prompt}
+    answer = {"type": "text", "text": row[NAMINGS[kind].text]}
     messages = [
         {"role": "user", "content": [*[{"type": "image"}] * len(images), prompt]},
         {"role": "assistant", "content": [answer]},

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, Row
+from imgsum.schemas.shards import EMBEDDING_COLUMNS, NAMINGS, PIXEL_COLUMNS, Row, kind_of
 from imgsum.storage.shards.required import require
 
 IN_OWN_FILE = (*PIXEL_COLUMNS, *EMBEDDING_COLUMNS)
@@ -58,13 +58,12 @@ def _opened(tar: tarfile.TarFile, member: tarfile.TarInfo) -> io.BytesIO:
 
 
 def _members(row: Row, schema: pa.Schema) -> dict[str, bytes]:
-    is_group = "summary" in row
     embeddings = io.BytesIO()
-    np.save(embeddings, np.asarray(row["embeddings" if is_group else "embedding"], np.float32))
+    np.save(embeddings, np.asarray(row.get("embeddings", row.get("embedding")), np.float32))
     described = {name: row[name] for name in schema.names if name not in IN_OWN_FILE}
     members = {
         "json": json.dumps(described, ensure_ascii=False).encode(),
-        "txt": row["summary" if is_group else "caption"].encode(),
+        "txt": row[NAMINGS[kind_of(row)].text].encode(),
         "npy": embeddings.getvalue(),
     }
     if "image" in row:

@@ -13,7 +13,7 @@ from imgsum.schemas.vision import Grounding
 
 # How many examples each list keeps. A list's name is one of these keys, or one followed by
 # /KIND/REASON.
-MOST_EXAMPLES = {"groups": 60, "alt_text": 48, "near": 4, "rejects": 50}
+MOST_EXAMPLES = {"groups": 60, "alt_text": 48, "products": 36, "near": 4, "rejects": 50}
 PHOTOS_SHOWN = 64
 PAGES_UNDER = "pages under/"
 """The prefix of the keys in `sums` that count the pages dropped by one setting alone."""

@@ -85,9 +85,10 @@ def measure(sample: Sample, sums: Counter[str]) -> None:
     sums[f"{part}/height"] += sum(photo.height for photo in photos)
     sums[f"{part}/width"] += sum(photo.width for photo in photos)
     sums[f"{part}/aspect"] += sum(_MILLION * photo.width // photo.height for photo in photos)
-    sums[_WORDS[sample.kind].key(len(text.split()))] += 1
+    sums[f"{TABLES[sample.kind]} of/{len(photos)}"] += 1
+    if sample.kind in _WORDS:
+        sums[_WORDS[sample.kind].key(len(text.split()))] += 1
     if sample.kind is Kind.GROUP:
-        sums[f"group of/{len(photos)}"] += 1
         sums[_GROUP_SIZES.key(len(photos))] += 1
         sums.update(_SIDES.key(min(photo.width, photo.height)) for photo in photos)
         sums.update(_ASPECTS.key(photo.width / photo.height) for photo in photos)
@@ -107,7 +108,7 @@ def counted_values(sample: Sample) -> Iterator[tuple[str, str]]:
 
 def table_one(sums: Counter[str]) -> list[TableRow]:
     rows = []
-    for table, name in (("groups", "Groups"), ("alt_text", "Pairs")):
+    for table, name in (("groups", "Groups"), ("alt_text", "Pairs"), ("products", "Products")):
         for part, splits in _PARTS.items():
             if sums[f"{table}/{part}/rows"]:
                 rows.append(_row(f"{name}, {splits}", f"{table}/{part}", sums))
@@ -116,8 +117,10 @@ def table_one(sums: Counter[str]) -> list[TableRow]:
     return rows
 
 
-def largest_group(sums: Counter[str]) -> int:
-    return max((int(key.partition("/")[2]) for key in sums if "group of/" in key), default=0)
+def most_photos(sums: Counter[str], table: str) -> int:
+    """The number of photos in the table's largest row."""
+    sizes = (key.partition("/")[2] for key in sums if key.startswith(f"{table} of/"))
+    return max(map(int, sizes), default=0)
 
 
 def _row(name: str, part: str, sums: Counter[str]) -> TableRow:
