@@ -8,6 +8,7 @@ from imgsum.cli.main import main
 from imgsum.report.funnel import funnel
 from imgsum.schemas.drops import Kind
 from imgsum.storage.manifest import read_manifest
+from imgsum.storage.settings_file import overridden
 from imgsum.storage.shards import read_shard
 from tests.export.test_export import export
 from tests.support import scripted
@@ -25,7 +26,7 @@ def views(shows, seed, count=3):
 def write_shops(path):
     with Crawl(path) as crawl:
         stated = {"brand": "Alder", "description": "Sewn by hand. Ask sales@alder.example."}
-        boots = [*views("boots", "a"), photo("boots", "a", format="PNG"), None]
+        boots = [*views("boots", "a", 4), None]
         crawl.product(BOOTS, "Alder Brown Leather Boots", boots, **stated)
         crawl.product(f"{SHOP}/products/same", "Alder Brown Leather Boots", boots[:4], **stated)
         crawl.product(DRESS, "The Maya", views("dresses", "b"), category="Women > Dresses")
@@ -75,6 +76,12 @@ def test_a_product_page_gives_a_row_with_its_views_and_offer(built):
     }
     assert {name: boots[name] for name in expected} == expected
     assert drops(built.full, "view")[f"{BOOTS}/view-4.jpg"] == "not_in_crawl"
+
+
+def test_it_converts_images_unless_a_flag_chooses_the_other_recipe():
+    full = imgsum.Settings.model_validate({"recipe": "full", "images": {"min_side": 64}})
+    assert full.images.convert and full.images.min_side == 64
+    assert not overridden(full, {"recipe": "paper"}).images.convert
 
 
 def test_a_name_without_goods_gives_way_to_the_category(built):
