@@ -13,8 +13,10 @@ from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.pages import AltImage, Page
 from imgsum.schemas.samples import Offer, Sample
 from imgsum.schemas.settings import Settings
+from imgsum.schemas.text import Cleaned
 
 _LAST_CRUMBS = 2
+_SURE = 0.7
 
 
 def group_of(page: Page) -> Sample:
@@ -47,6 +49,12 @@ def other_summary_texts(page: Page) -> dict[str, str]:
     for crumb in reversed(crumbs[-_LAST_CRUMBS:]):
         texts.setdefault(crumb, "breadcrumb")
     return {text: source for text, source in texts.items() if text and text != page.title}
+
+
+def can_stand_in(cleaned: Cleaned) -> bool:
+    """Whether a heading, crumb or category may replace a text that named no goods. On such pages it
+    is often a maker's name, with nothing beside it to show that, so the tagger must be sure."""
+    return bool(cleaned.text) and (cleaned.confidence is None or cleaned.confidence >= _SURE)
 
 
 def gives_product(page: Page, settings: Settings) -> bool:

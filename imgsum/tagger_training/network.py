@@ -78,5 +78,5 @@ class _Adapted(nn.Module):
 
 def _has_bf16() -> bool:
     if has_gpu():
-        return bool(torch.cuda.is_bf16_supported())
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

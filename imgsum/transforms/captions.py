@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from imgsum.engine.transform import Rows
-from imgsum.filters.proposals import by_name
+from imgsum.filters.proposals import by_name, can_stand_in
 from imgsum.filters.text.cleaning import Dirty
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import AddedColumn
@@ -77,7 +77,7 @@ def captioned(sample: Sample, found: list[Cleaned] | Failure) -> Iterable[Outcom
         named = zip(sample.photos, found, strict=True)
         return [replace(sample, photos=[replace(p, caption=name.text) for p, name in named])]
     caption, name = found[0], sample.photos[0].name
-    if caption.drop in _NO_GOODS and found[-1].text:
+    if caption.drop in _NO_GOODS and (found[-1].text if name else can_stand_in(found[-1])):
         # `removed` describes the row's source, which for a product is still its name.
         caption = found[-1] if name else replace(found[-1], removed=caption.removed)
         sample = by_name(sample, name) if name else sample

@@ -6,7 +6,7 @@ from dataclasses import replace
 import apache_beam as beam
 
 from imgsum.engine.transform import Rows
-from imgsum.filters.proposals import other_summary_texts
+from imgsum.filters.proposals import can_stand_in, other_summary_texts
 from imgsum.filters.rule_failures import failed_page
 from imgsum.filters.text.cleaning import Dirty
 from imgsum.schemas.languages import ENGLISH
@@ -46,7 +46,7 @@ def _summarized(page: Page, found: list[Cleaned] | Failure) -> Page:
     if isinstance(found, Failure):
         return failed_page(page, found)
     for source, cleaned in zip(other_summary_texts(page).values(), found, strict=True):
-        if cleaned.text:
+        if can_stand_in(cleaned):
             scores = {name: score for name, score in page.scores.items() if name != "confidence"}
             return replace(
                 page,

@@ -32,7 +32,7 @@ def mended(text: str, words: Sequence[Word], tagged: str, language: str) -> str:
         opens = joined[place] and not joined[place - 1]
         if opens and marks[place] == Mark.KEEP and key in _listed("calls", language):
             marks[place] = Mark.DELETE
-    _remove_loose_links(marks, keys, gaps, joined, _listed("links", language))
+    _remove_loose_links(marks, keys, gaps, joined, language)
     return "".join(marks)
 
 
@@ -41,14 +41,15 @@ def _remove_loose_links(
     keys: Sequence[str],
     gaps: Sequence[str],
     joined: Sequence[bool],
-    links: frozenset[str],
+    language: str,
 ) -> None:
+    links, lettered = _listed("links", language), _listed("lettered", language)
     later = None  # The next kept word of the phrase.
     for place in reversed(range(len(keys))):
         later = later if joined[place] else None
         is_cut_off = joined[place] and marks[place + 1] not in KEPT
         # The ends of "roll-on" and "vitamin a" only look like links.
-        is_ending = place > 0 and (gaps[place - 1] in _HYPHENS or keys[place - 1] == "vitamin")
+        is_ending = place > 0 and (gaps[place - 1] in _HYPHENS or keys[place - 1] in lettered)
         is_link = marks[place] == Mark.KEEP and keys[place] in links and not is_ending
         if is_link and is_cut_off and (later is None or later in links):
             marks[place] = Mark.DELETE
