@@ -39,6 +39,7 @@ from imgsum.transforms.splits import SplitBySite
 from imgsum.transforms.summaries import SummarizeTitles
 from imgsum.transforms.survey.step import Survey
 from imgsum.transforms.tables import WriteTables
+from imgsum.transforms.task_table import WriteTasks
 
 
 class Job(NamedTuple):
@@ -72,6 +73,7 @@ _PUBLISH = [
             OneGroupAListing,
             CapSites,
             WriteShards,
+            WriteTasks,
             KeepPagesOfRows,
             WriteTables,
             Survey,

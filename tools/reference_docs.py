@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from imgsum import recipe
 from imgsum.report.card import type_name
-from imgsum.schemas.shards import TABLES, columns_of
+from imgsum.schemas.shards import TABLE_NAMES, columns_of
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
 
@@ -96,7 +96,7 @@ def reasons() -> Iterator[str]:
 
 
 def columns() -> Iterator[str]:
-    for name in TABLES.values():
+    for name in TABLE_NAMES:
         every = columns_of(name, added=recipe.COLUMNS).items()
         rows = ((f"`{key}`", type_name(column.type), column.meaning) for key, column in every)
         yield f"### `{name}/`"

@@ -64,7 +64,7 @@ def _score_predictions(args: argparse.Namespace, folder: str) -> None:
     count = len(result.predictions)
     _warn(count, result.notes)
     if args.json:
-        about = {"version": 1, "split": args.split, "groups": count}
+        about = {"version": 1, "split": args.split, "rows": count}
         print(json.dumps(about | asdict(result), indent=1))
         return
     heading = f"{args.split}, {count:,} row{'s' * (count > 1)}"

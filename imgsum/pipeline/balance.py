@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.manifest import Manifest
-from imgsum.schemas.shards import TABLES
+from imgsum.schemas.shards import rows_kept
 from imgsum.storage.work_tables import PENDING_PAGES
 from imgsum.transforms.tables import FOLDERS
 
@@ -24,9 +24,8 @@ def check_balance(name: str, job: Counter[str], earlier: Counter[str]) -> None:
 
 def check_files(manifest: Manifest, total: Counter[str]) -> None:
     """Raises unless the files that are about to be published hold every row that the jobs gave."""
-    for kind, table in TABLES.items():
+    for table, kept in rows_kept(manifest).items():
         written = sum(shard.rows for shard in manifest.shards if shard.table == table)
-        kept = manifest.counts[kind].kept if kind in manifest.counts else 0
         _check("publish", f"rows of {table}/", kept, written)
     for folder, tables in FOLDERS.items():
         written = sum(f.rows or 0 for f in manifest.files if f.path.rpartition("/")[0] == folder)

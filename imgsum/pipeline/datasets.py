@@ -16,7 +16,7 @@ from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.manifest import AddedColumn, Manifest
 from imgsum.schemas.settings import Settings
 from imgsum.storage import files
-from imgsum.storage.manifest import read_manifest, table_paths
+from imgsum.storage.manifest import read_manifest, refuse_tasks, table_paths
 from imgsum.storage.settings_file import checked, merged
 from imgsum.tasks.load import SourceFile
 
@@ -54,6 +54,8 @@ def read_sources(folders: Sequence[str]) -> list[Source]:
     sources = [
         Source(path.rstrip("/"), read_manifest(path, recipe.Settings)) for path in distinct.values()
     ]
+    for source in sources:
+        refuse_tasks(source.folder, source.manifest)
     first = sources[0]
     if other := next((source for source in sources if source.embedding != first.embedding), None):
         raise UsageError(

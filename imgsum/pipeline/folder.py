@@ -17,7 +17,7 @@ from imgsum.storage.shards import checksum
 WORK = "work"
 WORK_FORMAT_VERSION = 3
 DESCRIPTIONS = "README.md", "report.html", "croissant.json"
-FOLDERS = "groups", "alt_text", "products", "pages", "audit"
+FOLDERS = "groups", "alt_text", "products", "tasks", "pages", "audit"
 
 _STATE = "imgsum.json"
 _NO_DATA = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".keep", "", REMOVALS}

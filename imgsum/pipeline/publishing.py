@@ -19,6 +19,7 @@ from imgsum.schemas.columns import written_columns
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.manifest import Manifest, Tally
+from imgsum.schemas.task_names import chosen_tasks
 from imgsum.schemas.version import VERSION
 from imgsum.storage import files
 from imgsum.storage.units import Table, remove_work
@@ -75,6 +76,7 @@ def _staged(jobs: Sequence[ActiveJob], build: Build, described: Manifest) -> Man
         "format": build.settings.output.format,
         "damaged_inputs": sorted(_under(counts, "damaged/")),
         "counts": _tallies(counts, last.counts, described),
+        "tasks": {t.value: counts[f"task/{t}"] for t in chosen_tasks(build.settings.output.tasks)},
         "images_in_crawl": counts[CAPTURES.name],
         "recoverable": _under(counts, "recoverable/"),
         "llm_answers": _under(counts, "llm/"),

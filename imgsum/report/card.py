@@ -1,6 +1,7 @@
 """README.md: a dataset card, whose header tells Hugging Face datasets what to load."""
 
 import re
+from collections import Counter
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from imgsum.report.overview import ABOUT, RIGHTS, Overview
 from imgsum.schemas.errors import harmless
 from imgsum.schemas.ids import digest
 from imgsum.schemas.shards import IMAGE, TableName, unnested
+from imgsum.schemas.task_names import ABOUT_TASKS
 from imgsum.storage.shards.webdataset import IN_OWN_FILE, photo_suffix
 from imgsum.transforms.survey.statistics import most_photos, table_one
 
@@ -36,6 +38,7 @@ def dataset_card(overview: Overview) -> str:
         table=table_one(overview.findings.sums),
         llm_answers=llm_answers(overview.manifest),
         about=ABOUT,
+        about_tasks=ABOUT_TASKS,
         rights=RIGHTS,
     )
 
@@ -55,7 +58,7 @@ def _header(overview: Overview) -> dict[str, Any]:
         "pretty_name": overview.name,
         "language": overview.language_codes,
         **card_license(overview.release.get("license", "other")),
-        "task_categories": ["image-to-text"],
+        "task_categories": ["image-text-to-text" if overview.manifest.tasks else "image-to-text"],
         "tags": ["multi-image-summarization", "imgsum"],
         "size_categories": _SIZES[max(0, digits - 3) :][:1] or ["1B<n<10B"],
         "configs": [_config(overview, table, list(splits)) for table, splits in tables.items()],
@@ -80,7 +83,11 @@ def _config(overview: Overview, table: TableName, splits: list[str]) -> dict[str
 def _features(overview: Overview, table: TableName) -> list[dict[str, Any]]:
     types = {name: column.type for name, column in overview.columns(table).items()}
     if overview.is_parquet:
-        return [{"name": name, **_feature(kind)} for name, kind in types.items()]
+        mixed = _differing_columns(overview) if overview.manifest.format == "chat" else set()
+        return [
+            {"name": name, **({"dtype": "json"} if name in mixed else _feature(kind))}
+            for name, kind in types.items()
+        ]
     described = [{"name": n, **_feature(kind)} for n, kind in types.items() if n not in IN_OWN_FILE]
     places = range(most_photos(overview.findings.sums, table))
     photos = ["jpg"] if table == "alt_text" else list(map(photo_suffix, places))
@@ -90,6 +97,15 @@ def _features(overview: Overview, table: TableName) -> list[dict[str, Any]]:
         *({"name": name, "dtype": "image"} for name in photos if overview.pixels),
         *({"name": name, "dtype": "string"} for name in ("txt", "__key__", "__url__")),
     ]
+
+
+def _differing_columns(overview: Overview) -> set[str]:
+    """The columns whose type differs between the tables, as `labels` does. Declared as JSON they
+    load with the same values, and the tables can be concatenated."""
+    typed = {(name, c.type) for t in overview.rows for name, c in overview.columns(t).items()}
+    types = Counter(name for name, _ in typed)
+    # A step's plain text is left as it is, since "12" would load as a number.
+    return {name for name in types if types[name] > 1 and (name, pa.string()) not in typed}
 
 
 def _feature(kind: pa.DataType) -> dict[str, Any]:

@@ -32,6 +32,9 @@ def explanation(trace: Trace) -> str:
         iter([f"{row.kind.capitalize()} {row.url}", _line(row.kind, _dropped(trace, row))])
         for row in trace.unnamed[:MAX_PAGES]
     ]
+    if trace.tasks:
+        uses = (f"{row['task']}, in {shard.path} as {row['id']}" for shard, row in trace.tasks)
+        blocks.append(iter(["Tasks", *(_line("task", use) for use in uses)]))
     if trace.removed:
         blocks.append(iter([f"{trace.removed} was removed by a block list: blocked"]))
     if trace.pages_left_out:

@@ -9,7 +9,8 @@ from imgsum.report.full_recipe import full_recipe_sentence
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.errors import harmless
 from imgsum.schemas.manifest import Manifest, Tally
-from imgsum.schemas.shards import TABLES
+from imgsum.schemas.shards import TABLE_NAMES
+from imgsum.schemas.task_names import ABOUT_TASKS, Task
 
 _PLURALS = {kind: f"{kind}s" for kind in Kind}
 _MAX_DAMAGED_SHOWN = 10
@@ -52,17 +53,26 @@ def _split_lines(manifest: Manifest) -> list[str]:
     rows: Counter[tuple[str, str]] = Counter()
     for shard in manifest.shards:
         rows[shard.table, shard.split] += shard.rows
-    tables = [table for table in TABLES.values() if any(t == table for t, _ in rows)]
+    tables = [table for table in TABLE_NAMES if any(t == table for t, _ in rows)]
     splits = ("train", "validation", "test")
     lines = [f"{t + '/':10}" + ", ".join(f"{rows[t, s]:,} {s}" for s in splits) for t in tables]
+    lines += [_task_line(Task(name), count, manifest) for name, count in manifest.tasks.items()]
     shares = manifest.settings.get("split", {})
     wanted = [s for s in splits[1:] if shares.get(s) or shares.get(f"{s}_sites")]
-    if "groups" in tables and (empty := [s for s in wanted if not rows["groups", s]]):
+    table, thing = ("tasks", "task") if manifest.tasks else ("groups", "group")
+    if table in tables and (empty := [s for s in wanted if not rows[table, s]]):
         lines.append(
-            f"No group is in {' or '.join(empty)}, since splits take whole sites: raise "
+            f"No {thing} is in {' or '.join(empty)}, since splits take whole sites: raise "
             f"split.{empty[-1]}, or name sites in split.{empty[-1]}_sites."
         )
     return ["", *lines] if lines else []
+
+
+def _task_line(task: Task, rows: int, manifest: Manifest) -> str:
+    about = ABOUT_TASKS[task]
+    has_room = manifest.settings["output"]["max_photos"] >= about.min_photos
+    needs = about.needs if has_room else f"--max-photos {about.min_photos} or more"
+    return f"  {task:18}{rows:12,}" + ("" if rows else f"  (needs {needs})")
 
 
 def llm_answers(manifest: Manifest) -> str | None:

@@ -12,7 +12,7 @@ from imgsum.report.languages import NOT_GROUNDED, LanguageRows, rows_by_language
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.samples import Split
-from imgsum.schemas.shards import TABLES, Column, TableName, columns_of
+from imgsum.schemas.shards import TABLE_NAMES, Column, TableName, columns_of
 from imgsum.sources.commoncrawl import is_crawl
 from imgsum.storage import files
 from imgsum.storage.shards import FORMATS
@@ -24,6 +24,7 @@ ABOUT = {
     "groups": "The product photos of one shop listing, and the few words that describe them all",
     "alt_text": "One photo from a shop page, and its cleaned alt text",
     "products": "The views of one product, with its name, caption, description and price",
+    "tasks": "A question about one or more photos, and its answer, as chat messages",
 }
 RIGHTS = (
     "The photos and texts come from web pages and remain the property of their owners. "
@@ -43,6 +44,10 @@ _EARLIER_FITS = {
     "fit": "How well the caption, or only a label that it matches, fits the photo, from 0 to 1, "
     "on the scale of imgsum 0.2.0",
 }
+_TASKS = (
+    "The prompts are model-written, and in English. A wrong choice in a task is a similar photo "
+    "whose text and labels name other goods, which can now and then be right too."
+)
 _COPIES_SOUGHT = (
     "A resized or re-encoded copy counts as the same photo. A cropped or retouched one does not, "
     "and may lie in two splits."
@@ -69,7 +74,8 @@ class Overview:
         unchecked = (f"{one.name}. {one.unchecked}" for one in self.languages if one.unchecked)
         # A language that lost every row is not among `languages`.
         grounding = [NOT_GROUNDED] if self.manifest.grounds_only_english else []
-        return [*_LIMITS, copies, *grounding, *unchecked]
+        tasks = [_TASKS] if self.manifest.tasks else []
+        return [*_LIMITS, *tasks, copies, *grounding, *unchecked]
 
     @property
     def languages(self) -> list[LanguageRows]:
@@ -82,7 +88,7 @@ class Overview:
     def columns(self, table: TableName) -> dict[str, Column]:
         manifest = self.manifest
         columns = columns_of(table, self.pixels, manifest.added_columns, manifest.format == "chat")
-        if manifest.fit_version < FIT_VERSION:
+        if manifest.fit_version < FIT_VERSION and table != "tasks":
             name = "fit" if table == "alt_text" else "fits"
             return columns | {name: columns[name]._replace(meaning=_EARLIER_FITS[name])}
         return columns
@@ -93,7 +99,7 @@ class Overview:
         rows: Counter[tuple[str, str]] = Counter()
         for shard in self.manifest.shards:
             rows[shard.table, shard.split] += shard.rows
-        every = {t: {s.value: rows[t, s] for s in Split if rows[t, s]} for t in TABLES.values()}
+        every = {t: {s.value: rows[t, s] for s in Split if rows[t, s]} for t in TABLE_NAMES}
         return {table: splits for table, splits in every.items() if splits}
 
     @property

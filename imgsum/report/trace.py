@@ -43,6 +43,8 @@ class Trace:
     kept: list[tuple[Shard, Row]] = field(default_factory=list)
     """`dropped` and `kept` hold the rows of all those pages, and any dropped record with the
     URL."""
+    tasks: list[tuple[Shard, Row]] = field(default_factory=list)
+    """The rows of tasks/ that show the photo, or a photo of the page."""
     unnamed: list[Dropped] = field(default_factory=list)
     """An export's audit rows for the URL. They hold only its hash, so they are found separately."""
     removed: str | None = None
@@ -121,7 +123,14 @@ def _find_outcomes(root: str, found: Trace) -> None:
             rows_of_shard = read_shard(
                 root, shard, PIXEL_COLUMNS + EMBEDDING_COLUMNS, found.manifest.added_columns
             )
-            found.kept += [(shard, row) for row in rows_of_shard if page_url_of(row) in pages]
+            if shard.table == "tasks":
+                found.tasks += [(shard, row) for row in rows_of_shard if _shows(row, found)]
+            else:
+                found.kept += [(shard, row) for row in rows_of_shard if page_url_of(row) in pages]
+
+
+def _shows(task: Row, found: Trace) -> bool:
+    return found.names([*task["page_urls"], *task["image_urls"]])
 
 
 def _find_unnamed(root: str, found: Trace, url: str) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -11,12 +11,14 @@ from itertools import repeat
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from imgsum.filters.urls import site_of
 from imgsum.report.copies import Copies, StoredPhoto
+from imgsum.report.task_checks import TaskChecks
 from imgsum.schemas.columns import stored_columns
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.manifest import Manifest, Shard, Tally
-from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, TABLES, Row
+from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, TABLE_NAMES, TABLES, Row
 from imgsum.storage import files
 from imgsum.storage.manifest import read_manifest, table_paths
 from imgsum.storage.shards import FORMATS, checksum, read_shard
@@ -47,17 +49,26 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
     shards, counts, splits = Check("shards"), Check("counts"), Check("splits")
     present = _check_files(root, manifest, shards)
     leaks, photos = _Leaks(splits, manifest), Counter[str]()
+    tasks = TaskChecks(manifest)
     # Training comes last, so that only what is held out need be remembered.
     for shard in sorted(present, key=lambda shard: shard.split == "train"):
         for row in _counted_rows(root, manifest, shard, copies, shards, counts):
             stored = _photos_of(shard, row)
             _check_photos(shard, stored, shards)
-            leaks.see(shard, row["site"], stored)
+            is_task = shard.table == "tasks"
+            for problem in tasks.problems_of(row) if is_task else ():
+                shards.fail(f"{shard.path}: {problem}")
+            leaks.see(shard, map(site_of, row["page_urls"]) if is_task else [row["site"]], stored)
             # A changed shard's sizes and embeddings cannot be trusted.
             copies.see(stored if present[shard] else [])
             photos[shard.table] += len(stored)
     copies.finish()
-    _check_tallies(manifest, None if shards.problems else photos, counts)
+    _check_tallies(manifest, counts)
+    if manifest.tasks:
+        for problem in () if shards.problems else tasks.problems_of_counts():
+            counts.fail(problem)
+    else:
+        _check_kept(manifest, None if shards.problems else photos, counts)
     _check_tables(root, manifest, shards, counts)
     _check_columns(root, manifest, "pages", shards)
     audited = _check_columns(root, manifest, "audit", shards) and _check_audit(
@@ -78,7 +89,7 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
 def _check_files(root: str, manifest: Manifest, check: Check) -> dict[Shard, bool]:
     """Gives the shards that are there, and whether each is unchanged."""
     suffixes = tuple(suffix for suffix, _ in FORMATS.values())
-    paths = (path for table in TABLES.values() for path in files.listing(files.join(root, table)))
+    paths = (path for table in TABLE_NAMES for path in files.listing(files.join(root, table)))
     stored = {path.removeprefix(files.join(root, "")) for path in paths if path.endswith(suffixes)}
     for path in sorted(stored - {shard.path for shard in manifest.shards}):
         check.fail(f"{path} is not in the manifest")
@@ -138,13 +149,14 @@ class _Leaks:
         self._leaked_sites: set[str] = set()
         self._photos: set[int] = set()
 
-    def see(self, shard: Shard, site: str, stored: list[StoredPhoto]) -> None:
+    def see(self, shard: Shard, sites: Iterable[str], stored: list[StoredPhoto]) -> None:
         is_training = shard.split == "train"
-        if not is_training:
-            self._sites.setdefault(site, shard.split)
-        if self._sites.get(site, shard.split) != shard.split and site not in self._leaked_sites:
-            self._leaked_sites.add(site)
-            self._check.fail(f"the site {site} is in {self._sites[site]} and in {shard.split}")
+        for site in sites:
+            if not is_training:
+                self._sites.setdefault(site, shard.split)
+            if self._sites.get(site, shard.split) != shard.split and site not in self._leaked_sites:
+                self._leaked_sites.add(site)
+                self._check.fail(f"the site {site} is in {self._sites[site]} and in {shard.split}")
         for photo in stored:
             if not is_training and (shard.table != "alt_text" or self._pairs_count):
                 self._photos.add(hash(photo.sha256))
@@ -152,11 +164,14 @@ class _Leaks:
                 self._check.fail(f"{shard.path} holds {photo.url}, a photo of a held-out row")
 
 
-def _check_tallies(manifest: Manifest, photos: Counter[str] | None, check: Check) -> None:
+def _check_tallies(manifest: Manifest, check: Check) -> None:
     for kind, tally in manifest.counts.items():
         dropped = sum(tally.dropped.values())
         if tally.found != tally.kept + dropped:
             check.fail(f"{kind}s: {tally.found:,} found, {tally.kept:,} kept, {dropped:,} dropped")
+
+
+def _check_kept(manifest: Manifest, photos: Counter[str] | None, check: Check) -> None:
     stored = {
         kind: sum(shard.rows for shard in manifest.shards if shard.table == table)
         for kind, table in TABLES.items()

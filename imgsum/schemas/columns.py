@@ -7,7 +7,7 @@ from imgsum.schemas.drops import Dropped
 from imgsum.schemas.manifest import AddedColumn, Manifest
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings.dataset import OutputSettings
-from imgsum.schemas.shards import TABLES, columns_of
+from imgsum.schemas.shards import TABLES, TableName, columns_of
 
 # The columns that each old format added, since manifests of 0.1.0 and 0.2.0 do not list them.
 _RELEASED = {
@@ -33,8 +33,9 @@ _RELEASED = {
 def written_columns(output: OutputSettings, added: Sequence[AddedColumn]) -> dict[str, list[str]]:
     """The column names of each table in a new dataset."""
     chat = output.format == "chat"
+    tables: list[TableName] = ["tasks"] if output.tasks else list(TABLES.values())
     return {
-        **{name: list(columns_of(name, output.pixels, added, chat)) for name in TABLES.values()},
+        **{name: list(columns_of(name, output.pixels, added, chat)) for name in tables},
         "pages": schema_of(Page).names,
         "audit": schema_of(Dropped).names,
     }

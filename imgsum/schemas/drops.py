@@ -86,6 +86,7 @@ class Drop(StrEnum):
     FILTERED = "filtered"
     PHOTO_CHANGED = "photo_changed"
     STEP_FAILED = "step_failed"
+    NO_TASK = "no_task"
 
     CAPTION_FILE_NAME = "caption_file_name"
     CAPTION_BOILERPLATE = "caption_boilerplate"

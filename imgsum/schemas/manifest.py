@@ -27,7 +27,7 @@ class Tally(BaseModel):
 class Shard:
     path: str
     """Relative to the dataset's folder."""
-    table: Literal["groups", "alt_text", "products"]
+    table: Literal["groups", "alt_text", "products", "tasks"]
     split: Split
     rows: int
     bytes: int
@@ -121,6 +121,8 @@ class Manifest(BaseModel):
     images_in_crawl: int = 0
     """Image records in the inputs and in fetched/, wanted or not."""
     shards: list[Shard] = []
+    tasks: dict[str, int] = {}
+    """The number of rows of each chosen task. If any was chosen, all shards are of tasks/."""
     files: list[TableFile] = []
     descriptions: list[TableFile] = []
     """The card, the report and the Croissant metadata. Formats 1 and 2 list none."""

@@ -1,16 +1,17 @@
-"""The columns of groups/, alt_text/ and products/."""
+"""The columns of groups/, alt_text/, products/ and tasks/."""
 
 import json
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import pyarrow as pa
 
 from imgsum.schemas.arrow import METADATA
 from imgsum.schemas.drops import Kind
-from imgsum.schemas.manifest import AddedColumn
+from imgsum.schemas.manifest import AddedColumn, Manifest, Tally
 
-TableName = Literal["groups", "alt_text", "products"]
+TableName = Literal["groups", "alt_text", "products", "tasks"]
+TABLE_NAMES: tuple[TableName, ...] = get_args(TableName)
 Row = dict[str, Any]
 
 TABLES: dict[Kind, TableName] = {
@@ -49,6 +50,7 @@ class Column(NamedTuple):
 
 _SITE = Column(pa.string(), "The page's registered domain, which decides the split")
 _DATE = Column(pa.string(), "When the page was crawled, in ISO 8601")
+_CHAT = Column(_MESSAGES, "The user's photos and prompt, and the answer")
 _LANGUAGE = Column(pa.string(), "The page's language, as an ISO 639-1 code")
 
 _COLUMNS: dict[TableName, dict[str, Column]] = {
@@ -132,6 +134,20 @@ _COLUMNS["products"] = {
         for name in ("unsafe_scores", "date", "original_sha256s", "language")
     },
 }
+_COLUMNS["tasks"] = {
+    "id": Column(pa.string(), "A hash of the task and the first of `source_ids`"),
+    "task": Column(pa.string(), "The task's name"),
+    "images": Column(pa.list_(IMAGE), "The JPEGs, in the order of their slots in `messages`"),
+    "messages": _CHAT,
+    "source_ids": Column(
+        pa.list_(pa.string()), "The id of the row asked about, then of those that lent a photo"
+    ),
+    "page_urls": Column(pa.list_(pa.string()), "The page that shows each photo"),
+    **{
+        name: _COLUMNS["groups"][name]
+        for name in ("image_urls", "image_sha256s", "widths", "heights", "embeddings", "language")
+    },
+}
 PIXEL_COLUMNS = ("images", "image")
 EMBEDDING_COLUMNS = ("embeddings", "embedding")
 
@@ -145,9 +161,18 @@ def kind_of(row: Row) -> Kind:
     return Kind.PAIR if "alt" in row else Kind.PRODUCT
 
 
+def rows_kept(manifest: Manifest) -> dict[TableName, int]:
+    """How many rows each table must have, by the manifest's counts."""
+    if manifest.tasks:
+        return {"tasks": sum(manifest.tasks.values())}
+    return {table: manifest.counts.get(kind, Tally()).kept for kind, table in TABLES.items()}
+
+
 def added_to(table: TableName, added: Sequence[AddedColumn]) -> list[AddedColumn]:
     """Those of the steps' columns that a table has. A page or photo step may add a `brand`, say,
     to the other tables, and products/ then keeps its own."""
+    if table == "tasks":
+        return []
     return [
         column
         for column in added
@@ -169,7 +194,7 @@ def columns_of(
     if chat:
         columns.pop("image", None)
         columns.setdefault("images", Column(pa.list_(IMAGE), "The JPEG, as a list of one"))
-        columns["messages"] = Column(_MESSAGES, "The user's photos and prompt, and the answer")
+        columns["messages"] = _CHAT
     return columns
 
 

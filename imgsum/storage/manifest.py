@@ -82,6 +82,15 @@ def read_manifest(folder: str, known: type[Settings] = Settings) -> Manifest:
     return manifest
 
 
+def refuse_tasks(folder: str, manifest: Manifest) -> None:
+    """For a command that needs whole groups and pairs, which tasks/ cannot give back."""
+    if manifest.tasks:
+        raise UsageError(
+            f"{folder} holds only tasks/, and no groups or pairs: use a dataset without tasks, "
+            "such as the one that it was made from"
+        )
+
+
 def write_manifest(folder: str, manifest: Manifest) -> None:
     files.write(files.join(folder, NAME), manifest.model_dump_json(indent=1).encode())
 

@@ -13,7 +13,7 @@ from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.manifest import Shard
 from imgsum.schemas.vision import Vector
 from imgsum.storage import files
-from imgsum.storage.manifest import read_manifest
+from imgsum.storage.manifest import read_manifest, refuse_tasks
 
 _COLUMNS = {
     "groups": ["id", "summary", "embeddings", "image_sha256s"],
@@ -106,6 +106,7 @@ class Dataset:
 
     def __init__(self, folder: str) -> None:
         manifest = read_manifest(folder)
+        refuse_tasks(folder, manifest)
         if manifest.format not in ("parquet", "chat"):
             raise UsageError(
                 f"{folder} holds {manifest.format} shards, and the summarizer reads Parquet: "

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, logging
 
 from imgsum.models.hub import model_files
 
@@ -15,6 +15,7 @@ _PAIRS_AT_ONCE = 64
 
 class SentenceEncoder:
     def __init__(self) -> None:
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         folder = model_files(f"{MODEL}@{_REVISION}").folder
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._model = AutoModel.from_pretrained(folder)

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from imgsum.report.licenses import card_license
 from imgsum.storage.units import Unit
-from imgsum.transforms import shards, tables
+from imgsum.transforms import tables
+from imgsum.transforms.common.sharding import shard_count
 
 
 @pytest.mark.parametrize(
@@ -90,12 +91,12 @@ def test_croissant_states_only_what_is_valid(variant, release, hub_id, stated):
 @given(st.lists(st.integers(1, 10**14), min_size=3, max_size=3), st.floats(1e-6, 1e3))
 def test_no_table_has_more_shards_than_the_hub_takes(sizes, megabytes):
     sizes = dict(zip(["groups/train", "groups/validation", "groups/test"], sizes, strict=True))
-    assert 3 <= sum(shards.shard_count(series, sizes, megabytes) for series in sizes) <= 10_000
+    assert 3 <= sum(shard_count(series, sizes, megabytes) for series in sizes) <= 10_000
 
 
 def test_shards_keep_their_size_below_that_limit():
     sizes = {"groups/train": 9_000 * 256 * 10**6, "alt_text/train": 10**14}
-    assert shards.shard_count("groups/train", sizes, 256) == 9_000
+    assert shard_count("groups/train", sizes, 256) == 9_000
 
 
 def test_nor_have_pages_and_audit():

@@ -12,6 +12,7 @@ from pydantic import (
 
 from imgsum.schemas.domains import domain_name
 from imgsum.schemas.settings.section import Section
+from imgsum.schemas.task_names import ABOUT_TASKS, TaskNames
 
 
 def _domain(typed: str) -> str:
@@ -50,6 +51,10 @@ class OutputSettings(Section):
     """The user's prompt for a group, in the chat format."""
     pair_prompt: Annotated[str, Field(min_length=1)] = "Describe this product."
     """The user's prompt for a pair or a product, in the chat format."""
+    tasks: TaskNames = []
+    """The tasks, or `"all"`, to write to tasks/ in place of the other shards. Needs `chat`."""
+    max_photos: PositiveInt = 8
+    """The most photos in a row of tasks/."""
     pixels: bool = True
     """False leaves the JPEG bytes out: URLs, hashes, text and embeddings remain."""
     shard_megabytes: PositiveFloat = 256.0
@@ -63,4 +68,13 @@ class OutputSettings(Section):
     def _chat_has_photos(self) -> Self:
         if self.format == "chat" and not self.pixels:
             raise ValueError("the chat format needs the photos")
+        return self
+
+    @model_validator(mode="after")
+    def _tasks_can_be_made(self) -> Self:
+        if self.tasks and self.format != "chat":
+            raise ValueError("tasks need the chat format")
+        for task, about in ABOUT_TASKS.items():
+            if task in self.tasks and self.max_photos < about.min_photos:
+                raise ValueError(f"{task} needs a max_photos of at least {about.min_photos}")
         return self

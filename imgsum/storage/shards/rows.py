@@ -6,6 +6,7 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any
 
+from imgsum.filters.text.chat_text import as_chat_text
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.manifest import AddedColumn
@@ -56,7 +57,7 @@ def row_of(sample: Sample, root: str, pixels: bool, added: Sequence[AddedColumn]
         row["currency"] = sample.currency
     for field, name in photo_columns(kind).items():
         if pixels or field != "jpeg":
-            values = [_stored(photo, field, root) for photo in sample.photos]
+            values = [stored_value(photo, field, root) for photo in sample.photos]
             row[name] = values[0] if is_pair else values
     if of_photos := [c.name for c in added_to(TABLES[kind], added) if c.of == "photo"]:
         each = [json.loads(photo.step_columns or "{}") for photo in sample.photos]
@@ -72,24 +73,33 @@ def as_chat(row: Row, output: OutputSettings) -> Row:
     """The row with the `images` and `messages` that vision-language trainers expect."""
     kind = kind_of(row)
     images = [row.pop("image")] if kind is Kind.PAIR else row["images"]
-    prompt = {"type": "text", "text": output.prompt if kind is Kind.GROUP else output.pair_prompt}
-    answer = {"type": "text", "text": row[NAMINGS[kind].text]}
-    messages = [
-        {"role": "user", "content": [*[{"type": "image"}] * len(images), prompt]},
-        {"role": "assistant", "content": [answer]},
-    ]
+    prompt = output.prompt if kind is Kind.GROUP else output.pair_prompt
+    messages = chat_messages(len(images), prompt, row[NAMINGS[kind].text])
     return row | {"images": images, "messages": messages}
 
 
-def row_bytes(sample: Sample, pixels: bool) -> int:
+def chat_messages(photos: int, prompt: str, answer: str, numbered: bool = False) -> list[Row]:
+    """The user's turn, with a slot for each photo, and the assistant's."""
+    asked = []
+    for number in range(1, photos + 1):
+        if numbered:
+            asked.append({"type": "text", "text": f"Photo {number}:"})
+        asked.append({"type": "image"})
+    return [
+        {"role": "user", "content": [*asked, {"type": "text", "text": prompt}]},
+        {"role": "assistant", "content": [{"type": "text", "text": as_chat_text(answer)}]},
+    ]
+
+
+def row_bytes(photos: Sequence[Photo], pixels: bool) -> int:
     """About how much room the row takes, known without reading it."""
-    spans = [photo.embedding for photo in sample.photos]
+    spans = [photo.embedding for photo in photos]
     if pixels:
-        spans += [photo.jpeg for photo in sample.photos]
-    return sum(span.length for span in spans if span) + _TEXT_BYTES_A_PHOTO * len(sample.photos)
+        spans += [photo.jpeg for photo in photos]
+    return sum(span.length for span in spans if span) + _TEXT_BYTES_A_PHOTO * len(photos)
 
 
-def _stored(photo: Photo, field: str, root: str) -> Any:
+def stored_value(photo: Photo, field: str, root: str) -> Any:
     if field == "jpeg":
         return {"bytes": read_span(root, photo.jpeg), "path": f"{photo.sha256}.jpg"}
     if field == "embedding":
