@@ -1,4 +1,4 @@
-"""How well pages are judged, and their products' photos, names and prices found.
+"""How well pages are judged, their products' photos, names and prices found, and galleries read.
 
     python benchmarks/page_quality.py ../shared [SCAN_OUTPUT] [--set shops|pages|corpus] [--misses]
 
@@ -24,7 +24,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from imgsum.extract.html.page import read_page
-from imgsum.filters.urls import site_of
+from imgsum.filters.urls import site_of, url_key
 from imgsum.schemas.crawl import Content, Response
 from imgsum.schemas.languages import ALL, ENGLISH
 from imgsum.schemas.settings import Settings
@@ -34,7 +34,7 @@ from imgsum.sources.inputs import find_parts
 
 Row = dict[str, Any]
 COLUMNS = ["url", "english", "shopping", "multi_product", "products"]
-COLUMNS += ["product_names", "product_prices", "language"]
+COLUMNS += ["product_names", "product_prices", "language", "name", "gallery"]
 SETS = ("shops", "pages", "corpus")
 
 
@@ -109,7 +109,30 @@ def figures(
         "photo_precision": scorer.mean(precisions),
         "photo_recall": scorer.mean(recalls),
         "product_pages_shopping": scorer.mean(shops),
+        **gallery_figures(rows, labels, scorer),
     } | card_figures(rows, labels, scorer)
+
+
+def gallery_figures(rows: dict[str, Row], labels: list[Row], scorer: ModuleType) -> Row:
+    """Which pages get a gallery. A page's `files` include its logos and related products, so
+    `two_views_in_crawl` cannot reach 1."""
+    found, right, two_views = [], [], []
+    for label in (label for label in labels if not label["unsure"]):
+        gallery = rows.get(label["url"], {}).get("gallery") or []
+        if gallery:
+            right.append(label["kind"] == "product")
+        if label["kind"] == "product":
+            found.append(bool(gallery))
+            if len(files := set(map(url_key, label.get("files") or ()))) > 1:
+                in_crawl = [urls for urls in gallery if not files.isdisjoint(map(url_key, urls))]
+                two_views.append(len(in_crawl) > 1)
+    return {
+        "product_pages": len(found),
+        "product_recall": scorer.mean(found),
+        "product_precision": scorer.mean(right),
+        "pages_with_files": len(two_views),
+        "two_views_in_crawl": scorer.mean(two_views),
+    }
 
 
 def card_figures(rows: dict[str, Row], labels: list[Row], scorer: ModuleType) -> Row:
@@ -120,12 +143,11 @@ def card_figures(rows: dict[str, Row], labels: list[Row], scorer: ModuleType) ->
 def corpus_figures(
     rows: dict[str, Row], labels: list[Row], scorer: ModuleType, misses: list[str] | None = None
 ) -> Row:
-    """The scorer's figures for the listings of Corpus. Recall is a mean over sites."""
+    """The scorer's figures for Corpus. The recall of listings is a mean over sites."""
     found = _scored(scorer.score_corpus, rows, labels, [] if misses is None else misses)
     listings = (x for x in labels if x["kind"] == "listing" and not x["unsure"])
     sites = {label["site"] for label in listings if label["cards"] >= scorer.MIN_GROUP}
-    names = ("listing_recall", "listing_precision", "language_right")
-    return {"sites": len(sites)} | {name: found[name] for name in names}
+    return {"sites": len(sites)} | found | gallery_figures(rows, labels, scorer)
 
 
 def _scored(

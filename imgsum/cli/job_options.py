@@ -54,7 +54,8 @@ def add_crawl_arguments(parser: ArgumentParser) -> None:
         "--index",
         action="store_true",
         default=None,
-        help="read only a Common Crawl's likely listings, found by its URL index",
+        help="read only a Common Crawl's likely listings, found by its URL index,"
+        " and with --recipe full its likely product pages",
     )
     parser.add_argument(
         "--max-pages", type=int, metavar="N", help="with --index, read a seeded sample of N pages"

@@ -23,6 +23,8 @@ class Sign(StrEnum):
     SHOP_WORD = auto()  # "shop", "products" or "catalogue" in the path or the title
     SHOP_ADDRESS = auto()  # products at a listing's or a product's URL
     CATALOGUE = auto()  # a shop word, and a grid of products that opens the page
+    SHOP_FRONT = auto()  # a home page with a cart and products
+    CHECKOUT = auto()  # a cart, a price and a product's buy button, outside a blog's paths
 
     PRODUCT_CARDS = auto()  # most cards are products
     PRICED_CARDS = auto()  # most cards have a price
@@ -52,6 +54,14 @@ class Sign(StrEnum):
     LINKS_ELSEWHERE = auto()  # the cards lead to other sites
     SERVICE_CARDS = auto()  # the cards offer homes, stays or courses
 
+    PRODUCT_ID = auto()  # ?product_id=12, NAME_p_12 and the like
+    INFO_URL = auto()  # /pages/, /about, /blog/ and the like
+    OWN_PRICE = auto()  # a price follows the heading
+    OWN_BUY_BUTTON = auto()  # a way to buy follows the heading
+    TITLED_HEADING = auto()  # the title or the declared name repeats the heading
+    GALLERY = auto()  # the main photo is in an element that is named like a gallery
+    STATED_PHOTO = auto()  # the page shows the photo that its structured data names
+
 
 SHOPPING_POINTS = {
     Sign.CART: 1.0,
@@ -64,6 +74,8 @@ SHOPPING_POINTS = {
     Sign.PRODUCT_LINKS: 0.5,
     Sign.SHOP_PLATFORM: 0.5,
     Sign.PRODUCT_TEMPLATE: 1.0,
+    Sign.SHOP_FRONT: 0.5,
+    Sign.CHECKOUT: 0.5,
     # Only these positive signs need the parsed page. The prefilter assumes them, so it never
     # rejects a page that could pass.
     Sign.PRODUCT_CARDS: 1.0,
@@ -110,22 +122,8 @@ LISTING_POINTS = {
     Sign.LINKS_ELSEWHERE: -2.0,
 }
 
-# For a shop's page that is no listing. With `_ONE_PRODUCT` points, it is one product's page.
-PRODUCT_POINTS = {
-    Sign.PRODUCT_TEMPLATE: 4.0,
-    Sign.SAYS_PRODUCT: 2.0,
-    Sign.PRODUCT_URL: 2.0,
-    Sign.OWN_BUY_BOX: 2.0,
-    Sign.SAYS_LISTING: -1.0,
-    Sign.CATEGORY_CARDS: -0.5,
-    Sign.OPENING_GRID: -1.0,
-    Sign.ARTICLE: -2.0,
-    Sign.RANKING_TITLE: -2.0,
-    Sign.HOME_PAGE: -5.0,
-}
-_ONE_PRODUCT = 2.0
-
 _PRODUCTS = frozenset({Sign.PRODUCT_CARDS, Sign.PRODUCT_DATA, Sign.PRODUCT_TEMPLATE})
+_SELLING = frozenset({Sign.CART, Sign.PRICE, Sign.BUY_BUTTON, Sign.PRODUCT_MARKUP})
 _ADDRESSES = frozenset({Sign.LISTING_URL, Sign.PRODUCT_URL})
 
 
@@ -140,6 +138,11 @@ def _with_joint_signs(signs: Set[Sign]) -> Set[Sign]:
         joint.add(Sign.SHOP_ADDRESS)
     if Sign.OPENING_GRID in signs and Sign.SHOP_WORD in signs:
         joint.add(Sign.CATALOGUE)
+    if signs >= {Sign.HOME_PAGE, Sign.CART} and signs & {Sign.PRODUCT_MARKUP, Sign.PRODUCT_LINKS}:
+        joint.add(Sign.SHOP_FRONT)
+    # Some site builders call every page an article.
+    if signs >= _SELLING and Sign.INFO_URL not in signs:
+        joint.add(Sign.CHECKOUT)
     return {*signs, *joint}
 
 
@@ -174,11 +177,6 @@ def is_surely_no_listing(signs: Set[Sign], settings: PageSettings) -> bool:
         and points(signs, SHOPPING_POINTS) > settings.min_shopping
         and points({*cards, *signs}, LISTING_POINTS) < settings.min_listing
     )
-
-
-def is_product_page(signs: Set[Sign]) -> bool:
-    """Whether a shop's page that is no listing is about one product."""
-    return points(signs, PRODUCT_POINTS) >= _ONE_PRODUCT
 
 
 def scores_of(signs: Set[Sign], **measured: float) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Which of a site's URLs are likely listings, judged by the URLs alone.
+"""Which of a site's URLs are likely listings or product pages, judged by the URLs alone.
 
 A URL gets points for signs in its own path and query, and for what the site's other URLs show:
 whether it is a shop, and how it names its products and its listings.
@@ -35,17 +35,37 @@ class _Site:
     parents: frozenset[tuple[str, ...]]
 
 
-def likely_listings(urls: Sequence[str]) -> list[int]:
-    """The indexes of the likely listings among one host's URLs, with the shortest URL of each."""
+def likely_listings(urls: Sequence[str], with_products: bool = False) -> list[int]:
+    """The indexes of the likely listings among one host's URLs, and perhaps of its likely product
+    pages, with the shortest URL of each."""
     if not urls or _OTHER_HOSTS.search(host := without_www(split_url(urls[0])[0])):
         return []
     parsed = [signs_of(url) for url in urls]
     site = _site(host, parsed)
+    keys: dict[int, object] = {}
+    for place, url in enumerate(parsed):
+        if _points(url, site) >= _ENOUGH:
+            keys[place] = url.key
+        elif with_products and _is_product(url, site):
+            keys[place] = url.product_key
     chosen: dict[object, int] = {}
-    likely = (place for place, url in enumerate(parsed) if _points(url, site) >= _ENOUGH)
-    for place in sorted(likely, key=lambda place: (len(urls[place]), urls[place][4:5] != "s")):
-        chosen.setdefault(parsed[place].key, place)
+    for place in sorted(keys, key=lambda place: (len(urls[place]), urls[place][4:5] != "s")):
+        chosen.setdefault(keys[place], place)
     return sorted(chosen.values())
+
+
+def _is_product(url: UrlSigns, site: _Site) -> bool:
+    if url.sign is Sign.PRODUCT:
+        # Newsletters keep their posts under /p/ too.
+        may_be_post = url.path[:1] == ("p",) and len(url.path) == 2 and not url.mentions_goods
+        return site.marks_listings or (site.points > 0 and not may_be_post)
+    # A shop with no pattern for its products keeps them below its listings, or names them plainly.
+    is_leaf = bool(url.path) and url.path not in site.parents and not url.paged
+    if site.marks_products or not is_leaf or not (site.points > 0 or site.marks_listings):
+        return False
+    return url.sign is Sign.IN_SHOP or (
+        url.sign is Sign.NONE and url.mentions_goods and not url.article
+    )
 
 
 def _site(host: str, urls: list[UrlSigns]) -> _Site:

@@ -136,6 +136,8 @@ class UrlSigns:
     shop_query: bool
     key: tuple[object, ...]
     """Equal for the sortings, filters and locales of one page of a listing."""
+    product_key: tuple[object, ...]
+    """Equal for a product's variants and locales, and for its URLs under several collections."""
 
 
 def _name_points(path: list[str]) -> int:
@@ -210,7 +212,16 @@ def signs_of(url: str) -> UrlSigns:
             tuple(path),
             *sorted({p for p in naming if not (p in pages and _FIRST_PAGE.match(p))}),
         ),
+        product_key=_product_key(raw_path, path, query),
     )
+
+
+def _product_key(raw_path: str, path: list[str], query: list[str]) -> tuple[object, ...]:
+    own_path = path[2:] if path[:1] == ["collections"] else path
+    if not (_SCRIPT.search(raw_path) or not path or path[-1] in _PRODUCT_SEGMENTS):
+        return ("product", *own_path)
+    ids = [p for p in query if _PRODUCT_QUERY.match(p) and not p.startswith(("variant", "dwvar"))]
+    return ("product", *own_path, *sorted(ids or (p for p in query if not _VIEW_QUERY.match(p))))
 
 
 def _sign(raw_path: str, path: list[str], query: list[str]) -> Sign:

@@ -103,3 +103,31 @@ def test_any_urls_give_places_among_them(pieces):
     urls = [start + "".join(some) for some in pieces for start in ("http://a.example/", "")]
     places = likely_listings(urls)
     assert places == sorted(set(places)) and set(places) <= set(range(len(urls)))
+
+
+def products(*paths):
+    urls = [f"https://www.alder.example{path}" for path in paths]
+    places = set(likely_listings(urls, with_products=True)) - set(likely_listings(urls))
+    return [paths[place] for place in sorted(places)]
+
+
+def test_a_product_page_is_chosen_once():
+    again = ["/collections/pots/products/luna", "/en-gb/products/luna", "/products/luna?variant=2"]
+    others = ["/", "/cart", "/collections/pots", "/pages/about", "/blogs/news/luna"]
+    assert products("/products/luna", *again, *others) == ["/products/luna"]
+
+
+def test_products_that_a_script_serves_are_told_apart_by_their_ids():
+    own = [f"/index.php?main_page=product_info&products_id={n}" for n in (8, 9)]
+    assert products(*own, f"{own[0]}&cPath=4", "/index.php?main_page=index&cPath=4") == own
+
+
+def test_a_shop_without_a_pattern_for_products_gives_the_pages_that_name_goods():
+    listings = [f"/product-category/line-{n}/" for n in range(3)]
+    assert products(*listings, "/luna-copper-kettle/", "/imprint/") == ["/luna-copper-kettle/"]
+
+
+def test_a_blog_with_a_products_page_gives_none():
+    posts = [f"/blog/what-we-learned-{n}" for n in range(40)]
+    assert products(*posts, "/products/luna") == []
+    assert products(*(f"/p/notes-from-week-{n}" for n in range(40))) == []

@@ -50,10 +50,15 @@ def mirror(crawl):
         yield server
 
 
-def settings_for(base, domains=(), languages="en", **more):
+def settings_for(base, domains=(), languages="en", recipe="paper", **more):
     values = {"commoncrawl_url": str(base), "index": True, "rate": 10_000.0, "backoff": 0.0, **more}
     return Settings.model_validate(
-        {"languages": languages, "input": values, "sites": {"domains": list(domains)}}
+        {
+            "recipe": recipe,
+            "languages": languages,
+            "input": values,
+            "sites": {"domains": list(domains)},
+        }
     )
 
 
@@ -85,6 +90,19 @@ def test_only_english_listings_and_their_columns_are_downloaded(mirror, crawl, t
             warc.seek(item.offset)
             assert warc.read().startswith(capture(item.url).member)
         assert item.body == b"<html><title>A page</title>"
+
+
+def test_the_full_recipe_takes_product_pages_too_in_the_same_work_folder(tmp_path):
+    paths = (
+        "collections/pots",
+        "products/tall-kettle",
+        "collections/pots/products/tall-kettle",
+        "cart",
+    )
+    found = [capture(f"https://maker.com/{path}") for path in paths]
+    crawl = write_crawl(tmp_path / "crawl", found, index_files=1)
+    for recipe, count in (("paper", 1), ("full", 2), ("paper", 1)):
+        assert urls(crawl, tmp_path / "work", recipe=recipe) == [c.url for c in found[:count]]
 
 
 def test_the_index_is_asked_for_the_chosen_languages(tmp_path):

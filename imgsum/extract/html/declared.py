@@ -1,6 +1,8 @@
 """What a product's page declares about it in JSON-LD, microdata and Open Graph."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +13,11 @@ from imgsum.extract.html.json_prices import JsonPrice, Unit, price_of
 from imgsum.extract.html.structured import Scripts, as_list, types_of
 
 _PRODUCT_TYPES = frozenset({"Product", "ProductGroup", "ProductModel", "IndividualProduct", "Book"})
-_SHARED_PHOTOS = frozenset({"og:image", "og:image:url", "og:image:secure_url"})
+_PREVIEWS = frozenset({"og:image", "og:image:url", "og:image:secure_url"})
+# Shopify's analytics script names the page's product, whatever the theme.
+_SHOPIFY = re.compile(
+    r'\{"product":\{"id":\d{1,20},[^{}]{0,200}?"vendor":("[^"]{0,100}"),"type":("[^"]{0,100}")'
+)
 _SCOPE = re.compile(r"/(?:Product|ProductGroup|IndividualProduct)/?$", re.IGNORECASE)
 _MOST_VALUES = 60
 _MOST_PROPERTIES = 200
@@ -28,8 +34,10 @@ class Declared:
     category: str
     price: JsonPrice | None
     photos: list[str]
-    shared_photos: list[str]
-    """Those for a link's preview. Some shops give their logo here."""
+    previews: list[str]
+    """The photos for a link's preview. Many shops give their logo or a banner here."""
+    previews_product: bool
+    """Whether that preview says it is of a product."""
     breadcrumb: list[str]
 
 
@@ -48,16 +56,19 @@ def declared_product(
     trail = next((thing for thing in things if "BreadcrumbList" in types_of(thing)), {})
     prices = (price_of(holder) for holder in (product, *variants[:1], _offer_in(tags)))
     price = next(filter(None, prices), None)
+    vendor, product_type = _in_shopify_script(scripts)
     return Declared(
         name=_name(product),
         description=_name(product.get("description")),
         brand=_name(_followed(product.get("brand"), by_id))
         or tags.get("product:brand")
-        or tags.get("og:brand", ""),
-        category=_name(product.get("category")),
+        or tags.get("og:brand")
+        or vendor,
+        category=_name(product.get("category")) or product_type,
         price=price and price._replace(unit=Unit.MAJOR),
         photos=[_url(_followed(image, by_id)) for image in as_list(images)[:_MOST_VALUES]],
-        shared_photos=[content.strip() for name, content in meta if name in _SHARED_PHOTOS],
+        previews=[content.strip() for name, content in meta if name in _PREVIEWS],
+        previews_product="product" in tags.get("og:type", "").lower(),
         breadcrumb=[
             _name(crumb) or _name(crumb.get("item"))
             for crumb in as_list(trail.get("itemListElement"))[:_MOST_VALUES]
@@ -92,13 +103,23 @@ def _offer_in(tags: dict[str, str]) -> dict[str, Any]:
     return {}
 
 
+def _in_shopify_script(scripts: Scripts) -> tuple[str, str]:
+    """The product's vendor and type."""
+    for match in filter(None, map(_SHOPIFY.search, scripts.others)):
+        with suppress(ValueError):
+            return json.loads(match[1]), json.loads(match[2])
+    return "", ""
+
+
 def _in_microdata(tree: LexborHTMLParser) -> dict[str, Any]:
     """The product that holds the page's heading, or else its only one, in the shape of JSON-LD."""
     scopes = [node for node in tree.css("[itemtype*=Product i]") if _is_product(node)]
     with_heading = (scope for scope in scopes[:_MOST_VALUES] if scope.css_first("h1"))
     scope = scopes[0] if len(scopes) == 1 else next(with_heading, None)
+    if scope is None:
+        return {}
     product: dict[str, Any] = {}
-    for node in scope.css("[itemprop]")[:_MOST_PROPERTIES] if scope else ():
+    for node in scope.css("[itemprop]")[:_MOST_PROPERTIES]:
         name, holder = node.attrs.get("itemprop") or "", _scope_of(node)
         is_own = holder is not None and holder.mem_id == scope.mem_id
         in_offer = holder is not None and holder.attrs.get("itemprop") == "offers"

@@ -1,200 +1,168 @@
-"""Finds the photos that a product's page shows of that product."""
+"""Finds the photos that a product's page shows of that product: first the main photo, and then
+those that are shown together with it."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 
 from imgsum.extract.html.declared import Declared
 from imgsum.extract.html.json_gallery import photos_listed_with
-from imgsum.extract.html.outline import Branch, Outline, ancestors
-from imgsum.extract.html.photo_urls import (
-    MAX_URL_CHARS,
-    Base,
-    Source,
-    best_first,
-    is_placeholder,
-    sources_of,
-)
-from imgsum.extract.html.photos import Photos, is_icon
-from imgsum.extract.html.product_heading import Heading
+from imgsum.extract.html.outline import Branch, Outline
+from imgsum.extract.html.own_photos import OwnPhotos, link_of, names_of
+from imgsum.extract.html.photo_urls import MAX_URL_CHARS, Source
+from imgsum.extract.html.photos import is_icon
+from imgsum.extract.html.product_heading import words_of
 from imgsum.extract.html.structured import Scripts
-from imgsum.extract.html.views import each_once, is_photo_file, keys_of, view_key
+from imgsum.extract.html.views import each_once, is_photo_file, keys_of, shorter_key, view_key
 from imgsum.extract.html.zones import Zone
 
 MAX_VIEWS = 24
 _MOST_IMAGES = 400
-_MAX_NAME_CHARS = 500
-_FRAME_DEPTH = 4
+_MOST_TRIED = 60
+_FRAME_DEPTH = 3
+_MOST_IN_PLAIN_COLUMN = 12
+_SURE_POINTS = 3
+_MAX_TEXT_CHARS = 300
+_ELSEWHERE = Zone.SIDEBAR | Zone.BANNER | Zone.FEATURED
 
 _GALLERY = re.compile(
-    r"gall?er|zoom|fotorama|(?:product|prod|pdp|item|main|detail|featured|more|additional)"
-    r"[\w-]{0,16}(?:image|img|photo|media|pic|slide|thumb|view)|thumbnails|thumbs"
+    r"gall?er|zoom|fotorama|more-?views|thumbnails|thumbs|image-additional"
+    r"|(?:product|prod|pdp|item|main|detail|featured|more|additional)"
+    r"[\w-]{0,16}(?:image|img|photo|media|pic|slide|carousel|thumb)"
 )
 _NOT_GALLERY = re.compile(
-    r"related|recommend|upsell|cross-?sell|recently|similar|swatch|size-?_?(?:chart|guide)|payment"
+    r"related|recommend|upsell|cross-?sell|recently|similar|swatch|size[_-]?(?:chart|guide)|payment"
     r"|trust|(?<![a-z])(?:badges?|reviews?|share|sharing|social|logo|sticker|ribbon|video)(?![a-z])"
 )
-_DESCRIPTION = re.compile(r"descri|(?<![a-z])(?:rte|tabs?|desc)(?![a-z])")
-_DESCRIBES = re.compile(r"(?<![a-z])(?:has|with|no|enable|product_cat|product_tag)[_-]|:")
-# Words of a file's name or an alt text. A word of the product's own name does not count.
-_NOT_THE_PRODUCT = re.compile(
-    r"(?<![a-z])(?:logo|favicon|icon|badge|swatch|sprite|banner|payment|paypal|visa|mastercard"
-    r"|whatsapp|facebook|instagram|pinterest|twitter|loader|loading|spinner|arrow|button|btn"
-    r"|siz(?:e|ing)[ _-]?(?:chart|guide|table)|trust|guarantee|free[ _-]?shipping)(?=s?(?![a-z]))"
-)
-_VIDEO_POSTER = re.compile(r"ytimg\.com|youtube\.com|vimeocdn\.com|/preview_images/")
+_OF_SITE = re.compile(r"(?<![a-z])og|graph|share|default|social|seo|meta|cover|home|hero|preview")
+_DESCRIPTION = re.compile(r"descri|(?<![a-z])(?:rte|desc)(?![a-z])")
 
 
 class Gallery:
-    """Finds the main photo first, and then the photos that are shown together with it."""
+    def __init__(self, outline: Outline, own: OwnPhotos, declared: Declared, name: str) -> None:
+        self._images, self._own, self._name = outline.images[:_MOST_IMAGES], own, words_of(name)
+        self._names = cache(names_of)
+        self._stated, self._previews = (
+            self._usable(declared.photos),
+            self._usable(declared.previews),
+        )
+        self._trusts_preview = declared.previews_product
+        stated_main = self._showing(self._stated) or self._showing(self._previews)
+        self.shows_stated_photo = stated_main is not None
+        self._main = stated_main or self._likeliest()
 
-    def __init__(self, outline: Outline, photos: Photos, base: Base, heading: Heading) -> None:
-        self._photos, self._base, self._name = photos, base, heading.name.lower()
-        self._images = outline.images[:_MOST_IMAGES]
-        self._around_heading = ancestors(heading.node)
-        self._known: dict[Branch, list[Source]] = {}
+    @property
+    def is_named(self) -> bool:
+        """Whether the main photo lies in an element that is named like a gallery."""
+        return self._main is not None and self._has_name(self._own.path(self._main), _GALLERY)
 
-    def views(self, declared: Declared, scripts: Scripts) -> list[list[str]]:
-        """Each view's candidate URLs, the main photo first."""
-        stated, shared = self._stated(declared.photos), self._stated(declared.shared_photos)
-        main = self._showing(stated) or self._showing(shared) or self._likeliest()
-        shown = [self._sources(image) for image in self._shown_with(main)] if main else []
-        views = each_once([*stated[:1], *shown, *stated[1:]]) or each_once(shared)
+    def views(self, scripts: Scripts) -> list[list[Source]]:
+        """Each view's sources, the main photo first."""
+        shown = list(map(self._own.sources, self._shown_with(self._main))) if self._main else []
+        stated = self._stated or (self._previews if self._trusts_preview else [])
+        stated = [photo for photo in stated if view_key(photo[0].url) not in self._own.refused]
+        if self.shows_stated_photo:
+            views = each_once([*stated[:1], *shown, *stated[1:]] if self._stated else shown)
+        elif not shown:
+            views = each_once(stated or self._lone_preview())
+        elif len(stated) > len(each_once(shown)):
+            views = each_once(stated)
+        else:  # The page states its photos under other names than it shows them.
+            views = each_once([shown[0] + (stated[0] if stated else []), *shown[1:]])
         if len(views) == 1:
-            listed = photos_listed_with(views[0], scripts)
-            views = each_once([*views, *(p for p in listed if self._may_be_product(p[0].url))])
-        # A preview is no view of its own, since it may be a crop under another name.
-        views = each_once([*views, *shared])[: len(views)]
-        urls = (best_first(view, self._base, self._photos.max_urls) for view in views[:MAX_VIEWS])
-        return list(filter(None, urls))
+            views = each_once([*views, *photos_listed_with(views[0], scripts, self._own)])
+        # A preview only adds URLs to a view, since it may be a crop under another name.
+        return each_once([*views, *self._previews])[: min(len(views), MAX_VIEWS)]
 
-    def _stated(self, urls: list[str]) -> list[list[Source]]:
-        usable = (url for url in urls if 0 < len(url) <= MAX_URL_CHARS)
-        return [[Source(url)] for url in usable if self._may_be_product(url)]
+    def _lone_preview(self) -> list[list[Source]]:
+        """The preview of a page whose scripts draw the gallery, unless it is the whole site's."""
+        sources = (image.attributes.get("src") or "" for image in self._nearest_first[:1])
+        if any("placeholder" in source for source in sources):
+            return []
+        return [p for p in self._previews[:1] if not _OF_SITE.search(view_key(p[0].url))]
+
+    def _usable(self, urls: list[str]) -> list[list[Source]]:
+        usable = (url for url in urls[:_MOST_TRIED] if 0 < len(url) <= MAX_URL_CHARS)
+        return [[Source(url)] for url in usable if self._own.may_be_product(url)]
+
+    @cached_property
+    def _nearest_first(self) -> list[Branch]:
+        def distance(image: Branch) -> tuple[bool, int]:
+            return bool(image.zone & Zone.CHROME), -self._own.meeting(image).depth
+
+        return sorted(self._images, key=distance)
 
     def _showing(self, stated: list[list[Source]]) -> Branch | None:
-        """The image that shows one of the stated photos, in the gallery if it is shown twice."""
-        keys = {view_key(photo[0].url) for photo in stated}
-        near = self._nearest_first() if keys else []
-        return next((i for i in near if not keys.isdisjoint(keys_of(self._sources(i)))), None)
+        """The image nearest to the heading that shows one of the stated photos."""
+        wanted = {view_key(photo[0].url) for photo in stated}
+        for image in self._nearest_first if wanted else ():
+            keys = keys_of(self._own.sources(image))
+            if not wanted.isdisjoint([*keys, *map(shorter_key, keys)]):
+                frame = self._own.path(image)[:_FRAME_DEPTH]
+                if not self._has_name([h for h in frame if len(h.images) == 1], _NOT_GALLERY):
+                    return image
+        return None
 
     def _likeliest(self) -> Branch | None:
-        """The image that is most like a main photo, where the page does not say which is."""
-        best, most = None, 0
-        for image in self._nearest_first():
-            if image.zone & (Zone.CHROME | Zone.SIDEBAR) or is_icon(image):
-                continue
-            path = list(self._path(image))
-            names = " ".join(map(_names_of, path))
-            alt = (image.attributes.get("alt") or "").strip().lower()
-            points = (
-                2 * bool(_GALLERY.search(names))
-                + 2 * (alt == self._name)
-                + any(is_photo_file(_link_of(holder)) for holder in path[:_FRAME_DEPTH])
-                + (self._meeting(image).depth > 0 and not image.zone & Zone.BANNER)
-                - 2 * bool(_DESCRIPTION.search(names))
-            )
-            if points > most and self._sources(image):
-                best, most = image, points
-        return best
+        """The image that is most like a main photo, where the page shows none that it states."""
+        is_stated = self._stated or (self._previews and self._trusts_preview)
+        least = _SURE_POINTS if is_stated else 1
+        scored = ((image, self._points(image)) for image in self._nearest_first[:_MOST_TRIED])
+        points = {image: n for image, n in scored if n >= least and self._is_photo(image)}
+        # A thumbnail has a point more for its link, but the main photo comes before it.
+        most = max(points.values(), default=0)
+        return next((image for image in points if points[image] >= most - 1), None)
 
-    def _nearest_first(self) -> list[Branch]:
-        return sorted(
-            self._images, key=lambda i: (bool(i.zone & Zone.CHROME), -self._meeting(i).depth)
+    def _points(self, image: Branch) -> int:
+        path = self._own.path(image)
+        if image.zone & Zone.CHROME or is_icon(image) or self._has_name(path, _NOT_GALLERY):
+            return 0
+        texts = (image.attributes.get(name) or "" for name in ("alt", "src"))
+        is_beside_heading = self._own.meeting(image).depth > 0 or len(self._images) <= _FRAME_DEPTH
+        return (
+            2 * self._has_name(path, _GALLERY)
+            + 2 * any(self._name in words_of(text[:_MAX_TEXT_CHARS]) for text in texts)
+            + any(is_photo_file(link_of(holder)) for holder in path[:_FRAME_DEPTH])
+            + is_beside_heading
+            - bool(image.zone & (Zone.BANNER | Zone.SIDEBAR | Zone.ORNAMENT) or image.tag != "img")
+            - 2 * self._has_name(path, _DESCRIPTION)
         )
 
     def _shown_with(self, main: Branch) -> list[Branch]:
-        """The images of the gallery that holds the main one: its column, and any strip of
-        thumbnails beside that."""
-        path = list(self._path(main))
-        named = [holder for holder in path[1:] if _GALLERY.search(_names_of(holder))]
-        column = (named or path)[-1]
+        """The main image, the others of its gallery, and a strip of thumbnails beside that."""
+        path = self._own.path(main)
+        column, around_main = self._column(path), set(path)
         found = [main]
-        for image in self._meeting(main).images[:_MOST_IMAGES]:
-            holders = list(self._path(image))
-            own = [_names_of(holder) for holder in holders if holder not in path]
+        for image in self._own.meeting(main).images[:_MOST_IMAGES]:
+            holders = self._own.path(image)
+            apart = [holder for holder in holders if holder not in around_main]
+            if not apart or any(self._has_name(apart, p) for p in (_NOT_GALLERY, _DESCRIPTION)):
+                continue
+            if image.zone & ~main.zone & Zone.ORNAMENT or not self._is_photo(image):
+                continue
             if column in holders:
-                belongs = not any(map(_DESCRIPTION.search, own))
-            else:
-                belongs = holders[-1] is path[-1] or image.tag == "img"
-                belongs &= any(map(_GALLERY.search, own[-2:])) and not image.zone & ~main.zone & (
-                    Zone.SIDEBAR | Zone.BANNER
-                )
-                belongs &= not any(map(_DESCRIPTION.search, own))
-            if belongs and image is not main:
+                if self._has_name(holders, _GALLERY) or not is_icon(image):
+                    found.append(image)
+            elif self._has_name(apart[-2:], _GALLERY) and not image.zone & ~main.zone & _ELSEWHERE:
                 found.append(image)
         return found
 
-    def _path(self, image: Branch) -> Iterator[Branch]:
-        """The image and its holders, up to the last that does not hold the heading."""
-        yield image
-        while (parent := image.parent) and parent.parent and not self._holds_heading(parent):
-            yield (image := parent)
+    def _column(self, path: list[Branch]) -> Branch:
+        """The main image's largest holder that is named like a gallery, or else has few images."""
+        named = [holder for holder in path[1:] if self._has_name([holder], _GALLERY)]
+        if named and len(named[-1].images) > 1:
+            return named[-1]
+        several = [holder for holder in path if len(holder.images) > 1] or path
+        small = [holder for holder in several if len(holder.images) <= _MOST_IN_PLAIN_COLUMN]
+        return small[-1] if small else several[0]
 
-    def _meeting(self, image: Branch) -> Branch:
-        """The smallest element that holds both the image and the heading."""
-        *_, last = self._path(image)
-        return last.parent or last
+    def _is_photo(self, image: Branch) -> bool:
+        """A GIF that the page does not state is a control or an animation."""
+        return any(".gif" not in source.url.lower() for source in self._own.sources(image))
 
-    def _holds_heading(self, holder: Branch) -> bool:
-        return holder.node.mem_id in self._around_heading
-
-    def _sources(self, image: Branch) -> list[Source]:
-        """The image's URLs with those of its zoom. Empty if it is not of this product."""
-        if image not in self._known:
-            self._known[image] = self._read_sources(image)
-        return self._known[image]
-
-    def _read_sources(self, image: Branch) -> list[Source]:
-        path = list(self._path(image))
-        if image.zone & Zone.SUGGESTIONS or any(_NOT_GALLERY.search(_names_of(h)) for h in path):
-            return []
-        zooms: list[Source] = []
-        for holder in path[1 : 1 + _FRAME_DEPTH]:
-            link = _link_of(holder)
-            if link and not is_photo_file(link) and self._leads_away(link):
-                return []
-            if len(holder.images) <= 2:
-                zooms += _zooms_of(holder)
-        sources = self._photos.sources(image) or zooms[:1]
-        if not sources or not self._may_be_product(sources[0].url, image.attributes.get("alt")):
-            return []
-        return zooms + sources
-
-    def _leads_away(self, link: str) -> bool:
-        pages = (self._base.resolve(url).partition("#")[0].partition("?")[0] for url in (link, ""))
-        target, own = (page.rstrip("/").rpartition("/")[2] for page in pages)
-        return bool(target) and target != own
-
-    def _may_be_product(self, url: str, alt: str | None = None) -> bool:
-        texts = f"{view_key(url)} {(alt or '')[:_MAX_NAME_CHARS].lower()}"
-        return (
-            not is_placeholder(url)
-            and not _VIDEO_POSTER.search(url)
-            and all(word in self._name for word in _NOT_THE_PRODUCT.findall(texts))
-        )
+    def _has_name(self, holders: list[Branch], pattern: re.Pattern[str]) -> bool:
+        return any(_matches(pattern, self._names(holder)) for holder in holders)
 
 
-def _names_of(holder: Branch) -> str:
-    attributes = holder.attributes or holder.node.attributes
-    names = f"{holder.tag} {attributes.get('id') or ''} {attributes.get('class') or ''}"
-    return _naming(names[:_MAX_NAME_CHARS])
-
-
-@lru_cache(maxsize=4096)
-def _naming(names: str) -> str:
-    """Without the classes that only describe an element, such as "has-video"."""
-    return " ".join(name for name in names.lower().split() if not _DESCRIBES.search(name))
-
-
-def _link_of(holder: Branch) -> str:
-    href = holder.node.attrs.get("href") if holder.tag == "a" else None
-    return (href or "").strip()[:MAX_URL_CHARS]
-
-
-def _zooms_of(holder: Branch) -> list[Source]:
-    """The larger sizes that an image's link or frame names."""
-    link = _link_of(holder)
-    named = [Source(link)] if link else []
-    named += sources_of(holder.node.attributes).picked
-    return [source for source in named if is_photo_file(source.url)]
+@lru_cache(maxsize=8192)
+def _matches(pattern: re.Pattern[str], names: str) -> bool:
+    return bool(pattern.search(names))

@@ -1,9 +1,11 @@
 """Finds a product's photos in the JSON from which scripts draw its gallery."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from imgsum.extract.html.embedded_json import values_in
+from imgsum.extract.html.own_photos import OwnPhotos
 from imgsum.extract.html.photo_urls import MAX_URL_CHARS, Source
 from imgsum.extract.html.structured import Scripts
 from imgsum.extract.html.views import is_photo_file, keys_of
@@ -13,6 +15,7 @@ _OTHER_KEY = re.compile(r"recommend|related|similar|upsell|variant|swatch|recent
 # An entry with one of these is a product or a category, and no photo.
 _THING_KEY = re.compile(r"price|handle|slug|offers")
 _KIND_KEYS = ("type", "media_type", "mediaType", "mediaContentType", "@type")
+_ALT_KEYS = ("alt", "altText", "caption", "label")
 _NO_PHOTO = re.compile(r"video|model|swatch", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r"[a-z0-9_-]+")
 _MAX_VALUES = 50_000
@@ -20,21 +23,21 @@ _MOST_PHOTOS = 60
 _MOST_SCRIPTS = 4
 
 
-def photos_listed_with(main: list[Source], scripts: Scripts) -> list[list[Source]]:
+def photos_listed_with(main: list[Source], scripts: Scripts, own: OwnPhotos) -> list[list[Source]]:
     """The first list of photos that holds the main one."""
     keys = set(keys_of(main))
     name = max(_PLAIN_NAME.findall(min(keys).rpartition("/")[2]), key=len, default="")
-    texts = [text for text in scripts.others if "[" in text and name in text.lower()]
-    for text in texts[:_MOST_SCRIPTS]:
+    texts = (text for text in scripts.others if name in text.lower() and is_photo_file(text))
+    for text in islice(texts, _MOST_SCRIPTS):
         pending = [(label.lower(), value) for label, value in values_in(text)]
         for _ in range(_MAX_VALUES):
             if not pending:
                 break
             key, value = pending.pop()
             if type(value) is list and len(value) > 1 and _PHOTOS_KEY.search(key):
-                photos = list(filter(None, map(_sources_in, value[:_MOST_PHOTOS])))
-                if len(photos) > 1 and any(keys.intersection(keys_of(photo)) for photo in photos):
-                    return photos
+                photos = _photos_in(value[:_MOST_PHOTOS], own)
+                if any(keys.intersection(keys_of(photo)) for photo in photos):
+                    return [p for p in photos if own.refused.isdisjoint(keys_of(p))]
             pending += _inner(key, value)
     return []
 
@@ -48,6 +51,16 @@ def _inner(key: str, value: Any) -> list[tuple[str, Any]]:
         for name, inner in value.items()
         if type(inner) in (dict, list) and not _OTHER_KEY.search(name.lower())
     ]
+
+
+def _photos_in(entries: list[Any], own: OwnPhotos) -> list[list[Source]]:
+    photos = []
+    for entry in entries:
+        labels = (entry.get(key) for key in _ALT_KEYS if type(entry) is dict)
+        alt = next((label for label in labels if type(label) is str), "")
+        if (sources := _sources_in(entry)) and own.may_be_product(sources[0].url, alt):
+            photos.append(sources)
+    return photos
 
 
 def _sources_in(entry: Any, depth: int = 3) -> list[Source]:

@@ -141,7 +141,7 @@ def _read_tree(
             text=text.start,
         )
         parsed = Parsed(tree, meta, scripts, base, outline, photos, money, evidence)
-        return page if page.multi_product else with_product(page, parsed, listing.signs)
+        return page if page.multi_product else with_product(page, parsed, listing)
 
 
 def _base(tree: LexborHTMLParser, url: str) -> Base:

@@ -1,21 +1,25 @@
 """Reads the one product that a product's page is about."""
 
-import re
 from dataclasses import dataclass, replace
+from itertools import chain
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from imgsum.extract.html.cards import PRICED
 from imgsum.extract.html.currencies import Price
 from imgsum.extract.html.declared import Declared, declared_product
 from imgsum.extract.html.gallery import Gallery
 from imgsum.extract.html.json_prices import in_major_units
+from imgsum.extract.html.listing import Listing
 from imgsum.extract.html.outline import Outline
+from imgsum.extract.html.own_photos import OwnPhotos
 from imgsum.extract.html.page_currency import PageCurrency
-from imgsum.extract.html.photo_urls import Base
+from imgsum.extract.html.photo_urls import Base, best_first
 from imgsum.extract.html.photos import Photos
 from imgsum.extract.html.prices import prices_of
 from imgsum.extract.html.product_heading import (
     Heading,
+    Part,
     one_line,
     product_heading,
     shown_text,
@@ -25,7 +29,10 @@ from imgsum.extract.html.signs import BUY_CONTROL
 from imgsum.extract.html.structured import Scripts
 from imgsum.extract.html.text import plain_text
 from imgsum.extract.html.wording import offer_words
-from imgsum.filters.listing_signs import Sign, is_product_page
+from imgsum.extract.html.zones import Zone
+from imgsum.filters.listing_signs import Sign
+from imgsum.filters.product_signs import is_product_page, may_be_product_page, product_scores
+from imgsum.filters.shop_words import shop_words
 from imgsum.schemas.pages import Page
 from imgsum.schemas.text import Evidence
 
@@ -40,7 +47,11 @@ _DESCRIPTIONS = (
     "#description, .description, [class*=roduct][class*=excerpt]",
 )
 _PRICE = "[class*=price i], [id*=price i], [data-hook*=price]"
-_NO_CATEGORY = re.compile(r"(?i)home|shop|store|all|(?:all )?products|collections|uncategori[sz]ed")
+_NO_CATEGORIES = (
+    *("", "home", "shop", "store", "all", "products", "all products", "collections", "catalog"),
+    *("uncategorized", "uncategorised", "back", "previous", "next", "facebook", "twitter"),
+    *shop_words("shop_path"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,23 +68,35 @@ class Parsed:
     evidence: Evidence
 
 
-def with_product(page: Page, parsed: Parsed, signs: set[Sign]) -> Page:
+def with_product(page: Page, parsed: Parsed, listing: Listing) -> Page:
     """Fills the product's columns, if this page that is no listing is about one product."""
-    with_buy_box = signs | {Sign.OWN_BUY_BOX}
-    if parsed.tree.body is None or not is_product_page(with_buy_box):
+    if parsed.tree.body is None or not may_be_product_page(listing.signs):
         return page
     declared = declared_product(parsed.tree, parsed.scripts, parsed.meta)
-    titles = [dict(parsed.meta).get("og:title", ""), page.title or ""]
-    heading = product_heading(parsed.tree.body, declared.name, titles, parsed.evidence.site_names)
-    if not heading.name or not (is_product_page(signs) or _has_buy_box(heading)):
+    heading = product_heading(
+        parsed.tree.body,
+        declared.name,
+        dict(parsed.meta).get("og:title", ""),
+        page.title or "",
+        page.url,
+        parsed.evidence.site_names,
+    )
+    own = OwnPhotos(parsed.photos, parsed.base, heading)
+    gallery = Gallery(parsed.outline, own, declared, heading.name)
+    offer = heading.following(_other_product(listing, parsed.outline))
+    signs = listing.signs | _signs_of_product(heading, offer, gallery)
+    page = replace(page, scores=page.scores | product_scores(signs))
+    if not heading.name or not is_product_page(signs):
         return page
-    gallery = Gallery(parsed.outline, parsed.photos, parsed.base, heading)
-    price = _price(declared, heading, parsed.money)
+    urls = (
+        best_first(v, parsed.base, parsed.photos.max_urls) for v in gallery.views(parsed.scripts)
+    )
+    price = _price(declared, heading.name, offer, parsed.money)
     currencies = parsed.money.in_one_currency([price])[0] if price else page.possible_currencies
     return replace(
         page,
         name=heading.name,
-        gallery=gallery.views(declared, parsed.scripts),
+        gallery=list(filter(None, urls)),
         description=_description(parsed, declared) or None,
         brand=one_line(declared.brand) or None,
         category=_category(parsed, declared, heading.name) or None,
@@ -83,20 +106,32 @@ def with_product(page: Page, parsed: Parsed, signs: set[Sign]) -> Page:
     )
 
 
-def _has_buy_box(heading: Heading) -> bool:
-    """Whether a price and a way to buy closely follow the heading."""
+def _other_product(listing: Listing, outline: Outline) -> LexborNode | None:
+    priced = (card.branch for card in listing.cards if card.weight == PRICED and card.link)
+    suggested = (image for image in outline.images if image.zone & Zone.SUGGESTIONS)
+    return next((branch.node for branch in chain(priced, suggested)), None)
+
+
+def _signs_of_product(heading: Heading, offer: list[Part], gallery: Gallery) -> set[Sign]:
     words: set[str] = set()
-    for part, text in heading.following():
+    for part, text in offer:
         words |= offer_words(text) | ({"buy"} if part.css_first(BUY_CONTROL) else set())
-    return words >= {"price", "buy"}
+    shown = {
+        Sign.OWN_PRICE: "price" in words,
+        Sign.OWN_BUY_BUTTON: "buy" in words,
+        Sign.TITLED_HEADING: heading.is_repeated,
+        Sign.GALLERY: gallery.is_named,
+        Sign.STATED_PHOTO: gallery.shows_stated_photo,
+    }
+    return {sign for sign, is_shown in shown.items() if is_shown}
 
 
-def _price(declared: Declared, heading: Heading, money: PageCurrency) -> Price | None:
+def _price(declared: Declared, name: str, offer: list[Part], money: PageCurrency) -> Price | None:
     if price := in_major_units([declared.price], [None], money)[0]:
         return price
-    for part, text in heading.following():
+    for part, text in offer:
         slot = part.css_first(_PRICE) or (part if len(text) < _MAX_LABEL_CHARS else None)
-        if slot and (price := prices_of([slot], [heading.name], money)[0]):
+        if slot and (price := prices_of([slot], [name], money)[0]):
             return price
     return None
 
@@ -118,7 +153,7 @@ def _category(parsed: Parsed, declared: Declared, name: str) -> str:
     """The declared category, or else the last step of the breadcrumb before the product."""
     if (category := one_line(declared.category)) and "://" not in category:
         return category
-    others = set(map(words_of, ("", name, declared.name, *parsed.evidence.site_names)))
+    others = set(map(words_of, (*_NO_CATEGORIES, name, declared.name, *parsed.evidence.site_names)))
     # A breadcrumb starts at the home page.
     for steps in (
         declared.breadcrumb[:0:-1],
@@ -126,8 +161,7 @@ def _category(parsed: Parsed, declared: Declared, name: str) -> str:
         _links(parsed.tree, ".posted_in"),
     ):
         for step in map(one_line, steps):
-            is_other = words_of(step) in others or _NO_CATEGORY.fullmatch(step)
-            if not is_other and len(step) <= _MAX_LABEL_CHARS:
+            if words_of(step) not in others and len(step) <= _MAX_LABEL_CHARS:
                 return step
     return ""
 

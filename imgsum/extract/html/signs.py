@@ -58,6 +58,11 @@ _ARTICLE_PATH = re.compile(
     rf"|{_segment('article_path')}/"
 )
 
+_PRODUCT_ID = re.compile(
+    r"[_-]p[_-]\d|/p/?\?|product_?(?:info|detail)|[?&](?:\w{0,3}prod(?:uct)?s?_?(?:id)?|id_product|pid|sku)=\w"
+)
+_INFO_PATH = re.compile(r"/(?:pages?|policies|collections/?$)(?:/|$)")
+
 _LISTING_BODY = re.compile(
     r"template-+(?:collection|search)\b|catalog-category-view|catalogsearch-result|tax-product_"
     r"|post-type-archive-product|page-(?:type-)?category"
@@ -98,6 +103,9 @@ def address_signs(url: str, title: str) -> set[Sign]:
             Sign.SHOP_WORD: shop_path or _SHOP_WORDS_IN_TITLE & set(_WORD.findall(title.lower())),
             Sign.SAYS_LISTING: _COLLECTION_PATH.search(path),
             Sign.PRODUCT_URL: product_path,
+            Sign.PRODUCT_ID: _PRODUCT_ID.search(f"{path}?{query}"),
+            Sign.INFO_URL: not product_path
+            and any(p.search(path) for p in (_INFO_PATH, _ABOUT_THE_SHOP, _ARTICLE_PATH)),
             Sign.HOME_PAGE: _HOME_PATH.fullmatch(path) and not names_content,
             Sign.ARTICLE: _ARTICLE_PATH.search(path),
             Sign.RANKING_TITLE: _RANKING.search(title.lower()),
@@ -112,6 +120,7 @@ def declared_signs(url: str, og_type: str, types: list[str], body: str) -> set[S
     body = f"{body[:2000]} "
     # Hand-made sites give every page the front page's class.
     is_listing = _SHOP_PATH.search(path) or _CATEGORY_PATH.search(path)
+    is_front = not query and _HOME_PATH.fullmatch(path)
     is_inner = "/" in path.strip("/") or is_listing or _CONTENT_QUERY.search(query)
     return _shown(
         {
@@ -121,7 +130,9 @@ def declared_signs(url: str, og_type: str, types: list[str], body: str) -> set[S
             Sign.SAYS_PRODUCT: og_type in ("product", "og:product", "product.item")
             or types.count("Product") + types.count("ProductGroup") in (1, 2),
             Sign.HOME_PAGE: _HOME_BODY.search(body) and not is_inner,
-            Sign.ARTICLE: _ARTICLE_TYPES.intersection(types) or _ARTICLE_BODY.search(body),
+            # Plug-ins for search engines declare a front page an article too.
+            Sign.ARTICLE: (_ARTICLE_TYPES.intersection(types) and not is_front)
+            or _ARTICLE_BODY.search(body),
         }
     )
 

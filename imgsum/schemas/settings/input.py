@@ -13,7 +13,8 @@ class InputSettings(Section):
     max_files: PositiveInt | None = None
     """Read only a seeded sample of this many files."""
     index: bool = False
-    """Read only a Common Crawl's likely listings, which its URL index finds."""
+    """Read only a Common Crawl's likely listings, which its URL index finds. The full recipe adds
+    likely product pages."""
     max_pages: PositiveInt | None = None
     """With `index`, read only a seeded sample of this many pages, spread over sites."""
     seed: int = 0

@@ -1,4 +1,5 @@
-"""The likely listings of a slice of the index, stored in the order of the sample."""
+"""The likely listings, and for the full recipe product pages, of a slice of the index. They are
+stored in the order of the sample."""
 
 import time
 from collections import defaultdict
@@ -47,7 +48,7 @@ def store_candidates(piece: Slice, settings: Settings) -> None:
             pages = [_pages_in(settings.languages, batch) for batch in batches] if groups else []
     table = SCHEMA.empty_table()
     if pages:
-        table = _candidates(pa.Table.from_batches(pages), domains, settings.input.seed)
+        table = _candidates(pa.Table.from_batches(pages), domains, settings)
     cpu_ms = round(1000 * (time.thread_time() - began))
     table = table.replace_schema_metadata({"cpu_ms": str(cpu_ms)})
     with files.create(piece.table) as file:
@@ -105,11 +106,12 @@ def _pages_in(languages: Sequence[str], batch: pa.RecordBatch) -> pa.RecordBatch
     return batch.filter(pc.and_(pc.greater_equal(batch[2], 0), pc.greater(batch[3], 0)))
 
 
-def _candidates(pages: pa.Table, domains: frozenset[str], seed: int) -> pa.Table:
+def _candidates(pages: pa.Table, domains: frozenset[str], settings: Settings) -> pa.Table:
+    seed = settings.input.seed
     by_site: dict[str, list[tuple[float, int]]] = defaultdict(list)
     for host, rows, urls in _by_host(pages["url"].cast(pa.string()).combine_chunks()):
         if not domains or _is_on(host, domains):
-            for place in likely_listings(urls):
+            for place in likely_listings(urls, with_products=settings.recipe == "full"):
                 by_site[site_of(urls[0])].append((fraction(f"{seed}/{urls[place]}"), rows[place]))
     ranked = sorted(
         (turn + fraction(f"{seed}/{site}"), site, row)

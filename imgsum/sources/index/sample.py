@@ -67,7 +67,8 @@ def choose_pages(
     if not any(piece.taken for piece in opened):
         where = " on sites.domains" if settings.sites.domains else ""
         names = [name_of(code) for code in settings.languages if code != ALL]
-        listing = f"{' or '.join(names)} listing".lstrip()
+        kinds = "listing or product page" if settings.recipe == "full" else "listing"
+        listing = f"{' or '.join(names)} {kinds}".lstrip()
         raise UsageError(f"the index of {', '.join(index.crawls)} has no likely {listing}{where}")
     return PageSample(
         _parts(opened, files.join(index.folder, "parts-1.json")), opened, index.rows()

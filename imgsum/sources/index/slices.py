@@ -77,9 +77,10 @@ class Index:
         footer = files.join(self.folder, "footers", name)
         metadata = footer_of(reader, path, footer)
         seed, domains = self.settings.input.seed, sorted(set(self.settings.sites.domains))
+        wanted = self.settings.languages, self.settings.recipe
         slices = []
         for groups in _runs(metadata, self._prefixes):
-            key = digest(RULES_VERSION, name, groups, seed, domains, self.settings.languages)
+            key = digest(RULES_VERSION, name, groups, seed, domains, *wanted)
             rows = sum(metadata.row_group(group).num_rows for group in groups)
             size = sum(end - start for start, end in parquet.spans_of(metadata, groups, COLUMNS))
             table = files.join(self.folder, "candidates", f"{key}.parquet")
