@@ -19,6 +19,7 @@ from imgsum.transforms.common.advice import Change
 from imgsum.transforms.common.step import Step
 from imgsum.transforms.custom import CustomStep, CustomSteps, custom_steps
 from imgsum.transforms.download import Download
+from imgsum.transforms.feeds import ReadFeeds
 from imgsum.transforms.grounding import KeepGrounded
 from imgsum.transforms.headings import SummarizeHeadings
 from imgsum.transforms.list_pages import ListPages
@@ -51,6 +52,7 @@ class Job(NamedTuple):
 _JUDGE_PAGES: list[type[Step] | CustomSteps] = [
     ScanParts,
     KeepNewestCaptures,
+    ReadFeeds,
     ClassifyPages,
     SummarizeTitles,
     SummarizeHeadings,

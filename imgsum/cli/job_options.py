@@ -31,7 +31,7 @@ def add_crawl_arguments(parser: ArgumentParser) -> None:
         nargs="+",
         metavar="INPUT",
         help="a WARC, ARC or WACZ file, a folder, a glob, a URL, a list of paths, "
-        "or commoncrawl:CC-MAIN-2025-38",
+        "commoncrawl:CC-MAIN-2025-38, or feed:products.csv",
     )
     add_run_arguments(parser, "DIR")
     parser.add_argument(

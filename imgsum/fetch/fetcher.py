@@ -19,6 +19,7 @@ from imgsum.fetch.targets import FetchError, Origin, Target, target_of
 from imgsum.filters.opt_out import image_opted_out, page_opted_out
 from imgsum.filters.urls import host_of
 from imgsum.schemas.drops import TRANSIENT, Drop
+from imgsum.schemas.feeds import is_feed
 from imgsum.schemas.fetch import Download, Hop, HostLimits
 from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.sources.remote import retry_after
@@ -129,6 +130,8 @@ class Fetcher:
     async def objection(self, url: str, pace: Pace | None = None) -> FetchError | None:
         """Why a site's rules forbid the use of a URL, or could not be read. The URL itself is not
         requested."""
+        if is_feed(url):  # A feed's row without a link is on no site.
+            return None
         try:
             target = target_of(url)
             await self._obey_rules(target, *self._state_of(target.origin), pace)

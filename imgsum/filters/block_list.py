@@ -10,6 +10,7 @@ from imgsum.filters.hashed_names import hashed, loose_name, names_covering
 from imgsum.filters.urls import host_of
 from imgsum.schemas.domains import domain_name
 from imgsum.schemas.errors import UsageError
+from imgsum.schemas.feeds import FEED
 from imgsum.schemas.removals import Match, Removal
 
 _SHA256 = re.compile(r"(?:sha256:)?([0-9a-f]{64})(?:\.jpg)?", re.IGNORECASE)
@@ -103,6 +104,7 @@ def parse_block_list(text: str, source: str) -> dict[str, int]:
 
 def _name_of(line: str) -> str | None:
     """The hashed name of a line's entry, or None if it has none or two. The rest is a comment."""
+    line = line.replace(f"{FEED}//", "https://")  # Names do not depend on the scheme.
     found = _ENTRY.match(line)
     if not found or re.search(r"[\s,;]https?://", found[0]):
         return None

@@ -11,7 +11,10 @@ from imgsum.schemas.text import TextFacts
 
 
 def needs_category(page: Page, settings: Settings) -> bool:
-    """Only a page that can still give a group or a pair is worth paying for."""
+    """Only a page that can still give a group or a pair is worth paying for. A feed holds
+    only goods."""
+    if page.is_from_feed:
+        return False
     return page.drop_reason is None or bool(settings.alt_text.enabled and page.alt_images)
 
 

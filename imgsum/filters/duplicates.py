@@ -56,6 +56,8 @@ def without_copies(
 ) -> Iterator[Outcome]:
     """Drops a training sample's held-out photos, and keeps only the largest of copies in a group.
 
+    A feed's categories share many products, so its validation rows lose the test's photos too.
+
     An exported group keeps its similar photos: its build already told them apart, with the whole
     crawl to compare against.
     """
@@ -64,7 +66,8 @@ def without_copies(
     for original, least, row in verdicts:
         if least < copy_of.get(original, original):
             copy_of[original] = least
-        if row and sample.split is Split.TRAIN:
+        is_tested = row.startswith(Split.TEST) and sample.split is Split.VALIDATION
+        if (row and sample.split is Split.TRAIN) or (is_tested and sample.split_key):
             held_out[original] = min(row, held_out.get(original, row))
     kept: dict[str, Photo] = {}
     for photo in sample.photos:

@@ -47,7 +47,7 @@ def other_summary_texts(page: Page) -> dict[str, str]:
     texts = {page.evidence.heading: "heading"}
     crumbs = [crumb for crumb in page.evidence.breadcrumb if any(map(str.isalpha, crumb))]
     for crumb in reversed(crumbs[-_LAST_CRUMBS:]):
-        texts.setdefault(crumb, "breadcrumb")
+        texts.setdefault(crumb, "feed" if page.is_from_feed else "breadcrumb")
     return {text: source for text, source in texts.items() if text and text != page.title}
 
 
@@ -89,6 +89,8 @@ def pair_photos(page: Page, settings: Settings) -> list[AltImage]:
 
 
 def named_without_alt(page: Page) -> Iterator[AltImage]:
+    if page.is_from_feed:  # Each of its products has a page, whose alt text is the name.
+        return iter(())
     with_alt = {url for image in page.alt_images for url in image.urls}
     return (AltImage(urls, "") for urls, _ in _named(page) if with_alt.isdisjoint(urls))
 
@@ -107,7 +109,7 @@ def pairs_of(page: Page, images: list[AltImage], settings: Settings) -> Iterator
             wanted=[image.urls],
             names=stand_in,
             is_product_name=image.alt in (page.name, *page.product_names),
-        ).with_columns(caption_source="alt")
+        ).with_columns(caption_source="name" if page.is_from_feed else "alt")
         yield pair if image.alt else by_name(pair, stand_in[0])
 
 

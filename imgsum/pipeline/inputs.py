@@ -1,4 +1,4 @@
-"""The parts of archives that a build reads."""
+"""The parts of archives and feeds that a build reads."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -13,8 +13,11 @@ from imgsum.pipeline.folder import WORK, claimed, has_work
 from imgsum.pipeline.replacing import OVERWRITE
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.errors import UsageError
+from imgsum.schemas.feeds import is_feed
 from imgsum.schemas.manifest import InputMark
 from imgsum.sources.commoncrawl import is_crawl, plain_name
+from imgsum.sources.feeds.feed import Feed, find_feeds, opened
+from imgsum.sources.feeds.parts import checked_rows, stored_parts
 from imgsum.sources.index.candidates import store_candidates
 from imgsum.sources.index.sample import PageSample, choose_pages
 from imgsum.sources.index.slices import Index, Slice
@@ -30,7 +33,7 @@ _SLICES = Table("slices", Slice)
 
 
 def input_parts(inputs: Sequence[str], build: Build) -> list[Part]:
-    """The archive parts to scan. If they are a sample, `build` is told what they were drawn
+    """The parts to scan. If they are a sample, `build` is told what they were drawn
     from."""
     if not inputs:
         raise UsageError("no input was given")
@@ -38,9 +41,14 @@ def input_parts(inputs: Sequence[str], build: Build) -> list[Part]:
     crawls = [name for name in inputs if settings.index and is_crawl(name)]
     if settings.index and not crawls:
         raise UsageError("--index needs a crawl among the inputs, like commoncrawl:CC-MAIN-2025-38")
+    feeds = find_feeds([name for name in inputs if is_feed(name)])
+    if feeds and (settings.max_files or settings.max_pages):
+        raise UsageError("--max-files and --max-pages sample crawls: build a feed without them")
     parts: list[Part] = []
-    if others := [name for name in inputs if name not in crawls]:
+    if others := [name for name in inputs if name not in crawls and not is_feed(name)]:
         parts, build.files_unread = sample_parts(others, settings)
+    for feed in feeds:
+        parts += _feed_parts(feed, build)
     if crawls:
         build.index_sample = _choose_pages(crawls, build)
         parts += build.index_sample.parts
@@ -56,16 +64,36 @@ def input_names(inputs: Sequence[str], build: Build) -> list[str]:
 
 def input_marks(inputs: Sequence[str], build: Build) -> list[InputMark]:
     stamps = {part.path: part.stamp for part in build.parts}
-    return [mark_of(name, stamps.get(name, "")) for name in input_names(inputs, build)]
+    names = input_names(inputs, build)
+    return [build.feeds.get(name) or mark_of(name, stamps.get(name, "")) for name in names]
 
 
-def _choose_pages(crawls: list[str], build: Build) -> PageSample:
+def _feed_parts(feed: Feed, build: Build) -> list[Part]:
     root, settings = build.root, build.settings
+    _check_has_work(build)
+    with opened(feed, settings.input) as (file, mark):
+        rows = checked_rows(feed, file, settings)
+        with claimed(root, retry_failed=False):
+            parts = stored_parts(feed, mark, rows, root, settings)
+    if any(part.stamp for part in parts):  # Workers read the photos from the feed's machine.
+        build.runner.check_reaches([feed.path])
+    build.feeds[feed.name] = mark
+    return parts
+
+
+def _check_has_work(build: Build) -> None:
+    """Raises before a work folder is begun beside a dataset, which would then pass for its own."""
+    root = build.root
     if not (build.overwrite or has_work(root)) and find_manifest(root):
         raise UsageError(
             f"{root} holds a dataset, and no work folder to tell which pages it was made from: "
             f"{OVERWRITE}"
         )
+
+
+def _choose_pages(crawls: list[str], build: Build) -> PageSample:
+    root, settings = build.root, build.settings
+    _check_has_work(build)
     index = Index(crawls, settings, files.join(root, WORK, "index"))
     build.runner.check_reaches([root, *index.paths[:1]])
     with claimed(root, retry_failed=False):

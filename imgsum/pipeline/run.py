@@ -20,6 +20,7 @@ from imgsum.pipeline.inputs import input_marks, input_names, input_parts
 from imgsum.pipeline.publishing import make_dataset
 from imgsum.pipeline.replacing import as_successor, up_to_date
 from imgsum.schemas.credentials import recorded_values
+from imgsum.schemas.feeds import is_feed
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.settings import Settings
@@ -51,7 +52,8 @@ def started(call: Call) -> Iterator[Build]:
         StorageOptions.from_flags(call.beam_flags).applied(),
         closing(choose_runner(call.beam_flags, call.workers)) as runner,
     ):
-        runner.check_storage(call.inputs, os.fspath(call.out))
+        archives = [name for name in call.inputs if not is_feed(name)]
+        runner.check_storage(archives, os.fspath(call.out))
         root, again = output_root(call.out), call.retry_failed
         yield Build(root, call.settings, runner, retry_failed=again, overwrite=call.overwrite)
 
@@ -62,13 +64,13 @@ def run(call: Call) -> Manifest:
     with started(call) as build:
         take_custom_steps(build, call)
         build.parts = input_parts(call.inputs, build)
-        build.runner.check_reaches([build.root, *(part.path for part in build.parts)])
+        build.runner.check_reaches([build.root, *(part.path for part in build.archive_parts)])
         # A scan ignores --block, but keeps the block list of a dataset that it overwrites.
         build.removing = removing(build.root, settings if is_build else Settings())
         if build.runner.local and not has_work(build.root):
             # Scanning processes start now, while this process imports torch. A resumed build skips
             # this, since it may have nothing left to scan.
-            prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.parts)))
+            prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.archive_parts)))
         build.backends = choose_backends(settings, is_build)
         jobs = plan_jobs(recipe.BUILD if is_build else recipe.SCAN, build)
         stated = recorded_values(settings.model_dump(mode="json"))
@@ -101,7 +103,7 @@ def run(call: Call) -> Manifest:
             if backend.meter:
                 backend.open().check()
         if is_build:
-            warn_if_too_large(build.runner, photos_expected(build.parts))
+            warn_if_too_large(build.runner, photos_expected(build.archive_parts))
         return make_dataset(jobs, build, described, fingerprint)
 
 

@@ -8,6 +8,7 @@ from imgsum.report.estimate import estimate_lines
 from imgsum.report.full_recipe import full_recipe_sentence
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.errors import harmless
+from imgsum.schemas.feeds import is_feed
 from imgsum.schemas.manifest import Manifest, Tally
 from imgsum.schemas.shards import TABLE_NAMES
 from imgsum.schemas.task_names import ABOUT_TASKS, Task
@@ -17,6 +18,7 @@ _MAX_DAMAGED_SHOWN = 10
 
 _IMAGE_HINTS: dict[str, str] = {
     Drop.NOT_IN_CRAWL: "Most crawls, Common Crawl too, hold no images.",
+    Drop.FILE_MISSING: "A photo's path starts from the feed's folder.",
     Drop.FETCH_ADDRESS_REFUSED: "If these hosts are your own, admit them with --fetch-allow CIDR.",
 }
 
@@ -61,9 +63,12 @@ def _split_lines(manifest: Manifest) -> list[str]:
     wanted = [s for s in splits[1:] if shares.get(s) or shares.get(f"{s}_sites")]
     table, thing = ("tasks", "task") if manifest.tasks else ("groups", "group")
     if table in tables and (empty := [s for s in wanted if not rows[table, s]]):
+        wholes, remedy = "sites", f", or name sites in split.{empty[-1]}_sites"
+        if manifest.has_feed:
+            wholes, remedy = "sites, or whole categories of one shop's feed", ""
         lines.append(
-            f"No {thing} is in {' or '.join(empty)}, since splits take whole sites: raise "
-            f"split.{empty[-1]}, or name sites in split.{empty[-1]}_sites."
+            f"No {thing} is in {' or '.join(empty)}, since splits take whole {wholes}: raise "
+            f"split.{empty[-1]}{remedy}."
         )
     return ["", *lines] if lines else []
 
@@ -94,6 +99,8 @@ def _advice_lines(manifest: Manifest) -> list[str]:
 def why_nothing(manifest: Manifest) -> str | None:
     if (pages := manifest.counts.get(Kind.PAGE)) is None:
         return None
+    if not pages.kept and _is_of_feeds(manifest):
+        return _why_no_listing(manifest, pages)
     if not pages.found:
         return "Nothing was kept: the inputs hold no HTML page with status 200."
     if manifest.counts.get(Kind.PRODUCT, Tally()).kept:
@@ -113,6 +120,21 @@ def why_nothing(manifest: Manifest) -> str | None:
         reason = _commonest(Tally(dropped=failed))
     hint = _IMAGE_HINTS.get(reason, "`imgsum explain DIR URL` tells why for any page.")
     return f"No group was kept; most often, {meaning_of(reason, manifest)}. {hint}"
+
+
+def _why_no_listing(manifest: Manifest, pages: Tally) -> str:
+    """For a feed, where each product is a page that is no listing, and that is no fault."""
+    if not pages.found:
+        reason = _commonest(manifest.counts[Kind.RECORD])
+        return f"No row is usable; most often, {meaning_of(reason, manifest)}."
+    if not (faults := {r: n for r, n in pages.dropped.items() if r != Drop.NOT_MULTI_PRODUCT}):
+        return "No group was made, since no product has a category."
+    reason = _commonest(Tally(dropped=faults))
+    return f"No category gave a group; most often, {meaning_of(reason, manifest)}."
+
+
+def _is_of_feeds(manifest: Manifest) -> bool:
+    return bool(manifest.inputs) and all(map(is_feed, manifest.inputs))
 
 
 def _commonest(tally: Tally) -> str:

@@ -114,6 +114,10 @@ class Overview:
         return f"{table}/{split}-*{FORMATS[self.manifest.format][0]}"
 
     @property
+    def split_by(self) -> str:
+        return "site, or by category for one shop's feed" if self.manifest.has_feed else "site"
+
+    @property
     def indexed_crawls(self) -> list[str]:
         """The crawls that were read through their URL index, and not in whole files."""
         return [name.partition(":")[2] for name in self.manifest.inputs if is_crawl(name)]

@@ -17,6 +17,7 @@ from imgsum.report.task_checks import TaskChecks
 from imgsum.schemas.columns import stored_columns
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import ImgsumError
+from imgsum.schemas.feeds import SPLIT_KEY
 from imgsum.schemas.manifest import Manifest, Shard, Tally
 from imgsum.schemas.shards import EMBEDDING_COLUMNS, PIXEL_COLUMNS, TABLE_NAMES, TABLES, Row
 from imgsum.storage import files
@@ -58,7 +59,7 @@ def verify(root: str, copy_sample: int) -> tuple[list[Check], Copies]:
             is_task = shard.table == "tasks"
             for problem in tasks.problems_of(row) if is_task else ():
                 shards.fail(f"{shard.path}: {problem}")
-            leaks.see(shard, map(site_of, row["page_urls"]) if is_task else [row["site"]], stored)
+            leaks.see(shard, _kept_whole(row, is_task, manifest), stored)
             # A changed shard's sizes and embeddings cannot be trusted.
             copies.see(stored if present[shard] else [])
             photos[shard.table] += len(stored)
@@ -116,8 +117,9 @@ def _counted_rows(
     unread: tuple[str, ...] = () if copies.by_pixels else PIXEL_COLUMNS
     if not copies.wants(shard.split):
         unread += EMBEDDING_COLUMNS
+    added = [column for column in manifest.added_columns if column.name == SPLIT_KEY]
     try:
-        for row in read_shard(root, shard, unread, required=stored_columns(manifest, shard.table)):
+        for row in read_shard(root, shard, unread, added, stored_columns(manifest, shard.table)):
             rows += 1
             yield row
     except ImgsumError as error:
@@ -139,6 +141,13 @@ def _check_photos(shard: Shard, photos: list[StoredPhoto], check: Check) -> None
     for photo in photos:
         if photo.jpeg is not None and hashlib.sha256(photo.jpeg).hexdigest() != photo.sha256:
             check.fail(f"{shard.path}: the photo {photo.url} does not match its hash")
+
+
+def _kept_whole(row: Row, is_task: bool, manifest: Manifest) -> list[str]:
+    """The row's sites, or its category in a feed. A task does not tell its photos' categories."""
+    if is_task:
+        return [] if manifest.has_feed else list(map(site_of, row["page_urls"]))
+    return [f"{row['site']} ({key})" if (key := row.get(SPLIT_KEY)) else row["site"]]
 
 
 class _Leaks:

@@ -21,6 +21,8 @@ class Part:
     then the index's file, and `start` and `end` are row numbers in the table."""
     secret_url: str = field(default="", repr=False)
     """The URL to request, where that is not `path`. It is never written to a file."""
+    feed_unit: str = ""
+    """Set for a part of a feed: the unit in the work folder that holds its rows."""
 
     @property
     def public(self) -> "Part":

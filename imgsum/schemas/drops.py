@@ -32,6 +32,11 @@ class Drop(StrEnum):
     TOO_EXPENSIVE = "too_expensive"
     RULE_FAILED = "rule_failed"
 
+    NO_NAME = "no_name"
+    NO_PHOTO = "no_photo"
+    LOCAL_FILE_REFUSED = "local_file_refused"
+    FILE_MISSING = "file_missing"
+
     OTHER_DOMAIN = "other_domain"
     PAGE_TOO_COMPLEX = "page_too_complex"
     PAGE_UNREADABLE = "page_unreadable"

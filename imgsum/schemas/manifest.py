@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from imgsum.schemas.credentials import recorded_name, recorded_values
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.estimate import Estimate
+from imgsum.schemas.feeds import SPLIT_KEY
 from imgsum.schemas.samples import Split
 from imgsum.schemas.vision import EmbeddingModel
 
@@ -164,6 +165,11 @@ class Manifest(BaseModel):
     def is_full(self) -> bool:
         """Whether it was made by the full recipe, which formats 1 and 2 did not have."""
         return self.settings.get("recipe") == "full"
+
+    @property
+    def has_feed(self) -> bool:
+        """Whether a feed went into the dataset, or into one that it was exported from."""
+        return any(column.name == SPLIT_KEY for column in self.added_columns)
 
     @property
     def is_export(self) -> bool:

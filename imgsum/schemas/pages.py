@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from imgsum.schemas.drops import Drop, Dropped, Kind
+from imgsum.schemas.feeds import is_feed
 from imgsum.schemas.record import Record
 from imgsum.schemas.text import Evidence, Removal
 
@@ -81,6 +82,10 @@ class Page(Record):
     @property
     def is_product(self) -> bool:
         return bool(self.name and self.gallery)
+
+    @property
+    def is_from_feed(self) -> bool:
+        return is_feed(self.file)
 
     @property
     def photo_urls(self) -> list[list[str]]:

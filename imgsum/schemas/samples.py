@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Self
 
 from imgsum.schemas.drops import PHOTO_KINDS, Drop, Dropped, Kind
+from imgsum.schemas.feeds import SPLIT_KEY
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.record import Record
 from imgsum.schemas.text import Evidence, Removal
@@ -136,6 +137,12 @@ class Sample(Record):
     def is_published_with(self, other: "Sample") -> bool:
         """Whether one dataset holds both, and so has already judged them to be different."""
         return bool(self.dataset) and self.dataset == other.dataset
+
+    @property
+    def split_key(self) -> str | None:
+        """What decides the split in place of the site, for a row from one shop's feed."""
+        key: str | None = json.loads(self.step_columns or "{}").get(SPLIT_KEY)
+        return key
 
     @property
     def image_urls(self) -> list[str]:

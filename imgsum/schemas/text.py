@@ -75,6 +75,8 @@ class Evidence(Record):
     title: str = ""
     usage: Usage | None = None
     """How the site uses this page's words. It is not published, as it serves only the tagger."""
+    brands_are_sure: bool = False
+    """Whether `brands` come from a feed's column, and not from a guess about markup."""
 
 
 @dataclass(frozen=True, slots=True)

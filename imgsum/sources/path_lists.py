@@ -16,7 +16,7 @@ from imgsum.sources.remote import is_http
 from imgsum.storage.user_file import user_text
 
 NO_PAGES = "a WET or WAT file, which holds no pages: use the crawl's WARC files"
-NO_ARCHIVE = "is not a WARC, ARC or WACZ file, nor a list of such files"
+NO_ARCHIVE = "is not a WARC, ARC or WACZ file, nor a list of such files (a catalogue is feed:FILE)"
 
 _MAX_BYTES = 256 * MB
 _FIRST_LOOK = 64 << 10

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
 
+from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.ids import digest
 from imgsum.storage import files
 from imgsum.storage.checksums import is_intact
@@ -103,6 +104,13 @@ def finished(root: str, prefix: str) -> Unit | None:
         ):
             return Unit(prefix, counts, checksums)
     return None
+
+
+def required(root: str, prefix: str) -> Unit:
+    """A unit that the launching process has stored for the workers."""
+    if unit := finished(root, prefix):
+        return unit
+    raise ImgsumError(f"{files.join(root, prefix)} is damaged: the same command makes it again")
 
 
 def commit(root: str, unit: Unit) -> Unit:

@@ -24,12 +24,17 @@ def read_user_text(path: str, what: str) -> str:
     return user_text(data, f"{what} {path}")
 
 
-def user_text(data: bytes, name: str) -> str:
+def user_encoding(data: bytes) -> str | None:
     readings = from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     # The library's own ranking is a guess, and garbles short UTF-8 such as "£5".
-    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    if text is None or "\0" in str(text):
+    return min((reading.encoding for reading in readings), key=_ENCODINGS.index, default=None)
+
+
+def user_text(data: bytes, name: str) -> str:
+    encoding = user_encoding(data)
+    text = encoding and data.decode(encoding).removeprefix("\ufeff")
+    if text is None or "\0" in text:
         raise UsageError(f"cannot read the {name} as text: save it as UTF-8")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from imgsum.schemas import work
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.drops import Dropped
+from imgsum.schemas.feeds import FeedListing
 from imgsum.schemas.fetch import FetchRequest, HostLoad, SiteRefusal
 from imgsum.schemas.history import Sighting
 from imgsum.schemas.manifest import Shard, TableFile
@@ -28,7 +29,9 @@ def _listings(page: Page) -> Iterator[tuple[str, int]]:
 
 
 PARTS = Table("parts", Part)
+LISTINGS = Table("listings", FeedListing)
 SHOP_PAGES = Table("shops", Page)
+FEED_PAGES = Table("fed", Page)
 PENDING_PAGES = Table("pending", Page)
 """Shop pages that wait between two jobs, when a paid step splits the page steps in two."""
 JUDGED_PAGES = Table("judged", Page, _listings)

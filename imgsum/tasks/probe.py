@@ -9,16 +9,18 @@ from imgsum.engine.guard import Watch, guarded
 from imgsum.extract.images.image import read_photo
 from imgsum.filters.urls import url_key
 from imgsum.schemas.crawl import Part, Response
-from imgsum.schemas.drops import Drop
+from imgsum.schemas.drops import Drop, Dropped
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.settings import Settings
+from imgsum.schemas.settings.input import InputSettings
 from imgsum.schemas.work import Failure, Probe
 from imgsum.sources.archive import read_part
+from imgsum.sources.feeds.photos import read_photos
 from imgsum.storage import files
 from imgsum.storage.packs import PackWriter
-from imgsum.storage.units import MARKER, Unit, UnitWriter, finished, once
-from imgsum.storage.work_tables import PROBES
+from imgsum.storage.units import MARKER, Unit, UnitWriter, finished, once, required
+from imgsum.storage.work_tables import LISTINGS, PROBES
 from imgsum.tasks.scan import part_id, scan_folder
 
 PROBE_VERSION = 4
@@ -51,7 +53,7 @@ def _probes(task: Task, unit: UnitWriter, settings: Settings, watch: Watch) -> I
     for ordinal, record_key, key in task[1]:
         unseen[ordinal].append((record_key, key))
     checked: dict[str, Probe] = {}
-    for record in read_part(part, settings.input, lambda response: response.ordinal in unseen):
+    for record in _records(part, frozenset(unseen), unit.root, settings.input):
         if not isinstance(record, Response) or record.body is None:
             continue
         wanted = unseen.pop(record.ordinal)
@@ -70,6 +72,15 @@ def _probes(task: Task, unit: UnitWriter, settings: Settings, watch: Watch) -> I
     name = files.name_of(part.path)
     unreadable = Failure(Drop.RECORD_UNREADABLE, f"its body in {name} is too large or damaged")
     yield from (Probe(key, failure=unreadable) for wanted in unseen.values() for _, key in wanted)
+
+
+def _records(
+    part: Part, ordinals: frozenset[int], root: str, settings: InputSettings
+) -> Iterator[Response | Dropped]:
+    if part.feed_unit:
+        listings = required(root, part.feed_unit).rows(root, LISTINGS)
+        return read_photos(listings, ordinals, settings.max_body_bytes)
+    return read_part(part, settings, lambda response: response.ordinal in ordinals)
 
 
 def _probe(data: bytes, sha256: str, pack: PackWriter, settings: Settings) -> Probe:

@@ -27,11 +27,13 @@ class SummarizeHeadings(TextStep):
 
     @classmethod
     def for_build(cls, build: Build) -> Sequence[Step]:
-        return [cls(build.settings)] if build.settings.recipe == "full" else []
+        return [cls(build.settings)] if build.settings.recipe == "full" or build.feeds else []
 
     def texts_of(self, page: Page) -> list[Dirty]:
         evidence, language = page.evidence or Evidence(), page.language or ENGLISH
-        texts = other_summary_texts(page)
+        # A feed's whole category is its title: "Boots > Men" names goods under either recipe.
+        is_wanted = self.settings.recipe == "full" or page.is_from_feed
+        texts = other_summary_texts(page) if is_wanted else {}
         return [Dirty(ShopText(text, TextKind.TITLE, evidence), language) for text in texts]
 
     def run(self, flow: Flow) -> None:
@@ -45,7 +47,7 @@ def _summarized(page: Page, found: list[Cleaned] | Failure) -> Page:
     """`removed` stays as it is, since it describes the title."""
     if isinstance(found, Failure):
         return failed_page(page, found)
-    for source, cleaned in zip(other_summary_texts(page).values(), found, strict=True):
+    for source, cleaned in zip(other_summary_texts(page).values(), found, strict=False):
         if can_stand_in(cleaned):
             scores = {name: score for name, score in page.scores.items() if name != "confidence"}
             return replace(

@@ -134,7 +134,7 @@ def found_on(page: Page, settings: Settings) -> Iterator[tuple[str, int]]:
 def _left_for_full(page: Page, settings: Settings) -> Iterator[tuple[str, int]]:
     """What only the full recipe would propose, from which a paper build estimates its gain."""
     is_large = len(page.products) >= settings.groups.min_images
-    yield f"{_FULL}groups", is_large and bool(other_summary_texts(page))
+    yield f"{_FULL}groups", is_large and not page.is_from_feed and bool(other_summary_texts(page))
     yield f"{_FULL}products", page.is_product
     if settings.alt_text.enabled:
         yield f"{_FULL}pairs", len(list(named_without_alt(page)))

@@ -69,16 +69,16 @@ class ScanParts(Step):
         return parts | MapInLanes(scan, lambda p: part_id(p) if p.table else None, lanes, CORES)
 
     def run(self, flow: Flow) -> None:
-        flow.rows = flow.plan.keep(flow.parts("inputs", flow.build.parts) | self)
-        flow.expect("archive parts", len(flow.build.parts), flow.rows)
+        flow.rows = flow.plan.keep(flow.parts("inputs", flow.build.archive_parts) | self)
+        flow.expect("archive parts", len(flow.build.archive_parts), flow.rows)
 
     def key(self, build: Build) -> object:
-        return [part_id(part) for part in build.parts]
+        return [part_id(part) for part in build.archive_parts]
 
     def gauge(self, build: Build) -> Gauge:
         folder = files.join(self.root, scan_folder(self.settings))
         scanned = set(map(files.name_of, files.listing(folder, suffix=MARKER)))
-        new = sum(part_id(part) + MARKER not in scanned for part in build.parts)
+        new = sum(part_id(part) + MARKER not in scanned for part in build.archive_parts)
         return Gauge("parts", new, lambda: len(files.listing(folder, suffix=MARKER)))
 
     @classmethod

@@ -45,7 +45,7 @@ class SplitSettings(Section):
 
 
 class SplitBySite(Step):
-    """Splits by site, takes held-out photos and their copies out of training, and deduplicates."""
+    """Splits by site or feed category, keeps held-out photos out of training, and deduplicates."""
 
     version = 4
     section = "split"
@@ -64,7 +64,7 @@ class SplitBySite(Step):
         shares, limits = self.options, self.settings.groups
 
         def assigned(sample: Sample) -> list[tuple[Sample, list[tuple[str, Use]]]]:
-            sample = replace(sample, split=split_of(sample.page_url, shares))
+            sample = replace(sample, split=split_of(sample.page_url, shares, sample.split_key))
             return [(sample, list(uses_by_bucket(sample)))]
 
         split = samples | "Assign" >> ApplyRule(assigned)
@@ -83,10 +83,10 @@ class KeepSplits(SplitBySite):
         return then(samples | ApplyRule(lambda s: enough_photos(s, limits)), Deduplicate())
 
 
-def split_of(page_url: str, shares: SplitSettings) -> Split:
+def split_of(page_url: str, shares: SplitSettings, key: str | None = None) -> Split:
     """Chooses a split by a hash of the site, so a site never moves as the crawl grows. Test and
     validation take opposite ends of the hash range, so enlarging one never moves the other's
-    sites."""
+    sites. A `key`, such as a feed's category, is hashed in place of the site."""
     site = site_of(page_url)
     for split, named in (
         (Split.TEST, shares.test_sites),
@@ -94,7 +94,7 @@ def split_of(page_url: str, shares: SplitSettings) -> Split:
     ):
         if named and site in _sites_of(tuple(named)):
             return split
-    place = fraction(site)
+    place = fraction(key or site)
     if place < shares.test:
         return Split.TEST
     return Split.VALIDATION if place >= 1 - shares.validation else Split.TRAIN

@@ -60,7 +60,7 @@ def test_a_sample_grows_to_the_whole_that_it_foretold(mirror, crawl, tmp_path):
     assert "20 of some 48 likely listings" in funnel(first)
     assert first.inputs == [NAME, str(crawl / "photos.warc.gz")]
     card = (tmp_path / "a/README.md").read_text().replace("\\", "")
-    assert f"URL index, from: {CRAWL}.\nCrawl files read: 1 (photos.warc.gz)." in card
+    assert f"URL index, from: {CRAWL}.\nFiles read: 1 (photos.warc.gz)." in card
     assert f"{CRAWL}, by its URL index" in (tmp_path / "a/report.html").read_text()
 
     out = shutil.move(tmp_path / "a", tmp_path / "b")

@@ -19,6 +19,7 @@ from imgsum.models.backends import choose_backends
 from imgsum.models.tagger.stored import StoredTagger
 from imgsum.pipeline.execute import _key_of
 from imgsum.pipeline.run import Call, plan_jobs, take_custom_steps
+from imgsum.schemas.crawl import Part
 from imgsum.schemas.removals import Removal
 from imgsum.sources.index.sample import choose_pages
 from imgsum.sources.index.slices import Index
@@ -117,6 +118,9 @@ OTHER_VALUES = {
     "input.max_pages": 1,
     "input.commoncrawl_url": "mirror",
     "input.part_bytes": 1024,
+    "feed.columns": {"name": "Artikel"},
+    "feed.language": "de",
+    "feed.encoding": "cp1251",
     "sites.max_groups": 1,
     "summary.method": "literal",
     "language.backend": "google",
@@ -203,6 +207,7 @@ def keys_by_job(settings):
         build.parts = choose_pages(Index(inputs, settings, "out/work/index")).parts
     else:
         build.parts = find_parts(inputs, settings.input)
+    build.parts.append(Part("feed:products.csv", "", feed_unit="work/feeds/0"))
     build.removing = removing("out", settings, [REMEMBERED])
     build.backends = choose_backends(settings, reads_photos=True)
     build.done = [SimpleNamespace(key="the job before the downloads")]

@@ -114,6 +114,9 @@ def _corrected(
                 marks[place] = Mark.NAME
     if is_literal:
         return "".join(marks)
+    evidence = dirty.text.evidence
+    for place in _spelling_any(words, evidence.brands if evidence.brands_are_sure else []):
+        marks[place] = Mark.GOODS if marks[place] == Mark.GOODS else Mark.NAME
     for place in _spelling_any(words, options.keep_words):
         marks[place] = Mark.GOODS
     for place in _spelling_any(words, options.remove_names):

@@ -10,6 +10,7 @@ from imgsum.schemas.settings.dataset import (
     OutputSettings,
     SiteSettings,
 )
+from imgsum.schemas.settings.feed import FeedSettings
 from imgsum.schemas.settings.fetch import FetchSettings
 from imgsum.schemas.settings.google import GoogleSettings
 from imgsum.schemas.settings.images import ImageLimits
@@ -38,6 +39,7 @@ class Settings(Section):
     steps: list[str] = []
     """Custom steps, each as `package.module:name`."""
     input: InputSettings = InputSettings()
+    feed: FeedSettings = FeedSettings()
     records: RecordLimits = RecordLimits()
     sites: SiteSettings = SiteSettings()
     pages: PageSettings = PageSettings()

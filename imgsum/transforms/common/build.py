@@ -10,7 +10,7 @@ from imgsum.engine.jobs import Checkpoint
 from imgsum.engine.runners import Runner
 from imgsum.models.backends import Backend
 from imgsum.schemas.crawl import Part
-from imgsum.schemas.manifest import AddedColumn
+from imgsum.schemas.manifest import AddedColumn, InputMark
 from imgsum.schemas.settings import Settings
 from imgsum.sources.index.sample import PageSample
 from imgsum.tasks.load import Loading, SourceFile
@@ -43,6 +43,8 @@ class Build:
     settings: Settings
     runner: Runner
     parts: list[Part] = field(default_factory=list)
+    feeds: dict[str, InputMark] = field(default_factory=dict)
+    """The feeds that some of the `parts` are from, by name."""
     files_unread: int = 0
     """The number of input files that sampling left out."""
     index_sample: PageSample | None = None
@@ -66,6 +68,10 @@ class Build:
     done: list[Checkpoint] = field(default_factory=list)
     """The finished jobs, in order. Those of a `SideStep` are in `side_jobs`."""
     side_jobs: list[Checkpoint] = field(default_factory=list)
+
+    @property
+    def archive_parts(self) -> list[Part]:
+        return [part for part in self.parts if not part.feed_unit]
 
     @property
     def block(self) -> str | None:

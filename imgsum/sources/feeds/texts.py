@@ -1,0 +1,26 @@
+"""A cell as plain text. Shops' platforms export descriptions as HTML, and escape other texts."""
+
+import html
+import re
+import unicodedata
+
+from selectolax.lexbor import LexborHTMLParser
+
+from imgsum.extract.html.text import squeeze
+
+_MAX_CHARS = 2000
+_TAG = re.compile(r"</[a-z]\w*>|<(?:p|br|div|ul|li|img)\b[^<>]*>", re.IGNORECASE)
+_INLINE = ["a", "b", "em", "i", "span", "strong", "sub", "sup", "u"]
+
+
+def plain_text(written: str) -> str:
+    text = _without_markup(written) if _TAG.search(written) else html.unescape(written)
+    return unicodedata.normalize("NFC", squeeze(text))[:_MAX_CHARS]
+
+
+def _without_markup(markup: str) -> str:
+    tree = LexborHTMLParser(markup)
+    tree.strip_tags(["script", "style"])
+    tree.unwrap_tags(_INLINE)
+    tree.merge_text_nodes()
+    return tree.text(separator=" ")
