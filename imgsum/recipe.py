@@ -12,6 +12,7 @@ from pydantic import create_model
 from imgsum.schemas import settings as shared
 from imgsum.schemas.manifest import Manifest
 from imgsum.transforms.block import RemoveBlocked
+from imgsum.transforms.caption_cap import CapCaptions
 from imgsum.transforms.captions import CleanCaptions
 from imgsum.transforms.categories import ClassifyPages
 from imgsum.transforms.choose_photos import ChoosePhotos
@@ -33,6 +34,7 @@ from imgsum.transforms.propose import ProposeSamples
 from imgsum.transforms.resize import ResizePhotos
 from imgsum.transforms.restore import RestorePhotos
 from imgsum.transforms.safety import KeepSafe
+from imgsum.transforms.same_sets import OneGroupASet
 from imgsum.transforms.scan import ScanParts
 from imgsum.transforms.shards import WriteShards
 from imgsum.transforms.site_cap import CapSites
@@ -72,7 +74,9 @@ _PUBLISH = [
         [
             custom_steps("group", "pair"),
             SplitBySite,
+            OneGroupASet,
             OneGroupAListing,
+            CapCaptions,
             CapSites,
             WriteShards,
             WriteTasks,

@@ -1,15 +1,21 @@
-"""Finds the photos that repeat within a group, or that training shares with a held-out split."""
+"""Finds the photos that repeat within a group, or that training shares with a held-out split, and
+chooses among the samples that have the same photos."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from imgsum.filters.copies import bucket_keys, copies_among
 from imgsum.filters.samples import enough_photos
+from imgsum.filters.shortening import short_fit, short_summary, shortened
+from imgsum.filters.text.splitting import keys_of
 from imgsum.filters.urls import site_of
-from imgsum.schemas.drops import Drop
+from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.fingerprint import without_sketches
 from imgsum.schemas.samples import Outcome, Photo, Sample, Split
 from imgsum.schemas.settings.dataset import GroupSettings
+
+_TRUE_FIT = 0.5
 
 # These are shuffled, and a plain tuple pickles several times as fast as a named one.
 Use = tuple[str, bytes, str, str, str]
@@ -85,3 +91,35 @@ def without_copies(
             yield sample.drop_photo(smaller.url, Drop.IMAGE_REPEATED, f"as {photo.url}")
         kept[least] = photo
     yield from enough_photos(replace(sample, photos=list(kept.values())), limits)
+
+
+def best_of(same: Iterable[Sample]) -> Sample:
+    """Of samples with the same photos, the one that stays. Copies of a photo differ a little in
+    fit, so the text is chosen first, and then the most pixels among the samples with that text."""
+    if next(iter(same)).kind is Kind.GROUP:
+        return _best_group(same)
+    caption = min(same, key=lambda sample: (_poverty(sample), sample.precedence)).text
+    return min((sample for sample in same if sample.text == caption), key=lambda s: s.precedence)
+
+
+def _poverty(sample: Sample) -> tuple[float, bool, bool, int, float]:
+    """Puts the longest caption that fits its photo first. An alt text describes this very photo,
+    so it comes before a product's name unless it is one word."""
+    fit, words = sample.photos[0].fit, len(keys_of(sample.text or ""))
+    shortfall = 0 if fit is None else max(0, _TRUE_FIT - fit)
+    is_name = json.loads(sample.step_columns or "{}").get("caption_source") == "name"
+    return shortfall, words == 1, is_name, -words, -(fit or 0)
+
+
+def _best_group(same: Iterable[Sample]) -> Sample:
+    """If a shop shows the same photos under another summary, the words that they give no evidence
+    for did not choose them, and are deleted."""
+
+    def misfit(group: Sample) -> tuple[object, ...]:
+        return -short_fit(group), -len(keys_of(short_summary(group))), group.precedence
+
+    summary = short_summary(min(same, key=misfit))
+    alike = (group for group in same if short_summary(group) == summary)
+    best = min(alike, key=lambda group: (group.text != summary, group.precedence))
+    rivals = (g for g in same if g.language == best.language and not g.is_published_with(best))
+    return shortened(best) if any(group.text != best.text for group in rivals) else best

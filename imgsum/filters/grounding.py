@@ -12,6 +12,8 @@ from pydantic import Field, PositiveInt
 from imgsum.filters.naming import heads, is_named_in, matches_label, subject
 from imgsum.filters.rivals import Ranking, Rivals, cosines
 from imgsum.filters.rule_failures import attempt
+from imgsum.filters.shortening import is_stated
+from imgsum.filters.text.qualifiers import qualifiers, without
 from imgsum.filters.text.splitting import keys_of
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import ImgsumError
@@ -34,6 +36,9 @@ _CONFIRMED = 30  # a summary that the photos' labels or the products' names conf
 # itself a listed kind gets less room: the model knows those well, so it is probably wrong.
 _CLOSE_GAP = 2.5
 _CLOSE_GAP_OF_KINDS = 1.5
+
+# How far a qualifier must raise its summary's cosine to count as seen, in the same unit.
+_SEEN_LEAD = 0.35
 
 NO_GOODS = "no goods"
 """The `Grounding.method` of a text that reads as a name, an ailment or an offer."""
@@ -82,8 +87,20 @@ def ground_all(
     Errors from `embed` are not caught.
     """
     trials = [attempt(_Trial, claim, settings, embed is not None, rivals) for claim in claims]
+    results = _results(trials, embed)
+    if rivals is None:
+        return results
+    grounded = zip(claims, results, strict=True)
+    return _results([attempt(_QualifierTrial, *each, rivals) for each in grounded], embed)
+
+
+def _results(
+    given: Sequence["_Trial | _QualifierTrial | Failure"], embed: Embed | None
+) -> list[Grounding]:
+    """Runs the trials to their ends, and embeds the texts that they want together."""
+    trials = list(given)
     while embed and (
-        waiting := {n: t for n, t in enumerate(trials) if isinstance(t, _Trial) and t.wanted}
+        waiting := {n: t for n, t in enumerate(trials) if not isinstance(t, Failure) and t.wanted}
     ):
         texts = list(dict.fromkeys(text for trial in waiting.values() for text in trial.wanted))
         vectors = dict(zip(texts, embed(texts), strict=True))
@@ -248,3 +265,35 @@ class _Trial:
         # A product's further views often show a detail, a label or the box.
         least = 1 if self._claim.is_caption else min(self._settings.min_photos, photos)
         return max(share, least, 1)
+
+
+class _QualifierTrial:
+    """Finds the qualifiers of a grounded summary that its photos give no evidence for, and the fits
+    without them. A later step deletes them if the same photos turn up under another summary."""
+
+    def __init__(self, claim: Claim, grounding: Grounding, rivals: Rivals) -> None:
+        self._claim, self._rivals, self.result = claim, rivals, grounding
+        self.wanted: list[str] = []
+        if claim.is_caption or not (grounding.holds and grounding.fits):
+            return
+        labels = [photo.labels for photo in claim.photos]
+        found = qualifiers(claim.text, [*claim.goods, grounding.word or ""], claim.language)
+        self._doubted = [q for q in found if not is_stated(q, claim.names, labels, claim.language)]
+        if self._doubted:
+            self.wanted = [claim.text, *(without(claim.text, [each]) for each in self._doubted)]
+        else:
+            self.result = replace(grounding, unseen=[])
+
+    def judge(self, vectors: dict[str, Vector]) -> None:
+        claim, texts, self.wanted = self._claim, self.wanted, []
+        photos = np.array([photo.embedding for photo in claim.photos])
+        ranking = Ranking(photos, self._rivals)
+        scores, *lacking = (cosines(photos, vectors[text]) for text in texts)
+        if self.result.unseen is None:
+            leads = zip(self._doubted, lacking, strict=True)
+            unseen = [each for each, others in leads if ranking.lead(scores, others) < _SEEN_LEAD]
+            self.result = replace(self.result, unseen=[claim.text[q.start : q.end] for q in unseen])
+            self.wanted = [without(claim.text, unseen)] if unseen else []
+        else:
+            kinds = self._rivals.named_in(texts[0] if claim.language == ENGLISH else "")
+            self.result = replace(self.result, short_fits=ranking.fits(scores, kinds, False))

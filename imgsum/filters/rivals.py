@@ -77,6 +77,10 @@ class Ranking:
         """How far the text is behind the best kind, in standard deviations of all the kinds."""
         return float((self._means.max() - scores.mean()) / self._means.std())
 
+    def lead(self, scores: Vector, others: Vector) -> float:
+        """How far one text is ahead of another, in standard deviations of all the kinds."""
+        return float(((scores - others) / self._scores.std(1)).mean())
+
     def may_show(self, scores: Vector) -> NDArray[np.bool_]:
         """For each photo, false if it plainly shows other goods than the text names."""
         behind = (self._scores.max(1) - scores) / self._scores.std(1)

@@ -65,6 +65,8 @@ class Photo(Record):
     """The columns that steps added, as a JSON object."""
     unstripped_sha256: str = ""
     """The hash of the JPEG before its metadata was stripped, if that changed the file."""
+    short_fit: float | None = None
+    """The `fit` of its group's summary without the `Grounding.unseen` phrases."""
 
     @property
     def unstripped(self) -> str:

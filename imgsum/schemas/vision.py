@@ -48,6 +48,10 @@ class Grounding(Record):
     """How well the text fits each photo, from 0 to 1. Empty without embeddings."""
     error: str | None = None
     """The error that a rule raised, if there is no result."""
+    unseen: list[str] | None = None
+    """A summary's phrases that the photos give no evidence for. None if no model was asked."""
+    short_fits: list[float] = field(default_factory=list)
+    """The `fits` of the summary without them."""
 
     @property
     def holds(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from imgsum.engine.transform import Rows
 from imgsum.filters.proposals import by_name, can_stand_in
 from imgsum.filters.text.cleaning import Dirty
+from imgsum.filters.text.splitting import keys_of
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import AddedColumn
 from imgsum.schemas.samples import Outcome, Sample
@@ -27,7 +28,7 @@ class CleanCaptions(TextStep):
     Takes samples and the annotations of their `caption_questions`. Gives kept and dropped rows.
     """
 
-    version = 4
+    version = 5
     things = "captions"
     reasons = {Drop.NO_CAPTION: "the alt text or the product's name names no goods"}
     columns = [
@@ -77,7 +78,8 @@ def captioned(sample: Sample, found: list[Cleaned] | Failure) -> Iterable[Outcom
         named = zip(sample.photos, found, strict=True)
         return [replace(sample, photos=[replace(p, caption=name.text) for p, name in named])]
     caption, name = found[0], sample.photos[0].name
-    if caption.drop in _NO_GOODS and (found[-1].text if name else can_stand_in(found[-1])):
+    is_poor = caption.drop in _NO_GOODS or (name and _is_one_word_of(caption, found[-1]))
+    if is_poor and (found[-1].text if name else can_stand_in(found[-1])):
         # `removed` describes the row's source, which for a product is still its name.
         caption = found[-1] if name else replace(found[-1], removed=caption.removed)
         sample = by_name(sample, name) if name else sample
@@ -88,6 +90,11 @@ def captioned(sample: Sample, found: list[Cleaned] | Failure) -> Iterable[Outcom
         sample, text=caption.text, goods=caption.goods, removed=caption.removed, photos=photos
     )
     return [sample.with_columns(caption_confidence=caption.confidence)]
+
+
+def _is_one_word_of(caption: Cleaned, richer: Cleaned) -> bool:
+    words = keys_of(caption.text or "")
+    return len(words) == 1 and set(words) < set(keys_of(richer.text or ""))
 
 
 def last_level(category: str) -> str:

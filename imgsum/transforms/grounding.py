@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import apache_beam as beam
@@ -42,7 +43,7 @@ class KeepGrounded(Step):
     Without an `embedder`, the goods must match a label.
     """
 
-    version = 5
+    version = 6
     section = "grounding"
     options: GroundingSettings
     reads = ("strict",)
@@ -151,12 +152,11 @@ def _claim(sample: Sample, root: str, with_embeddings: bool) -> Claim:
 
 def with_grounding(sample: Sample, grounding: Grounding) -> Sample:
     """Stores the result in the sample, and drops the label scores to keep later shuffles small."""
-    fits: Sequence[float | None] = grounding.fits or [None for _ in sample.photos]
     photos = [
-        replace(photo, labels=photo.labels[:LABELS_KEPT], label_scores=[], fit=fit)
-        for photo, fit in zip(sample.photos, fits, strict=True)
+        replace(photo, labels=photo.labels[:LABELS_KEPT], label_scores=[], fit=fit, short_fit=short)
+        for photo, fit, short in zip_longest(sample.photos, grounding.fits, grounding.short_fits)
     ]
-    return replace(sample, grounding=replace(grounding, fits=[]), photos=photos)
+    return replace(sample, grounding=replace(grounding, fits=[], short_fits=[]), photos=photos)
 
 
 def if_grounded(sample: Sample) -> list[Outcome]:

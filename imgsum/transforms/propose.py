@@ -57,7 +57,7 @@ class ProposeSamples(Step):
         Drop.CAPTION_FILE_NAME: "the alt text is a file name, URL or code",
         Drop.CAPTION_BOILERPLATE: "the alt text says nothing about the photo",
         Drop.CAPTION_TOO_LONG: "the alt text is longer than the limit",
-        Drop.CAPTION_REPEATED: "too many products or photos share this alt text",
+        Drop.CAPTION_REPEATED: "other products or photos of the site have this alt text or caption",
     }
     columns = [
         AddedColumn(

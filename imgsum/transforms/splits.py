@@ -10,7 +10,14 @@ from pydantic import model_validator
 
 from imgsum.engine.joins import Join
 from imgsum.engine.transform import Rows, Transform
-from imgsum.filters.duplicates import Use, Verdict, uses_by_bucket, verdicts, without_copies
+from imgsum.filters.duplicates import (
+    Use,
+    Verdict,
+    best_of,
+    uses_by_bucket,
+    verdicts,
+    without_copies,
+)
 from imgsum.filters.rule_failures import Judge, attempt, judged
 from imgsum.filters.samples import enough_photos
 from imgsum.filters.urls import site_of
@@ -47,7 +54,7 @@ class SplitSettings(Section):
 class SplitBySite(Step):
     """Splits by site or feed category, keeps held-out photos out of training, and deduplicates."""
 
-    version = 4
+    version = 5
     section = "split"
     options: SplitSettings
     reads = ("groups.min_images",)
@@ -137,9 +144,9 @@ def _verdicts_by_sample(_: str, bucket: Iterable[Use]) -> Iterable[tuple[str, Ve
 
 
 class Deduplicate(JudgeByKey):
-    """Among samples with the same photos, keeps the one with the most pixels, or on a tie the first
-    page URL, and gives it an id made from those photos. Samples that an exported dataset had
-    published side by side all stay."""
+    """Among samples with the same photos, keeps the one with the best text, then the most pixels,
+    and gives it an id made from those photos. Samples that an exported dataset had published side
+    by side all stay."""
 
     def __init__(self) -> None:
         super().__init__(
@@ -148,7 +155,7 @@ class Deduplicate(JudgeByKey):
 
 
 def _first_only(same: Iterable[Sample]) -> Judge:
-    first = min(same, key=lambda sample: sample.precedence)
+    first = best_of(same)
     peers = (sample for sample in same if sample.is_published_with(first))
     by_new_id: dict[str, str] = {}
     for sample in [first, *sorted(peers, key=lambda sample: sample.precedence)]:
@@ -158,7 +165,7 @@ def _first_only(same: Iterable[Sample]) -> Judge:
 
     def judge(sample: Sample) -> Iterable[Outcome]:
         if sample.id in new_ids:
-            return [replace(sample, id=new_ids[sample.id])]
+            return [replace(first if sample.id == first.id else sample, id=new_ids[sample.id])]
         return sample.drop(Drop.DUPLICATE, f"of {first.page_url}")
 
     return judge

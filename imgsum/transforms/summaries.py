@@ -28,7 +28,7 @@ class SummarizeTitles(TextStep):
     summaries.
     """
 
-    version = 3
+    version = 4
     things = "titles"
     reads = "summary", "google.profanity"
     reasons = {

@@ -182,3 +182,13 @@ def test_the_settings_tighten_the_rule():
 def test_any_text_gets_a_fit(text):
     for grounding in ground(Claim(text, photos("mug")), caption(text, "mug")):
         assert all(0 <= fit <= 1 for fit in grounding.fits) and grounding.fits
+
+
+def test_a_qualifier_is_unseen_unless_the_photos_or_the_names_bear_it_out():
+    red = default_vision().annotate([drawn("backpack", "#c8452f", style) for style in range(3)])
+    plain = Claim("red backpacks", red, goods=["backpacks"])
+    long = replace(plain, text="red backpacks for anxiety")
+    named = replace(long, names=["Anxiety Pack"] * 3)
+    of_plain, of_long, of_named = ground(plain, long, named)
+    assert (of_plain.unseen, of_long.unseen, of_named.unseen) == ([], [" for anxiety"], [])
+    assert of_long.short_fits == of_plain.fits != of_long.fits

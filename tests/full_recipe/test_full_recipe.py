@@ -40,7 +40,7 @@ def write_shops(path):
         crawl.product(f"{HELD_OUT}/products/mugs", "Blue Mugs", views("mugs", "f", 1))
 
         crawl.shop(f"{SHOP}/new", "rugs", title="New Arrivals", alts=[""] * 6)
-        alts = ["IMG_0412.jpg", "Best Seller", "Small White Lamps", *["Product image"] * 3]
+        alts = ["IMG_0412.jpg", "Best Seller", "Small White Lamps", "Lamps", "Photo", "Photo"]
         crawl.shop(f"{SHOP}/lamps", "lamps", alts=alts)
         crawl.shop(f"{SHOP}/vases", "vases", alts=["Glass Vases"] * 6)
         urls = [f"{SHOP}/sale/{n}.jpg" for n in range(6)]
@@ -128,6 +128,7 @@ def test_a_name_is_the_caption_where_the_alt_text_is_missing_useless_or_repeated
     assert pairs[f"{SHOP}/lamps/0.jpg"] == ("red leather lamps", "name")
     assert pairs[f"{SHOP}/lamps/1.jpg"] == ("blue leather lamps", "name")
     assert pairs[f"{SHOP}/lamps/2.jpg"][1] == "alt"
+    assert pairs[f"{SHOP}/lamps/3.jpg"] == ("black leather lamps", "name")
     assert pairs[f"{SHOP}/vases/0.jpg"] == ("red leather vases", "name")
     assert pairs[f"{BOOTS}/view-0.jpg"] == ("brown leather boots", "name")
 

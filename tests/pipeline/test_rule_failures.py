@@ -52,7 +52,8 @@ def assert_only_the_hats_failed(out, kinds):
         ("transforms.safety.safe_photos", {"group", "pair"}),
         ("transforms.splits.split_of", {"group", "pair"}),
         ("transforms.splits.verdicts", {"group", "pair"}),
-        ("transforms.listings.one_group_a_listing", {"group", "pair"}),
+        ("transforms.same_sets.outlines_by_bucket", {"group"}),
+        ("transforms.listings.one_group_a_listing", {"group"}),
     ],
 )
 def test_a_rule_that_raises_costs_only_its_records(small, tmp_path, monkeypatch, rule, kinds):

@@ -10,9 +10,9 @@ from imgsum.filters.text.profanity import is_profane
 from imgsum.filters.text.rendering import removals, rendered
 from imgsum.filters.text.screening import screen_alt
 from imgsum.filters.text.site import site_names, spelling, squashed
-from imgsum.filters.text.splitting import Word, keys_of, words_of
+from imgsum.filters.text.splitting import Word, is_unspaced, keys_of, words_of
 from imgsum.schemas.drops import Drop
-from imgsum.schemas.languages import ENGLISH
+from imgsum.schemas.languages import ENGLISH, UNSPACED
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.text import KEPT, Cleaned, Mark, Removal, ShopText, Tagging, TextFacts, TextKind
 
@@ -67,6 +67,17 @@ def llm_tagging(dirty: Dirty, settings: Settings) -> Tagging | None:
     goods = {place for place, mark in enumerate(dirty.facts.marks) if mark == Mark.GOODS}
     names, marks = stated - goods if goods <= stated else stated, enumerate(dirty.facts.marks)
     return Tagging("".join(Mark.NAME if place in names else mark for place, mark in marks))
+
+
+def without_translation(dirty: Dirty, tagging: Tagging) -> Tagging:
+    """Takes out the words in a script such as Chinese, if the page's own names the goods too."""
+    if dirty.language in UNSPACED:
+        return tagging
+    marks = "".join(
+        Mark.OPTIONAL if mark in KEPT and is_unspaced(key) else mark
+        for mark, key in zip(tagging.marks, keys_of(dirty.text.text), strict=False)
+    )
+    return replace(tagging, marks=marks) if Mark.GOODS in marks else tagging
 
 
 def cleaned(dirty: Dirty, tagging: Tagging, settings: Settings) -> Cleaned:

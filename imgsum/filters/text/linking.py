@@ -11,6 +11,7 @@ from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.text import KEPT, Mark
 
 _HYPHENS = "-", "‐", "‑"
+_KINDS_OF_LINKS = "links", "conjunctions", "purposes"
 
 
 def mended(text: str, words: Sequence[Word], tagged: str, language: str) -> str:
@@ -30,7 +31,7 @@ def mended(text: str, words: Sequence[Word], tagged: str, language: str) -> str:
             marks[unit] = [Mark.OPTIONAL if mark == Mark.KEEP else mark for mark in marks[unit]]
     for place, key in enumerate(keys):
         opens = joined[place] and not joined[place - 1]
-        if opens and marks[place] == Mark.KEEP and key in _listed("calls", language):
+        if opens and marks[place] == Mark.KEEP and key in listed("calls", language):
             marks[place] = Mark.DELETE
     _remove_loose_links(marks, keys, gaps, joined, language)
     return "".join(marks)
@@ -43,7 +44,7 @@ def _remove_loose_links(
     joined: Sequence[bool],
     language: str,
 ) -> None:
-    links, lettered = _listed("links", language), _listed("lettered", language)
+    links, lettered = listed("links", language), listed("lettered", language)
     later = None  # The next kept word of the phrase.
     for place in reversed(range(len(keys))):
         later = later if joined[place] else None
@@ -64,12 +65,12 @@ def _denials(
     for place, key in enumerate(keys):
         if marks[place] == Mark.NAME:
             continue
-        if key in _listed("deny_next", language) and joined[place]:
-            has_link = keys[place + 1] in _listed("links", language) and joined[place + 1]
+        if key in listed("deny_next", language) and joined[place]:
+            has_link = keys[place + 1] in listed("links", language) and joined[place + 1]
             yield slice(place, place + 2 + has_link)
         # In "Black Free Shipping", "free" belongs to the sales talk after it.
         is_sales_talk = joined[place] and marks[place : place + 2] == Mark.DELETE * 2
-        if key in _listed("deny_last", language) and joined[place - 1] and not is_sales_talk:
+        if key in listed("deny_last", language) and joined[place - 1] and not is_sales_talk:
             yield slice(place - 1, place + 1)
 
 
@@ -79,14 +80,14 @@ def _amounts(
     """The places of each number together with its unit."""
     for place, key in enumerate(keys):
         if key.isdigit() and joined[place]:
-            is_counted = keys[place + 1] in _listed("counted", language)
+            is_counted = keys[place + 1] in listed("counted", language)
             if is_counted or marks[place + 1] == Mark.OPTIONAL:
                 yield slice(place, place + 2)
 
 
 @cache
-def _listed(name: str, language: str) -> frozenset[str]:
+def listed(name: str, language: str) -> frozenset[str]:
     lists = tomllib.loads((files(__package__) / "linking.toml").read_text("utf-8"))[name]
     # English links are other words elsewhere: "or" is French for gold.
-    english = "" if name == "links" and language in lists else lists[ENGLISH]
+    english = "" if name in _KINDS_OF_LINKS and language in lists else lists[ENGLISH]
     return frozenset(f"{english} {lists.get(language, '')}".split())

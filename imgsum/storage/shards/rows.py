@@ -53,7 +53,8 @@ def row_of(sample: Sample, root: str, pixels: bool, added: Sequence[AddedColumn]
     row |= {naming.text: sample.text, "language": sample.language}
     row["grounded_word"] = grounding.word if grounding else None
     if not is_pair:
-        row["grounded_photos"] = grounding.photos if grounding else 0
+        # Copies and held-out photos are dropped after grounding has counted them.
+        row["grounded_photos"] = min(grounding.photos, len(sample.photos)) if grounding else 0
         row["currency"] = sample.currency
     for field, name in photo_columns(kind).items():
         if pixels or field != "jpeg":

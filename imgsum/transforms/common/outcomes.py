@@ -1,6 +1,6 @@
 """Transforms that apply rules to samples. Every sample is either kept or gets an audit row."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, TypedDict
 
 import apache_beam as beam
@@ -8,7 +8,7 @@ import apache_beam as beam
 from imgsum.engine.joins import Join
 from imgsum.engine.transform import Rows, Transform
 from imgsum.filters.rule_failures import Judge, judged, judged_together
-from imgsum.schemas.drops import Dropped
+from imgsum.schemas.drops import Dropped, Kind
 from imgsum.schemas.samples import Sample
 
 
@@ -56,6 +56,20 @@ def then(first: Outcomes, step: Transform) -> Outcomes:
         second["dropped"],
     ) | f"Dropped({type(step).__name__})" >> beam.Flatten()
     return {"kept": second["kept"], "dropped": dropped}
+
+
+class OnlyFor(Transform):
+    """Applies `step` to the samples of some kinds. The others are kept, and enter no shuffle."""
+
+    def __init__(self, kinds: Sequence[Kind], step: Transform) -> None:
+        super().__init__()
+        self._kinds, self._step = kinds, step
+
+    def expand(self, samples: Rows[Sample]) -> Outcomes:
+        kinds = self._kinds
+        others = samples | "Others" >> beam.Filter(lambda sample: sample.kind not in kinds)
+        chosen = samples | "Chosen" >> beam.Filter(lambda sample: sample.kind in kinds) | self._step
+        return {"kept": (chosen["kept"], others) | beam.Flatten(), "dropped": chosen["dropped"]}
 
 
 class JudgeByKey(Transform):

@@ -10,7 +10,14 @@ from imgsum.engine.jobs import Checkpoint
 from imgsum.engine.progress import note
 from imgsum.engine.transform import ThreadedDoFn, Unfuse
 from imgsum.filters.rule_failures import attempt
-from imgsum.filters.text.cleaning import Dirty, cleaned, llm_tagging, part_to_read, refusal
+from imgsum.filters.text.cleaning import (
+    Dirty,
+    cleaned,
+    llm_tagging,
+    part_to_read,
+    refusal,
+    without_translation,
+)
 from imgsum.filters.text.profanity import profanity_revision
 from imgsum.filters.text.screening import screen_alt
 from imgsum.models.backends import tagger_backend
@@ -132,7 +139,10 @@ class TextStep(ModelStep):
         parts = [part_to_read(_as_tagged(text), settings) for text in left]
         tagged: Iterator[Tagging] = iter(self._tagger.open().tag(parts) if parts else [])
         taggings = [answer or next(tagged) for answer in answered]
-        results = (cleaned(*pair, settings) for pair in zip(usable, taggings, strict=True))
+        results = (
+            cleaned(text, without_translation(text, tagging), settings)
+            for text, tagging in zip(usable, taggings, strict=True)
+        )
         return [refused or next(results) for refused in refusals]
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgsum.filters.text.cleaning import Dirty, cleaned, part_to_read, refusal
+from imgsum.filters.text.cleaning import Dirty, cleaned, part_to_read, refusal, without_translation
 from imgsum.filters.text.hints import HINTS, hints_of
 from imgsum.filters.text.labels import marks_of_label, unmarked
 from imgsum.filters.text.splitting import words_of
@@ -151,6 +151,15 @@ def test_a_long_title_is_read_to_its_last_whole_word():
     assert part_to_read(title, settings).text == "Blue Enamel Mugs"
     found = cleaned(Dirty(title), Tagging("kkg", 1.0), settings)
     assert [(cut.text, cut.why) for cut in found.removed] == [(" Wholesale", "too_long")]
+
+
+@pytest.mark.parametrize(
+    ("language", "marks", "left"),
+    [("en", "kggg", "kgoo"), ("en", "kkgg", "kkgg"), ("zh", "kggg", "kggg")],
+)
+def test_a_translation_beside_the_goods_is_taken_out(language, marks, left):
+    dirty = Dirty(ShopText("Wild Honey 蜂蜜", TextKind.ALT, Evidence()), language)
+    assert without_translation(dirty, Tagging(marks)).marks == left
 
 
 ANY_TEXT = st.text(max_size=30) | st.text("aB -|'\"1&.,(%木İ", max_size=12)
