@@ -313,6 +313,13 @@ def test_only_one_shops_feed_is_split_by_category(read):
     assert keys(*"a" * 9, "b") == {("a.example", '{"split_key": "boots"}'), ("b.example", None)}
 
 
+def test_a_shops_own_products_json_links_to_the_shop():
+    path = "/products.json?limit=250"
+    with Server({path: reply(json.dumps({"products": [SHOPIFY_JSON]}).encode())}) as server:
+        (page,) = read_feed(server.url(path)).products
+    assert page.url == server.url("/products/boot")
+
+
 def test_a_remote_feed_names_no_local_file(tmp_path):
     names = [str(tmp_path / "a.jpg"), (tmp_path / "a.jpg").as_uri(), "a.jpg", "//c.example/a.jpg"]
     content = lines(*(row(image=name) for name in names)).encode()

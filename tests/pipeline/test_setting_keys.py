@@ -102,6 +102,7 @@ LLM = {
 NEEDS = {
     "fetch": {"fetch.enabled": True},
     "fetch.enabled": {},
+    "feed": {"feed.encoding": "utf-8"},
     "google": GOOGLE,
     "llm": LLM,
     "input.max_pages": {"input.index": True},
@@ -207,7 +208,8 @@ def keys_by_job(settings):
         build.parts = choose_pages(Index(inputs, settings, "out/work/index")).parts
     else:
         build.parts = find_parts(inputs, settings.input)
-    build.parts.append(Part("feed:products.csv", "", feed_unit="work/feeds/0"))
+    if settings.feed.encoding:  # Only then, or the feed's key would hide what a crawl's lacks.
+        build.parts.append(Part("feed:products.csv", "", feed_unit="work/feeds/0"))
     build.removing = removing("out", settings, [REMEMBERED])
     build.backends = choose_backends(settings, reads_photos=True)
     build.done = [SimpleNamespace(key="the job before the downloads")]

@@ -4,11 +4,12 @@ import json
 import os
 import re
 from contextlib import suppress
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 from urllib.request import url2pathname
 
 import ada_url
 
+from imgsum.schemas.credentials import without_access
 from imgsum.schemas.feeds import FEED, FeedPhoto
 from imgsum.schemas.ids import digest
 from imgsum.sources.feeds.feed import Feed
@@ -27,6 +28,14 @@ _OTHER_SCHEME = re.compile(r"(?!file:)[a-z][\w+.-]+:", re.IGNORECASE)
 def link_in(cell: str) -> str:
     """The http(s) URL of a product's page, or ""."""
     return _web_url(f"//{cell}" if _BARE_DOMAIN.match(cell) else cell)
+
+
+def shopify_link(handle: str, feed: Feed) -> str:
+    """A product's page, if the feed is a shop's own products.json. That shop's rules then apply."""
+    url = without_access(feed.path)
+    if not (handle and is_http(url) and url.endswith("/products.json")):
+        return ""
+    return _web_url(urljoin(url, f"/products/{quote(handle, safe='')}"))
 
 
 def photos_named(cell: str) -> list[str]:

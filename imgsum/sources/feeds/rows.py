@@ -8,7 +8,7 @@ from imgsum.schemas.feeds import FeedPhoto
 from imgsum.schemas.ids import digest
 from imgsum.schemas.languages import code_of
 from imgsum.schemas.settings.feed import FeedField
-from imgsum.sources.feeds.addresses import is_path, link_in, photo_at, photos_named
+from imgsum.sources.feeds.addresses import is_path, link_in, photo_at, photos_named, shopify_link
 from imgsum.sources.feeds.categories import category_in
 from imgsum.sources.feeds.cells import Row
 from imgsum.sources.feeds.columns import Columns
@@ -51,7 +51,8 @@ def variant_of(row: Row, columns: Columns, feed: Feed) -> Variant:
     def first(field: FeedField, chars: int = _MAX_CHARS) -> str:
         return next(iter(texts(field, chars)), "")
 
-    name, link = plain_text(first("name")), link_in(first("link", 8 * _MAX_CHARS))
+    name = plain_text(first("name"))
+    link = link_in(first("link", 8 * _MAX_CHARS)) or shopify_link(first("parent_id"), feed)
     named = [name for cell in texts("photos", _MAX_PHOTO_CHARS) for name in photos_named(cell)]
     photos = [photo for name in named[:MOST_PHOTOS] if (photo := photo_at(name, feed))]
     is_refused = feed.folder is None and any(map(is_path, named))
