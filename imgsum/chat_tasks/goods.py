@@ -7,6 +7,7 @@ from functools import cache
 from imgsum.filters.naming import form, heads, names_in
 from imgsum.filters.text.splitting import keys_of
 from imgsum.models.siglip.taxonomy import taxonomy
+from imgsum.schemas.drops import Kind
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.samples import Photo, Sample
 
@@ -32,9 +33,11 @@ class Goods:
 
 def goods_in(photo: Photo, sample: Sample) -> Goods:
     text, best_label = sample.text or "", "".join(photo.labels[:1])
-    goods = (sample.grounding and sample.grounding.word) or text
+    # After a comma, a summary lists more goods, while a caption gives a colour or a size.
+    subject = text if sample.kind is Kind.GROUP else text.partition(",")[0]
+    goods = (sample.grounding and sample.grounding.word) or subject
     if sample.language == ENGLISH:
-        nouns = heads(text) | heads(goods) | heads(photo.caption or "")
+        nouns = heads(subject) | heads(goods) | heads((photo.caption or "").partition(",")[0])
         known = [*names_in(goods.lower(), _narrower())]
     else:
         nouns, known = words_in(goods), []
@@ -57,7 +60,7 @@ def _narrower() -> dict[str, frozenset[str]]:
     kinds, spellings = taxonomy(), defaultdict(list)
     for synonym, name in kinds.synonyms.items():
         spellings[name].append(synonym)
-    found = {}
+    found: dict[str, frozenset[str]] = {}
     for name in kinds.names:
         words = (word for kind in (name, *kinds.below(name)) for word in (kind, *spellings[kind]))
         nouns = frozenset[str]().union(*map(heads, words))

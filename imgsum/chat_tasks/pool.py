@@ -45,7 +45,8 @@ class Pool:
         self._by_sample: dict[str, list[PoolPhoto]] = {sample.id: [] for sample in self.samples}
         for one in self._photos:
             self._by_sample[one.sample.id].append(one)
-        self._cosines = _cosines([p.embedding and read_vector(p.embedding) for _, p in uses])
+        spans = (photo.embedding for _, photo in uses)
+        self._cosines = _cosines([read_vector(span) if span else None for span in spans])
         self._uses = np.zeros(len(uses))
 
     def photos_of(self, sample: Sample) -> list[PoolPhoto]:

@@ -80,20 +80,21 @@ class _Asker:
         # The odd one must look less like the set than its own photos look like each other.
         likeness = fmean(self._pool.cosine(*two) for two in combinations(alike, 2))
         odd = self._other_goods(alike, below=likeness)
-        return odd and self._choice(odd, alike)
+        return self._choice(odd, alike) if odd else None
 
     def choose_photo(self, sample: Sample) -> _Question | None:
-        shown = [self._main_photo(sample)]
-        # Each differs from all before it. Else the right one would be the odd one out, and could
-        # be found without reading the caption.
-        while len(shown) < self._choices and (other := self._other_goods(shown)):
-            shown.append(other)
-        return self._choice(shown[0], shown[1:]) if shown[1:] else None
+        own, wrong = self._main_photo(sample), list[PoolPhoto]()
+        # The right photo must not be found without reading the caption. So all show different
+        # goods, and it counts twice as a neighbour: it is then as often the most typical of them
+        # as the least.
+        while len(wrong) + 1 < self._choices and (other := self._other_goods([own, own, *wrong])):
+            wrong.append(other)
+        return self._choice(own, wrong) if wrong else None
 
     def check_caption(self, sample: Sample) -> _Question | None:
         own = self._main_photo(sample)
         other = self._other_goods([own])
-        return other and self._yes_or_no([own], [other])
+        return self._yes_or_no([own], [other]) if other else None
 
     def same_product(self, product: Sample) -> _Question | None:
         main, *views = every = self._pool.photos_of(product)

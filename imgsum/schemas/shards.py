@@ -135,9 +135,9 @@ _COLUMNS["products"] = {
     },
 }
 _COLUMNS["tasks"] = {
-    "id": Column(pa.string(), "A hash of the task and the first of `source_ids`"),
+    "id": Column(pa.string(), "A hash of the task and the row asked about"),
     "task": Column(pa.string(), "The task's name"),
-    "images": Column(pa.list_(IMAGE), "The JPEGs, in the order of their slots in `messages`"),
+    "images": Column(pa.list_(IMAGE), "The JPEGs, in the order of their slots in the messages"),
     "messages": _CHAT,
     "source_ids": Column(
         pa.list_(pa.string()), "The id of the row asked about, then of those that lent a photo"

@@ -99,8 +99,8 @@ def test_no_row_has_more_photos_than_allowed(shop, most, tasks):
 
 def test_the_wrong_photo_is_the_nearest_of_other_goods():
     near, far = shot("vases", "near", looks="mugs"), shot("rugs", "far")
-    others = [sample("vases", near), sample("rugs", far)]
-    assert shown_with(sample("mugs", shot("mugs", "own")), others) == {"own", "near"}
+    others = [sample("vases, black", near), sample("rugs", far)]
+    assert shown_with(sample("mugs, black", shot("mugs", "own")), others) == {"own", "near"}
 
 
 @pytest.mark.parametrize(
