@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from imgsum.custom_steps.bases import PageStep as PageStep
     from imgsum.custom_steps.bases import PairStep as PairStep
     from imgsum.custom_steps.bases import PhotoStep as PhotoStep
+    from imgsum.custom_steps.bases import ProductStep as ProductStep
     from imgsum.places.api import caption_place as caption_place
     from imgsum.places.records import PlaceCaption as PlaceCaption
     from imgsum.places.settings import PlaceSettings as PlaceSettings
@@ -40,6 +41,7 @@ _HOMES = {
     "PhotoStep": "custom_steps.bases",
     "GroupStep": "custom_steps.bases",
     "PairStep": "custom_steps.bases",
+    "ProductStep": "custom_steps.bases",
     "Settings": "recipe",
     "Manifest": "schemas.manifest",
     "ImgsumError": "schemas.errors",

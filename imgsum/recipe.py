@@ -15,10 +15,12 @@ from imgsum.transforms.block import RemoveBlocked
 from imgsum.transforms.caption_cap import CapCaptions
 from imgsum.transforms.captions import CleanCaptions
 from imgsum.transforms.categories import ClassifyPages
+from imgsum.transforms.changed import CheckEditedPhotos, GroundChangedRows
 from imgsum.transforms.choose_photos import ChoosePhotos
 from imgsum.transforms.common.advice import Change
 from imgsum.transforms.common.step import Step
 from imgsum.transforms.custom import CustomStep, CustomSteps, custom_steps
+from imgsum.transforms.detect import DetectFacesAndText
 from imgsum.transforms.download import Download
 from imgsum.transforms.feeds import ReadFeeds
 from imgsum.transforms.grounding import KeepGrounded
@@ -68,11 +70,12 @@ _FETCH = [
 ]
 _PUBLISH = [
     Job("removals", "Applying the block list", [RemoveBlocked]),
+    Job("steps", "Running custom steps", [custom_steps("group", "pair", "product")]),
     Job(
         "publish",
         "Writing",
         [
-            custom_steps("group", "pair"),
+            GroundChangedRows,
             SplitBySite,
             OneGroupASet,
             OneGroupAListing,
@@ -92,13 +95,18 @@ BUILD = [
     Job("pages", "Scanning", [*_JUDGE_PAGES, ProposeSamples]),
     *_FETCH,
     Job("photos", "Reading photos", [ChoosePhotos, CleanCaptions]),
-    Job("annotate", "Annotating photos", [custom_steps("photo"), KeepSafe, KeepGrounded]),
+    Job(
+        "annotate",
+        "Annotating photos",
+        [custom_steps("photo"), KeepSafe, KeepGrounded, DetectFacesAndText],
+    ),
     *_PUBLISH,
 ]
 EXPORT = [
     Job("load", "Reading the datasets", [LoadDatasets]),
     *_FETCH,
-    Job("photos", "Reading photos", [RestorePhotos, ResizePhotos]),
+    Job("photos", "Reading photos", [RestorePhotos, ResizePhotos, custom_steps("photo")]),
+    Job("annotate", "Annotating photos", [CheckEditedPhotos, DetectFacesAndText]),
     *_PUBLISH,
 ]
 

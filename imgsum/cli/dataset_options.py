@@ -20,6 +20,12 @@ def add_dataset_arguments(parser: ArgumentParser, fetches: str) -> None:
         default=None,
         help="write URLs, hashes, text and embeddings, but no photos",
     )
+    parser.add_argument(
+        "--blur-faces",
+        action="store_true",
+        default=None,
+        help="blur faces before a photo is stored or embedded",
+    )
     parser.add_argument("--fetch", action="store_true", default=None, help=fetches)
     parser.add_argument(
         "--fetch-allow",
@@ -41,6 +47,7 @@ def dataset_flags(args: Namespace) -> dict[str, Any]:
         "output.prompt": args.prompt,
         "output.pair_prompt": args.pair_prompt,
         "output.pixels": args.pixels,
+        "images.blur_faces": args.blur_faces,
         "fetch.enabled": args.fetch,
         "fetch.allow": args.fetch_allow,
         "block": args.block,

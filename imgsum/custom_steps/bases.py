@@ -45,7 +45,7 @@ def step_name(kind: type) -> str:
 
 
 class CustomStepBase:
-    of: ClassVar[Literal["page", "photo", "group", "pair"]]
+    of: ClassVar[Literal["page", "photo", "group", "pair", "product"]]
     reasons: Mapping[str, str] = {}
     """Each reason that the step drops for, with its meaning."""
     columns: Mapping[str, Any] = {}
@@ -93,12 +93,21 @@ class PhotoStep(CustomStepBase):
 
 
 class GroupStep(CustomStepBase):
-    """Sees each grounded group, with its columns as attributes."""
+    """Sees each grounded group, with its columns as attributes and its `images`. Among its columns
+    it may give a new "summary", and "drop_photos": `self.drop(...)` by a photo's position."""
 
     of = "group"
 
 
 class PairStep(CustomStepBase):
-    """Sees each grounded pair, with its columns as attributes."""
+    """Sees each grounded pair, with its columns as attributes and its `image`. Among its columns it
+    may give a new "caption"."""
 
     of = "pair"
+
+
+class ProductStep(CustomStepBase):
+    """Sees each grounded product of the full recipe. It is like a `GroupStep`, but its text is the
+    "caption"."""
+
+    of = "product"

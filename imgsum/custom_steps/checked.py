@@ -21,15 +21,17 @@ from pydantic import TypeAdapter
 from imgsum.custom_steps.bases import CustomStepBase, PhotoStep, Rejection
 from imgsum.custom_steps.keys import modules_of, step_key
 from imgsum.filters.rule_failures import error_line
-from imgsum.schemas.drops import Drop
+from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.errors import UsageError
 from imgsum.schemas.manifest import AddedColumn
-from imgsum.schemas.shards import columns_of
+from imgsum.schemas.shards import DETECTED_COLUMNS, NAMINGS, columns_of
+from imgsum.schemas.work import DroppedPhoto
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
 _SCALARS: tuple[Any, ...] = bool, int, float, str
 _TYPES = {kind.__name__: TypeAdapter[Any](kind | None) for kind in _SCALARS}
-_TAKEN = {"split", "messages", *columns_of("groups"), *columns_of("alt_text")}
+_TAKEN = {"split", "messages", *columns_of("groups"), *columns_of("alt_text")} - DETECTED_COLUMNS
+_TAKEN_IN_PRODUCTS = {*_TAKEN, *columns_of("products")} - DETECTED_COLUMNS
 _MAX_DETAIL = 300
 _CACHED_FUNCTION = type(lru_cache(len))
 
@@ -44,6 +46,8 @@ class Result(NamedTuple):
     image: Any = None
     """The photo that the step returned. It becomes a `CheckedPhoto` if it passes the photo
     rules."""
+    text: str | None = None
+    dropped_photos: Sequence[DroppedPhoto] = ()
 
 
 class StepLimits(NamedTuple):
@@ -57,7 +61,7 @@ class CheckedStep:
     """A validated custom step. It stays pickled, so user code runs only in its child processes."""
 
     name: str
-    kind: Literal["page", "photo", "group", "pair"]
+    kind: Literal["page", "photo", "group", "pair", "product"]
     about: str
     version: int
     reasons: dict[str, str]
@@ -68,6 +72,10 @@ class CheckedStep:
     modules: frozenset[str]
     packed: bytes
 
+    @property
+    def sees_rows(self) -> bool:
+        return self.kind not in ("page", "photo")
+
     def failure(self, error: BaseException) -> Result:
         line = error_line(error, self.modules.__contains__)
         return Result(Drop.STEP_FAILED, f"{self.name}: {line}")
@@ -75,12 +83,10 @@ class CheckedStep:
     def death(self, how: str) -> Result:
         return Result(Drop.STEP_FAILED, f"{self.name}: its process {how}")
 
-    def result(self, value: Any) -> Result:
+    def result(self, value: Any, record: Any) -> Result:
         """What the step gave for one record, checked against its declarations."""
         if isinstance(value, Rejection):
-            if value.reason not in self.reasons:
-                raise ValueError(f"{value.reason!r} is not among its `reasons`")
-            return Result(value.reason, _storable(value.detail))
+            return Result(*self._declared(value))
         of_photo = self.kind == "photo"
         if of_photo and isinstance(value, Image.Image | bytes):
             return Result(image=value)
@@ -89,9 +95,33 @@ class CheckedStep:
         values = dict(value or {})
         image = values.pop("image", None) if of_photo else None
         typed = {c.name: _typed(c, values.pop(c.name)) for c in self.columns if c.name in values}
+        text, dropped = None, []
+        if self.sees_rows:
+            text = _text(values.pop(NAMINGS[Kind(self.kind)].text, None))
+            dropped = self._dropped_photos(values.pop("drop_photos", None), len(record.jpeg_spans))
         if values:
             raise ValueError(f"{next(iter(values))!r} is not among its `columns`")
-        return Result(columns=json.dumps(typed) if typed else None, image=image)
+        return Result(None, "", json.dumps(typed) if typed else None, image, text, dropped)
+
+    def _declared(self, rejection: Rejection) -> tuple[str, str]:
+        if rejection.reason not in self.reasons:
+            raise ValueError(f"{rejection.reason!r} is not among its `reasons`")
+        return rejection.reason, _storable(rejection.detail)
+
+    def _dropped_photos(self, given: Any, photos: int) -> list[DroppedPhoto]:
+        given = {} if given is None else given
+        if not (isinstance(given, Mapping) and all(type(v) is Rejection for v in given.values())):
+            raise TypeError(f"drop_photos takes {{position: self.drop(...)}}, not {given!r:.40}")
+        if wrong := [place for place in given if place not in range(photos)]:
+            raise IndexError(f"drop_photos names {wrong[0]!r:.40}, of positions 0 to {photos - 1}")
+        return [DroppedPhoto(n, *self._declared(given[n])) for n in range(photos) if n in given]
+
+
+def _text(given: Any) -> str | None:
+    if not isinstance(given, str | None):
+        raise TypeError(f"a summary or caption is a str, not {given!r:.40}")
+    # A lone surrogate cannot be stored. It becomes U+FFFD, and the text is dropped as damaged.
+    return given and re.sub("[\ud800-\udfff]", "\ufffd", given)
 
 
 def _storable(text: str) -> str:
@@ -150,7 +180,9 @@ def _instance(given: Any) -> CustomStepBase:
             f"cannot make the step {given!r}: {error_line(error, _is_users)}{hint}"
         ) from error
     if not isinstance(step, CustomStepBase):
-        raise UsageError(f"{given!r} is no imgsum.PageStep, PhotoStep, GroupStep or PairStep")
+        raise UsageError(
+            f"{given!r} is no imgsum.PageStep, PhotoStep, GroupStep, PairStep or ProductStep"
+        )
     return step
 
 
@@ -171,7 +203,8 @@ def _checked(step: CustomStepBase, built_in_reasons: Container[str]) -> CheckedS
     for name in (*step.reasons, *step.columns):
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise refuse(f"{name!r} should be a name in lower case, such as too_dark")
-    clashes = [r for r in step.reasons if r in built_in_reasons] + [*_TAKEN & {*step.columns}]
+    taken = _TAKEN_IN_PRODUCTS if step.of == "product" else _TAKEN
+    clashes = [r for r in step.reasons if r in built_in_reasons] + [*taken & {*step.columns}]
     if clashes:
         raise refuse(f"{clashes[0]!r} is one of imgsum's own names")
     columns = [_column(step, name, declared, refuse) for name, declared in step.columns.items()]

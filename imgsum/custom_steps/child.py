@@ -13,6 +13,7 @@ from imgsum.custom_steps.bases import PhotoStep
 from imgsum.custom_steps.checked import CheckedStep, Result
 from imgsum.extract.images import convert
 from imgsum.extract.images.image import read_photo, with_notices_of
+from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.settings.images import ImageLimits
 from imgsum.schemas.work import Failure
 
@@ -41,9 +42,14 @@ def process(records: Sequence[Any], limits: ImageLimits) -> list[Result] | Resul
     try:
         is_batched = isinstance(step, PhotoStep)
         given = step.process_batch(records) if is_batched else map(step.process, records)
-        results = [_with_stored_photo(checked.result(value), checked, limits) for value in given]
-        if len(results) != len(records):
-            raise ValueError(f"it gave {len(results)} results for {len(records)} photos")
+        if len(values := list(given)) != len(records):
+            raise ValueError(f"it gave {len(values)} results for {len(records)} photos")
+        results = [
+            _with_stored_photo(checked.result(value, record), checked, limits)
+            for value, record in zip(values, records, strict=True)
+        ]
+    except DamagedWorkError:  # A row's photos are read here, and a damaged pack is made again.
+        raise
     except BaseException as error:  # noqa: BLE001 - the user's code, which may call sys.exit
         return checked.failure(error)
     return [

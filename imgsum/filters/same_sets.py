@@ -54,7 +54,7 @@ def outlines_by_bucket(group: Sample) -> Iterator[tuple[str, Outline]]:
         -len(photos),
         group.page_url,
         group.id,
-        group.dataset,
+        group.published_in,
         site_of(group.page_url),
         group.language,
         group.text or "",

@@ -70,6 +70,7 @@ def photo_of(url: str, probe: Probe) -> Photo:
         original_sha256=probe.original_sha256,
         fingerprint=probe.fingerprint,
         unstripped_sha256=probe.unstripped_sha256,
+        faces=probe.faces,
     )
 
 
@@ -105,7 +106,10 @@ def without_photos(
 
 
 def safe_photos(
-    sample: Sample, annotations: Mapping[str, PhotoAnnotation], settings: Settings
+    sample: Sample,
+    annotations: Mapping[str, PhotoAnnotation],
+    settings: Settings,
+    only_edited: bool = False,
 ) -> Iterator[Outcome]:
     """Attach the Vision back end's annotations. A pornographic photo drops its whole row, and one
     that could not be checked is never used."""
@@ -113,7 +117,9 @@ def safe_photos(
     worst: float | None = None
     for photo in sample.photos:
         annotation = annotations.get(photo.unstripped, _UNCHECKED)
-        if annotation.error:
+        if only_edited and not photo.is_edited:
+            safe.append(photo)
+        elif annotation.error:
             yield sample.drop_photo(photo.url, Drop.IMAGE_UNCHECKED, annotation.error)
         elif annotation.unsafe >= settings.safety.threshold:
             worst = max(worst or 0, annotation.unsafe)
@@ -128,6 +134,7 @@ def safe_photos(
                     unsafe=round(annotation.unsafe, 4),
                     labels=annotation.labels,
                     label_scores=annotation.label_scores,
+                    is_edited=False,
                 )
             )
     checked = replace(sample, photos=safe)
@@ -153,13 +160,39 @@ def photos_after(
         if found.reason:
             yield sample.drop_photo(photo.url, found.reason, found.detail)
             continue
-        if (new := found.replacement) and new.jpeg:
-            stored = {"sha256": new.sha256, "width": new.width, "height": new.height}
-            stored["unstripped_sha256"] = new.unstripped_sha256
-            photo = replace(photo, jpeg=new.jpeg, original_sha256=photo.original, **stored)  # type: ignore[arg-type]
+        if found.replacement:
+            photo = _replaced(photo, found.replacement, found.keeps_look)
         if first := photos.get(photo.sha256):
             yield sample.drop_photo(photo.url, Drop.IMAGE_REPEATED, f"as {first.url}")
             continue
         columns = merged_columns(photo.step_columns, found.step_columns)
         photos[photo.sha256] = replace(photo, step_columns=columns)
-    yield from enough_photos(replace(sample, photos=list(photos.values())), limits)
+    sample = replace(sample, photos=list(photos.values()))
+    changes = (found for found in annotations.values() if found.reason or found.replacement)
+    if not all(found.keeps_look for found in changes):
+        sample = to_ground_again(sample)
+    yield from enough_photos(sample, limits)
+
+
+def _replaced(photo: Photo, new: Probe, keeps_look: bool) -> Photo:
+    assert new.jpeg
+    if not keeps_look:
+        photo = replace(photo, is_edited=True, embedding=None, labels=[], text_share=None)
+    return replace(
+        photo,
+        jpeg=new.jpeg,
+        sha256=new.sha256,
+        width=new.width,
+        height=new.height,
+        original_sha256=photo.original,
+        unstripped_sha256=new.unstripped_sha256,
+        faces=photo.faces if new.faces is None else new.faces,
+    )
+
+
+def to_ground_again(sample: Sample) -> Sample:
+    """Clears what grounding found. An exported row knows its goods only by its grounded word."""
+    word = sample.grounding and sample.grounding.word
+    photos = [replace(photo, fit=None) for photo in sample.photos]
+    goods = sample.goods or ([word] if word else [])
+    return replace(sample, grounding=None, goods=goods, photos=photos)

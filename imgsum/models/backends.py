@@ -166,6 +166,17 @@ def embedding_of(vision: Backend) -> EmbeddingModel:
     return embedding_model(settings)
 
 
+def embedder_like(model: EmbeddingModel | None, settings: Settings) -> Backend:
+    """The back end for an export, whose new embeddings must be comparable with its stored ones."""
+    backend = _embedder(settings)
+    if model and backend.is_built_in and (here := embedding_of(backend)).revision != model.revision:
+        raise UsageError(
+            f"the dataset was embedded with {model.name}@{model.revision}, and this machine has "
+            f"{here.revision}: changed rows cannot be checked without the dataset's model"
+        )
+    return backend
+
+
 def _backend(
     role: str,
     settings: Settings,

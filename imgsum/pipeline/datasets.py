@@ -15,6 +15,7 @@ from imgsum.schemas.errors import UsageError
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.manifest import AddedColumn, Manifest
 from imgsum.schemas.settings import Settings
+from imgsum.schemas.shards import DETECTED_COLUMNS
 from imgsum.storage import files
 from imgsum.storage.manifest import read_manifest, refuse_tasks, table_paths
 from imgsum.storage.settings_file import checked, merged
@@ -37,6 +38,14 @@ class Source:
     @property
     def has_pixels(self) -> bool:
         return bool(self.manifest.settings["output"]["pixels"])
+
+    @property
+    def is_blurred(self) -> bool:
+        return self.manifest.is_blurred
+
+    @property
+    def has_detections(self) -> bool:
+        return bool(self.manifest.settings.get("detectors", {}).get("enabled"))
 
     @property
     def embedding(self) -> str:
@@ -103,7 +112,12 @@ def _fit_version(sources: Sequence[Source]) -> int:
 def added_columns(sources: Sequence[Source]) -> list[AddedColumn]:
     every = (column for source in sources for column in source.manifest.added_columns)
     columns = list({(c.of, c.name, c.type, c.is_list): c for c in every}.values())
-    if name := clashing(columns):
+    # A step's `faces` cannot share a column with the built-in one of another dataset.
+    measured = [source.manifest.added_columns for source in sources if source.has_detections]
+    mixed = (
+        c.name for c in columns if c.name in DETECTED_COLUMNS for own in measured if c not in own
+    )
+    if name := clashing(columns) or next(mixed, None):
         raise UsageError(f"the datasets have different columns named {name!r}")
     return columns
 
@@ -120,7 +134,9 @@ def export_settings(sources: Sequence[Source], given: Mapping[str, Any]) -> Sett
             "min_images": min(s["groups"]["min_images"] for s in every),
             "max_images": max(s["groups"]["max_images"] for s in every),
         },
-        "images": {"convert": any(s["images"].get("convert") for s in every)},
+        "images": {
+            key: any(s["images"].get(key) for s in every) for key in ("convert", "blur_faces")
+        },
         "output": {"pixels": any(source.has_pixels for source in sources)},
         "release": {"date": date.today().isoformat()},
     }
@@ -131,6 +147,8 @@ def export_settings(sources: Sequence[Source], given: Mapping[str, Any]) -> Sett
     settings = checked(values, recipe.Settings, source="settings")
     for key in _keys(given):
         is_applied = f"{key}.".startswith(tuple(f"{start}." for start in _APPLIED))
+        # Blurring can be added, and never undone.
+        is_applied |= key == "images.blur_faces" and settings.images.blur_faces
         if not is_applied and settings.values_of([key]) != base.values_of([key]):
             raise UsageError(f"{key} was settled by the build, and an export cannot change it")
     return settings

@@ -7,6 +7,7 @@ from typing import Any
 
 from imgsum import recipe
 from imgsum.engine.progress import note
+from imgsum.extract.images.faces import check_can_blur
 from imgsum.fetch.store import FETCHED
 from imgsum.pipeline import datasets
 from imgsum.pipeline.execute import versions_of
@@ -17,13 +18,14 @@ from imgsum.pipeline.run import Call, plan_jobs, started, take_custom_steps
 from imgsum.schemas.drops import TRANSIENT
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.ids import digest
-from imgsum.schemas.manifest import Manifest
+from imgsum.schemas.manifest import FIT_VERSION, Manifest
 from imgsum.schemas.shards import TABLES, shard_schema
 from imgsum.storage import files
 from imgsum.storage.shards.conditions import ids_where
 from imgsum.tasks.load import Loading
 from imgsum.transforms.common.build import Build, Export
 from imgsum.transforms.common.removals import remembered, removing
+from imgsum.transforms.detect import DetectFacesAndText
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,11 @@ def export(call: Call, given: Mapping[str, Any], selection: Selection) -> Manife
         )
         build.added_columns = datasets.added_columns(sources)
         take_custom_steps(build, call)
-        if refused := next((s for s in build.custom_steps if s.kind in ("page", "photo")), None):
-            raise UsageError(f"the step {refused.name}: an export takes only group and pair steps")
+        if refused := next((s for s in build.custom_steps if s.kind == "page"), None):
+            raise UsageError(f"the step {refused.name}: an export takes no page steps")
         build.export = _work_of(sources, build, selection)
+        if build.export.to_blur:
+            check_can_blur()
         jobs = plan_jobs(recipe.EXPORT, build)
         read = [(file.path, file.sha256) for file in build.export.files]
         fingerprint = digest(given, selection, build.removing.key, versions_of(jobs, build), read)
@@ -71,23 +75,37 @@ def _work_of(sources: Sequence[datasets.Source], build: Build, selection: Select
     has_pixels = datasets.has_all_pixels(sources, settings)
     # Formats 1 and 2 stored photos with all their metadata.
     strips = has_pixels and any(source.manifest.format_version < 3 for source in sources)
+    numbered = {str(place): source for place, source in enumerate(sources)}
+    blurred = numbered if settings.images.blur_faces else {}
+    unblurred = frozenset(n for n, source in blurred.items() if not source.is_blurred)
+    downloaded = frozenset(n for n, source in blurred.items() if restores and not source.has_pixels)
+    edits_photos = bool(unblurred) or any(step.kind == "photo" for step in build.custom_steps)
+    resizes = restores or strips or bool(selection.max_side or unblurred)
+    lacks_detections = edits_photos or not all(source.has_detections for source in sources)
+    detects = has_pixels and lacks_detections and DetectFacesAndText.options_in(settings).enabled
     loading = Loading(
         build.root,
         build.block,
         _conditions(selection, build),
         build.added_columns,
-        needs_pixels=settings.output.pixels or bool(selection.max_side) or strips,
+        needs_pixels=settings.output.pixels or resizes or detects or bool(build.custom_steps),
         # Copies are searched for in all of the datasets or in none.
         finds_copies=has_pixels,
+        detects=detects,
     )
     return Export(
         list(datasets.source_files(sources)),
         loading,
         keeps_splits=datasets.keeps_splits(sources, settings),
         restores=restores,
-        resizes=restores or strips or bool(selection.max_side),
+        resizes=resizes,
         max_side=selection.max_side,
         checks_hashes=restores and any(source.manifest.photos_replaced for source in sources),
+        to_blur=unblurred | downloaded,
+        unblurred=unblurred,
+        edits_photos=edits_photos,
+        embedding=sources[0].manifest.embedding,
+        has_new_fits=any(source.manifest.fit_version == FIT_VERSION for source in sources),
     )
 
 
@@ -100,7 +118,21 @@ def _check_pixels(sources: Sequence[datasets.Source], build: Build, selection: S
     if bare and not settings.fetch.enabled and (settings.output.pixels or max_side):
         other = "leave out --max-side" if max_side else "--no-pixels to leave all photos out"
         raise UsageError(f"{bare.folder} holds no photos: add --fetch to restore them, or {other}")
+    step = next((step for step in build.custom_steps if step.kind == "photo"), None)
+    if bare and step and not settings.fetch.enabled:
+        raise UsageError(f"{bare.folder} holds no photos for the step {step.name}: add --fetch")
+    if settings.images.blur_faces and not settings.fetch.enabled:
+        _check_blurrable(sources)
     return bool(bare) and settings.fetch.enabled
+
+
+def _check_blurrable(sources: Sequence[datasets.Source]) -> None:
+    for source in sources:
+        if not (source.has_pixels or source.is_blurred):
+            raise UsageError(
+                f"{source.folder} holds no photos, and its embeddings are of unblurred ones: "
+                "add --fetch to blur its faces"
+            )
 
 
 def _conditions(selection: Selection, build: Build) -> dict[str, str]:

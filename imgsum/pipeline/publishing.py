@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from imgsum.engine.cache import CACHES
 from imgsum.engine.failures import one_line_errors
 from imgsum.engine.jobs import CHECKPOINTS
 from imgsum.engine.progress import note
@@ -28,6 +29,7 @@ from imgsum.tasks.probe import PROBE_FOLDER
 from imgsum.tasks.scan import SCANS, scan_folder
 from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.fetched import repair_downloads
+from imgsum.transforms.custom import UNBLURRED_STEP_CACHES
 from imgsum.transforms.shards import staging
 from imgsum.transforms.survey.step import read_findings
 
@@ -133,6 +135,9 @@ def _prune(build: Build, manifest: Manifest) -> None:
         for folder in (start + name for name in names if f"{parent}/{name}" not in used):
             remove_work(files.listing(folder))
             files.remove_folder(folder)
+    if manifest.is_blurred:
+        start = files.join(root, CACHES, UNBLURRED_STEP_CACHES)
+        remove_work(p for p in files.listing(files.join(root, CACHES)) if p.startswith(start))
     if manifest.command == "build":
         packs = {files.name_of(unit.prefix) for job in jobs for unit in job.units()}
         stored = files.listing(files.join(root, PROBE_FOLDER))

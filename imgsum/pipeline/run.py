@@ -12,6 +12,7 @@ from imgsum.engine.failures import one_line_errors
 from imgsum.engine.guard import prestart
 from imgsum.engine.progress import note
 from imgsum.engine.runners import choose_runner
+from imgsum.extract.images.faces import check_can_blur
 from imgsum.models.backends import choose_backends, embedding_of
 from imgsum.pipeline.capacity import photos_expected, warn_if_too_large
 from imgsum.pipeline.execute import ActiveJob, active_jobs, versions_of
@@ -63,6 +64,8 @@ def run(call: Call) -> Manifest:
     settings, is_build = call.settings, call.command == "build"
     with started(call) as build:
         take_custom_steps(build, call)
+        if is_build and settings.images.blur_faces:
+            check_can_blur()
         build.parts = input_parts(call.inputs, build)
         build.runner.check_reaches([build.root, *(part.path for part in build.archive_parts)])
         # A scan ignores --block, but keeps the block list of a dataset that it overwrites.

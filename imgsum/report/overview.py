@@ -35,10 +35,14 @@ _LIMITS = [
     "has checked them: some keep a name, lose a word, or fit only part of a group.",
     "Only shop pages are used, so the data shows what shops sell, and how they picture and word "
     "it. A row has its page's language, though a single name or alt text may be in another.",
-    "The safety check is a model's and looks only for pornography. It can miss some, and photos "
-    "may show people.",
+    "The safety check is a model's and looks only for pornography. It can miss some.",
     "Opt-outs are honoured as they stood when each page and photo was crawled or fetched.",
 ]
+_FACES_SHOWN = "Photos may show people, and their faces are not blurred."
+_FACES_BLURRED = (
+    "The faces that a detector found were blurred before the photos were embedded. It misses some, "
+    "and each photo's URL still leads to the original."
+)
 _EARLIER_FITS = {
     "fits": "How well the summary fits each photo, from 0 to 1, on the scale of imgsum 0.2.0",
     "fit": "How well the caption, or only a label that it matches, fits the photo, from 0 to 1, "
@@ -75,7 +79,8 @@ class Overview:
         # A language that lost every row is not among `languages`.
         grounding = [NOT_GROUNDED] if self.manifest.grounds_only_english else []
         tasks = [_TASKS] if self.manifest.tasks else []
-        return [*_LIMITS, *tasks, copies, *grounding, *unchecked]
+        faces = _FACES_BLURRED if self.manifest.is_blurred else _FACES_SHOWN
+        return [*_LIMITS, *tasks, faces, copies, *grounding, *unchecked]
 
     @property
     def languages(self) -> list[LanguageRows]:

@@ -64,6 +64,7 @@ class Drop(StrEnum):
     GROUP_FULL = "group_full"
     GROUP_DROPPED = "group_dropped"
     IMAGE_UNCHECKED = "image_unchecked"
+    FACES_UNCHECKED = "faces_unchecked"
     UNSAFE = "unsafe"
 
     FETCH_BAD_URL = "fetch_bad_url"

@@ -172,6 +172,10 @@ class Manifest(BaseModel):
         return any(column.name == SPLIT_KEY for column in self.added_columns)
 
     @property
+    def is_blurred(self) -> bool:
+        return bool(self.settings.get("images", {}).get("blur_faces"))
+
+    @property
     def is_export(self) -> bool:
         return bool(self.sources)
 

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 from imgsum.schemas.drops import PHOTO_KINDS, Drop, Dropped, Kind
 from imgsum.schemas.feeds import SPLIT_KEY
@@ -67,6 +67,10 @@ class Photo(Record):
     """The hash of the JPEG before its metadata was stripped, if that changed the file."""
     short_fit: float | None = None
     """The `fit` of its group's summary without the `Grounding.unseen` phrases."""
+    faces: int | None = None
+    text_share: float | None = None
+    is_edited: bool = False
+    """Whether its pixels were changed, and the vision back end has yet to see them."""
 
     @property
     def unstripped(self) -> str:
@@ -114,6 +118,7 @@ class Sample(Record):
     """The candidate URLs of each photo, until `photos` are chosen from them."""
     photos: list[Photo] = field(default_factory=list)
     grounding: Grounding | None = None
+    """None until the text is checked against the photos, and again once either has changed."""
     split: Split | None = None
     names: list[str | None] = field(default_factory=list)
     prices: list[float | None] = field(default_factory=list)
@@ -135,15 +140,27 @@ class Sample(Record):
     """The ISO 639-1 code of its page's language."""
     offer: Offer | None = None
     """Only a product has one."""
+    is_rewritten: bool = False
+    """Whether a custom step changed its text or removed some of its photos."""
+
+    @property
+    def published_in(self) -> str:
+        """In an export: the dataset that holds the row as it now is, if any does."""
+        return "" if self.is_rewritten else self.dataset
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The values of the columns that steps added."""
+        return dict(json.loads(self.step_columns or "{}"))
 
     def is_published_with(self, other: "Sample") -> bool:
         """Whether one dataset holds both, and so has already judged them to be different."""
-        return bool(self.dataset) and self.dataset == other.dataset
+        return bool(self.published_in) and self.published_in == other.published_in
 
     @property
     def split_key(self) -> str | None:
         """What decides the split in place of the site, for a row from one shop's feed."""
-        key: str | None = json.loads(self.step_columns or "{}").get(SPLIT_KEY)
+        key: str | None = self.columns.get(SPLIT_KEY)
         return key
 
     @property

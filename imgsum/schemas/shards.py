@@ -86,6 +86,10 @@ _COLUMNS: dict[TableName, dict[str, Column]] = {
             pa.list_(pa.string()), "The SHA-256 of each file as it was crawled"
         ),
         "language": _LANGUAGE,
+        "faces": Column(pa.list_(pa.int32()), "How many faces each photo has, blurred or not"),
+        "text_shares": Column(
+            pa.list_(pa.float32()), "How much of each photo is writing, from 0 to 1"
+        ),
     },
     "alt_text": {
         "id": Column(pa.string(), "A hash of the photo"),
@@ -106,6 +110,8 @@ _COLUMNS: dict[TableName, dict[str, Column]] = {
         "date": _DATE,
         "original_sha256": Column(pa.string(), "The SHA-256 of the file as it was crawled"),
         "language": _LANGUAGE,
+        "faces": Column(pa.int32(), "How many faces the photo has, blurred or not"),
+        "text_share": Column(pa.float32(), "How much of the photo is writing, from 0 to 1"),
     },
 }
 _COLUMNS["products"] = {
@@ -133,6 +139,7 @@ _COLUMNS["products"] = {
         name: _COLUMNS["groups"][name]
         for name in ("unsafe_scores", "date", "original_sha256s", "language")
     },
+    **{name: _COLUMNS["groups"][name] for name in ("faces", "text_shares")},
 }
 _COLUMNS["tasks"] = {
     "id": Column(pa.string(), "A hash of the task and the row asked about"),
@@ -148,6 +155,8 @@ _COLUMNS["tasks"] = {
         for name in ("image_urls", "image_sha256s", "widths", "heights", "embeddings", "language")
     },
 }
+DETECTED_COLUMNS = {"faces", "text_share", "text_shares"}
+"""A custom step may fill these with a detector of its own, in a type of its own."""
 PIXEL_COLUMNS = ("images", "image")
 EMBEDDING_COLUMNS = ("embeddings", "embedding")
 
@@ -177,7 +186,7 @@ def added_to(table: TableName, added: Sequence[AddedColumn]) -> list[AddedColumn
         column
         for column in added
         if (column.of in ("page", "photo") or TABLES[Kind(column.of)] == table)
-        and not (table == "products" and column.name in _COLUMNS[table])
+        and not (table == "products" and column.name in _COLUMNS[table].keys() - DETECTED_COLUMNS)
     ]
 
 

@@ -64,6 +64,10 @@ class Probe(Record):
     original_sha256: str = ""
     fingerprint: bytes = b""
     unstripped_sha256: str = ""
+    faces: int | None = None
+    """Known only if faces were blurred."""
+    unblurred_sha256: str = ""
+    """The hash that it would have had without blurring, by which a block list may name it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,10 +134,43 @@ class StepAnnotation(Record):
     detail: str = ""
     step_columns: str | None = None
     replacement: Probe | None = None
+    keeps_look: bool = False
+    """Whether the photo's embedding and its row's grounding still hold, as after resizing."""
 
     @property
     def error(self) -> str | None:
         return self.detail if self.reason == Drop.STEP_FAILED else None
+
+
+@dataclass(frozen=True, slots=True)
+class DroppedPhoto(Record):
+    place: int
+    reason: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class RowAnnotation(Record):
+    """The result of a custom step for one group, pair or product."""
+
+    key: str
+    reason: str | None = None
+    detail: str = ""
+    step_columns: str | None = None
+    text: str | None = None
+    dropped_photos: list[DroppedPhoto] = field(default_factory=list)
+
+    @property
+    def error(self) -> str | None:
+        return self.detail if self.reason == Drop.STEP_FAILED else None
+
+
+@dataclass(frozen=True, slots=True)
+class Detection(Record):
+    key: str
+    faces: int | None = None
+    text_share: float | None = None
+    error: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,7 @@ from imgsum.schemas.manifest import AddedColumn, Shard
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Offer, Photo, Sample, Span
 from imgsum.schemas.shards import (
+    DETECTED_COLUMNS,
     NAMINGS,
     PIXEL_COLUMNS,
     TABLES,
@@ -79,6 +80,8 @@ class Loading:
     added: Sequence[AddedColumn]
     needs_pixels: bool
     finds_copies: bool
+    detects: bool
+    """Whether the export will look for faces and text where a dataset has not."""
 
     @property
     def block_list(self) -> BlockList:
@@ -162,7 +165,7 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
     """The reverse of `row_of`. Without a `pack` no bytes are stored, which is enough for the
     audit."""
     kind, block = kind_of(row), loading.block_list
-    is_pair, naming, stored = kind is Kind.PAIR, NAMINGS[kind], photo_columns(kind)
+    is_pair, naming, stored = kind is Kind.PAIR, NAMINGS[kind], photo_columns(kind, *loading.added)
     row = {name: _redacted(name, value, block) for name, value in row.items()}
     row |= {} if file.keeps_fits else {stored["fit"]: None}
     columns = added_to(TABLES[kind], loading.added)
@@ -179,7 +182,8 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
     photos = [photo_at(place) for place in range(1 if is_pair else len(row["image_urls"]))]
     added = {column.name: row[column.name] for column in columns if column.of != "photo"}
     # A list that the source lacks stays null, and does not become a list of nulls.
-    added |= {n: None for n in names if not is_pair and row[n] is None and "sha256" not in n}
+    lacking = {n for n in names if not is_pair and row[n] is None and "sha256" not in n}
+    added |= dict.fromkeys(sorted(lacking - DETECTED_COLUMNS if loading.detects else lacking))
     return Sample(
         kind,
         f"{file.source}/{row['id']}",

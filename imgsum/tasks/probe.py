@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from imgsum.engine.guard import Watch, guarded
+from imgsum.extract.images.faces import blurred
 from imgsum.extract.images.image import read_photo
 from imgsum.filters.urls import url_key
 from imgsum.schemas.crawl import Part, Response
@@ -87,6 +88,15 @@ def _probe(data: bytes, sha256: str, pack: PackWriter, settings: Settings) -> Pr
     photo = read_photo(data, settings.images)
     if isinstance(photo, Failure):
         return Probe("", failure=photo)
+    faces, unblurred = None, ""
+    if settings.images.blur_faces:
+        if isinstance(found := blurred(photo.jpeg), Failure):
+            return Probe("", failure=found)
+        faces = found.faces
+        if found.jpeg != photo.jpeg:
+            unblurred = hashlib.sha256(photo.jpeg).hexdigest()
+            # The fingerprint stays, so that copies and block lists still match the photo.
+            photo = replace(photo, jpeg=found.jpeg, unstripped=found.jpeg)
     is_changed, is_bare = photo.jpeg != data, photo.jpeg == photo.unstripped
     return Probe(
         "",
@@ -97,4 +107,6 @@ def _probe(data: bytes, sha256: str, pack: PackWriter, settings: Settings) -> Pr
         original_sha256=sha256 if is_changed else "",
         fingerprint=photo.fingerprint,
         unstripped_sha256="" if is_bare else hashlib.sha256(photo.unstripped).hexdigest(),
+        faces=faces,
+        unblurred_sha256=unblurred,
     )

@@ -142,7 +142,7 @@ def _named_photos(
 ) -> Iterator[Match]:
     block, by_size = read_list(), {match.entry for match in sizes}
     for photo in set(photos):
-        hashes = photo.sha256, photo.original_sha256
+        hashes = photo.sha256, photo.original_sha256, photo.unblurred_sha256
         found = list(block.matches(photo.key, *hashes))
         yield from found
         by_hash = {match.entry for match in block.matches("", *hashes)}

@@ -38,6 +38,7 @@ class ChoosePhotos(Step):
         Drop.IMAGE_TOO_SMALL: "a side is too short",
         Drop.IMAGE_TOO_NARROW: "the aspect ratio is too high",
         Drop.IMAGE_TOO_LARGE: "the image has more pixels than the limit",
+        Drop.FACES_UNCHECKED: "faces were to be blurred, and the detector failed on the photo",
         Drop.IMAGE_REPEATED: "the group already holds this photo",
         Drop.GROUP_FULL: "the group already has the maximum number of photos",
         Drop.FAILING_IMAGE: "a photo failed, and the strict setting drops its group",

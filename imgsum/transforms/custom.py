@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from types import SimpleNamespace
 from typing import Any
 from uuid import uuid4
 
@@ -13,26 +12,32 @@ import apache_beam as beam
 from imgsum.custom_steps.bases import StepPhoto
 from imgsum.custom_steps.checked import CheckedStep, Result
 from imgsum.custom_steps.processes import StepRun
-from imgsum.engine.cache import AnnotatedEach, Cache
+from imgsum.custom_steps.rows import StepRow
+from imgsum.engine.cache import AnnotatedEach, AnnotatedOnce, Cache
 from imgsum.engine.jobs import Checkpoint
 from imgsum.engine.local_runner import raise_if_stopped
+from imgsum.filters.rewriting import row_after
 from imgsum.filters.samples import gives_samples, photos_after
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.errors import ImgsumError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import AddedColumn, StepRecord
 from imgsum.schemas.pages import Page
-from imgsum.schemas.samples import Outcome, Sample, merged_columns
+from imgsum.schemas.samples import Sample, merged_columns
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.work import AnnotationRequest, Probe, StepAnnotation
+from imgsum.schemas.work import AnnotationRequest, Probe, RowAnnotation, StepAnnotation
 from imgsum.storage.packs import PackWriter, read_span
 from imgsum.storage.shards.rows import row_of
-from imgsum.storage.work_tables import AUDIT, PENDING_PAGES, STEP_ANNOTATIONS
+from imgsum.storage.work_tables import AUDIT, PENDING_PAGES, ROW_ANNOTATIONS, STEP_ANNOTATIONS
 from imgsum.tasks.probe import PROBE_VERSION
+from imgsum.transforms.changed import count_changed
 from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.outcomes import ApplyRule
 from imgsum.transforms.common.step import Step
+
+UNBLURRED_STEP_CACHES = "step-"
+"""How the names of the caches start that may hold unblurred photos, as photo steps gave them."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class CustomStep(Step):
         self.checked, self.tag = checked, f"{checked.name}-{place}"
         self.version, self.columns = checked.version, checked.columns
         self.reasons = {**checked.reasons, **CustomStep.reasons}
-        self.reads = ("groups.min_images", "images") if checked.kind == "photo" else ()
+        self.reads = () if checked.kind == "page" else ("groups.min_images", "images")
 
     @property
     def name(self) -> str:
@@ -96,13 +101,17 @@ class CustomStep(Step):
                 lambda before, page: [page.drop_reason] * (page.drop_reason != before)
             )
         else:
-            rule = ApplyRule(lambda sample: sample_after(run, sample, added))
             if kind == "photo":
                 cache = PhotoStepCache(run)
                 rows |= f"Photos({label})" >> AnnotatedEach(cache, step_questions)
                 flow.plan.count(f"Replaced({label})", rows, _replaced)
                 rule = ApplyRule(lambda joined: photos_after(joined[0], joined[1], limits))
+            else:
+                answers = RowStepCache(run, added)
+                rows |= f"Rows({label})" >> AnnotatedOnce(answers, answers.requests)
+                rule = ApplyRule(lambda j: row_after(j[0], j[1], limits) if j[1] else [j[0]])
             flow.take(outcomes := rows | label >> rule)
+            count_changed(flow, label)
             reasons = outcomes["dropped"] | f"New({label})" >> beam.Map(lambda row: row.reason)
         flow.plan.count(
             f"Failed({label})", reasons, lambda r: [(f"failed/{label}", r == Drop.STEP_FAILED)]
@@ -133,13 +142,35 @@ def page_after(step: StepRun, page: Page) -> Page:
     return replace(page, step_columns=merged_columns(page.step_columns, result.columns))
 
 
-def sample_after(step: StepRun, sample: Sample, added: Sequence[AddedColumn]) -> Sequence[Outcome]:
-    if sample.kind != step.checked.kind:
-        return [sample]
-    (result,) = step.results([SimpleNamespace(**row_of(sample, step.root, False, added))])
-    if result.reason:
-        return sample.drop(result.reason, result.detail)
-    return [replace(sample, step_columns=merged_columns(sample.step_columns, result.columns))]
+@dataclass(frozen=True)
+class RowRequest:
+    key: str
+    sample: Sample
+
+
+class RowStepCache(Cache):
+    def __init__(self, step: StepRun, added: Sequence[AddedColumn]) -> None:
+        name = f"rows-{digest(step.checked.key, added)[:12]}"
+        super().__init__(step.root, name, ROW_ANNOTATIONS, retry=uuid4().int)
+        self._step, self._added = step, added
+
+    def requests(self, sample: Sample) -> list[RowRequest]:
+        """Keys a row by all that the step sees. Checksums stand in for the embeddings."""
+        if sample.kind != self._step.checked.kind:
+            return []
+        bare = replace(sample, photos=[replace(photo, embedding=None) for photo in sample.photos])
+        stored = [(p.embedding and p.embedding.checksum, p.jpeg.length) for p in sample.photos]
+        return [RowRequest(digest(row_of(bare, self.root, False, self._added), stored), sample)]
+
+    def annotate(self, requests: Sequence[RowRequest], pack: PackWriter) -> Iterator[RowAnnotation]:
+        for request in requests:
+            raise_if_stopped()
+            columns = row_of(request.sample, self.root, False, self._added)
+            row = StepRow(columns, self.root, [photo.jpeg for photo in request.sample.photos])
+            (got,) = self._step.results([row])
+            yield RowAnnotation(
+                request.key, got.reason, got.detail, got.columns, got.text, [*got.dropped_photos]
+            )
 
 
 def step_questions(sample: Sample) -> list[AnnotationRequest]:
@@ -149,8 +180,9 @@ def step_questions(sample: Sample) -> list[AnnotationRequest]:
 class PhotoStepCache(Cache):
     def __init__(self, step: StepRun) -> None:
         key = digest(step.checked.key, PROBE_VERSION, step.images)
+        prefix = "blurred-step-" if step.images.blur_faces else UNBLURRED_STEP_CACHES
         # Errors are tried again in every run: their cause often lies outside the step.
-        super().__init__(step.root, f"step-{key[:12]}", STEP_ANNOTATIONS, retry=uuid4().int)
+        super().__init__(step.root, prefix + key[:12], STEP_ANNOTATIONS, retry=uuid4().int)
         self._step = step
 
     def annotate(

@@ -64,15 +64,18 @@ class KeepGrounded(Step):
         embedder = build.backends.get("google-vision") or build.backends["vision"]
         return [cls(build.root, "", build.settings, embedder)]
 
-    def expand(self, units: Rows[Unit]) -> Rows[Unit]:
+    def cache(self) -> Cache:
         model = self.embedder and (self.embedder.identity, self.embedder.labelling)
         key = digest(self.version, self.options, model)
-        cache = _GroundingCache(self.root, key, self.options, self.embedder)
+        return _GroundingCache(self.root, key, self.options, self.embedder)
+
+    def expand(self, units: Rows[Unit]) -> Rows[Unit]:
+        top = self.options.top_labels
         judged = (
             units
             | ReadUnits(self.root, SAMPLES)
-            | "Ground" >> AnnotatedOnce(cache, _requests)
-            | "Fits" >> beam.MapTuple(lambda sample, found: with_grounding(sample, found.grounding))
+            | "Ground" >> AnnotatedOnce(self.cache(), grounding_requests)
+            | "Fits" >> beam.MapTuple(lambda s, found: with_grounding(s, found.grounding, top))
         )
         outcomes = judged | ApplyRule(if_grounded)
         # The report shows these with their photos.
@@ -113,7 +116,7 @@ def why_only_english(settings: Settings) -> str | None:
     return None
 
 
-def _requests(sample: Sample) -> list[GroundingRequest]:
+def grounding_requests(sample: Sample) -> list[GroundingRequest]:
     """Keys the sample by its text and its photos' hashes, names and labels."""
     photos = [(photo.sha256, photo.name, photo.labels) for photo in sample.photos]
     text = sample.text, sample.goods, sample.language
@@ -150,11 +153,15 @@ def _claim(sample: Sample, root: str, with_embeddings: bool) -> Claim:
     return Claim(text, photos, sample.kind is not Kind.GROUP, names, goods, sample.language)
 
 
-def with_grounding(sample: Sample, grounding: Grounding) -> Sample:
-    """Stores the result in the sample, and drops the label scores to keep later shuffles small."""
+def with_grounding(sample: Sample, grounding: Grounding, top_labels: int) -> Sample:
+    """Stores the result in the sample. To keep later shuffles small, only the labels stay that are
+    published, or needed to ground it again."""
+    kept = max(LABELS_KEPT, top_labels)
     photos = [
-        replace(photo, labels=photo.labels[:LABELS_KEPT], label_scores=[], fit=fit, short_fit=short)
-        for photo, fit, short in zip_longest(sample.photos, grounding.fits, grounding.short_fits)
+        replace(
+            p, labels=p.labels[:kept], label_scores=p.label_scores[:kept], fit=fit, short_fit=short
+        )
+        for p, fit, short in zip_longest(sample.photos, grounding.fits, grounding.short_fits)
     ]
     return replace(sample, grounding=replace(grounding, fits=[], short_fits=[]), photos=photos)
 

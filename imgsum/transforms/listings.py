@@ -46,7 +46,7 @@ class _Listing:
 
 def _listing(group: Sample) -> _Listing:
     photos = [photo.identity for photo in group.photos]
-    return _Listing(-len(photos), group.page_url, group.id, group.dataset, photos)
+    return _Listing(-len(photos), group.page_url, group.id, group.published_in, photos)
 
 
 def one_group_a_listing(groups: Iterable[Sample]) -> Judge:

@@ -7,7 +7,7 @@ which passes the decoder's warnings on.
 import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import simplejpeg
@@ -126,10 +126,29 @@ class Jpeg:
             small = file.resize((width, height), Image.Resampling.LANCZOS, drafted and drafted[1])
         except OSError as error:
             raise BrokenImageError(str(error)) from error
-        small, profile = convert.upright(small, self._orientation), file.info.get("icc_profile")
-        if small.mode == "CMYK":
-            small, profile = convert.on_white(small, profile), None
-        return Jpeg(convert.encoded(small, profile), self.notices).data
+        return self._encoded(convert.upright(small, self._orientation))
+
+    def edited(self, edit: Callable[[Image.Image], None]) -> bytes:
+        """The JPEG after `edit` has changed its upright pixels in place."""
+        image = convert.upright(self._opened().copy(), self._orientation)
+        edit(image)
+        return self._encoded(image)
+
+    def preview(self, max_side: int) -> Image.Image:
+        """The photo upright and in RGB, quickly scaled down to at most `max_side`."""
+        file = self._opened()
+        try:
+            file.thumbnail((max_side, max_side), Image.Resampling.BILINEAR, reducing_gap=1)
+            return convert.upright(file.convert("RGB"), self._orientation)
+        except OSError as error:
+            raise BrokenImageError(str(error)) from error
+
+    def _encoded(self, image: Image.Image) -> bytes:
+        """New pixels in this file's levels, as a JPEG with its profile and notices."""
+        profile = self._opened().info.get("icc_profile")
+        if image.mode == "CMYK":
+            image, profile = convert.on_white(image, profile), None
+        return Jpeg(convert.encoded(image, profile), self.notices).data
 
     def _opened(self) -> JpegImagePlugin.JpegImageFile:
         return JpegImagePlugin.JpegImageFile(io.BytesIO(self.data))

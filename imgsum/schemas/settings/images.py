@@ -18,3 +18,5 @@ class ImageLimits(Section):
     """The most redirect and revisit records followed from a page's URL to its image."""
     convert: bool = False
     """Also take PNG, WebP and AVIF photos, and store them as JPEG."""
+    blur_faces: bool = False
+    """Blur faces before a photo is stored or embedded."""

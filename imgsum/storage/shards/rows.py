@@ -28,6 +28,8 @@ PHOTO_COLUMNS = {
     "labels": ("labels", "labels"),
     "fit": ("fits", "fit"),
     "unsafe": ("unsafe_scores", "unsafe_score"),
+    "faces": ("faces", "faces"),
+    "text_share": ("text_shares", "text_share"),
     "name": ("product_names", None),
     "price": ("product_prices", None),
     "caption": ("captions", None),
@@ -37,9 +39,10 @@ PHOTO_COLUMNS = {
 
 
 @cache
-def photo_columns(kind: Kind) -> dict[str, str]:
-    """The column of each `Photo` field that this kind's table has."""
-    columns = columns_of(TABLES[kind])
+def photo_columns(kind: Kind, *added: AddedColumn) -> dict[str, str]:
+    """The column of each `Photo` field that this kind's table has, and that no step fills."""
+    table = TABLES[kind]
+    columns = columns_of(table).keys() - {column.name for column in added_to(table, added)}
     named = ((field, names[kind is Kind.PAIR]) for field, names in PHOTO_COLUMNS.items())
     return {field: name for field, name in named if name and name in columns}
 
@@ -56,7 +59,7 @@ def row_of(sample: Sample, root: str, pixels: bool, added: Sequence[AddedColumn]
         # Copies and held-out photos are dropped after grounding has counted them.
         row["grounded_photos"] = min(grounding.photos, len(sample.photos)) if grounding else 0
         row["currency"] = sample.currency
-    for field, name in photo_columns(kind).items():
+    for field, name in photo_columns(kind, *added).items():
         if pixels or field != "jpeg":
             values = [stored_value(photo, field, root) for photo in sample.photos]
             row[name] = values[0] if is_pair else values
@@ -64,7 +67,7 @@ def row_of(sample: Sample, root: str, pixels: bool, added: Sequence[AddedColumn]
         each = [json.loads(photo.step_columns or "{}") for photo in sample.photos]
         for name in of_photos:
             row[name] = each[0].get(name) if is_pair else [values.get(name) for values in each]
-    row.update(json.loads(sample.step_columns or "{}"))
+    row.update(sample.columns)
     if kind is Kind.PRODUCT:
         row |= {"name": sample.source, **asdict(sample.offer or Offer())}
     return row

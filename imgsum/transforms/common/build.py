@@ -12,6 +12,7 @@ from imgsum.models.backends import Backend
 from imgsum.schemas.crawl import Part
 from imgsum.schemas.manifest import AddedColumn, InputMark
 from imgsum.schemas.settings import Settings
+from imgsum.schemas.vision import EmbeddingModel
 from imgsum.sources.index.sample import PageSample
 from imgsum.tasks.load import Loading, SourceFile
 from imgsum.transforms.common.advice import Change, Threshold
@@ -33,6 +34,14 @@ class Export:
     max_side: int | None
     checks_hashes: bool
     """Whether a download must match the published hash, because a step edited some photos."""
+    to_blur: frozenset[str]
+    """The numbers of the datasets whose photos, stored or downloaded, must be blurred."""
+    unblurred: frozenset[str]
+    """Those of them whose embeddings were made from unblurred photos."""
+    edits_photos: bool
+    embedding: EmbeddingModel | None
+    has_new_fits: bool
+    """Whether the datasets' `fit` has today's meaning, so that new values can stand beside it."""
 
 
 @dataclass

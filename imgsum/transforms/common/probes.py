@@ -55,6 +55,9 @@ def probed(flow: Flow) -> tuple[Rows[Sample], Rows[Probe], Rows[Capture]]:
         captures.append(units | "Downloads" >> beam.FlatMap(partial(_downloads, root=root)))
     found = located(flow, [crawled, *captures])
     parts = flow.parts("all", [*flow.build.parts, *fetched])
+    if flow.build.export:  # It blurs later, once a download is known to be the published photo.
+        images = settings.images.model_copy(update={"blur_faces": False})
+        settings = settings.model_copy(update={"images": images})
     probes = flow.plan.keep((found, parts) | ProbeImages(root, settings)) | ReadUnits(root, PROBES)
     # An opt-out on any size of a photo applies to the photo, even if no page uses that size.
     refused_sizes = crawled | "OptedOut" >> beam.Filter(is_opted_out)
