@@ -135,14 +135,18 @@ class Gallery:
         for image in self._own.meeting(main).images[:_MOST_IMAGES]:
             holders = self._own.path(image)
             apart = [holder for holder in holders if holder not in around_main]
-            if not apart or any(self._has_name(apart, p) for p in (_NOT_GALLERY, _DESCRIPTION)):
-                continue
-            if image.zone & ~main.zone & Zone.ORNAMENT or not self._is_photo(image):
-                continue
+            other_zones = image.zone & ~main.zone
             if column in holders:
-                if self._has_name(holders, _GALLERY) or not is_icon(image):
-                    found.append(image)
-            elif self._has_name(apart[-2:], _GALLERY) and not image.zone & ~main.zone & _ELSEWHERE:
+                is_with = self._has_name(holders, _GALLERY) or not is_icon(image)
+            else:
+                is_with = self._has_name(apart[-2:], _GALLERY) and not other_zones & _ELSEWHERE
+            if (
+                is_with
+                and apart
+                and not other_zones & Zone.ORNAMENT
+                and not any(self._has_name(apart, names) for names in (_NOT_GALLERY, _DESCRIPTION))
+                and self._is_photo(image)
+            ):
                 found.append(image)
         return found
 
