@@ -18,6 +18,7 @@ PRODUCT_POINTS = _OWN_POINTS | {
     Sign.PRODUCT_URL: 2.5,
     Sign.PRODUCT_ID: 2.0,
     Sign.SHOP_WORD: 0.5,
+    Sign.BUY_BUTTON: 0.5,
     Sign.CATEGORY_CARDS: -0.5,
     Sign.OPENING_GRID: -1.0,
     Sign.ARTICLE: -1.5,

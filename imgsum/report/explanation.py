@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from imgsum.filters.listing_signs import LISTING_POINTS, SHOPPING_POINTS, Sign
+from imgsum.filters.product_signs import MIN_PRODUCT
 from imgsum.filters.urls import url_key
 from imgsum.recipe import THRESHOLDS, meaning_of
 from imgsum.report.trace import MAX_PAGES, Trace, page_url_of
@@ -80,6 +81,8 @@ def _tests(page: Page, settings: Mapping[str, Any]) -> Iterator[str]:
         yield _line(name, ", ".join(["yes" if passed else "no", *values]))
         if signs := [f"{sign} {value:+g}" for sign, value in points.items() if sign in page.scores]:
             yield _line("", ", ".join(signs))
+    if "product" in page.scores and not page.name:
+        yield _line("product", f"no, {page.scores['product']:g} points of {MIN_PRODUCT:g}")
 
 
 def _outcomes(trace: Trace, url: str) -> Iterator[str]:

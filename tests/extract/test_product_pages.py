@@ -42,6 +42,12 @@ def test_a_thumbnail_is_fetched_last():
     assert first.endswith("v12-500x500.jpg") and last.endswith("v12-74x74.jpg")
 
 
+def test_a_gallery_that_opens_a_modal_is_found_without_structured_data():
+    photos = each('<div class="product__modal-opener"><img src="/p/@@.jpg"></div>')
+    content = f'<div><div class="product-gallery">{photos}</div>{OFFER}</div>'
+    assert marks_of(replace(KETTLE, content=content).read()) == list(KETTLE.marks)
+
+
 def test_the_declared_photo_comes_first():
     result = replace(KETTLE, head=linked(image="/p/v12.jpg")).read()
     assert marks_of(result) == ["v12", "v11", "v13"]

@@ -87,7 +87,7 @@ class Gallery:
     @cached_property
     def _nearest_first(self) -> list[Branch]:
         def distance(image: Branch) -> tuple[bool, int]:
-            return bool(image.zone & Zone.CHROME), -self._own.meeting(image).depth
+            return self._is_in_chrome(image), -self._own.meeting(image).depth
 
         return sorted(self._images, key=distance)
 
@@ -114,7 +114,7 @@ class Gallery:
 
     def _points(self, image: Branch) -> int:
         path = self._own.path(image)
-        if image.zone & Zone.CHROME or is_icon(image) or self._has_name(path, _NOT_GALLERY):
+        if self._is_in_chrome(image) or is_icon(image) or self._has_name(path, _NOT_GALLERY):
             return 0
         texts = (image.attributes.get(name) or "" for name in ("alt", "src"))
         is_beside_heading = self._own.meeting(image).depth > 0 or len(self._images) <= _FRAME_DEPTH
@@ -158,6 +158,12 @@ class Gallery:
         several = [holder for holder in path if len(holder.images) > 1] or path
         small = [holder for holder in several if len(holder.images) <= _MOST_IN_PLAIN_COLUMN]
         return small[-1] if small else several[0]
+
+    def _is_in_chrome(self, image: Branch) -> bool:
+        """Whether it is in a menu or a pop-up. A gallery has its own "modal" and "nav" inside."""
+        holders = self._own.path(image) if image.zone & Zone.CHROME else []
+        outside = [holder for holder in holders if not holder.zone & Zone.CHROME]
+        return bool(holders) and not self._has_name(outside, _GALLERY)
 
     def _is_photo(self, image: Branch) -> bool:
         """A GIF that the page does not state is a control or an animation."""
