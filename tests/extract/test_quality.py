@@ -31,9 +31,20 @@ FLOORS = {
         "photo_precision": 0.985,
         "photo_recall": 0.995,
         "product_pages_shopping": 0.98,
+        "product_recall": 0.97,
+        "product_precision": 0.93,
     },
 }
-CORPUS_FLOORS = {"listing_recall": 0.974, "listing_precision": 0.997, "language_right": 0.997}
+CORPUS_FLOORS = {
+    "listing_recall": 0.974,
+    "listing_precision": 0.997,
+    "language_right": 0.997,
+    "product_recall": 0.96,
+    "product_precision": 0.995,
+    "product_name_right": 0.97,
+    "main_photo_found": 0.95,
+    "two_views_in_crawl": 0.36,
+}
 CATALOG_DROPS = {
     "single product": Drop.NOT_MULTI_PRODUCT,
     "article": Drop.NOT_SHOPPING,
