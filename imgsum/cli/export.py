@@ -1,6 +1,6 @@
 """Merge, filter, convert or restore built datasets into a new one that is ready to release."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from typing import Any
 
 from imgsum.cli.dataset_options import add_dataset_arguments, dataset_flags
@@ -9,14 +9,29 @@ from imgsum.schemas.errors import UsageError
 from imgsum.schemas.task_names import Task
 
 
+class _AllOf(Action):
+    """Joins a repeated flag's conditions, since the report gives one flag for each score."""
+
+    def __call__(self, parser: Any, args: Namespace, condition: Any, flag: Any = None) -> None:
+        earlier = getattr(args, self.dest)
+        setattr(args, self.dest, condition if earlier is None else f"({earlier}) AND ({condition})")
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="DIR", help="a finished build or export")
     add_run_arguments(parser, "NEW")
     parser.add_argument(
-        "--keep-groups", metavar="SQL", help='a condition on the columns: "list_avg(fits) > 0.5"'
+        "--keep-groups",
+        action=_AllOf,
+        metavar="SQL",
+        help='a condition on the columns: "list_avg(fits) > 0.5"; may be repeated',
     )
-    parser.add_argument("--keep-pairs", metavar="SQL", help='the same for pairs: "width >= 256"')
-    parser.add_argument("--keep-products", metavar="SQL", help='and for products: "len(fits) > 1"')
+    parser.add_argument(
+        "--keep-pairs", action=_AllOf, metavar="SQL", help='the same for pairs: "width >= 256"'
+    )
+    parser.add_argument(
+        "--keep-products", action=_AllOf, metavar="SQL", help='and for products: "len(fits) > 1"'
+    )
     parser.add_argument(
         "--max-side", type=int, metavar="N", help="scale photos down to N pixels on their long side"
     )

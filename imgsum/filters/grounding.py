@@ -145,7 +145,9 @@ class _Trial:
         top = settings.top_labels
         by_head = min(top, settings.head_labels) if can_embed else top
         self._labelled = {
-            goods: np.array([matches_label(goods, p.labels[:top], by_head) for p in claim.photos])
+            goods: np.array(
+                [matches_label(goods, p.labels[:top], by_head) for p in claim.photos], bool
+            )
             for goods in self._goods
         }
         self._may_show = np.ones(len(claim.photos), np.bool_)
@@ -212,7 +214,7 @@ class _Trial:
         # A matching label counts as goods, since a user's labels may be in no built-in list.
         is_label = labelled.holds and not heads(labelled.word or "").isdisjoint(heads(text))
         if not (is_label or rivals.reads_as_goods(vector, self._is_english)):
-            return replace(labelled, word=None, photos=0, method=NO_GOODS)
+            return replace(labelled, word=None, photos=0, method=NO_GOODS, matches=[])
         scores = cosines(self._photos, vector)
         slack = self._slack(text, scores, labelled.holds, rivals)
         named = self._ranking.ranks(scores) < slack * self._settings.top_labels
@@ -255,9 +257,10 @@ class _Trial:
         return cosines(self._photos, word) >= np.array(lowest, np.float32)
 
     def _best(self, named: dict[str, NDArray[np.bool_]], method: str) -> Grounding:
-        counts = ((word, int(np.sum(photos * self._may_show))) for word, photos in named.items())
-        word, count = max(counts, key=lambda pair: pair[1], default=(None, 0))
-        return Grounding(word if count else None, count, self._needed(), method)
+        shown = ((word, (photos & self._may_show).tolist()) for word, photos in named.items())
+        word, matches = max(shown, key=lambda pair: sum(pair[1]), default=(None, []))
+        count = sum(matches)
+        return Grounding(word if count else None, count, self._needed(), method, matches=matches)
 
     def _needed(self) -> int:
         photos = len(self._claim.photos)

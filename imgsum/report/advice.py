@@ -19,10 +19,16 @@ class Advice(NamedTuple):
     photos: int
     """Photos gained in groups, including the photos of the groups that are gained."""
     pairs: int
+    products: int
 
     @property
     def gains(self) -> list[tuple[int, str]]:
-        counts = ((self.groups, "group"), (self.photos, "photo"), (self.pairs, "pair"))
+        counts = (
+            (self.groups, "group"),
+            (self.photos, "photo"),
+            (self.pairs, "pair"),
+            (self.products, "product"),
+        )
         return [(count, noun + "s" * (count > 1)) for count, noun in counts if count]
 
     @property
@@ -43,10 +49,10 @@ def advice_on(manifest: Manifest) -> list[Advice]:
         # A regained page must still pass the photo checks, so it counts at the build's pass rate.
         is_early = _PAGE_REASONS.issuperset(advice.change.reasons)
         share = (groups.kept + 1) / (groups.found + 1) if is_early else 1
-        return share * advice.groups, advice.photos + advice.pairs
+        return share * advice.groups, advice.photos + advice.pairs + advice.products
 
     def counted(change: Change) -> Advice:
-        keys = (f"{change.name}/{what}" for what in ("groups", "photos", "pairs"))
+        keys = (f"{change.name}/{what}" for what in ("groups", "photos", "pairs", "products"))
         return Advice(change, *(manifest.recoverable.get(key, 0) for key in keys))
 
     every = map(counted, recipe.changes_to(recipe.Settings.model_validate(manifest.settings)))

@@ -10,44 +10,40 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from imgsum.filters.urls import site_of
+from imgsum.recipe import meaning_of
 from imgsum.report import examples
 from imgsum.report.advice import advice_on
 from imgsum.report.examples import Thumbnails, within
+from imgsum.report.full_recipe import full_recipe_sentence
 from imgsum.report.funnel import why_nothing
 from imgsum.report.overview import RIGHTS, Overview
 from imgsum.report.rejects import Rejects, rejects_of
+from imgsum.report.thresholds import Control, controls_of
 from imgsum.schemas.drops import Drop, Kind
+from imgsum.schemas.manifest import Tally
+from imgsum.schemas.shards import TABLES
 from imgsum.transforms.survey.findings import Example
-from imgsum.transforms.survey.statistics import HISTOGRAMS, table_one
+from imgsum.transforms.survey.statistics import HISTOGRAMS, SOURCES, source_of, table_one
 
 _ADVICE_SHOWN = 3
-# The bytes allowed to each part of the page, which keep any report under 10 MB.
-_KEPT_ROOM = {Kind.GROUP: 5_300_000, Kind.PAIR: 600_000}
-_UNGROUNDED_ROOM = {Kind.GROUP: 1_800_000, Kind.PAIR: 400_000}
+_SCRIPTS = ("search.js", "viewer.js", "thresholds.js", "copy.js")
+# The bytes allowed to each part of the page, which keep any report under 10 MB. A room is divided
+# among the kinds of rows that need it, by their weights.
+_KEPT_ROOM = 3_600_000
+_UNGROUNDED_ROOM = 2_000_000
+_SCORES_ROOM = 2_200_000
 _OTHER_REJECTS_ROOM = 1_400_000
+_RANKING_ROOM = 60_000
+_WEIGHTS = {Kind.GROUP: 7, Kind.PAIR: 1, Kind.PRODUCT: 3}
 
 
 def report_page(overview: Overview, thumbnails: Thumbnails | None) -> str:
-    environment, manifest, findings = _environment(), overview.manifest, overview.findings
-    macros: Any = environment.get_template("examples.html").module
+    manifest, findings = overview.manifest, overview.findings
+    environment = _environment(overview)
+    parts = _Parts(overview, environment, thumbnails)
     advice = advice_on(manifest)
     rejects = {kind: list(rejects_of(kind, manifest, findings, advice)) for kind in manifest.counts}
-    reasons = sum(map(len, rejects.values()))
-
-    def card(example: Example, kind: Kind, is_near: bool = False) -> Markup:
-        pictures = thumbnails(example.photos) if thumbnails else []
-        return Markup(macros.card(example, pictures, kind is Kind.GROUP, is_near))
-
-    def kept(kind: Kind, shown: Sequence[Example]) -> list[Markup]:
-        return within(_KEPT_ROOM[kind], (card(example, kind) for example in shown))
-
-    def dropped(kind: Kind, some: Rejects) -> list[Markup]:
-        shown = [*((e, True) for e in some.near), *((e, False) for e in some.others)]
-        if some.reason == Drop.UNGROUNDED:
-            return within(_UNGROUNDED_ROOM.get(kind, 0), (card(e, kind, near) for e, near in shown))
-        return within(_OTHER_REJECTS_ROOM // reasons, (macros.reject(*one) for one in shown))
-
-    style, script = _asset("report.css"), _asset("report.js")
+    style, script = _asset("report.css"), "\n".join(map(_asset, _SCRIPTS))
     return environment.get_template("report.html").render(
         overview=overview,
         manifest=manifest,
@@ -60,17 +56,79 @@ def report_page(overview: Overview, thumbnails: Thumbnails | None) -> str:
         script=Markup(script),
         table=table_one(findings.sums),
         histograms=HISTOGRAMS,
-        groups=kept(Kind.GROUP, findings.listed("groups")),
-        pairs=kept(Kind.PAIR, findings.listed("alt_text")),
+        parts=parts,
         rejects=rejects,
-        dropped={(k, one.reason): dropped(k, one) for k, some in rejects.items() for one in some},
         notice=why_nothing(manifest),
         advice=advice[:_ADVICE_SHOWN],
+        full_recipe=full_recipe_sentence(manifest),
         rights=RIGHTS,
     )
 
 
-def _environment() -> Environment:
+class _Parts:
+    """Renders the page's lists, each as far as its room allows."""
+
+    def __init__(
+        self, overview: Overview, environment: Environment, thumbnails: Thumbnails | None
+    ) -> None:
+        self._findings, self._counts = overview.findings, overview.manifest.counts
+        self._macros: Any = environment.get_template("examples.html").module
+        self._thumbnails = thumbnails or (lambda photos, is_small: [])
+        self.kinds = [k for k in _WEIGHTS if k in self._counts and self._counts[k].kept]
+        self.controls = list(controls_of(overview))
+
+    def kept(self, kind: Kind) -> list[Markup]:
+        cards = (self._card(example, kind) for example in self._findings.listed(TABLES[kind]))
+        return within(_part_of(_KEPT_ROOM, kind, self.kinds), cards)
+
+    def sources(self, kind: Kind) -> list[tuple[str, int]]:
+        """How many rows have a text from each source, the commonest first."""
+        prefix, sums = f"{SOURCES}{kind}/", self._findings.sums.items()
+        counts = ((key.removeprefix(prefix), n) for key, n in sums if key.startswith(prefix))
+        return sorted(counts, key=lambda item: (-item[1], item[0]))
+
+    def dropped(self, kind: Kind, some: Rejects) -> list[Markup]:
+        shown = [*((e, True) for e in some.near), *((e, False) for e in some.others)]
+        if some.reason == Drop.UNGROUNDED and kind in _WEIGHTS:
+            kinds = [k for k in _WEIGHTS if some.reason in self._counts.get(k, Tally()).dropped]
+            cards = (self._card(example, kind, is_near) for example, is_near in shown)
+            return within(_part_of(_UNGROUNDED_ROOM, kind, kinds), cards)
+        reasons = sum(len(tally.dropped) for tally in self._counts.values())
+        return within(_OTHER_REJECTS_ROOM // reasons, (self._macros.reject(*one) for one in shown))
+
+    def scored(self, control: Control) -> list[Markup]:
+        tiles = (
+            self._macros.tile(example, self._thumbnails(example.photos, True), start, control.score)
+            for start, example in control.examples
+        )
+        # A score's room goes by the number of photos that each of its examples shows.
+        weights = [_most_photos(other) for other in self.controls]
+        return within(_SCORES_ROOM * _most_photos(control) // sum(weights), tiles)
+
+    def ranked(self, kind: Kind, what: str) -> list[Markup]:
+        """The largest "sites", or the "texts" that are repeated most."""
+        counts = self._findings.commonest.get(f"{kind}/{what}", [])
+        rows = (
+            self._macros.ranked(value, count, counts[0][1], self._counts[kind].kept, what)
+            for value, count in counts
+            if count > 1 or what == "sites"
+        )
+        return within(_RANKING_ROOM, rows)
+
+    def _card(self, example: Example, kind: Kind, is_near: bool = False) -> Markup:
+        pictures = self._thumbnails(example.photos, False)
+        return Markup(self._macros.card(example, pictures, kind, is_near))
+
+
+def _part_of(room: int, kind: Kind, kinds: Sequence[Kind]) -> int:
+    return room * _WEIGHTS[kind] // sum(_WEIGHTS[other] for other in kinds)
+
+
+def _most_photos(control: Control) -> int:
+    return max((len(example.photos) for _, example in control.examples), default=1)
+
+
+def _environment(overview: Overview) -> Environment:
     environment = Environment(
         loader=PackageLoader("imgsum.report"),
         autoescape=True,
@@ -83,10 +141,20 @@ def _environment() -> Environment:
         "clip": examples.clip,
         "added_columns": examples.added_columns,
         "share": _share,
+        "source_of": source_of,
+        "source_name": examples.source_name,
+        "floored": examples.floored,
         "site": site_of,
+        "meaning": lambda reason: meaning_of(reason, overview.manifest),
+        "sentence": lambda text: text[:1].upper() + text[1:],
     }
-    environment.tests |= {"linkable": examples.is_linkable, "misfit": examples.is_misfit}
-    environment.globals |= {"pieces": examples.pieces, "misfit_below": examples.MISFIT_BELOW}
+    environment.tests |= {"linkable": examples.is_linkable}
+    environment.globals |= {
+        "pieces": examples.pieces,
+        "marks": examples.marks,
+        "misfit_below": examples.MISFIT_BELOW,
+        "shop_names": overview.findings.shop_names,
+    }
     return environment
 
 

@@ -36,15 +36,20 @@ def rejects_of(
     for reason, count in manifest.counts[kind].dropped.items():
         near = findings.listed(f"near/{kind}/{reason}")
         others = [e for e in findings.listed(f"rejects/{kind}/{reason}") if e not in near]
-        causes = _causes_of_short_groups(findings) if reason == Drop.TOO_FEW_IMAGES else {}
-        helping = [
-            one
-            for one in advice
-            if reason in one.change.reasons
-            or (one.groups and not causes.keys().isdisjoint(one.change.reasons))
-        ]
-        notes = [
-            *_notes_by_cause(reason, count, manifest.settings, findings),
+        is_short = reason == Drop.TOO_FEW_IMAGES
+        causes = _causes_of_short_groups(findings) if is_short and kind is Kind.GROUP else {}
+        if is_short and kind is Kind.PRODUCT:
+            helping = [one for one in advice if one.products]
+            notes = ["A product needs one photo. Its views' reasons say why it has none."]
+        else:
+            helping = [
+                one
+                for one in advice
+                if reason in one.change.reasons
+                or (one.groups and not causes.keys().isdisjoint(one.change.reasons))
+            ]
+            notes = list(_notes_by_cause(reason, count, manifest, findings))
+        notes += [
             *_hints(reason, manifest.settings, has_advice=bool(helping)),
             *(
                 f"Dropped by your step {s.name}."
@@ -56,12 +61,13 @@ def rejects_of(
 
 
 def _notes_by_cause(
-    reason: str, count: int, settings: Mapping[str, Any], findings: Findings
+    reason: str, count: int, manifest: Manifest, findings: Findings
 ) -> Iterator[str]:
     """Splits the count of a reason that has several causes, since each has its own remedy."""
+    settings = manifest.settings
     if reason == Drop.TOO_FEW_IMAGES:
         causes = [
-            f"{groups:,} lost photos mostly as {cause}"
+            f"{groups:,} lost photos mostly because {meaning_of(cause, manifest)}"
             if cause
             else f"{groups:,} had too few goods"
             for cause, groups in _causes_of_short_groups(findings).items()

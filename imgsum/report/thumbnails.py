@@ -12,32 +12,34 @@ from imgsum.schemas.samples import Photo
 from imgsum.storage.packs import read_span
 
 MAX_BYTES = 12_000
+MAX_SMALL_BYTES = 4_000
 _TRIES = ((320, 55), (320, 30), (256, 30), (192, 30), (128, 25), (64, 20))
 _READERS = 8
 
 
-def thumbnails(root: str, photos: Iterable[Photo]) -> list[str]:
+def thumbnails(root: str, photos: Iterable[Photo], is_small: bool) -> list[str]:
     """Uses threads, since in a bucket each photo is a request."""
 
     def make(photo: Photo) -> str:
-        small = thumbnail(read_span(root, photo.jpeg))
-        return "data:image/webp;base64," + base64.b64encode(small).decode()
+        webp = thumbnail(read_span(root, photo.jpeg), is_small)
+        return "data:image/webp;base64," + base64.b64encode(webp).decode()
 
     with ThreadPoolExecutor(_READERS) as pool:
         return list(pool.map(make, photos))
 
 
-def thumbnail(jpeg: bytes) -> bytes:
+def thumbnail(jpeg: bytes, is_small: bool = False) -> bytes:
+    tries, most = (_TRIES[3:], MAX_SMALL_BYTES) if is_small else (_TRIES, MAX_BYTES)
     photo = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
-    photo.draft("RGB", (_TRIES[0][0],) * 2)
+    photo.draft("RGB", (tries[0][0],) * 2)
     image = photo.convert("RGB")
     with suppress(Exception):  # Pillow has no one error for damaged EXIF.
         ImageOps.exif_transpose(image, in_place=True)
     image.info.clear()
-    for side, quality in _TRIES:
+    for side, quality in tries:
         image.thumbnail((side, side))
         small = io.BytesIO()
         image.save(small, "WEBP", quality=quality, method=1)
-        if small.tell() <= MAX_BYTES:
+        if small.tell() <= most:
             break
     return small.getvalue()

@@ -30,7 +30,7 @@ class CleanCaptions(TextStep):
 
     version = 5
     things = "captions"
-    reasons = {Drop.NO_CAPTION: "the alt text or the product's name names no goods"}
+    reasons = {Drop.NO_CAPTION: "the alt text or product name mentions no goods"}
     columns = [
         AddedColumn(
             of=kind,

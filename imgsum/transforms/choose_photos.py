@@ -32,11 +32,11 @@ class ChoosePhotos(Step):
     reads = *PROBE_SETTINGS, "groups", "strict"
     reasons = {
         Drop.NOT_IN_CRAWL: "the crawl does not hold the image",
-        Drop.NOT_JPEG: "the bytes are not a JPEG",
+        Drop.NOT_JPEG: "the image is not a JPEG",
         Drop.IMAGE_BROKEN: "the JPEG is truncated or corrupt",
         Drop.NOT_A_PHOTO: "the image is a graphic or a placeholder",
-        Drop.IMAGE_TOO_SMALL: "a side is too short",
-        Drop.IMAGE_TOO_NARROW: "the aspect ratio is too high",
+        Drop.IMAGE_TOO_SMALL: "the image is too small",
+        Drop.IMAGE_TOO_NARROW: "the image is too long and narrow",
         Drop.IMAGE_TOO_LARGE: "the image has more pixels than the limit",
         Drop.FACES_UNCHECKED: "faces were to be blurred, and the detector failed on the photo",
         Drop.IMAGE_REPEATED: "the group already holds this photo",

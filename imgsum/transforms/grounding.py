@@ -43,7 +43,7 @@ class KeepGrounded(Step):
     Without an `embedder`, the goods must match a label.
     """
 
-    version = 6
+    version = 7
     section = "grounding"
     options: GroundingSettings
     reads = ("strict",)
@@ -163,7 +163,9 @@ def with_grounding(sample: Sample, grounding: Grounding, top_labels: int) -> Sam
         )
         for p, fit, short in zip_longest(sample.photos, grounding.fits, grounding.short_fits)
     ]
-    return replace(sample, grounding=replace(grounding, fits=[], short_fits=[]), photos=photos)
+    matches = [] if grounding.holds else grounding.matches
+    grounding = replace(grounding, fits=[], short_fits=[], matches=matches)
+    return replace(sample, grounding=grounding, photos=photos)
 
 
 def if_grounded(sample: Sample) -> list[Outcome]:

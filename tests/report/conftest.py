@@ -4,6 +4,7 @@ import pytest
 
 import imgsum
 from imgsum.cli.main import main
+from tests.full_recipe.test_full_recipe import write_shops
 from tests.report import shops
 from tests.support import scripted
 from tests.support.crawls import Crawl
@@ -61,6 +62,23 @@ def blocked(variant, tmp_path_factory):
     path = tmp_path_factory.mktemp("block") / "block.txt"
     path.write_text("\n".join(shops.BLOCK_LIST))
     return variant(block=str(path))
+
+
+class RankPages(imgsum.PageStep):
+    columns = {"rank": (int, "The length of its URL")}
+
+    def process(self, page):
+        return {"rank": len(page.url)}
+
+
+@pytest.fixture(scope="session")
+def full(tmp_path_factory):
+    """A build by the full recipe, with a score that a step has added."""
+    folder = tmp_path_factory.mktemp("full")
+    write_shops(crawl := folder / "shops.warc")
+    settings = scripted.settings(recipe="full")
+    imgsum.build(crawl, folder / "dataset", settings, steps=[RankPages()], workers=1)
+    return folder / "dataset"
 
 
 @pytest.fixture(scope="session")

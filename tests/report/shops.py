@@ -22,6 +22,7 @@ BOOTS, LAMPS, CHAIRS, SOFAS, DRESSES, FEW, HATS, RUGS = map(
     address, ["tarn", "pell", "brin", "dove", "isol", "quil", "wren", "ostr"]
 )
 MUGS = address("kiln", "validation")
+LAMP_SHOP = "Quaverly & Daughters"
 NEWS = "https://news.example/caf%C3%A9"
 LARGER = "https://cdn.example/lamp-large.jpg"
 
@@ -75,7 +76,8 @@ def write_crawl(path):
             title = "Leather Boots | Free Shipping" if url == BOOTS else None
             crawl.shop(url, goods, PHOTOS[url], title=title)
         sources = [f"{LAMPS}/{n}.jpg" for n in range(5)]
-        markup = listing("lamps", sources, title=HOSTILE)
+        named = f'<meta property="og:site_name" content="{LAMP_SHOP}">'
+        markup = listing("lamps", sources, title=HOSTILE, head=named)
         crawl.page(LAMPS, markup.replace('/0.jpg"', f'/0.jpg" srcset="{LARGER} 2x"'))
         for source, data in zip(sources, PHOTOS[LAMPS], strict=True):
             crawl.response(source, data)

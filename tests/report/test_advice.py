@@ -112,15 +112,15 @@ def advice_named(manifest, name):
 def test_from_the_defaults(shops, name, promise):
     advice = advice_named(shops.plain, name)
     change = FLAGS.get(advice.change.flag) or tomllib.loads(advice.change.toml)
-    assert advice[1:] == gained(shops.plain, shops.build(name, change, like="plain")) == promise
+    assert advice[1:4] == gained(shops.plain, shops.build(name, change, like="plain")) == promise
 
 
 def test_a_lifted_cap_and_a_larger_group(shops):
     uncapped = shops.build("uncapped", TIGHT | {"sites": {}}, like="tight")
-    assert advice_named(shops.tight, "sites.max_groups")[1:] == gained(shops.tight, uncapped)
+    assert advice_named(shops.tight, "sites.max_groups")[1:4] == gained(shops.tight, uncapped)
     advice = advice_named(uncapped, "groups.max_images")
     larger = merged(TIGHT, tomllib.loads(advice.change.toml)) | {"sites": {}}
-    assert advice[1:] == gained(uncapped, shops.build("larger", larger, "uncapped")) == (0, 2, 0)
+    assert advice[1:4] == gained(uncapped, shops.build("larger", larger, "uncapped")) == (0, 2, 0)
 
 
 def test_the_setting_that_dropped_the_pages_is_the_one_named(shops, command):
@@ -171,8 +171,8 @@ def test_failed_downloads_come_back_with_a_retry(shops, monkeypatch):
     failed = shops.build("retry", FLAGS["--fetch"], like="plain")
     advice = advice_named(failed, "retry")
     after = shops.build("retry", FLAGS["--fetch"], retry_failed=True)
-    assert (advice.change.flag, advice[1:]) == ("--retry-failed", gained(failed, after))
-    assert advice[1:] == (1, 7, 3)
+    assert (advice.change.flag, advice[1:4]) == ("--retry-failed", gained(failed, after))
+    assert advice[1:4] == (1, 7, 3)
 
 
 def test_photos_left_unfetched_count_towards_the_group_that_a_change_completes():
@@ -188,6 +188,8 @@ def test_the_report_opens_with_the_advice_that_ends_the_build(shops):
     tree = LexborHTMLParser((shops.folder / "plain/report.html").read_text())
     pasted = [node.text() for node in tree.css("#advice pre")]
     assert pasted == ["--convert-images", "--fetch", "[images]\nmin_side = 64"]
-    assert funnel(shops.plain).splitlines()[-1] == (
+    *_, best, full = funnel(shops.plain).splitlines()
+    assert tree.css_first("#advice .recipe").text() == full
+    assert best == (
         "To keep up to 1 more group, 7 more photos and 9 more pairs, add --convert-images."
     )

@@ -1,4 +1,5 @@
 import base64
+import shlex
 import shutil
 from contextlib import contextmanager
 
@@ -15,6 +16,7 @@ from imgsum.transforms.survey.findings import Example, Findings
 from tests.report import shops
 from tests.support.crawls import photo
 
+SEARCH = "#search input"
 PHONE = {"viewport": {"width": 340, "height": 700}, "has_touch": True, "is_mobile": True}
 SUMMARIES = ["men’s boots", "earrings", "rings", "café tables", *(f"lamps {n}" for n in range(12))]
 
@@ -74,7 +76,7 @@ def varied(parquet, tmp_path_factory):
     }
     manifest = read_manifest(str(parquet)).model_copy(update={"counts": counts})
     picture = "data:image/webp;base64," + base64.b64encode(thumbnail(photo())).decode()
-    markup = report_page(Overview("varied", manifest, findings), lambda p: [picture] * len(p))
+    markup = report_page(Overview("varied", manifest, findings), lambda p, _: [picture] * len(p))
     (folder := tmp_path_factory.mktemp("varied")).joinpath("report.html").write_text(
         markup, "utf-8"
     )
@@ -88,12 +90,16 @@ def focused(page):
 def test_a_real_builds_report_can_be_searched_and_ordered_offline(browser, parquet):
     with opened(browser, parquet) as page:
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        summaries, search = page.locator("#groups h3:visible"), page.locator("#groups input")
+        summaries, search = page.locator("#groups h3:visible"), page.locator(SEARCH)
         assert summaries.count() == 4
         search.fill("SHIPPING leather")
         assert summaries.all_inner_texts() == ["leather boots"]
         search.fill("<script>")
         assert shops.HOSTILE[:60] in page.locator("#groups .source:visible").inner_text()
+        search.fill("quaverly daughters")
+        assert summaries.all_inner_texts() == ["lamps"]
+        assert page.locator("#pairs .card:visible").count() == 5
+        assert shops.LAMP_SHOP in page.inner_text("#group-sites li:visible")
         search.fill("")
         page.select_option("#groups select", "photos")
         assert summaries.last.inner_text() == "leather boots"
@@ -106,15 +112,19 @@ def test_search_matches_the_starts_of_the_datas_own_words(browser, varied):
         "CAFE tab": ["café tables"],
         "www.shop1.example": ["earrings"],
         "https://shop2.example/all": ["rings"],
+        "shop15": ["lamps 11"],
+        "hop15": ["lamps 11"],
         "train": [],
         "misfit": [],
         "open": [],
     }
     with opened(browser, varied) as page:
         for query, summaries in expected.items():
-            page.fill("#groups input", query)
+            page.fill(SEARCH, query)
             assert page.locator("#groups h3:visible").all_inner_texts() == summaries, query
-        assert page.inner_text("#groups .status span") == "None of these 16 match."
+        assert page.inner_text("#search p").startswith("Nothing among")
+        page.fill(SEARCH, "example")
+        assert page.inner_text("#search p").startswith("16 groups, 33 rejects among")
 
 
 def test_a_group_opens_whole_by_keyboard_and_gives_the_focus_back(browser, varied):
@@ -133,6 +143,99 @@ def test_a_group_opens_whole_by_keyboard_and_gives_the_focus_back(browser, varie
         page.wait_for_selector("#groups .card:nth-child(2) .open:focus")
 
 
+def test_back_closes_a_photo_and_closing_it_leaves_no_step_to_go_back(browser, varied):
+    with opened(browser, varied) as page:
+        page.click("nav a[href='#groups']")
+        page.click("#groups img")
+        page.keyboard.press("ArrowRight")
+        page.go_back()
+        page.wait_for_selector("#viewer", state="hidden")
+        assert page.url.endswith("report.html#groups")
+        page.go_forward()
+        assert page.inner_text("#viewer h3:visible") == "earrings"
+        with page.expect_navigation():
+            page.keyboard.press("Escape")
+        page.go_back()
+        assert page.url.endswith("report.html") and not page.is_visible("#viewer")
+
+
+def test_a_card_shows_a_late_misfit_without_being_opened(browser, varied):
+    with opened(browser, varied) as page:
+        card = page.locator("#groups .card").first
+        assert card.locator("img:visible").count() == 7
+        assert card.locator(".misfit img").is_visible()
+        assert card.locator(".misfits").inner_text() == "1 misfit among 9 photos"
+
+
+def test_the_copied_flags_keep_what_the_sliders_say(browser, full, command, tmp_path):
+    flags, promised = [], {}
+    with opened(browser, full, permissions=["clipboard-read", "clipboard-write"]) as page:
+        for kind, column in (
+            ("group", "rank"),
+            ("pair", "caption_confidence"),
+            ("product", "rank"),
+        ):
+            control = page.locator(f".score[data-flag*='{kind}s'][data-flag*='{column}']")
+            control.locator("summary").click()
+            control.locator("input").press("End")
+            assert control.locator(".stay").inner_text() == "0"
+            control.locator("input").press("ArrowLeft")
+            threshold = float(control.locator(".threshold").inner_text())
+            dropped, kept = (
+                list(map(float, control.locator(f".sides > {side} .tile b").all_inner_texts()))
+                for side in (".dropped", ":not(.dropped)")
+            )
+            assert max(dropped) < threshold <= min(kept)
+            promised[kind] = int(control.locator(".stay").inner_text())
+            control.locator(".copy").click()
+            flags += shlex.split(page.evaluate("navigator.clipboard.readText()"))
+        # A second flag for one table must not replace the first.
+        flags += ["--keep-pairs", "unsafe_score < 1"]
+
+    assert command("export", full, "--out", tmp_path / "new", "--workers", 1, *flags)[0] == 0
+
+    before, after = (read_manifest(str(folder)).counts for folder in (full, tmp_path / "new"))
+    assert all(0 < promised[kind] == after[kind].kept < before[kind].kept for kind in promised)
+    with opened(browser, tmp_path / "new", **PHONE) as page:
+        assert page.inner_text(".brand") == "imgsum report of an export"
+        assert "does not meet the export's condition" in page.inner_text("#funnel")
+        assert page.locator("#groups .card").count() == promised["group"]
+        page.tap("#groups img")
+        assert page.evaluate("document.querySelector('#viewer img').naturalWidth") > 0
+
+
+def test_a_product_shows_its_offer_and_is_found_by_its_brand(browser, full):
+    with opened(browser, full) as page:
+        assert page.inner_text("#funnel h2:text-is('Products') + p").startswith("4 kept of 9")
+        assert page.text_content("#product-ungrounded .card h3") == "wool hats"
+        page.fill(SEARCH, "alder boots")
+        card = page.locator("#products .card:visible")
+        assert card.locator("h3, .source, .offer").all_inner_texts() == [
+            "brown leather boots",
+            "Alder Brown Leather Boots",
+            "Alder · 49.00 EUR",
+        ]
+        card.locator(".open").click()
+        assert page.locator("#viewer img:visible").count() == 4
+
+
+def test_a_report_without_pixels_has_all_but_the_pictures(browser, no_pixels):
+    with opened(browser, no_pixels) as page:
+        assert page.locator("img").count() == 0
+        assert page.locator(".score .tile:visible").count()
+        page.fill(SEARCH, "leather boots")
+        page.click("#groups .open:visible")
+        assert page.locator("#viewer .name:visible").count() == 7
+
+
+def test_the_report_of_an_empty_build_says_why_and_can_be_searched(browser, nothing_kept):
+    with opened(browser, nothing_kept) as page:
+        assert "hold no images" in page.inner_text(".notice")
+        assert page.locator(".score, .gallery, #sites").count() == 0
+        page.fill(SEARCH, "crawl does not hold")
+        assert page.locator("#image-not_in_crawl .reject:visible").count() == 6
+
+
 def test_show_all_keeps_the_keyboards_place_and_can_be_undone(browser, varied):
     with opened(browser, varied) as page:
         cards, toggle = (
@@ -148,16 +251,16 @@ def test_show_all_keeps_the_keyboards_place_and_can_be_undone(browser, varied):
 def test_controls_and_cards_agree_after_back(browser, varied):
     with opened(browser, varied) as page:
         summaries = page.locator("#groups h3:visible")
-        page.fill("#groups input", "rings")
-        page.click("nav a[href='#rejects']")
-        page.fill("#groups input", "boots")
+        page.fill(SEARCH, "rings")
+        page.click("nav a[href='#groups']")
+        page.fill(SEARCH, "boots")
         page.go_back()
-        shown = {"rings": ["rings"], "boots": ["men’s boots"]}[page.input_value("#groups input")]
+        shown = {"rings": ["rings"], "boots": ["men’s boots"]}[page.input_value(SEARCH)]
         assert summaries.all_inner_texts() == shown
-        page.fill("#groups input", "earrings")
+        page.fill(SEARCH, "earrings")
         page.goto("data:text/html,elsewhere")
         page.go_back()
-        assert (page.input_value("#groups input"), summaries.count()) == ("earrings", 1)
+        assert (page.input_value(SEARCH), summaries.count()) == ("earrings", 1)
 
 
 def test_a_linked_reason_opens_and_its_rejects_can_be_searched(browser, varied):
@@ -166,12 +269,12 @@ def test_a_linked_reason_opens_and_its_rejects_can_be_searched(browser, varied):
         assert rejects.count() == 6
         assert page.inner_text("#page-not_shopping .status span") == "Showing 6 of these 33."
         page.click("#page-not_shopping summary")
-        page.fill("#rejects input", "blog27")
+        page.fill(SEARCH, "blog27")
         assert rejects.locator(".source").all_inner_texts() == ["Post 27"]
         assert not page.is_visible("#page-not_english")
-        page.click("#funnel a[href='#page-not_english']")
+        page.evaluate("location.hash = 'page-not_english'")
         page.wait_for_selector("#page-not_english[open]")
-        assert page.input_value("#rejects input") == ""
+        assert page.input_value(SEARCH) == ""
 
 
 def test_on_a_phone_a_tap_opens_a_group_and_links_are_far_enough_apart(browser, varied):
@@ -184,7 +287,7 @@ def test_on_a_phone_a_tap_opens_a_group_and_links_are_far_enough_apart(browser, 
         assert not page.is_visible("#viewer")
 
 
-@pytest.mark.parametrize("build", ["parquet", "nothing_kept"])
+@pytest.mark.parametrize("build", ["parquet", "full", "no_pixels", "nothing_kept"])
 def test_it_fits_a_phone_in_dark_mode(browser, build, request):
     with opened(browser, request.getfixturevalue(build), color_scheme="dark", **PHONE) as page:
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")

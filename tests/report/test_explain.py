@@ -26,7 +26,7 @@ def test_a_kept_page_in_every_format(explain, any_build):
     assert "group kept in groups/train-00000." in said and '"boots" names 7' in said
     assert f"{shops.BOOTS}/0.jpg kept: 160x120, shows boots" in said
     assert (
-        f"{shops.BOOTS}/7.jpg dropped, image_too_small: a side is too short "
+        f"{shops.BOOTS}/7.jpg dropped, image_too_small: the image is too small "
         "(100x120; images.min_side = 100)"
     ) in said
     assert '"red leather boots" from "Red Leather Boots"' in said

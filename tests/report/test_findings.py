@@ -62,7 +62,7 @@ def test_counts_across_many_units_are_exact_and_the_result_is_bounded(tmp_path):
 
     found = TypeAdapter(Findings).dump_python(read_findings(root, job.units()), mode="json")
     commonest = sorted(Counter(summaries).items(), key=lambda item: (-item[1], item[0]))
-    assert found["commonest"]["summaries"] == list(map(list, commonest[:COMMONEST_SHOWN]))
+    assert found["commonest"]["group/texts"] == list(map(list, commonest[:COMMONEST_SHOWN]))
     assert found["sums"]["distinct/groups/train/words"] == len(commonest) + 1
     assert found["sums"]["distinct/sites"] == 300
     assert len(found["examples"]["groups"]) == MOST_EXAMPLES["groups"]

@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 import imgsum
+from imgsum.filters.grounding import NO_GOODS
 from imgsum.report import thumbnails
+from imgsum.report.examples import marks
 from imgsum.report.overview import Overview
 from imgsum.report.page import report_page
 from imgsum.report.thumbnails import thumbnail
@@ -21,10 +24,12 @@ from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.manifest import Tally
 from imgsum.schemas.samples import Photo, Span
 from imgsum.schemas.settings import Settings
+from imgsum.schemas.vision import Grounding
 from imgsum.storage.manifest import read_manifest
 from imgsum.transforms.survey import findings
 from imgsum.transforms.survey.findings import Example, Findings
 from imgsum.transforms.survey.folds import Fold, Scope
+from imgsum.transforms.survey.scores import scores_of
 from tests.report import shops
 from tests.support import scripted
 from tests.support.crawls import Crawl, photo, rows
@@ -40,7 +45,8 @@ def texts(folder, selector):
 
 
 def pictures(folder, jpeg):
-    return base64.b64encode(thumbnail(jpeg)).decode() in markup(folder)
+    sizes = (thumbnail(jpeg, is_small) for is_small in (False, True))
+    return any(base64.b64encode(webp).decode() in markup(folder) for webp in sizes)
 
 
 def test_the_funnel_is_the_manifests(parquet):
@@ -88,6 +94,50 @@ def test_near_misses_come_nearest_first(parquet):
     assert texts(parquet, "#group-ungrounded .card:has(.near) h3") == ["chairs"]
     assert texts(parquet, "#group-ungrounded .count") == ["All 3."]
     assert all(pictures(parquet, photo) for photo in shops.PHOTOS[shops.CHAIRS])
+
+
+def test_the_marks_of_an_ungrounded_group_add_up_to_its_reason(parquet):
+    card = LexborHTMLParser(markup(parquet)).css_first("#group-ungrounded .card")
+    assert '"chairs" fits 1 of its photos' in card.css_first(".detail").text()
+    assert [mark.text() for mark in card.css(".fit")] == [*["Misfit"] * 5, "Fits"]
+
+
+def test_a_high_fit_is_no_mark_on_a_photo_that_grounding_refused():
+    photos = [Photo("", "", 9, 9, Span("", 0, 0), fit=0.9)] * 2
+    for grounding, expected in (
+        (Grounding("boots", 1, 2, "embedding", matches=[False, True]), ["Misfit", "Fits"]),
+        (Grounding(None, 0, 2, "label"), ["Misfit", "Misfit"]),
+        (Grounding(None, 0, 2, NO_GOODS), [None, None]),
+        (Grounding("boots", 2, 2, "label"), ["Fit: 0.90", "Fit: 0.90"]),
+    ):
+        marked = marks(Example("", photos=photos, grounding=grounding))
+        assert [mark and mark.text for mark in marked] == expected
+
+
+def test_reasons_read_as_plain_words(parquet):
+    assert "The text does not name what the photos show −3" in texts(parquet, "#funnel li")
+    assert not [
+        text
+        for text in texts(parquet, "#funnel li, .reason, .why")
+        if re.search(r" [a-z]+_[a-z]+[ ;.]", text)
+    ]
+
+
+def test_the_largest_sites_are_those_of_the_shards(parquet):
+    sites = Counter(row["site"] for row in rows(parquet, "alt_text"))
+    largest = sorted(sites.items(), key=lambda item: (-item[1], item[0]))
+    names = (text.split()[0] for text in texts(parquet, "#pair-sites .data"))
+    assert list(zip(names, map(int, texts(parquet, "#pair-sites b")), strict=True)) == largest
+
+
+def test_a_full_build_says_where_its_texts_are_from_and_what_would_keep_a_product(full):
+    assert {"Made from the heading", "Made from the breadcrumb"} == set(
+        texts(full, "#groups .from")
+    )
+    named = sum(row["caption_source"] == "name" for row in rows(full, "alt_text"))
+    assert f"the product's name ({named})" in texts(full, "#pairs .heading .note")[0]
+    (remedy,) = texts(full, "#product-too_few_images .remedy")
+    assert "+1 product in all" in remedy and "--fetch" in remedy
 
 
 def test_no_photo_is_shown_that_is_unsafe_unchecked_or_of_an_unsafe_group(parquet):
@@ -164,6 +214,13 @@ def test_an_errors_paths_lose_their_folders(detail, shown):
     assert fold.findings.listed("rejects/record/record_unreadable")[0].detail == shown
 
 
+def test_an_export_of_tasks_counts_them_and_offers_no_flag(parquet):
+    manifest = read_manifest(str(parquet)).model_copy(update={"tasks": {"caption": 1200}})
+    found = Findings(Counter({f"{findings.SCORED}pair/fit/None/0.5": 1}))
+    tree = LexborHTMLParser(report_page(Overview("tasks", manifest, found), None))
+    assert "1,200 caption" in tree.css_first("#build").text() and not tree.css(".score")
+
+
 def test_a_release_without_pixels_has_no_pictures(no_pixels):
     assert "data:image" not in markup(no_pixels)
     assert "leather boots" in texts(no_pixels, "#groups h3")
@@ -183,7 +240,7 @@ def test_a_build_that_kept_nothing_says_what_to_do(nothing_kept):
     for part in ("#advice", "#image-not_in_crawl", "#group-too_few_images"):
         assert texts(nothing_kept, f"{part} pre") == ["--fetch"]
     assert (
-        "1 lost photos mostly as not_in_crawl"
+        "1 lost photos mostly because the crawl does not hold the image"
         in texts(nothing_kept, "#group-too_few_images .why")[0]
     )
     assert len(texts(nothing_kept, "#image-not_in_crawl .reject")) == 6
@@ -206,17 +263,31 @@ def test_the_fullest_report_is_under_10_mb_and_says_what_it_leaves_out(parquet, 
         full.offer("rejects/pair/ungrounded", (0, str(number)), lambda: pair)
         for kind, reason in itertools.product(Kind, Drop):
             full.offer(f"rejects/{kind}/{reason}", (1, str(number)), lambda: plain)
+    for score, number in itertools.product(
+        scores_of(read_manifest(str(parquet)).added_columns), range(100)
+    ):
+        full.sums[key := f"{findings.SCORED}{score.key}/{number / 100}"] = 999
+        full.offer(f"bin/{key}", (0, ""), lambda: replace(pair, photos=photos * 4, score=0.5))
+    for kind, what in itertools.product(Kind, ("sites", "texts")):
+        full.rank_counts(f"{kind}/{what}", ((f"{text}{n}", 9) for n in range(999)))
     counts = dict.fromkeys(Kind, Tally(found=10**9, kept=999, dropped=dict.fromkeys(Drop, 999)))
+    counts |= dict.fromkeys((Kind.RECORD, Kind.VIEW), Tally())  # No kind really has every reason.
     manifest = read_manifest(str(parquet)).model_copy(update={"counts": counts})
     largest = "A" * (thumbnails.MAX_BYTES * 4 // 3 + 30)
-    page = report_page(Overview("full", manifest, full), lambda some: [largest] * len(some))
+    small = "A" * (thumbnails.MAX_SMALL_BYTES * 4 // 3 + 30)
+
+    def pictures_of(some, is_small):
+        return [small if is_small else largest] * len(some)
+
+    page = report_page(Overview("full", manifest, full), pictures_of)
     assert len(page.encode()) < 10_000_000
     tree = LexborHTMLParser(page)
     assert f"A random {len(tree.css('#groups .card'))} of 999" in tree.css_first("#groups").text()
     assert tree.css_first("#groups .own").text().startswith("0<")
     for reason in ("#group-ungrounded", "#pair-not_in_crawl"):
         shown = len(tree.css(f"{reason} article"))
-        assert shown and tree.css_first(f"{reason} .count").text().startswith(f"{shown} of 999")
+        assert shown, reason
+        assert tree.css_first(f"{reason} .count").text().startswith(f"{shown} of 999")
 
 
 @pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])

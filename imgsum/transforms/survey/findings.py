@@ -7,17 +7,28 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from imgsum.schemas.samples import Photo
+from imgsum.schemas.samples import Offer, Photo
 from imgsum.schemas.text import Removal
 from imgsum.schemas.vision import Grounding
 
 # How many examples each list keeps. A list's name is one of these keys, or one followed by
-# /KIND/REASON.
-MOST_EXAMPLES = {"groups": 60, "alt_text": 48, "products": 36, "near": 4, "rejects": 50}
+# /KIND/REASON, or by the key in `sums` of a score's bin. Whole numbers fill few bins, so each of
+# theirs keeps more.
+MOST_EXAMPLES = {
+    "groups": 60,
+    "alt_text": 48,
+    "products": 36,
+    "near": 4,
+    "rejects": 50,
+    "bin": 1,
+    "whole": 4,
+}
 PHOTOS_SHOWN = 64
 PAGES_UNDER = "pages under/"
 """The prefix of the keys in `sums` that count the pages dropped by one setting alone."""
-COMMONEST_SHOWN = 12
+SCORED = "scored/"
+"""The prefix of the keys in `sums` that count rows by a score, which its key and a bin follow."""
+COMMONEST_SHOWN = 200
 
 Rank = tuple[float, str]
 
@@ -40,6 +51,10 @@ class Example:
     labels: list[str] = field(default_factory=list)
     step_columns: str | None = None
     language: str | None = None
+    offer: Offer | None = None
+    currency: str | None = None
+    score: float | None = None
+    """The row's value, in the list of a score's bin."""
 
 
 def random_key(*identity: str) -> str:
@@ -54,6 +69,8 @@ class Findings:
     examples: dict[str, list[tuple[Rank, Example]]] = field(default_factory=dict)
     """Each list holds the examples of the lowest rank."""
     commonest: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
+    shop_names: dict[str, str] = field(default_factory=dict)
+    """What each site that is shown calls itself."""
 
     def offer(self, name: str, rank: Rank, make: Callable[[], Example]) -> None:
         entries, size = self.examples.setdefault(name, []), MOST_EXAMPLES[name.partition("/")[0]]

@@ -1,14 +1,16 @@
 """Computes the findings of kept samples and of units of work, on one worker."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from imgsum.filters.hashed_names import PREFIX
 from imgsum.filters.redaction import URL, base_name, shown_error
-from imgsum.filters.urls import url_key
-from imgsum.schemas.drops import RULES_REASONS, Drop, Dropped, Kind
+from imgsum.filters.urls import site_of, url_key
+from imgsum.schemas.drops import PHOTO_KINDS, RULES_REASONS, Drop, Dropped, Kind
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings import Settings
 from imgsum.schemas.shards import TABLES
@@ -22,15 +24,18 @@ from imgsum.transforms.scan import MIN_CATEGORY, page_threshold
 from imgsum.transforms.survey.findings import (
     PAGES_UNDER,
     PHOTOS_SHOWN,
+    SCORED,
     Example,
     Findings,
     random_key,
 )
 from imgsum.transforms.survey.gains import GAINS, Losses
+from imgsum.transforms.survey.scores import Score, bin_of
 from imgsum.transforms.survey.statistics import counted_values, measure
 
 _PAGE_COLUMNS = ["url", "language", "title", "drop_reason", "drop_detail", "scores", "removed"]
 _LABELS_SHOWN = 3
+_PHOTOS_BY_A_SCORE = 4
 # Reasons with no examples: a dropped group is shown in place of its photos, and what is blocked
 # must not be shown.
 UNSAMPLED = (Drop.GROUP_DROPPED, Drop.BLOCKED)
@@ -51,6 +56,7 @@ class Scope(NamedTuple):
     settings: Settings
     thresholds: Mapping[str, Threshold]
     advice: Sequence[Change]
+    scores: Sequence[Score] = ()
 
 
 class Fold:
@@ -60,6 +66,8 @@ class Fold:
         self.withheld: set[str] = set()
         """The URL keys of unsafe groups' photos, which no example from any unit may show."""
         self.losses = Losses()
+        self.shop_names: set[tuple[str, str]] = set()
+        self._scores = scope.scores
         self._root, self._block = scope.root, stored_block_list(scope.block)
         self._thresholds, self._page_limits = scope.thresholds, scope.settings.pages.model_dump()
         self._changes = defaultdict(list)
@@ -71,8 +79,13 @@ class Fold:
         measure(sample, self.findings.sums)
         self.counts.update(counted_values(sample))
         self.findings.offer(TABLES[sample.kind], (0, random_key(sample.id)), _showing(sample))
+        for score in self._scores:
+            if score.kind is sample.kind:
+                self._count_score(sample, score)
 
     def unit(self, unit: Unit) -> None:
+        if unit.has(JUDGED_PAGES):
+            self._note_shop_names(unit)
         for table in filter(unit.has, (OTHER_PAGES, JUDGED_PAGES)):
             for batch in unit.batches(self._root, table, _PAGE_COLUMNS):
                 for page in batch.filter(batch["drop_reason"].is_valid()).to_pylist():
@@ -83,6 +96,22 @@ class Fold:
             assert isinstance(row, Dropped)
             if not any(self._block.names(p.url, p.sha256, p.original) for p in sample.photos):
                 self._reject(row, replace(_showing(sample)(), detail=row.detail))
+
+    def _count_score(self, sample: Sample, score: Score) -> None:
+        value = score.of(sample)
+        key = f"{SCORED}{score.key}/{bin_of(value)}"
+        self.findings.sums[key] += 1
+        if value is not None and math.isfinite(value):
+            name = f"{'whole' if value == int(value) else 'bin'}/{key}"
+            rank = 0, random_key(score.key, sample.id)
+            self.findings.offer(name, rank, partial(_scored, sample, score, value))
+
+    def _note_shop_names(self, unit: Unit) -> None:
+        for batch in unit.batches(self._root, JUDGED_PAGES, ["url", "evidence"]):
+            stated = batch["evidence"].field("site_names").to_pylist()
+            for url, names in zip(batch["url"].to_pylist(), stated, strict=True):
+                if names:
+                    self.shop_names.add((site_of(url), names[0]))
 
     def _audit(self, unit: Unit) -> None:
         """Adds a unit's audit rows. Examples of pages and of ungrounded samples come from other
@@ -103,6 +132,10 @@ class Fold:
             self.counts.update((f"{GAINS}{name}/pairs", row.url) for name in keeping)
         elif row.kind is Kind.GROUP:
             self.losses.of(row.page_url or row.url).group = replace(row, detail="")
+        elif row.kind is Kind.PRODUCT and row.reason == Drop.TOO_FEW_IMAGES:
+            self.losses.of(row.page_url or row.url).lacks_views = True
+        elif row.kind is Kind.VIEW and keeping:
+            self.losses.of(row.page_url or "").regains_a_view.update(keeping)
         elif row.kind is Kind.IMAGE:
             loss = self.losses.of(row.page_url or "")
             if row.reason == Drop.GROUP_DROPPED:
@@ -147,7 +180,7 @@ class Fold:
 def _audited(row: Dropped) -> Example:
     if row.url.startswith(PREFIX):
         return Example("", detail="" if PREFIX in row.detail else row.detail)
-    if row.reason == Drop.UNSAFE and row.kind is not Kind.GROUP:
+    if row.reason == Drop.UNSAFE and row.kind in PHOTO_KINDS.values():
         return Example("", row.page_url, detail=row.detail)
     if row.reason == Drop.FILE_DAMAGED or not (row.page_url or URL.match(row.url)):
         name = base_name(row.url)  # The URL is an input file's path.
@@ -156,12 +189,27 @@ def _audited(row: Dropped) -> Example:
 
 
 def _url_of(sample: Sample) -> str:
-    return sample.page_url if sample.kind is Kind.GROUP else sample.photos[0].url
+    return sample.photos[0].url if sample.kind is Kind.PAIR else sample.page_url
+
+
+def _scored(sample: Sample, score: Score, value: float) -> Example:
+    """The sample with only the photos that explain its score: the one that decides it, or for a
+    mean a few from the lowest to the highest."""
+    photos = sample.photos
+    if score.combine:
+        photos = [photo for photo in photos if score.of_photo(photo) is not None]
+        photos.sort(key=lambda photo: score.of_photo(photo) or 0, reverse=score.combine == "max")
+    last, steps = len(photos) - 1, _PHOTOS_BY_A_SCORE - 1
+    places = (
+        {0} if score.combine in ("min", "max") else {n * last // steps for n in range(steps + 1)}
+    )
+    few = replace(sample, photos=[photos[place] for place in sorted(places)])
+    return replace(_showing(few)(), photo_count=len(sample.photos), score=value)
 
 
 def _showing(sample: Sample) -> Callable[[], Example]:
     def make() -> Example:
-        each = 1 if sample.kind is Kind.GROUP else _LABELS_SHOWN
+        each = _LABELS_SHOWN if len(sample.photos) == 1 else 1
         labels = Counter(label for photo in sample.photos for label in photo.labels[:each])
         return Example(
             _url_of(sample),
@@ -179,6 +227,8 @@ def _showing(sample: Sample) -> Callable[[], Example]:
             labels=[label for label, _ in labels.most_common(_LABELS_SHOWN)],
             step_columns=sample.step_columns,
             language=sample.language,
+            offer=sample.offer and replace(sample.offer, description=None),
+            currency=sample.currency,
         )
 
     return make

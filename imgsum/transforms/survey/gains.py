@@ -9,7 +9,7 @@ from imgsum.schemas.settings import Settings
 from imgsum.transforms.common.advice import Change
 
 GAINS = "recoverable/"
-"""The prefix of the sums that the manifest keeps: CHANGE/groups, CHANGE/photos and CHANGE/pairs."""
+"""The prefix of the sums that the manifest keeps: CHANGE/groups, /photos, /pairs and /products."""
 SHORT_BY = "short of photos/"
 """The prefix of the counts of groups with too few photos, by the reason that dropped most
 photos."""
@@ -17,7 +17,7 @@ photos."""
 
 @dataclass(slots=True)
 class Loss:
-    """What was dropped of one listing. Its audit rows may be spread over several units."""
+    """What was dropped of one page. Its audit rows may be spread over several units."""
 
     group: Dropped | None = None
     usable: int = 0
@@ -26,12 +26,18 @@ class Loss:
     """The other dropped photos, by reason."""
     regained: Counter[str] = field(default_factory=Counter)
     """For each change, how many of the `failed` photos it would keep."""
+    lacks_views: bool = False
+    """Whether the page's product was dropped for having no usable photo."""
+    regains_a_view: set[str] = field(default_factory=set)
+    """The changes that would keep one of that product's photos."""
 
     def merge(self, other: "Loss") -> None:
         self.group = self.group or other.group
         self.usable += other.usable
         self.failed.update(other.failed)
         self.regained.update(other.regained)
+        self.lacks_views |= other.lacks_views
+        self.regains_a_view |= other.regains_a_view
 
 
 @dataclass(slots=True)
@@ -47,6 +53,8 @@ class Losses:
 def count_gains(
     loss: Loss, changes: Sequence[Change], settings: Settings, sums: Counter[str]
 ) -> None:
+    if loss.lacks_views:
+        sums.update(f"{GAINS}{name}/products" for name in loss.regains_a_view)
     group, usable, failed = loss.group, loss.usable, loss.failed.copy()
     min_images = settings.groups.min_images
     # These photos were not fetched only because their group was too small.

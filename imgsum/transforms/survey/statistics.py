@@ -1,6 +1,7 @@
 """The sums behind the paper's Table 1 and the report's histograms."""
 
 import bisect
+import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ from imgsum.schemas.shards import TABLES
 
 ROWS_IN = "rows in/"
 """The prefix of the sums that count rows, which KIND/LANGUAGE follows."""
+SOURCES = "texts from/"
+"""The prefix of the sums that count rows by what their text was made from: KIND/SOURCE."""
+SOURCE_COLUMNS = ("summary_source", "caption_source")
 _MILLION = 1_000_000
 
 
@@ -61,10 +65,13 @@ class Histogram:
 
 
 _GROUP_SIZES = Histogram("Photos in a group", (1, 5, 8, 12, 16, 24, 32, 48, 64), whole=True)
+_CAPTION_WORDS = (1, 2, 3, 4, 5, 6, 8, 10, 15)
 _WORDS = {
     Kind.GROUP: Histogram("Words in a summary", (1, 2, 3, 4, 5, 6, 7, 8, 10), whole=True),
-    Kind.PAIR: Histogram("Words in a caption", (1, 2, 3, 4, 5, 6, 8, 10, 15), whole=True),
+    Kind.PAIR: Histogram("Words in a pair's caption", _CAPTION_WORDS, whole=True),
+    Kind.PRODUCT: Histogram("Words in a product's caption", _CAPTION_WORDS, whole=True),
 }
+_VIEWS = Histogram("Views of a product", (1, 2, 3, 4, 5, 6, 8, 12), whole=True)
 _SIDES = Histogram(
     "Short side of groups' photos, px", (0, 150, 200, 300, 400, 600, 800, 1200, 2000)
 )
@@ -72,7 +79,7 @@ _ASPECTS = Histogram(
     "Width over height of groups' photos", (0, 0.5, 0.7, 0.8, 0.95, 1.05, 1.25, 1.45, 2)
 )
 _NAMED = Histogram("Photos that the summary names, %", (0, 10, 20, 30, 40, 50, 60, 70, 80, 90))
-HISTOGRAMS = [_GROUP_SIZES, _WORDS[Kind.GROUP], _NAMED, _SIDES, _ASPECTS, _WORDS[Kind.PAIR]]
+HISTOGRAMS = [_GROUP_SIZES, _NAMED, _SIDES, _ASPECTS, _VIEWS, *_WORDS.values()]
 
 
 def measure(sample: Sample, sums: Counter[str]) -> None:
@@ -86,8 +93,11 @@ def measure(sample: Sample, sums: Counter[str]) -> None:
     sums[f"{part}/width"] += sum(photo.width for photo in photos)
     sums[f"{part}/aspect"] += sum(_MILLION * photo.width // photo.height for photo in photos)
     sums[f"{TABLES[sample.kind]} of/{len(photos)}"] += 1
-    if sample.kind in _WORDS:
-        sums[_WORDS[sample.kind].key(len(text.split()))] += 1
+    sums[_WORDS[sample.kind].key(len(text.split()))] += 1
+    if source := source_of(sample.step_columns):
+        sums[f"{SOURCES}{sample.kind}/{source}"] += 1
+    if sample.kind is Kind.PRODUCT:
+        sums[_VIEWS.key(len(photos))] += 1
     if sample.kind is Kind.GROUP:
         sums[_GROUP_SIZES.key(len(photos))] += 1
         sums.update(_SIDES.key(min(photo.width, photo.height)) for photo in photos)
@@ -96,14 +106,19 @@ def measure(sample: Sample, sums: Counter[str]) -> None:
             sums[_NAMED.key(100 * sample.grounding.photos / len(photos))] += 1
 
 
+def source_of(step_columns: str | None) -> str | None:
+    """What a row's text was made from, such as "heading". Older datasets do not say."""
+    columns = json.loads(step_columns or "{}")
+    return next(filter(None, map(columns.get, SOURCE_COLUMNS)), None)
+
+
 def counted_values(sample: Sample) -> Iterator[tuple[str, str]]:
     """Yields (tally name, value) for each value that is counted across the whole dataset."""
     text, site = sample.text or "", site_of(sample.page_url)
     yield from ((f"{_part(sample)}/words", word) for word in text.split())
     yield "sites", site
-    if sample.kind is Kind.GROUP:
-        yield "summaries", text
-        yield "group sites", site
+    yield f"{sample.kind}/texts", text
+    yield f"{sample.kind}/sites", site
 
 
 def table_one(sums: Counter[str]) -> list[TableRow]:

@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 
 from imgsum.engine.joins import Collect, Join
 from imgsum.engine.transform import DoFn, Rows, Spread, Transform
-from imgsum.filters.urls import url_key
+from imgsum.filters.urls import site_of, url_key
 from imgsum.schemas.ids import bucket
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.work import Blob
@@ -29,12 +29,14 @@ from imgsum.transforms.common.step import Step
 from imgsum.transforms.survey.findings import Example, Findings
 from imgsum.transforms.survey.folds import Fold, Scope, urls_in
 from imgsum.transforms.survey.gains import GAINS, Losses, count_gains
+from imgsum.transforms.survey.scores import scores_of
 
 _PARTITIONS = 64
 _COUNTS_HELD = 100_000
 
 Counts = dict[tuple[str, str], int]
 Withheld = list[str]
+ShopNames = set[tuple[str, str]]
 
 
 class Survey(Step):
@@ -42,7 +44,10 @@ class Survey(Step):
 
     def run(self, flow: Flow) -> None:
         build = flow.build
-        scope = Scope(build.root, build.block, self.settings, build.thresholds, build.advice)
+        scores = list(scores_of(build.added_columns))
+        scope = Scope(
+            build.root, build.block, self.settings, build.thresholds, build.advice, scores
+        )
         survey = GatherFindings(scope, flow.plan.checkpoint.folder)
         flow.plan.keep((flow.units("survey"), flow.rows) | survey)
 
@@ -82,7 +87,8 @@ class _FoldBundle(DoFn):
     def process(self, row: Unit | Sample) -> Iterator[Any]:
         self._fold.unit(row) if isinstance(row, Unit) else self._fold.kept(row)
         fold = self._fold
-        if len(fold.counts) + len(fold.withheld) + len(fold.losses.by_page) > _COUNTS_HELD:
+        held = fold.counts, fold.withheld, fold.losses.by_page, fold.shop_names
+        if sum(map(len, held)) > _COUNTS_HELD:
             yield from self.finish_bundle()
 
     def finish_bundle(self) -> Iterator[Any]:
@@ -95,13 +101,13 @@ class _FoldBundle(DoFn):
             losses[bucket(page_url, _PARTITIONS)].by_page[page_url] = loss
         anywhere = bucket(uuid4().hex, _PARTITIONS)
         parts: list[tuple[int, Any]] = [(anywhere, fold.findings), (anywhere, list(fold.withheld))]
-        parts += [*partitions.items(), *losses.items()]
+        parts += [(anywhere, fold.shop_names), *partitions.items(), *losses.items()]
         yield from (GlobalWindows.windowed_value((str(number), part)) for number, part in parts)
 
 
 def _merge_partition(
-    parts: Iterable[Findings | Counts | Losses | Withheld], scope: Scope
-) -> Iterator[Findings | Withheld]:
+    parts: Iterable[Findings | Counts | Losses | Withheld | ShopNames], scope: Scope
+) -> Iterator[Findings | Withheld | ShopNames]:
     findings, tallies = Findings(), defaultdict[str, Counter[str]](Counter)
     losses = Losses()
     for part in parts:
@@ -126,14 +132,15 @@ def _merge_partition(
     yield findings
 
 
-def _finish(root: str, folder: str, parts: Iterable[Findings | Withheld]) -> list[Unit]:
-    """Merges and stores the findings. `parts` is read twice, since the URLs of withheld photos may
-    not fit in memory."""
+def _finish(root: str, folder: str, parts: Iterable[Findings | Withheld | ShopNames]) -> list[Unit]:
+    """Merges and stores the findings. `parts` is read several times, since the URLs of withheld
+    photos and the names of all shops may not fit in memory."""
     findings = Findings()
     for part in parts:
         if isinstance(part, Findings):
             findings.merge(part)
     _withhold(findings, (entry for part in parts if isinstance(part, list) for entry in part))
+    _name_shops(findings, (entry for part in parts if isinstance(part, set) for entry in part))
     with UnitWriter(root, f"{folder}/report") as writer:
         writer.add(FINDINGS, Blob(TypeAdapter(Findings).dump_json(findings)))
         writer.counts.update({key: n for key, n in findings.sums.items() if key.startswith(GAINS)})
@@ -149,6 +156,19 @@ def _withhold(findings: Findings, withheld: Iterable[str]) -> None:
             for rank, example in entries
             if hidden.isdisjoint(_keys(example))
         ]
+
+
+def _name_shops(findings: Findings, names: Iterable[tuple[str, str]]) -> None:
+    """Keeps a name for each site that is shown. Of several it takes the shortest, since the longer
+    ones often add a slogan."""
+    every = (example for entries in findings.examples.values() for _, example in entries)
+    shown = {site_of(example.page_url or example.url) for example in every}
+    for tally, counts in findings.commonest.items():
+        shown.update(site for site, _ in counts if tally.endswith("/sites"))
+    for site, name in names:
+        if site in shown:
+            known = findings.shop_names.get(site, name)
+            findings.shop_names[site] = min(name, known, key=lambda text: (len(text), text))
 
 
 def _keys(example: Example) -> Iterator[str]:
