@@ -1,4 +1,4 @@
-"""Whole builds beside the first release's, and the joins and writers on two cores beside one."""
+"""Whole builds beside those of release 0.2.0, and the joins and writers on two cores beside one."""
 
 import io
 import shutil
@@ -16,14 +16,14 @@ from imgsum.engine.jobs import CHECKPOINTS
 from tests.support.crawls import Crawl
 from tests.support.scripted import LANGUAGE_TOML, VISION_TOML
 
-FIRST_RELEASE = "c2d0051"
+RELEASE = "c187471"
 RUNS = 3
 GENERATED_FILES = 16  # Enough that one worker takes over a minute.
 SCRIPTED = LANGUAGE_TOML + VISION_TOML
 
 
 def run(data: Path, work: Path) -> Iterator[tuple[str, str]]:
-    release = _checked_out(work / FIRST_RELEASE)
+    release = _checked_out(work / RELEASE)
     with tempfile.TemporaryDirectory() as folder:
         with Crawl(Path(folder, "page.warc")) as crawl:
             photos = sorted(data.glob("photos/boots/*.jpg"))[:6]
@@ -43,7 +43,7 @@ def run(data: Path, work: Path) -> Iterator[tuple[str, str]]:
 def _beside_release(name: str, crawl: Path, release: Path) -> tuple[str, str]:
     codes = release, ROOT
     turns = [[measure(["build", crawl], code=c).seconds for c in codes] for _ in range(RUNS)]
-    return f"Build of {name} beside {FIRST_RELEASE}", _ratio(turns)
+    return f"Build of {name} beside {RELEASE}", _ratio(turns)
 
 
 def _joins(command: list[object], out: Path, workers: int) -> float:
@@ -62,10 +62,10 @@ def _ratio(turns: list[list[float]]) -> str:
 
 def _checked_out(folder: Path) -> Path:
     """With the one dependency that it has and this release has not."""
-    if not (folder / "loky").exists():
-        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
+    if not (folder / "spylls").exists():
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
         with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
             tar.extractall(folder, filter="data")
-        install = ["pip", "install", "--quiet", "--no-deps", "--target", folder, "loky"]
+        install = ["pip", "install", "--quiet", "--no-deps", "--target", folder, "spylls"]
         subprocess.run([sys.executable, "-m", *install], check=True)
     return folder
