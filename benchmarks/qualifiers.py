@@ -2,7 +2,7 @@
 
     python -m benchmarks.qualifiers ../shared
 
-The leads that count as evidence were chosen on these cases.
+The lead that counts as evidence was chosen on cases like these.
 """
 
 import csv
@@ -55,8 +55,8 @@ def run(shared: Path) -> Iterator[str]:
         claim = Claim(summary, list(map(annotated, files)), goods=[goods])
         (result,) = ground_all([claim], vision.embed_texts, settings.grounding, vision.rivals)
         if result.holds:
-            seen[case].append(not result.unseen)
-    yield from (f"{case}: kept in {sum(kept)} of {len(kept)}" for case, kept in seen.items())
+            seen[case].append(result.suits_purpose or not result.unseen)
+    yield from (f"{case}: seen in {sum(kept)} of {len(kept)}" for case, kept in seen.items())
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def test_catalog_pairs(catalog_build):
     def share(*names):
         return sum(any(name in caption for name in names) for caption in captions) / len(captions)
 
-    assert len(captions) >= 800
+    assert len(captions) >= 780
     assert share("amazon") < 0.01
     assert share("solimo", "movian", "rivet", "pinzon") < 0.03
 

@@ -294,8 +294,14 @@ class _QualifierTrial:
         scores, *lacking = (cosines(photos, vectors[text]) for text in texts)
         if self.result.unseen is None:
             leads = zip(self._doubted, lacking, strict=True)
-            unseen = [each for each, others in leads if ranking.lead(scores, others) < _SEEN_LEAD]
-            self.result = replace(self.result, unseen=[claim.text[q.start : q.end] for q in unseen])
+            seen = [each for each, others in leads if ranking.lead(scores, others) >= _SEEN_LEAD]
+            # The model sees one made-up purpose in ten, which would then win its set.
+            unseen = [each for each in self._doubted if each.is_purpose or each not in seen]
+            self.result = replace(
+                self.result,
+                unseen=[claim.text[each.start : each.end] for each in unseen],
+                suits_purpose=any(each.is_purpose for each in seen),
+            )
             self.wanted = [without(claim.text, unseen)] if unseen else []
         else:
             kinds = self._rivals.named_in(texts[0] if claim.language == ENGLISH else "")

@@ -37,7 +37,7 @@ class Outline(NamedTuple):
     short: str
     """The summary without the words that the photos give no evidence for."""
     only_purposes: bool
-    """Whether all those words say what the goods are for."""
+    """Whether all those words say what the goods are for, and the image model saw none of them."""
     photos: frozenset[str]
 
 
@@ -49,6 +49,7 @@ def outlines_by_bucket(group: Sample) -> Iterator[tuple[str, Outline]]:
     """Each photo is a bucket. Those of a large shop's photos can be crowded with other sets, so
     each MinHash is one too: a few photos that similar groups are likely to choose alike."""
     photos = frozenset(photo.identity[:16] for photo in group.photos)
+    suits_purpose = group.grounding and group.grounding.suits_purpose
     outline = Outline(
         -short_fit(group),
         -len(photos),
@@ -59,7 +60,7 @@ def outlines_by_bucket(group: Sample) -> Iterator[tuple[str, Outline]]:
         group.language,
         group.text or "",
         short_summary(group),
-        all(qualifier.is_purpose for qualifier in unseen_in(group)),
+        all(qualifier.is_purpose for qualifier in unseen_in(group)) and not suits_purpose,
         photos,
     )
     yield from ((photo, outline) for photo in photos)

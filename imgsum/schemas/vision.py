@@ -52,6 +52,8 @@ class Grounding(Record):
     """A summary's phrases that the photos give no evidence for. None if no model was asked."""
     short_fits: list[float] = field(default_factory=list)
     """The `fits` of the summary without them."""
+    suits_purpose: bool = False
+    """Whether the model saw a purpose among them, such as "for men". That only keeps a subset."""
     matches: list[bool] = field(default_factory=list, compare=False)
     """Which photos match `word`. A sample keeps this only if it is dropped, for the report."""
 

@@ -43,7 +43,7 @@ class KeepGrounded(Step):
     Without an `embedder`, the goods must match a label.
     """
 
-    version = 7
+    version = 8
     section = "grounding"
     options: GroundingSettings
     reads = ("strict",)

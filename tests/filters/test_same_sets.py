@@ -120,6 +120,13 @@ def test_a_subset_stays_if_it_has_its_own_meaning(part, goods, stays):
     assert left == [("boots", 20), *[(part, 6)] * stays]
 
 
+def test_a_purpose_that_the_model_saw_keeps_a_subset_but_wins_no_set():
+    seen = Grounding("boots", 6, 2, "label", unseen=[" for men"], suits_purpose=True)
+    men = replace(group("boots for men", range(6)), grounding=seen)
+    assert curated(group("boots", range(20)), men) == [("boots", 20), ("boots for men", 6)]
+    assert curated(group("boots for luck", range(5)), men) == [("boots", 6)]
+
+
 def test_groups_that_share_less_or_were_published_together_are_left_alone():
     summaries = [("boots for anxiety", 10), ("boots for teachers", 10)]
     for shift, dataset in (3, ""), (1, "0"):
