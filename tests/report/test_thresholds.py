@@ -34,7 +34,9 @@ PHOTO_VALUES = SHARES, SHARES, [None, -3, 0, 1, 2, 7, 150, 1999], NUMBERS
 
 def sample(kind, number, photos, depth=None):
     made = [
-        Photo("", "", 9, 9, Span("", 0, 0), fit=fit, unsafe=unsafe).with_columns(order=n, beauty=b)
+        Photo(
+            "", "", 9, 9, Span("", 0, 0), fit=fit, unsafe=unsafe, faces=n, text_share=unsafe
+        ).with_columns(order=n, beauty=b)
         for fit, unsafe, n, b in photos[: 1 if kind is Kind.PAIR else None]
     ]
     row = Sample(kind, str(number), "", "https://a.example/", "", "", photos=made, split=Split.TEST)
@@ -78,6 +80,8 @@ def test_every_number_has_a_control_and_its_examples_explain_it():
         "list_avg(fits)",
         "list_min(fits)",
         "list_max(unsafe_scores)",
+        "list_max(faces)",
+        "list_max(text_shares)",
         'list_avg("order")',
         "list_avg(beauty)",
         "depth",
