@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import apache_beam as beam
+
 from imgsum.engine.cache import AnnotatedEach, AnnotatedOnce
 from imgsum.filters.samples import safe_photos
 from imgsum.models.backends import Backend, embedder_like
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.work import AnnotationRequest, GroundingAnnotation, GroundingRequest
+from imgsum.storage.work_tables import UNGROUNDED
 from imgsum.transforms.common.annotate import BackendCache
 from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.flow import Flow
@@ -46,17 +49,26 @@ class GroundChangedRows(Step):
         grounding, export = KeepGrounded(flow.root, "", self.settings, embedder), flow.build.export
         top_labels, gives_fits = grounding.options.top_labels, not export or export.has_new_fits
 
-        def judge(joined: tuple[Sample, GroundingAnnotation | None]) -> Iterable[Outcome]:
-            sample, found = joined
-            if found is None:
-                return [sample]
+        def grounded(sample: Sample, found: GroundingAnnotation) -> Sample:
             result = (
                 found.grounding if gives_fits else replace(found.grounding, fits=[], short_fits=[])
             )
-            return if_grounded(with_grounding(sample, result, top_labels))
+            return with_grounding(sample, result, top_labels)
+
+        def judge(joined: tuple[Sample, GroundingAnnotation | None]) -> Iterable[Outcome]:
+            sample, found = joined
+            return if_grounded(grounded(sample, found)) if found else [sample]
+
+        def if_ungrounded(sample: Sample, found: GroundingAnnotation | None) -> list[Sample]:
+            if found is None or found.grounding.holds or found.grounding.error:
+                return []
+            return [grounded(sample, found)]
 
         found = flow.rows | "GroundAgain" >> AnnotatedOnce(grounding.cache(), _if_changed)
         flow.take(found | "GroundedAgain" >> ApplyRule(judge))
+        # The report shows these with their photos, but an export shows no row that it has dropped.
+        if not export:
+            flow.write(UNGROUNDED, found | "UngroundedAgain" >> beam.FlatMapTuple(if_ungrounded))
 
 
 class CheckEditedPhotos(GroundChangedRows):

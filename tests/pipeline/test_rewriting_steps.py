@@ -70,6 +70,11 @@ def made(tmp_path_factory):
     return folder
 
 
+def ungrounded_in_report(folder):
+    markup = (folder / "report.html").read_text()
+    return markup.partition('id="group-ungrounded"')[2].partition("</details>")[0]
+
+
 @pytest.mark.parametrize("name", ["built", "exported"])
 def test_the_rules_apply_again(made, name):
     out = made / name
@@ -84,6 +89,7 @@ def test_the_rules_apply_again(made, name):
         (f"{SHOP}/vases", "no_summary"),
     ]
     assert sorted(drops(out, "group").values()) == sorted(drops(made / "built", "group").values())
+    assert (f'href="{SHOP}/hats"' in ungrounded_in_report(out)) == (name == "built")
     assert (boots["summary"], boots["grounded_word"]) == ("Tall boots", "boots")
     assert (boots["summary_confidence"], boots["summary_source"]) == (None, None)
     assert boots["id"] == before[boots["url"]]["id"]

@@ -50,7 +50,7 @@ class Score:
 
     def of(self, sample: Sample) -> float | None:
         if self.stored_in == "row_columns":
-            return _number(json.loads(sample.step_columns or "{}").get(self.field))
+            return _number(sample.columns.get(self.field))
         values = [value for value in map(self.of_photo, sample.photos) if value is not None]
         if not values:
             return None
