@@ -111,6 +111,7 @@ NEEDS = {
 }
 # For the settings that `another_value` cannot vary by their type.
 OTHER_VALUES = {
+    "recipe": "full",
     "languages": ["en", "fr"],
     "block": "new-entry.txt",
     "unblock": "remembered-entry.txt",
