@@ -12,7 +12,7 @@ from pathlib import Path
 
 WORK = Path(__file__).parent / ".work"
 PEERS = {
-    "parsers": ["warcio", "beautifulsoup4", "lxml", "fastwarc", "selectolax"],
+    "soup": ["warcio", "beautifulsoup4", "lxml"],
     "datatrove": [
         "datatrove",
         "warcio",
@@ -37,12 +37,17 @@ def peer(name: str) -> Path:
     return python
 
 
-def _module(name: str) -> Callable[..., Iterable[tuple[str, str]]]:
-    return import_module(f"benchmarks.{name}").run
+def _module(name: str, function: str = "run") -> Callable[..., Iterable[tuple[str, str]]]:
+    return getattr(import_module(f"benchmarks.{name}"), function)
 
 
 BENCHMARKS: dict[str, Callable[[Path], Iterable[tuple[str, str]]]] = {
-    "scan": lambda data: _module("scan")(data / "pages", peer("parsers"), peer("datatrove")),
+    "scan_general": lambda data: _module("scan", "general")(data / "pages"),
+    "scan_shops": lambda data: _module("scan", "shops")(data / "pages"),
+    "scan_peers": lambda data: _module("scan", "slow_peers")(
+        data / "pages", peer("soup"), peer("datatrove")
+    ),
+    "tagging": lambda data: _module("tagging")(data / "pages"),
     "vision": lambda data: _module("vision")(data / "photos"),
     "fit": lambda data: _module("fit")(data.parent),
     "grounding": lambda data: _module("grounding")(data.parent),
