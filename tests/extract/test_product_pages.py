@@ -48,6 +48,20 @@ def test_a_gallery_that_opens_a_modal_is_found_without_structured_data():
     assert marks_of(replace(KETTLE, content=content).read()) == list(KETTLE.marks)
 
 
+@pytest.mark.parametrize("name", ["Oak Spoon", f"{NAME} Lid"])
+def test_a_related_product_that_is_declared_first_lends_nothing(name):
+    offer = {"price": "5.00", "priceCurrency": "EUR"}
+    other = linked(name=name, description="Of oak.", image="/p/oak.jpg", offers=offer)
+    result = replace(KETTLE, head=other + linked(image="/p/v11.jpg")).read()
+    assert (result.description, result.price) == (ABOUT, 49)
+
+
+def test_a_description_is_no_related_products_text_and_holds_no_comment():
+    card = '<div class="product-description"><h3><a href="/s">Oak Spoon</a></h3>Oiled by hand'
+    own = f'<div id="description"><!-- <p>Ask Ann to check</p> --><p>{ABOUT}</p></div>'
+    assert replace(KETTLE, content=KETTLE.content + own + card).read().description == ABOUT
+
+
 def test_the_declared_photo_comes_first():
     result = replace(KETTLE, head=linked(image="/p/v12.jpg")).read()
     assert marks_of(result) == ["v12", "v11", "v13"]

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from imgsum.extract.html.embedded_json import without_entities
 from imgsum.extract.html.json_prices import JsonPrice, Unit, price_of
+from imgsum.extract.html.product_heading import one_line, shown_text, words_of
 from imgsum.extract.html.structured import Scripts, as_list, types_of
 
 _PRODUCT_TYPES = frozenset({"Product", "ProductGroup", "ProductModel", "IndividualProduct", "Book"})
@@ -47,9 +48,7 @@ def declared_product(
     things = scripts.declared_things()
     products = [thing for thing in things if not _PRODUCT_TYPES.isdisjoint(types_of(thing))]
     tags = dict(reversed(meta))
-    # A review widget may declare the product again, with little more than its name.
-    product = max(products, key=lambda p: ("offers" in p, "image" in p), default=None)
-    product = product or _in_microdata(tree)
+    product = _pages_own(products[:_MOST_VALUES], tree) or _in_microdata(tree)
     variants = [v for v in as_list(product.get("hasVariant"))[:_MOST_VALUES] if type(v) is dict]
     by_id = {thing["@id"]: thing for thing in things if type(thing.get("@id")) is str}
     images = product.get("image") or (variants[0].get("image") if variants else None)
@@ -75,6 +74,22 @@ def declared_product(
             if type(crumb) is dict
         ],
     )
+
+
+def _pages_own(products: list[dict[str, Any]], tree: LexborHTMLParser) -> dict[str, Any] | None:
+    """The product that the title or heading names. Related products may be declared beside it, and
+    a review widget may declare it again, with little more than its name."""
+    if len(products) < 2:
+        return next(iter(products), None)
+    headings = tree.css("title, h1")[:_MOST_VALUES]
+    shown = set(words_of(" ".join(map(shown_text, headings))).split())
+
+    def rank(product: dict[str, Any]) -> tuple[bool, ...]:
+        words = set(words_of(one_line(_name(product))).split())
+        is_named = 2 * len(words & shown) >= len(words) > 0
+        return is_named, "offers" in product, "image" in product, words <= shown
+
+    return max(products, key=rank)
 
 
 def _followed(value: Any, by_id: dict[str, dict[str, Any]]) -> Any:

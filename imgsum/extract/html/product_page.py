@@ -46,6 +46,8 @@ _DESCRIPTIONS = (
     " [class*=roduct][class*=escription], [id*=roduct][id*=escription]",
     "#description, .description, [class*=roduct][class*=excerpt]",
 )
+# Some themes call the whole column beside the gallery a description, or a related product's text.
+_IN_NO_DESCRIPTION = "h1, form, select, :is(h2, h3, h4, h5) > a[href*='/']"
 _PRICE = "[class*=price i], [id*=price i], [data-hook*=price]"
 _NO_CATEGORIES = (
     *("", "home", "shop", "store", "all", "products", "all products", "collections", "catalog"),
@@ -141,8 +143,7 @@ def _description(parsed: Parsed, declared: Declared) -> str:
         return text
     for selector in _DESCRIPTIONS:
         for node in parsed.tree.css(selector)[:_MOST_PARTS]:
-            # Some themes call the whole column beside the gallery a description.
-            if node.css_first("h1, form, select") is None:
+            if node.css_first(_IN_NO_DESCRIPTION) is None:
                 text = plain_text(node.inner_html or "", MAX_DESCRIPTION_CHARS)
                 if len(text) >= _FEWEST_DESCRIPTION_CHARS:
                     return text

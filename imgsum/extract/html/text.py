@@ -11,7 +11,7 @@ _UNSEEN = re.compile(
     rb"<(?=[!sS])(?:!--(?:[^-]++|-(?!->))*+"
     rb"|(?i:script[\s>](?:[^<]++|<(?!/script))*+|style[\s>](?:[^<]++|<(?!/style))*+))"
 )
-_CODE = re.compile(r"<(?:style|script)\b[^<]*+", re.IGNORECASE)
+_CODE = re.compile(r"<!--.*?(?:-->|\Z)|<(?:style|script)\b[^<]*+", re.IGNORECASE | re.DOTALL)
 _BLOCK_TAG = re.compile(r"</?(?:p|br|div|li|ul|ol|h\d|t[rdh]|d[dt])\b[^<>]*+>", re.IGNORECASE)
 _TAG = re.compile(r"<[/!a-zA-Z][^<>]*+>")
 _LAST_WORD = re.compile(r"\s\S{0,40}\Z")
