@@ -46,7 +46,9 @@ def forecast(loads: Iterable[HostLoad], settings: FetchSettings, workers: int) -
 
 def _cap_lines(capped: list[HostLoad], settings: FetchSettings) -> list[str]:
     worst = heapq.nlargest(
-        _CAPPED_SHOWN, capped, key=lambda load: (load.capped_groups, load.capped_pairs, load.host)
+        _CAPPED_SHOWN,
+        capped,
+        key=lambda load: (load.capped_groups, load.capped_products, load.capped_pairs, load.host),
     )
     lines = [
         f"The cap of {host_limits(load.host, settings).cap:,} photos for {load.host} leaves out "
@@ -67,7 +69,9 @@ def _seconds_each(limits: HostLimits) -> float:
 def _cost(loads: list[HostLoad]) -> str:
     groups = sum(load.capped_groups for load in loads)
     pairs = sum(load.capped_pairs for load in loads)
-    return f"{_counted(groups, 'group')} and {_counted(pairs, 'pair')}"
+    products = sum(load.capped_products for load in loads)
+    of_products = f", {_counted(products, 'product')}" if products else ""
+    return f"{_counted(groups, 'group')}{of_products} and {_counted(pairs, 'pair')}"
 
 
 def _counted(count: int, noun: str) -> str:

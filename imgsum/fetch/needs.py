@@ -1,4 +1,4 @@
-"""What a group or a pair needs to have downloaded."""
+"""What a row needs to have downloaded."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -40,7 +40,7 @@ class Need(Record):
 
     host: str
     page_url: str
-    is_pair: bool
+    kind: Kind
     photos: list[NeededPhoto]
     shop_answered: bool = False
     """The log says whether the shop permits the use of this page, and that has not expired."""
@@ -95,8 +95,8 @@ def needs_of(
         photos = list(used) if is_lost else photos
         if photos:
             answered = is_lost or verdict is not None
-            is_pair, was_refused = sample.kind is Kind.PAIR, bool(last and last.failure)
-            yield Need(host, sample.page_url, is_pair, photos, answered, was_refused)
+            was_refused = bool(last and last.failure)
+            yield Need(host, sample.page_url, sample.kind, photos, answered, was_refused)
 
 
 def _worth_trying(

@@ -12,7 +12,7 @@ from imgsum.fetch.politeness import host_limits
 from imgsum.fetch.resolver import Resolver
 from imgsum.fetch.targets import FetchError
 from imgsum.filters.urls import site_of
-from imgsum.schemas.drops import Drop
+from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.fetch import FetchRequest, HostLoad
 from imgsum.schemas.ids import digest
 from imgsum.schemas.settings.fetch import FetchSettings
@@ -21,8 +21,11 @@ LOOKUPS_AT_ONCE = 64
 
 _LEAST_SHORTLIST = 100_000
 
-_Queue = tuple[bool, str]
-"""A shop's groups or its pairs, which take turns for the cap: (whether pairs, the shop's site)."""
+# A shop has far more product pages than listings, so in one queue they would crowd out its groups.
+_KINDS_IN_TURN = Kind.GROUP, Kind.PRODUCT, Kind.PAIR
+
+_Queue = tuple[Kind, str]
+"""A shop's rows of one kind, which take turns for the cap: (the kind, the shop's site)."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +59,10 @@ def plan_host(
                 )
         with_shop = not need.shop_answered and len(requests) == before
         requests += _rules_to_read(need, with_shop)
-    pairs = sum(count for (is_pair, _), count in capped.items() if is_pair)
+    groups, products, pairs = (sum(_of_kind(capped, kind)) for kind in _KINDS_IN_TURN)
     shops = len({shop for _, shop in capped})
     if requests or capped:
-        yield HostPlan(
-            HostLoad(host, host, len(lanes), capped.total() - pairs, pairs, shops), requests
-        )
+        yield HostPlan(HostLoad(host, host, len(lanes), groups, pairs, shops, products), requests)
 
 
 def with_servers(
@@ -109,24 +110,25 @@ def _fair_shares(needs: Iterable[Need], cap: int) -> set[str]:
 
 
 def _queue(need: Need) -> _Queue:
-    return need.is_pair, site_of(need.page_url)
+    return need.kind, site_of(need.page_url)
+
+
+def _of_kind(counts: Counter[_Queue], wanted: Kind) -> list[int]:
+    return [count for (kind, _), count in counts.items() if kind == wanted]
 
 
 def _in_fair_order(needs: Iterable[Need], lengths: Counter[_Queue], about: int) -> list[Need]:
-    """The first `about` needs of each kind. Groups come before pairs, and every shop's first before
-    any shop's second. Within a shop the order is random, and the same in every run."""
-    depths = [
-        _depth([n for (is_pair, _), n in lengths.items() if is_pair is of_pairs], about)
-        for of_pairs in (False, True)
-    ]
+    """The first `about` needs of each kind. One kind follows another, and every shop's first comes
+    before any shop's second. Within a shop the order is random, and the same in every run."""
+    depths = {kind: _depth(_of_kind(lengths, kind), about) for kind in _KINDS_IN_TURN}
     queues: dict[_Queue, list[tuple[int, int, Need]]] = defaultdict(list)
     for place, need in enumerate(needs):
         queue = queues[_queue(need)]
         draw = int(digest(need.page_url, need.photos[0].key), 16)
-        is_full = len(queue) == depths[need.is_pair]
+        is_full = len(queue) == depths[need.kind]
         (heapq.heappushpop if is_full else heapq.heappush)(queue, (draw, place, need))
     ranked = [
-        (need.is_pair, rank, draw, place, need)
+        (_KINDS_IN_TURN.index(need.kind), rank, draw, place, need)
         for queue in queues.values()
         for rank, (draw, place, need) in enumerate(sorted(queue, reverse=True))
     ]

@@ -66,6 +66,7 @@ class HostLoad(Record):
     capped_groups: int = 0
     capped_pairs: int = 0
     capped_shops: int = 0
+    capped_products: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,6 +66,14 @@ def test_a_cap_is_shared_fairly_by_whole_groups_in_any_order(shortlist, monkeypa
     )
 
 
+def test_products_get_what_the_groups_leave_of_a_cap():
+    products = [group("c", f"p{n}", 2, Kind.PRODUCT) for n in range(50)]
+    settings = quick(cap=14)
+    requests, _, load = planned(products + SHOPS[-2:] + PAIRS, settings)
+    assert Counter(photos_by_page(requests).values()) == {5: 2, 2: 2}
+    assert "leaves out 0 groups, 48 products and 9 pairs" in forecast([load], settings.fetch, 2)[1]
+
+
 def test_a_cap_counts_what_earlier_runs_took():
     first, logged, _ = planned(SHOPS, quick(cap=15))
     log = [FetchOutcome(r.urls[0], Drop.FETCH_REFUSED) for r in first]
