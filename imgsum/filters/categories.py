@@ -3,6 +3,7 @@ changing a threshold costs no new requests."""
 
 from dataclasses import replace
 
+from imgsum.filters.proposals import gives_product
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
@@ -11,11 +12,11 @@ from imgsum.schemas.text import TextFacts
 
 
 def needs_category(page: Page, settings: Settings) -> bool:
-    """Only a page that can still give a group or a pair is worth paying for. A feed holds
-    only goods."""
+    """Only a page that can still give a row is worth paying for. A feed holds only goods."""
     if page.is_from_feed:
         return False
-    return page.drop_reason is None or bool(settings.alt_text.enabled and page.alt_images)
+    gives_pairs = bool(settings.alt_text.enabled and page.alt_images)
+    return page.drop_reason is None or gives_pairs or gives_product(page, settings)
 
 
 def can_be_classified(page: Page) -> bool:
@@ -45,6 +46,5 @@ def moderated(facts: TextFacts, settings: GoogleSettings) -> TextFacts:
 
 
 def _refused(page: Page, shopping: bool | None, reason: Drop, detail: str) -> Page:
-    return replace(
-        page, shopping=shopping, drop_reason=reason, drop_detail=detail, products=[], alt_images=[]
-    )
+    page = replace(page, products=[], alt_images=[], gallery=[])
+    return replace(page, shopping=shopping, drop_reason=reason, drop_detail=detail)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from imgsum.engine.transform import Rows
 from imgsum.filters.proposals import by_name, can_stand_in
 from imgsum.filters.text.cleaning import Dirty
+from imgsum.filters.text.profanity import is_profane
 from imgsum.filters.text.splitting import keys_of
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import AddedColumn
@@ -28,7 +29,7 @@ class CleanCaptions(TextStep):
     Takes samples and the annotations of their `caption_questions`. Gives kept and dropped rows.
     """
 
-    version = 5
+    version = 6
     things = "captions"
     reasons = {Drop.NO_CAPTION: "the alt text or product name mentions no goods"}
     columns = [
@@ -78,6 +79,10 @@ def captioned(sample: Sample, found: list[Cleaned] | Failure) -> Iterable[Outcom
         named = zip(sample.photos, found, strict=True)
         return [replace(sample, photos=[replace(p, caption=name.text) for p, name in named])]
     caption, name = found[0], sample.photos[0].name
+    # A text that looks like a file name or a logo's is not checked, and a product's name is kept.
+    is_unchecked = caption.drop in (Drop.CAPTION_FILE_NAME, Drop.CAPTION_BOILERPLATE)
+    if sample.kind is Kind.PRODUCT and is_unchecked and is_profane(sample.source, sample.language):
+        return sample.drop(Drop.PROFANE, sample.source)
     is_poor = caption.drop in _NO_GOODS or (name and _is_one_word_of(caption, found[-1]))
     if is_poor and (found[-1].text if name else can_stand_in(found[-1])):
         # `removed` describes the row's source, which for a product is still its name.

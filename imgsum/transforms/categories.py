@@ -20,7 +20,7 @@ class ClassifyPages(ModelStep):
     """Keeps the pages that Google's classifier puts in a category of goods."""
 
     role, things = "categories", "pages"
-    reads = "google.categories", "google.min_category", "alt_text.enabled"
+    reads = "recipe", "google.categories", "google.min_category", "alt_text.enabled"
 
     def requests(self, page: Page) -> list[AnnotationRequest]:
         is_wanted = attempt(lambda: needs_category(page, self.settings) and can_be_classified(page))

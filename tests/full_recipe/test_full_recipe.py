@@ -31,6 +31,7 @@ def write_shops(path):
         crawl.product(f"{SHOP}/products/same", "Alder Brown Leather Boots", boots[:4], **stated)
         crawl.product(DRESS, "The Maya", views("dresses", "b"), category="Women > Dresses")
         crawl.product(f"{SHOP}/products/nameless", "The Olivia", views("dresses", "c"))
+        crawl.product(f"{SHOP}/products/rude", "Fuck Logo", views("hats", "g"), category="Hats")
         crawl.product(f"{SHOP}/products/wrong", "Wool Hats", views("lamps", "d"))
         crawl.product(f"{SHOP}/products/unsafe", "Silk Hats", [photo("hats"), photo("explicit")])
         crawl.product(f"{SHOP}/products/bare", "Felt Hats", [None])
@@ -93,6 +94,7 @@ def test_products_are_judged_as_groups_are(built):
     assert {url.rpartition("/")[2]: why for url, why in drops(built.full, "product").items()} == {
         "same": "duplicate",
         "nameless": "no_caption",
+        "rude": "profane",
         "wrong": "ungrounded",
         "unsafe": "unsafe",
         "bare": "too_few_images",

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
-from imgsum.filters.categories import by_category
+from imgsum.filters.categories import by_category, needs_category
+from imgsum.filters.proposals import gives_product, pair_photos
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.pages import AltImage, Page
+from imgsum.schemas.settings import Settings
 from imgsum.schemas.settings.google import GoogleSettings
 from imgsum.schemas.text import TextFacts
 from tests.support.crawls import ABOUT
@@ -43,3 +47,13 @@ def test_an_unchecked_page_gives_nothing(text, error):
     facts = TextFacts(categories={"/Shopping": 1.0}, error=error)
     page = by_category(shop(text), facts, GoogleSettings())
     assert (page.drop_reason, page.shopping, page.alt_images) == (Drop.TEXT_UNCHECKED, None, [])
+
+
+@pytest.mark.parametrize("facts", [TextFacts(categories={"/Adult": 0.9}), TextFacts(error="503")])
+def test_a_product_page_without_alt_texts_is_classified_and_can_be_refused(facts):
+    full = Settings(recipe="full")
+    page = replace(shop(), alt_images=[], name="Sofa", gallery=[["a"]])
+    page = replace(page, drop_reason=Drop.NOT_MULTI_PRODUCT)
+    assert needs_category(page, full) and not needs_category(page, Settings())
+    refused = by_category(page, facts, full.google)
+    assert not gives_product(refused, full) and not pair_photos(refused, full)
