@@ -101,9 +101,7 @@ class _Parts:
             self._macros.tile(example, self._thumbnails(example.photos, True), start, control.score)
             for start, example in control.examples
         )
-        # A score's room goes by the number of photos that each of its examples shows.
-        weights = [_most_photos(other) for other in self.controls]
-        return within(_SCORES_ROOM * _most_photos(control) // sum(weights), tiles)
+        return within(_SCORES_ROOM * _need(control) // sum(map(_need, self.controls)), tiles)
 
     def ranked(self, kind: Kind, what: str) -> list[Markup]:
         """The largest "sites", or the "texts" that are repeated most."""
@@ -124,8 +122,9 @@ def _part_of(room: int, kind: Kind, kinds: Sequence[Kind]) -> int:
     return room * _WEIGHTS[kind] // sum(_WEIGHTS[other] for other in kinds)
 
 
-def _most_photos(control: Control) -> int:
-    return max((len(example.photos) for _, example in control.examples), default=1)
+def _need(control: Control) -> int:
+    """A score's weight: its examples' photos, and a few more so that a small one has room too."""
+    return 20 + sum(len(example.photos) for _, example in control.examples)
 
 
 def _environment(overview: Overview) -> Environment:

@@ -31,7 +31,7 @@ function firstShown(root, list) {
 /** A list that shows its first few matching items, with a button for the rest. */
 function shortList(root) {
   const list = root.querySelector(".items");
-  if (!list) return () => 0;
+  if (!list) return () => [];
   const few = firstShown(root, list);
   const [status, toggle] = [".status span", ".status button"].map((selector) => root.querySelector(selector));
   const items = [...list.children];
@@ -64,7 +64,7 @@ function shortList(root) {
   });
   return (wanted) => {
     terms = wanted;
-    return update().length;
+    return update();
   };
 }
 
@@ -77,8 +77,10 @@ function search() {
   const terms = termsOf(searchBox.value), query = terms.join(""), matches = new Map();
   if (!lastQuery) wereOpen = all("#rejects details[open]");
   for (const [root, show] of lists) {
-    const found = show(terms);
-    if (found) matches.set(root.dataset.noun, found + (matches.get(root.dataset.noun) ?? 0));
+    const items = show(terms), found = items.length, { noun } = root.dataset;
+    // A site or a text that is in several rankings counts once.
+    const things = items.map((item) => item.matches("li") ? item.querySelector(".data").textContent : item);
+    if (found) matches.set(noun, new Set([...matches.get(noun) ?? [], ...things]));
     root.hidden = Boolean(query) && !found;
     if (root.matches("details") && query !== lastQuery) root.open = query ? found > 0 : wereOpen.includes(root);
   }
@@ -86,7 +88,7 @@ function search() {
     part.hidden = Boolean(query) && !part.querySelector(".list:not([hidden])");
   }
   document.body.classList.toggle("searching", Boolean(query));
-  const found = [...matches].map(([noun, count]) => counted(count, noun)).join(", ") || "Nothing";
+  const found = [...matches].map(([noun, things]) => counted(things.size, noun)).join(", ") || "Nothing";
   document.querySelector("#search p").textContent = query && `${found} among this report's examples and lists.`;
   lastQuery = query;
 }
