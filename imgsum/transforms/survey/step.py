@@ -42,6 +42,8 @@ ShopNames = set[tuple[str, str]]
 class Survey(Step):
     """Gathers what the report shows."""
 
+    version = 2
+
     def run(self, flow: Flow) -> None:
         build = flow.build
         scores = list(scores_of(build.added_columns))
