@@ -16,7 +16,7 @@ _LABELS: dict[Quantity, str] = {
 def estimate_lines(estimate: Estimate) -> list[str]:
     whole = f"{estimate.of:,} files"
     if estimate.unit == "pages":
-        whole = f"some {_rounded(estimate.of)} likely listings"
+        whole = f"some {_rounded(estimate.of)} likely pages"
     lines = [f"From this sample, {estimate.sampled:,} of {whole}, the whole crawl would come to:"]
     for name, total in estimate.totals.items():
         show = _size if name.startswith("bytes") else _rounded if name in _LABELS else _count

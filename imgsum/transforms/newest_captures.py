@@ -95,7 +95,10 @@ def _in_its_site(page: Page, site: _Site) -> Page:
     if refusal := site.newest.refusal(page.url, page.date):
         return failed_page(page, refusal)
     return replace(
-        page, evidence=site.repeats.evidence_for(page), currency=site.currencies.of(page)
+        page,
+        evidence=site.repeats.evidence_for(page),
+        currency=site.currencies.of(page),
+        description=None if site.repeats.is_slogan(page.description) else page.description,
     )
 
 

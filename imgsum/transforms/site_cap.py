@@ -16,11 +16,11 @@ from imgsum.transforms.common.step import Step
 
 
 class CapSites(Step):
-    """Keeps at most `sites.max_groups` groups of each site, the same ones in every run."""
+    """Keeps at most `sites.max_groups` groups of each site, and as many products."""
 
     reads = ("sites.max_groups",)
     reasons = {
-        Drop.SITE_CAP: "the limit on groups for one site was reached",
+        Drop.SITE_CAP: "the limit on groups or products for one site was reached",
     }
     thresholds = {Drop.SITE_CAP: Threshold("sites.max_groups")}
 
@@ -33,9 +33,10 @@ class CapSites(Step):
         return [cls(most)] if (most := build.settings.sites.max_groups) else []
 
     def expand(self, samples: Rows[Sample]) -> Outcomes:
-        return samples | JudgeByKey(_site_of_group, self._first_few)
+        return samples | JudgeByKey(_site_and_kind, self._first_few)
 
     def _first_few(self, same_site: Iterable[Sample]) -> Judge:
+        """An id is a hash, so the same rows are chosen in every run."""
         chosen = set(heapq.nsmallest(self.most, (sample.id for sample in same_site)))
         return lambda sample: [sample] if sample.id in chosen else sample.drop(Drop.SITE_CAP)
 
@@ -52,5 +53,5 @@ class CapSites(Step):
             )
 
 
-def _site_of_group(sample: Sample) -> str:
-    return site_of(sample.page_url) if sample.kind is Kind.GROUP else sample.id
+def _site_and_kind(sample: Sample) -> str:
+    return sample.id if sample.kind is Kind.PAIR else f"{sample.kind} {site_of(sample.page_url)}"

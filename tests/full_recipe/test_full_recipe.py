@@ -5,14 +5,25 @@ import pytest
 
 import imgsum
 from imgsum.cli.main import main
+from imgsum.extract.html.page import read_page
 from imgsum.report.funnel import funnel
 from imgsum.schemas.drops import Kind
+from imgsum.schemas.settings.pages import PageSettings
 from imgsum.storage.manifest import read_manifest
 from imgsum.storage.settings_file import overridden
 from imgsum.storage.shards import read_shard
 from tests.export.test_export import export
 from tests.support import scripted
-from tests.support.crawls import Crawl, by_url, drops, everything_in, listing, photo, rows
+from tests.support.crawls import (
+    Crawl,
+    by_url,
+    drops,
+    everything_in,
+    listing,
+    photo,
+    product_page,
+    rows,
+)
 
 SHOP, HELD_OUT = "https://alder.example", "https://birch.example"
 BOOTS, DRESS = f"{SHOP}/products/boots", f"{SHOP}/products/maya"
@@ -186,6 +197,27 @@ def test_explain_tells_what_became_of_a_product_and_of_a_view(built, capsys):
     assert "as view   kept" in printed and '"brown leather boots", 4 photos' in printed
 
 
+def test_a_sites_slogan_is_no_products_description(tmp_path):
+    slogan = '<meta name="description" content="Alder, the best shop in town since 1990.">'
+    with Crawl(tmp_path / "shop.warc") as crawl:
+        for goods in ("boots", "hats", "mugs"):
+            crawl.product(f"{SHOP}/products/{goods}", f"Red {goods}", [None], head=slogan)
+        own = slogan.replace("Alder, the best shop in town", "Lamps that we have made")
+        crawl.product(f"{SHOP}/products/lamps", "Red Lamps", [None], head=own)
+    imgsum.scan(crawl.path, tmp_path / "out", scripted.settings(), workers=1)
+    descriptions = {page["description"] for page in rows(tmp_path / "out", "pages")}
+    assert descriptions == {None, "Lamps that we have made since 1990."}
+
+
+def test_a_related_product_that_alone_is_declared_lends_nothing():
+    markup = product_page(
+        "Red Boots", ["/a.jpg"], brand="Birch", description="A fine felt hat. " * 3
+    )
+    markup = markup.replace('"name": "Red Boots"', '"name": "Felt Hat"')
+    page = read_page(BOOTS, markup.encode(), [], PageSettings())
+    assert (page.name, page.brand, page.description) == ("Red Boots", None, None)
+
+
 class Branded(imgsum.PageStep):
     columns = {"brand": int}
 
@@ -193,8 +225,9 @@ class Branded(imgsum.PageStep):
         return {"brand": 7}
 
 
-def test_a_page_steps_column_does_not_replace_a_products_own(built, tmp_path):
-    settings = scripted.settings(recipe="full")
+def test_a_page_steps_column_does_not_replace_a_products_own_and_sites_are_capped(built, tmp_path):
+    settings = scripted.settings(recipe="full", sites={"max_groups": 2})
     imgsum.build(built.crawl, tmp_path, settings, workers=1, steps=[Branded()])
-    assert by_url(tmp_path, "products")[BOOTS]["brand"] == "Alder"
+    assert {product["brand"] for product in rows(tmp_path, "products")} <= {"Alder", None}
+    assert "site_cap" in drops(tmp_path, "product").values()
     assert {group["brand"] for group in rows(tmp_path, "groups")} == {7}

@@ -57,7 +57,7 @@ def test_a_sample_grows_to_the_whole_that_it_foretold(mirror, crawl, tmp_path):
     first = imgsum.build(inputs, tmp_path / "a", settings(mirror, max_pages=20), workers=2)
     assert first.counts["page"].found == len(mirror.replies(".warc.gz")) == 20
     assert (first.estimate.sampled, first.estimate.of) == (20, 48)
-    assert "20 of some 48 likely listings" in funnel(first)
+    assert "20 of some 48 likely pages" in funnel(first)
     assert first.inputs == [NAME, str(crawl / "photos.warc.gz")]
     card = (tmp_path / "a/README.md").read_text().replace("\\", "")
     assert f"URL index, from: {CRAWL}.\nFiles read: 1 (photos.warc.gz)." in card

@@ -83,6 +83,10 @@ def with_product(page: Page, parsed: Parsed, listing: Listing) -> Page:
         page.url,
         parsed.evidence.site_names,
     )
+    declared_words = set(words_of(one_line(declared.name)).split())
+    if declared_words and declared_words.isdisjoint(words_of(heading.name).split()):
+        # Only a related product is declared.
+        declared = replace(declared, description="", brand="", category="", price=None, photos=[])
     own = OwnPhotos(parsed.photos, parsed.base, heading)
     gallery = Gallery(parsed.outline, own, declared, heading.name)
     offer = heading.following(_other_product(listing, parsed.outline))

@@ -59,9 +59,19 @@ class SiteRepeats:
             self._largest = max(self._pages)
         self._counts = None
 
+    @property
+    def _site(self) -> "_Counts":
+        self._counts = self._counts or _Counts(list(self._pages.values()))
+        return self._counts
+
+    def is_slogan(self, description: str | None) -> bool:
+        """Whether it is the meta description of most of the site's pages, and so of no product."""
+        pages = self._site.descriptions[description or ""]
+        return pages > max(1, len(self._pages) / 2)
+
     def evidence_for(self, page: Page) -> Evidence:
         """The page's own evidence, with the part of the site's that is relevant to its texts."""
-        site = self._counts = self._counts or _Counts(list(self._pages.values()))
+        site = self._site
         own, title = page.evidence or Evidence(), (page.title or "")[:_MOST_CHARS]
         texts = {tuple(keys_of(text)) for text in _photo_texts(page)}
         on_page = Counter(stem for keys in texts for stem in set(map(rough_stem, keys)))
@@ -109,6 +119,7 @@ class _Counts:
         self._texts = Counter(key for keys in texts for key in set(keys))
         self._starts = Counter(keys[0] for keys in texts)
         self._ends = Counter(keys[-1] for keys in texts)
+        self.descriptions = Counter(page.description for page in pages)
         prose = written | {page.description for page in pages}
         self._lower = Counter(key for text in prose for key in _in_lower_case(text))
         names = Counter(name for page in pages for name in set(page.site_names))

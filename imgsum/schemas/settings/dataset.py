@@ -28,7 +28,7 @@ class SiteSettings(Section):
     domains: list[Site] = []
     """Use only pages on these domains and their subdomains. Empty means all."""
     max_groups: PositiveInt | None = None
-    """The most groups kept from one site."""
+    """The most groups kept from one site, and the most products."""
 
 
 class GroupSettings(Section):

@@ -17,6 +17,6 @@ class ImageLimits(Section):
     max_redirects: Annotated[int, Field(ge=1, le=20)] = 6
     """The most redirect and revisit records followed from a page's URL to its image."""
     convert: bool = False
-    """Also take PNG, WebP and AVIF photos, and store them as JPEG."""
+    """Also take PNG, WebP and AVIF photos, and store them as JPEG. The full recipe always does."""
     blur_faces: bool = False
     """Blur faces before a photo is stored or embedded."""
