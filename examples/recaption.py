@@ -17,6 +17,7 @@ class Recaption(imgsum.PairStep):
     """Replaces each caption with what a vision-language model sees in the photo."""
 
     columns = {"shop_caption": (str, "The caption before the model wrote a new one")}
+    max_record_seconds = 300
 
     def __init__(self, model="HuggingFaceTB/SmolVLM-256M-Instruct", max_tokens=32):
         self.model_name, self.max_tokens = model, max_tokens
