@@ -24,6 +24,7 @@ from imgsum.tasks.probe import PROBE_FOLDER
 from imgsum.tasks.scan import page_prefix, part_id, scan_folder
 from imgsum.transforms.common.build import Build
 from imgsum.transforms.common.text_step import TAGGED
+from imgsum.transforms.detect import DetectionCache
 
 _NOTHING = Range(likely=0, low=0, high=0)
 _MS_AN_HOUR = 3_600_000
@@ -165,7 +166,7 @@ def _model_ms(build: Build) -> float:
     """The models' CPU time. It uses the median unit, since a worker's first also loads the
     model."""
     total = 0.0
-    for cache in (build.cache(role) for role in build.backends):
+    for cache in (*map(build.cache, build.backends), DetectionCache(build.root)):
         markers = files.listing(files.join(build.root, cache.folder), suffix=MARKER)[:_UNITS_TIMED]
         names = (files.name_of(marker).removesuffix(MARKER) for marker in markers)
         units = filter(None, (finished(build.root, f"{cache.folder}/{name}") for name in names))

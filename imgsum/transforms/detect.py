@@ -44,7 +44,7 @@ class DetectFacesAndText(Step):
     def run(self, flow: Flow) -> None:
         if cause := why_no_detector():
             note(f"Warning: the column `faces` will be null: {cause}.")
-        cache, settings = _DetectionCache(flow.root, counts_faces=not cause), self.settings
+        cache, settings = DetectionCache(flow.root), self.settings
         found = flow.rows | "Detect" >> AnnotatedEach(cache, _requests)
         flow.take(found | "Detected" >> ApplyRule(lambda j: _detected(j[0], j[1], settings)))
 
@@ -74,11 +74,11 @@ def _detected(
     return without_photos(sample, failed, Drop.RULE_FAILED, settings.groups)
 
 
-class _DetectionCache(Cache):
-    def __init__(self, root: str, counts_faces: bool) -> None:
-        key = digest(DetectFacesAndText.version, counts_faces)
+class DetectionCache(Cache):
+    def __init__(self, root: str) -> None:
+        self._counts_faces = not why_no_detector()
+        key = digest(DetectFacesAndText.version, self._counts_faces)
         super().__init__(root, f"detection-{key[:12]}", DETECTIONS)
-        self._counts_faces = counts_faces
 
     def annotate(
         self, requests: Sequence[AnnotationRequest], pack: PackWriter

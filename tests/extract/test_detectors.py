@@ -2,6 +2,8 @@
 
 import io
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -75,3 +77,18 @@ def test_any_size_and_pattern_gives_a_result():
         image = Image.fromarray(cells > 0.5).convert("RGB").resize(size, Image.NEAREST)
         assert 0 <= text_share(image) <= 1
         assert Jpeg(blurred(saved(image)).jpeg).shown_size == size
+
+
+@needs_faces
+def test_the_detector_starts_no_threads_beside_pytorch():
+    """Its threads would spin, and take eight times the CPU on a busy machine."""
+    program = """
+import psutil, torch
+from imgsum.extract.images.faces import count_faces, why_no_detector
+from tests.support.pictures import picture
+why_no_detector()
+before = psutil.Process().num_threads()
+count_faces(picture())
+assert psutil.Process().num_threads() == before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

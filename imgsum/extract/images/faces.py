@@ -18,7 +18,9 @@ from imgsum.schemas.work import Failure
 
 # Blurring also searches at the larger size for small faces, and takes more doubtful ones.
 _COUNTING_SIDE, _BLURRING_SIDE = 192, 640
-_COUNTED_SCORE, _BLURRED_SCORE = 70, 45
+_SURE_SCORE, _DOUBTFUL_SCORE = 70, 45
+# A doubtful face of more than this share of the photo is mostly food, which blurring would ruin.
+_LARGEST_DOUBTFUL_AREA = 0.05
 # A blurred box reaches this share of the face's size beyond each edge, and so covers the hairline.
 _MARGIN = 0.25
 _BLUR_RADIUS = 0.25
@@ -71,7 +73,7 @@ def blurred(jpeg: bytes) -> Blurred | Failure:
         file = Jpeg(jpeg)
         image = file.preview(_BLURRING_SIDE)
         searches = [find_faces(image, side) for side in (_COUNTING_SIDE, _BLURRING_SIDE)]
-        if faces := [face for found in searches for face in found if face.score >= _BLURRED_SCORE]:
+        if faces := [face for found in searches for face in found if _is_to_blur(face)]:
             jpeg = file.edited(lambda whole: _blur(whole, faces))
     except MemoryError:
         raise
@@ -94,7 +96,12 @@ def find_faces(image: Image.Image, max_side: int) -> list[Face]:
 
 
 def _counted(faces: list[Face]) -> int:
-    return sum(face.score >= _COUNTED_SCORE for face in faces)
+    return sum(face.score >= _SURE_SCORE for face in faces)
+
+
+def _is_to_blur(face: Face) -> bool:
+    is_small = face.width * face.height <= _LARGEST_DOUBTFUL_AREA
+    return face.score >= (_DOUBTFUL_SCORE if is_small else _SURE_SCORE)
 
 
 def _blur(image: Image.Image, faces: list[Face]) -> None:
@@ -127,9 +134,17 @@ def _loaded() -> ctypes.CDLL:
     return library
 
 
+@cache
+def _this_process() -> ctypes.CDLL:
+    return ctypes.CDLL(None)
+
+
 def _detect(library: ctypes.CDLL, bgr: np.ndarray) -> list[list[int]]:
     """The score, left, top, width and height of each face."""
-    library.omp_set_num_threads(1)  # A build already runs one thread a core.
+    # A build already runs one thread a core. Once PyTorch is imported, the library uses its OpenMP.
+    for holder in (library, _this_process()):
+        if hasattr(holder, "omp_set_num_threads"):
+            holder.omp_set_num_threads(1)
     results = np.zeros(2 + _MOST_FACES * _NUMBERS_A_FACE, np.int16)
     height, width, _ = bgr.shape
     facedetect_cnn = library["_Z14facedetect_cnnPhS_iii"]
