@@ -85,7 +85,12 @@ FILES = {
     "json lines": lines(*ROWS),
     "json list": json.dumps(ROWS, indent=1).encode("utf-16"),
     "json pages": "".join(json.dumps({"products": [one]}) for one in ROWS),
+    "json with a name": json.dumps({"name": "Alder", "products": ROWS}),
+    "json, nested": json.dumps({"data": {"products": ROWS}}, indent=1),
+    "json, any key": json.dumps({"tags": [{"a": 1}], "catalog": ROWS}, indent=1),
+    "json lines with lists": lines(*(one | {"items": [{"a": 1}]} for one in ROWS)),
     "parquet": parquet(),
+    "rss after a blank line": f'\n<?xml version="1.0"?>{merchant()}',
     "rss": merchant(),
     "latin-1 rss": f'<?xml version="1.0" encoding="ISO-8859-1"?>{merchant()}'.encode("latin-1"),
     "atom": merchant(
@@ -122,11 +127,17 @@ SHOPIFY_JSON = {
     "variants": [{"title": "S", "price": "20.00"}, {"title": "M", "price": "25.00"}],
     "images": [{"id": n, "src": f"https://c.example/{n}.jpg"} for n in (1, 2, 3)],
 }
+WOOCOMMERCE_CSV = r"""ID,Type,SKU,Name,Description,Regular price,Categories,Images,Parent
+4,variation,,Red Boots - S,,20,,https://c.example/3.jpg,{parent}
+5,variable,{sku},Red Boots,Warm\nDry,,Boots,"https://c.example/1.jpg, https://c.example/2.jpg",
+6,"variation, virtual",b-m,Red Boots - M,,25,,,{parent}
+7,variable,,Wool Hat,,5,Hats,https://c.example/4.jpg,
+"""
 VARIANTS = [
     {
         "title": name,
         "item_group_id": "7",
-        "description": "Warm Dry",
+        "description": "&lt;p&gt;Warm&lt;/p&gt;Dry",
         "product_type": "Boots",
         "price": "20 USD",
         "image_link": "https://c.example/1.jpg",
@@ -137,7 +148,15 @@ VARIANTS = [
 
 
 @pytest.mark.parametrize(
-    "content", [SHOPIFY_CSV, json.dumps({"products": [SHOPIFY_JSON]}), merchant(VARIANTS)]
+    "content",
+    [
+        SHOPIFY_CSV,
+        json.dumps({"products": [SHOPIFY_JSON]}),
+        json.dumps(SHOPIFY_JSON, indent=1),
+        merchant(VARIANTS),
+        WOOCOMMERCE_CSV.format(sku="b", parent="b"),
+        WOOCOMMERCE_CSV.format(sku="", parent="id:5"),
+    ],
 )
 def test_variants_and_further_photos_are_one_product(read, content):
     found = read(content)
@@ -147,9 +166,34 @@ def test_variants_and_further_photos_are_one_product(read, content):
     assert (boots.category, found.bad_rows) == ("Boots", [])
 
 
-def test_an_id_that_a_spreadsheet_has_rounded_joins_no_products(read):
-    found = read(lines(row(id="1.2E+12"), row(id="1.2E+12", title="Wool Hat", image="b.jpg")))
+@pytest.mark.parametrize(
+    "ids", [{"id": "1.2E+12"}, {"item_group_id": "1,2E+12"}, {"parent_id": 0}, {"handle": "NULL"}]
+)
+def test_an_id_that_is_rounded_or_a_placeholder_joins_no_products(read, ids):
+    found = read(lines(row(**ids), row(**ids, title="Wool Hat", image="b.jpg")))
     assert [len(page.gallery) for page in found.products] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "columns", ["main_image image_1 image_2", "photo image_2 image_10", "image_1 images image_2"]
+)
+def test_the_main_photo_comes_first(read, columns):
+    cells = {column: f"{column}.jpg" for column in columns.split()}
+    (page,) = read(lines({"title": "Hat"} | cells)).products
+    assert [url.rpartition("/")[2] for (url,) in page.gallery] == list(cells.values())
+
+
+def test_stray_quotes_in_a_tsv_give_no_product_the_photo_of_another(read):
+    found = read('title\timage\n"Best boots\ta.jpg\nPan 12"\tb.jpg\n')
+    assert [(page.name, page.gallery[0][0][-5:]) for page in found.products] == [
+        ('Pan 12"', "b.jpg")
+    ]
+    assert [reason for reason, _ in found.bad_rows] == ["record_unreadable"]
+
+
+def test_remarks_around_json_lines_are_counted(read):
+    found = read(f"```json\n// Our products\n{lines(*ROWS)}\n```")
+    assert (len(found.products), len(found.bad_rows)) == (2, 3)
 
 
 @pytest.mark.parametrize(
@@ -241,6 +285,15 @@ def test_a_file_that_is_cut_short_gives_its_first_rows(read, whole):
         (b"PK\x03\x04", "save it as CSV"),
         (b"\xff\xd8\xff\xe0\x00\x10JFIF", "as text"),
         ("<html><body></body></html>", "a web page"),
+        ("<!doctype html><title>Sign in", "a web page"),
+        (f"```json\n{json.dumps(ROWS)}\n```", "a comment or a code fence"),
+        (f"/* Our\nproducts */\n{json.dumps({'products': ROWS})}", "a comment or a code fence"),
+        (repr(row()), "line 1 is no JSON"),
+        (json.dumps({"katalog": [{"Artikel": "Hut"}]}), "It has: Artikel$"),
+        (
+            lines(*[{"Artikel": "Hut", "Bild": [{"src": "a.jpg"}]}] * 2),
+            "It has: Artikel, Bild.src$",
+        ),
         (b"PAR1 and no more", "holds no products: the rest cannot be read"),
         ('<!DOCTYPE rss [<!ENTITY a "b">]><rss>&a;</rss>', "entities, which are not expanded"),
         ('<!DOCTYPE rss [<!ENTITY a SYSTEM "own.txt">]><rss>&a;</rss>', "entities, which are not"),
@@ -318,6 +371,13 @@ def test_a_shops_own_products_json_links_to_the_shop():
     with Server({path: reply(json.dumps({"products": [SHOPIFY_JSON]}).encode())}) as server:
         (page,) = read_feed(server.url(path)).products
     assert page.url == server.url("/products/boot")
+
+
+def test_a_password_in_a_link_or_a_photos_url_is_not_kept(read):
+    shop = "https://staff:secret@alder.example"
+    found = read(lines(row(link=f"{shop}/p", image=f"{shop}/a.jpg", category="Boots")))
+    assert found.products[0].gallery == [["https://alder.example/a.jpg"]]
+    assert "secret" not in repr(found)
 
 
 def test_a_remote_feed_names_no_local_file(tmp_path):

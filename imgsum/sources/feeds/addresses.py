@@ -77,8 +77,13 @@ def own_url(feed: Feed, path: str) -> str:
 
 
 def _web_url(text: str) -> str:
+    """Without a user name and password, which a shop's staging site may write into every URL."""
     url = f"https:{text}" if text.startswith("//") else text
+    if not is_http(url) or len(url) > _MAX_CHARS:
+        return ""
     try:
-        return ada_url.normalize_url(url) if is_http(url) and len(url) <= _MAX_CHARS else ""
+        parsed = ada_url.URL(url)
     except ValueError:
         return ""
+    parsed.username = parsed.password = ""
+    return parsed.href

@@ -10,8 +10,8 @@ from imgsum.schemas.settings.feed import FeedField, FeedSettings
 # The usual names of each field as `plain` writes them, the best first. Model-written.
 _USUAL: dict[FeedField, str] = {
     "name": "title name producttitle productname itemtitle itemname productdisplayname product",
-    "photos": "imagelink imageurl imagesrc image imagepath imagefile imagefilename imagename"
-    " mainimage mainimageurl productimage productimageurl featuredimage featuredimagesrc baseimage"
+    "photos": "imagelink mainimage mainimageurl featuredimage featuredimagesrc baseimage imageurl"
+    " imagesrc image imagepath imagefile imagefilename imagename productimage productimageurl"
     " images imagessrc imagesurl imageurls imagelinks imagepaths productimages productimageurls"
     " photo photourl photopath photos photourls picture pictureurl pictures img imgurl imgpath"
     " additionalimagelink additionalimagelinks additionalimage additionalimages variantimage"
@@ -66,10 +66,14 @@ class Columns:
         return found
 
     def _places(self, column: str) -> list[tuple[FeedField, int]]:
-        """The fields that a column holds, with its rank in each. "Image 2" counts as "Image"."""
+        """The fields that a column holds, with its rank in each. "Image 1" counts as "Image", and
+        "Image 2" comes after any column that may hold the main photo."""
         name = plain(column)
+        if places := self._ranks.get(name):
+            return places
+        later = len(self._ranks) if re.search(r"[2-9]|1\d", name) else 0
         unnumbered = self._ranks.get(re.sub(r"\d+", "", name), [])
-        return self._ranks.get(name) or [place for place in unnumbered if place[0] == "photos"]
+        return [(field, rank + later) for field, rank in unnumbered if field == "photos"]
 
     def check(self, feed: str, columns: Sequence[str]) -> None:
         """Raises if a column that the settings name, or one that every feed needs, is missing."""

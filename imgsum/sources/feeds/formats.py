@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import re
 import zlib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
@@ -23,6 +22,7 @@ from imgsum.schemas.errors import UsageError
 from imgsum.sources.compression import GZIP_MAGIC
 from imgsum.sources.feeds.cells import MAX_ROW_CHARS, BadRow, Row, nested_row
 from imgsum.sources.feeds.columns import Columns
+from imgsum.sources.feeds.json_rows import document_rows, is_json, json_lines, products_at
 from imgsum.sources.feeds.spreadsheet import spreadsheet_rows
 from imgsum.storage.user_file import user_encoding
 
@@ -32,8 +32,7 @@ _BLOCK = 64 << 10
 _FIRST_LINE = 32
 _NOT_ASCII = bytes(range(128, 256))
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_JSON_START = re.compile(r'\{\s*(?:["}]|$)|\[\s*(?:[{\]]|$)')
-_JSON_LISTS = "products", "items", "data", "results"
+_WEB_PAGE = re.compile(r"<(?:!doctype\s+)?html", re.IGNORECASE)
 _XML_ROWS = "item", "entry", "product"
 _GZIP_ERRORS = EOFError, gzip.BadGzipFile, zlib.error
 _DAMAGE = *_GZIP_ERRORS, ijson.JSONError, ParseError, pa.ArrowException, ValueError, LookupError
@@ -64,21 +63,26 @@ def _rows(file: IO[bytes], name: str, columns: Columns, encoding: str | None) ->
         raise UsageError(f"{name} is a workbook or a ZIP file: save it as CSV, or unpack it")
     if head.startswith(b"WARC/"):
         raise UsageError(f"{name} is a web archive: give it without feed:")
-    if head.startswith(b"<?xml"):  # It states its own encoding.
+    if head.lstrip().startswith(b"<?xml"):  # It states its own encoding.
+        file.seek(head.index(b"<"))  # Shops' scripts often write a blank line first.
         return _xml_rows(file, name)
     if not (encoding := encoding or _encoding_of(file)):
         raise UsageError(f"cannot read {name} as text: save it as UTF-8, or set feed.encoding")
-    start = head.decode(encoding, "replace").lstrip("\ufeff \t\r\n")
-    file.seek(0)
+    return _text_rows(file, name, columns, encoding)
+
+
+def _text_rows(file: IO[bytes], name: str, columns: Columns, encoding: str) -> Rows:
+    start = _head(file).decode(encoding, "replace").lstrip("\ufeff \t\r\n")
+    if _WEB_PAGE.match(start):
+        raise UsageError(f"{name} is a web page, and no feed")
     if start.startswith("<"):
         return _xml_rows(file, name)
     text = io.TextIOWrapper(file, encoding, "replace")
-    if not _JSON_START.match(start):
+    if not is_json(start):
         return spreadsheet_rows(_lines(text), columns)
-    if (prefix := _products_at(start)) is None:
-        return _json_lines(_lines(text))
-    products = ijson.items(_Utf8(text), prefix, multiple_values=True)
-    return (nested_row(f"product {number}", row) for number, row in enumerate(products, 1))
+    if (prefix := products_at(start, name, columns)) is None:
+        return json_lines(_lines(text))
+    return document_rows(text, prefix)
 
 
 def _head(file: IO[bytes]) -> bytes:
@@ -110,38 +114,6 @@ def _lines(text: IO[str]) -> Iterator[str]:
     return (line.lstrip("\ufeff") for line in iter(partial(text.readline, MAX_ROW_CHARS), ""))
 
 
-def _products_at(start: str) -> str | None:
-    """Where a JSON document has its products, as a prefix for ijson. None for JSON lines."""
-    if start.startswith("["):
-        return "item"
-    is_product = False
-    with suppress(ijson.JSONError):
-        for prefix, event, _ in ijson.parse(start.encode()):
-            is_product |= prefix.lower() in ("title", "name")
-            if event == "start_array" and prefix.lower() in _JSON_LISTS and not is_product:
-                return f"{prefix}.item"
-    return "" if start.partition("\n")[0].strip() == "{" else None
-
-
-def _json_lines(lines: Iterator[str]) -> Rows:
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                yield nested_row(f"line {number}", json.loads(line))
-            except (ValueError, RecursionError):
-                yield BadRow(f"line {number} is no JSON")
-
-
-class _Utf8:
-    """A text as the bytes that ijson reads."""
-
-    def __init__(self, text: IO[str]) -> None:
-        self._text = text
-
-    def read(self, size: int) -> bytes:
-        return self._text.read(size // 4).replace("\ufeff", "").encode()
-
-
 def _parquet_rows(file: IO[bytes]) -> Rows:
     parquet = pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
     rows = (row for batch in parquet.iter_batches(128) for row in batch.to_pylist())
@@ -160,7 +132,7 @@ def _xml_rows(file: IO[bytes], name: str) -> Rows:
     number = 0
     for event, element in ElementTree.iterparse(file, ("start", "end")):
         if event == "start":
-            if not around and _tag(element) == "html":
+            if not around and _tag(element) == "html":  # XHTML starts like any XML.
                 raise UsageError(f"{name} is a web page, and no feed")
             if row is None and _tag(element) in _XML_ROWS:
                 row = element

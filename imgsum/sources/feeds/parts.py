@@ -26,7 +26,7 @@ from imgsum.storage.units import Unit, UnitWriter, commit, finished
 from imgsum.storage.work_tables import AUDIT, LISTINGS
 
 # Raise this whenever a feed gives other listings or pages.
-FEED_VERSION = 1
+FEED_VERSION = 2
 FEED_SETTINGS = "feed", "languages", "groups"
 
 _FOLDER = "work/feeds"

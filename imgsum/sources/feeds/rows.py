@@ -13,6 +13,7 @@ from imgsum.sources.feeds.categories import category_in
 from imgsum.sources.feeds.cells import Row
 from imgsum.sources.feeds.columns import Columns
 from imgsum.sources.feeds.feed import Feed
+from imgsum.sources.feeds.parents import parent_of
 from imgsum.sources.feeds.texts import plain_text
 
 _MAX_CHARS = 1000
@@ -61,7 +62,7 @@ def variant_of(row: Row, columns: Columns, feed: Feed) -> Variant:
     # An id alone joins no rows, since spreadsheets round long numbers.
     own = (first("id") or link or row.place, name)
     return Variant(
-        digest(site, language, first("parent_id") or own),
+        digest(site, language, parent_of(row, first("parent_id"), name) or own),
         row.place,
         name,
         photos,

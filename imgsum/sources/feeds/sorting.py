@@ -25,7 +25,7 @@ from imgsum.sources.feeds.rows import MOST_PHOTOS, Variant
 _ONE_SHOP_SHARE = 0.9
 _TABLES = """
     PRAGMA journal_mode = OFF;
-    CREATE TABLE variants (product TEXT, is_nameless INTEGER, variant BLOB);
+    CREATE TABLE variants (product TEXT, is_nameless INTEGER, lacks_category INTEGER, variant BLOB);
     CREATE TABLE products (
         site TEXT, listing TEXT, position INTEGER, draw TEXT, product BLOB
     );
@@ -43,8 +43,8 @@ def listings_of(
             if isinstance(variant, BadRow):
                 yield variant
             else:
-                row = variant.product, not variant.name, pickle.dumps(variant)
-                db.execute("INSERT INTO variants VALUES (?, ?, ?)", row)
+                row = variant.product, not variant.name, not variant.category, pickle.dumps(variant)
+                db.execute("INSERT INTO variants VALUES (?, ?, ?, ?)", row)
         yield from _store_products(db, feed)
         db.execute("CREATE INDEX by_listing ON products (site, listing, position)")
         db.execute("CREATE INDEX by_draw ON products (site, draw)")
@@ -54,9 +54,10 @@ def listings_of(
 
 
 def _store_products(db: sqlite3.Connection, feed: Feed) -> Iterator[BadRow]:
-    """A product's first row with a name describes it, and each of its rows adds photos."""
-    db.execute("CREATE INDEX by_product ON variants (product, is_nameless)")
-    rows = db.execute("SELECT product, rowid, variant FROM variants ORDER BY product, is_nameless")
+    """A product's first row with a name and a category describes it, and each row adds photos."""
+    order = "product, is_nameless, lacks_category"
+    db.execute(f"CREATE INDEX by_product ON variants ({order})")
+    rows = db.execute(f"SELECT product, rowid, variant FROM variants ORDER BY {order}")
     for key, same in groupby(rows, itemgetter(0)):
         _, position, stored = next(same)
         main: Variant = pickle.loads(stored)

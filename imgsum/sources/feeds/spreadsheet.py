@@ -28,8 +28,11 @@ def spreadsheet_rows(lines: Iterator[str], columns: Columns) -> Iterator[Row | B
             return
         except csv.Error:
             values = None
-        is_misquoted = source.row_lines > 1 and (
-            source.has_ended or len(values or ()) != len(header)
+        is_misquoted = len(source.row) > 1 and (
+            source.has_ended
+            or len(values or ()) != len(header)
+            # Many TSV files quote nothing, so two stray quotes can enclose whole rows.
+            or all(line.count("\t") == len(header) - 1 for line in source.row)
         )
         if values is None or is_misquoted:
             source.keep_first_line()
@@ -64,24 +67,20 @@ class _Lines(Iterator[str]):
     """Feeds the CSV reader, and can take back the lines that an unclosed quote has swallowed."""
 
     def __init__(self, lines: Iterator[str], number: int) -> None:
-        self._lines, self._again, self._row = lines, deque[str](), list[str]()
+        self._lines, self._again, self.row = lines, deque[str](), list[str]()
         self.number, self.has_ended = number, False
 
     def __next__(self) -> str:
         if (line := self._again.popleft() if self._again else next(self._lines, None)) is None:
             self.has_ended = True
             raise StopIteration
-        self._row.append(line)
+        self.row.append(line)
         self.number += 1
         return line
 
-    @property
-    def row_lines(self) -> int:
-        return len(self._row)
-
     def begin_row(self) -> None:
-        self._row, self.has_ended = [], False
+        self.row, self.has_ended = [], False
 
     def keep_first_line(self) -> None:
-        self._again.extendleft(reversed(self._row[1:]))
-        self.number -= len(self._row) - 1
+        self._again.extendleft(reversed(self.row[1:]))
+        self.number -= len(self.row) - 1

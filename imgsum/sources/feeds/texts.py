@@ -14,7 +14,11 @@ _INLINE = ["a", "b", "em", "i", "span", "strong", "sub", "sup", "u"]
 
 
 def plain_text(written: str) -> str:
-    text = _without_markup(written) if _TAG.search(written) else html.unescape(written)
+    text = written.replace("\\n", " ")  # This is how WooCommerce writes a line break.
+    if not _TAG.search(text):
+        text = html.unescape(text)  # Some feeds escape their markup.
+    if _TAG.search(text):
+        text = _without_markup(text)
     return unicodedata.normalize("NFC", squeeze(text))[:_MAX_CHARS]
 
 
