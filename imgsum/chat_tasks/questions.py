@@ -1,7 +1,7 @@
 """Makes each task's rows from a pool: which photos a row shows, and what the answer is."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import combinations
 from operator import or_
@@ -34,9 +34,21 @@ def task_rows(pool: Pool, output: OutputSettings) -> Iterator[TaskRow]:
             continue
         kinds, ask = _ASKING[task]
         asker = _Asker(pool, output.max_photos, seed=digest(task, pool.samples[0].id))
-        for sample in pool.samples:
-            if sample.kind in kinds and sample.text and (question := ask(asker, sample)):
+        for sample in _subjects(pool, kinds):
+            if question := ask(asker, sample):
                 yield _row(task, sample, question, output)
+
+
+def _subjects(pool: Pool, kinds: Sequence[Kind]) -> Iterable[Sample]:
+    """A product often has the photo and caption of a pair. Only one of the two is asked about."""
+    distinct: dict[object, Sample] = {}
+    for sample in pool.samples:
+        if sample.kind in kinds and sample.text:
+            best = _best_first(pool.photos_of(sample))[0].photo.identity
+            distinct.setdefault(
+                sample.id if sample.kind is Kind.GROUP else (best, sample.text), sample
+            )
+    return distinct.values()
 
 
 def _row(task: Task, about: Sample, question: _Question, output: OutputSettings) -> TaskRow:

@@ -32,7 +32,7 @@ from imgsum.transforms.shards import staging
 class WriteTasks(Step):
     """With `output.tasks`, turns the rows into questions and answers, and writes only those.
 
-    Samples are dealt into pools by a hash of their id, and photos are compared only within a pool.
+    Samples are dealt into pools by a hash, and photos are compared only within a pool.
     """
 
     reads = ("output",)
@@ -65,8 +65,9 @@ def _series(sample: Sample) -> str:
 
 def _in_pool(sample: Sample, photos: list[dict[str, int]]) -> tuple[str, Sample]:
     pools = math.ceil(photos[0][_series(sample)] / POOL_PHOTOS)
-    # With the id alone, the pools would follow the hash that other steps choose rows by.
-    return f"{_series(sample)}/{bucket(f'pool {sample.id}', pools)}", sample
+    # A product meets the pair that has its main photo and caption, so that no question is repeated.
+    pool = bucket(f"pool {sample.photos[0].identity} {sample.text}", pools)
+    return f"{_series(sample)}/{pool}", sample
 
 
 def _tasks_of(

@@ -86,6 +86,13 @@ def test_the_choices_differ_so_that_the_caption_must_be_read(shop):
     assert {len({p.labels[0] for p in row.photos}) for row in rows_of(shop, "choose_photo")} == {4}
 
 
+def test_a_product_repeats_no_question_of_its_pair():
+    main, view = shot("mugs", "main"), shot("mugs", "view")
+    samples = [sample("red mugs", main), sample("red mugs", main, view, kind=Kind.PRODUCT)]
+    rows = rows_of([*samples, sample("red mugs", view)], "caption")
+    assert sorted(row.photos[0].url for row in rows) == ["main", "view"]
+
+
 def test_the_order_of_the_samples_makes_no_difference(shop):
     assert rows_of(random.Random(0).sample(shop, len(shop))) == rows_of(shop)
 
