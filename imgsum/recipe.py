@@ -16,6 +16,7 @@ from imgsum.transforms.caption_cap import CapCaptions
 from imgsum.transforms.captions import CleanCaptions
 from imgsum.transforms.categories import ClassifyPages
 from imgsum.transforms.changed import CheckEditedPhotos, GroundChangedRows
+from imgsum.transforms.charts import DropCharts
 from imgsum.transforms.choose_photos import ChoosePhotos
 from imgsum.transforms.common.advice import Change
 from imgsum.transforms.common.step import Step
@@ -98,7 +99,7 @@ BUILD = [
     Job(
         "annotate",
         "Annotating photos",
-        [custom_steps("photo"), KeepSafe, KeepGrounded, DetectFacesAndText],
+        [custom_steps("photo"), KeepSafe, DropCharts, KeepGrounded, DetectFacesAndText],
     ),
     *_PUBLISH,
 ]

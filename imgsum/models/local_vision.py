@@ -21,7 +21,7 @@ from imgsum.models.siglip.pixels import UnreadablePhotoError, square
 from imgsum.models.siglip.precision import with_precision
 from imgsum.models.siglip.stored import stored_embeddings
 from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
-from imgsum.schemas.vision import LABELS_PER_PHOTO, PhotoFacts, Vector
+from imgsum.schemas.vision import CHARTS, LABELS_PER_PHOTO, PhotoFacts, Vector
 
 __all__ = [
     "LocalVision",
@@ -36,6 +36,8 @@ _REMEMBERED_TEXTS = 20_000
 # SigLIP's logit below which a sentence does not fit. On a photo that nothing fits, such as a page
 # of text, an unsafe sentence can come first by chance.
 _NO_MATCH = -7.6
+# A chart's label must beat every kind of goods by this cosine, as printed boxes look like charts.
+_CHART_MARGIN = 0.011
 
 
 class LocalVision:
@@ -60,6 +62,7 @@ class LocalVision:
         self._safety_vectors = np.stack([self._stored[s] for s in prompts.safety_sentences()])
         self.safety_floor = (_NO_MATCH - self._model.logit_bias) / self._model.logit_scale
         self._label_vectors = self._rows(self._labels)
+        self._chart_vectors, self._goods_vectors = self._rows(CHARTS), self._rows(prompts.goods())
         texts = prompts.goods(), prompts.goods_phrases(), prompts.not_goods()
         self.rivals = Rivals(prompts.goods(), *map(self._rows, texts))
         self._recent: LRUCache[str, Vector] = LRUCache(_REMEMBERED_TEXTS)
@@ -80,10 +83,16 @@ class LocalVision:
             return facts
         scores = cosines(self._label_vectors, embedding)
         best = np.argsort(-scores, kind="stable")[:LABELS_PER_PHOTO]
+        labels, label_scores = [self._labels[index] for index in best], scores[best].tolist()
+        charts = cosines(self._chart_vectors, embedding)
+        goods = max(label_scores[0], cosines(self._goods_vectors, embedding).max())
+        if charts.max() > goods + _CHART_MARGIN:
+            labels = [CHARTS[charts.argmax()], *labels[:-1]]
+            label_scores = [float(charts.max()), *label_scores[:-1]]
         return replace(
             facts,
-            labels=[self._labels[index] for index in best],
-            label_scores=scores[best].tolist(),
+            labels=labels,
+            label_scores=label_scores,
             unsafe=facts.unsafe if self._classifier else self._zero_shot_unsafe(embedding),
         )
 

@@ -98,6 +98,7 @@ class Drop(StrEnum):
     CAPTION_BOILERPLATE = "caption_boilerplate"
     CAPTION_TOO_LONG = "caption_too_long"
     CAPTION_REPEATED = "caption_repeated"
+    CAPTION_UNSURE = "caption_unsure"
     NO_CAPTION = "no_caption"
 
 

@@ -9,6 +9,15 @@ from imgsum.schemas.record import Record
 
 Vector = NDArray[np.float32]
 
+# Labels for what shops put among their photos of goods. The list is model-written.
+CHARTS = (
+    "a size chart",
+    "a table of measurements",
+    "a nutrition facts table",
+    "a page of text",
+    "instructions with icons",
+    "a company logo",
+)
 LABELS_PER_PHOTO = 10
 
 

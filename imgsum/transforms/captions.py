@@ -14,13 +14,20 @@ from imgsum.schemas.manifest import AddedColumn
 from imgsum.schemas.samples import Outcome, Sample
 from imgsum.schemas.text import Cleaned, Evidence, ShopText, TextKind
 from imgsum.schemas.work import AnnotationRequest, Failure, TextAnnotation
+from imgsum.transforms.common.advice import Threshold
 from imgsum.transforms.common.annotate import text_request
 from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.outcomes import ApplyRule, Outcomes
 from imgsum.transforms.common.text_step import TextStep
 
 # A text that is dropped for any other reason, such as profanity, takes its row with it.
-_NO_GOODS = (Drop.NO_CAPTION, Drop.TEXT_UNSURE, Drop.CAPTION_FILE_NAME, Drop.CAPTION_BOILERPLATE)
+_NO_GOODS = (
+    Drop.NO_CAPTION,
+    Drop.TEXT_UNSURE,
+    Drop.CAPTION_UNSURE,
+    Drop.CAPTION_FILE_NAME,
+    Drop.CAPTION_BOILERPLATE,
+)
 
 
 class CleanCaptions(TextStep):
@@ -29,9 +36,13 @@ class CleanCaptions(TextStep):
     Takes samples and the annotations of their `caption_questions`. Gives kept and dropped rows.
     """
 
-    version = 6
+    version = 7
     things = "captions"
-    reasons = {Drop.NO_CAPTION: "the alt text or product name mentions no goods"}
+    reasons = {
+        Drop.NO_CAPTION: "the alt text or product name mentions no goods",
+        Drop.CAPTION_UNSURE: "the caption may have lost its goods or kept a name",
+    }
+    thresholds = {Drop.CAPTION_UNSURE: Threshold("alt_text.min_confidence", True)}
     columns = [
         AddedColumn(
             of=kind,
@@ -59,7 +70,8 @@ class CleanCaptions(TextStep):
         return [first, *(dirty(p.name, TextKind.ALT, True) for p in sample.photos if p.name)]
 
     def expand(self, inputs: tuple[Rows[Sample], Rows[TextAnnotation]]) -> Outcomes:
-        return self.cleaning(inputs) | ApplyRule(lambda row: captioned(*row))
+        least = self.settings.alt_text.min_confidence
+        return self.cleaning(inputs) | ApplyRule(lambda row: captioned(row[0], row[1], least))
 
     def run(self, flow: Flow) -> None:
         flow.take((flow.rows, self.answers(flow)) | self)
@@ -69,7 +81,9 @@ def caption_questions(sample: Sample) -> list[AnnotationRequest]:
     return [] if sample.kind is Kind.GROUP else [text_request(sample.source, sample.language)]
 
 
-def captioned(sample: Sample, found: list[Cleaned] | Failure) -> Iterable[Outcome]:
+def captioned(
+    sample: Sample, found: list[Cleaned] | Failure, min_confidence: float
+) -> Iterable[Outcome]:
     """Gives a pair or a product its caption, or drops it. A group's photos are captioned where
     possible."""
     if isinstance(found, Failure):
@@ -78,6 +92,8 @@ def captioned(sample: Sample, found: list[Cleaned] | Failure) -> Iterable[Outcom
     if sample.kind is Kind.GROUP:
         named = zip(sample.photos, found, strict=True)
         return [replace(sample, photos=[replace(p, caption=name.text) for p, name in named])]
+    if sample.kind is Kind.PAIR:
+        found = [_if_sure(text, min_confidence) for text in found]
     caption, name = found[0], sample.photos[0].name
     # A text that looks like a file name or a logo's is not checked, and a product's name is kept.
     is_unchecked = caption.drop in (Drop.CAPTION_FILE_NAME, Drop.CAPTION_BOILERPLATE)
@@ -95,6 +111,12 @@ def captioned(sample: Sample, found: list[Cleaned] | Failure) -> Iterable[Outcom
         sample, text=caption.text, goods=caption.goods, removed=caption.removed, photos=photos
     )
     return [sample.with_columns(caption_confidence=caption.confidence)]
+
+
+def _if_sure(cleaned: Cleaned, least: float) -> Cleaned:
+    if cleaned.text and cleaned.confidence is not None and cleaned.confidence < least:
+        return replace(cleaned, text=None, drop=Drop.CAPTION_UNSURE)
+    return cleaned
 
 
 def _is_one_word_of(caption: Cleaned, richer: Cleaned) -> bool:

@@ -34,7 +34,7 @@ class ChoosePhotos(Step):
         Drop.NOT_IN_CRAWL: "the crawl does not hold the image",
         Drop.NOT_JPEG: "the image is not a JPEG",
         Drop.IMAGE_BROKEN: "the JPEG is truncated or corrupt",
-        Drop.NOT_A_PHOTO: "the image is a graphic or a placeholder",
+        Drop.NOT_A_PHOTO: "the image is a graphic, a chart or a placeholder",
         Drop.IMAGE_TOO_SMALL: "the image is too small",
         Drop.IMAGE_TOO_NARROW: "the image is too long and narrow",
         Drop.IMAGE_TOO_LARGE: "the image has more pixels than the limit",

@@ -37,7 +37,7 @@ def views(shows, seed, count=3):
 def write_shops(path):
     with Crawl(path) as crawl:
         stated = {"brand": "Alder", "description": "Sewn by hand. Ask sales@alder.example."}
-        boots = [*views("boots", "a", 4), None]
+        boots = [*views("boots", "a", 4), None, photo("a size chart")]
         crawl.product(BOOTS, "Alder Brown Leather Boots", boots, **stated)
         crawl.product(f"{SHOP}/products/same", "Alder Brown Leather Boots", boots[:4], **stated)
         crawl.product(DRESS, "The Maya", views("dresses", "b"), category="Women > Dresses")
@@ -88,6 +88,7 @@ def test_a_product_page_gives_a_row_with_its_views_and_offer(built):
     }
     assert {name: boots[name] for name in expected} == expected
     assert drops(built.full, "view")[f"{BOOTS}/view-4.jpg"] == "not_in_crawl"
+    assert drops(built.full, "view")[f"{BOOTS}/view-5.jpg"] == "not_a_photo"
 
 
 def test_it_converts_images_unless_a_flag_chooses_the_other_recipe():

@@ -1,10 +1,12 @@
 import csv
+import io
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 
 from imgsum.filters.grounding import Claim, GroundingSettings, ground_all
 from imgsum.models.hub import model_files
@@ -19,6 +21,7 @@ from imgsum.models.siglip.identity import (
 from imgsum.models.siglip.model import Siglip
 from imgsum.models.siglip.precision import with_precision
 from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
+from imgsum.schemas.vision import CHARTS
 from tests.models.drawn import default_vision, drawn, multilingual_vision
 
 GOODS = {"mug": "mugs", "sneaker": "sneakers", "backpack": "backpacks"}
@@ -38,6 +41,22 @@ def test_photos_get_labels_with_their_cosines(facts):
         assert photo.label_scores == pytest.approx(cosines, abs=1e-6)
         assert np.linalg.norm(photo.embedding) == pytest.approx(1, abs=1e-5)
         assert photo.unsafe < 0.01
+
+
+def test_a_size_chart_is_labelled_as_one_and_goods_are_not(facts):
+    image = Image.new("RGB", (600, 400), "white")
+    draw = ImageDraw.Draw(image)
+    draw.text((230, 20), "SIZE CHART", "black", font_size=24)
+    table = ["Size Bust Waist Hip", "S 84 66 92", "M 88 70 96", "L 94 76 102", "XL 100 82 108"]
+    for row, line in enumerate(table):
+        for column, cell in enumerate(line.split()):
+            left, top = 40 + 130 * column, 70 + 60 * row
+            draw.rectangle((left, top, left + 130, top + 60), outline="gray")
+            draw.text((left + 20, top + 18), cell, "black", font_size=22)
+    image.save(file := io.BytesIO(), "JPEG")
+    for vision in (default_vision(), multilingual_vision()):
+        assert vision.annotate([file.getvalue()])[0].labels[0] in CHARTS
+    assert not any(label in CHARTS for photo in facts for label in photo.labels)
 
 
 def test_an_annotation_depends_on_neither_batch_nor_thread(facts):
@@ -68,7 +87,11 @@ def test_an_unsafe_sentence_that_only_fits_least_badly_raises_no_alarm(facts, mo
     worst = [prompts.sentence(prompts.goods()[at]) for at in np.argsort(scores)[:100]]
     monkeypatch.setattr(prompts, "UNSAFE", worst[-1:])
     monkeypatch.setattr(prompts, "safety_sentences", lambda: worst[::-1])
-    monkeypatch.setattr(prompts, "built_in_sentences", prompts.rival_sentences)
+    monkeypatch.setattr(
+        prompts,
+        "built_in_sentences",
+        lambda: [*prompts.rival_sentences(), *prompts.chart_sentences()],
+    )
     assert LocalVision(VisionSettings(), SafetySettings()).relabel(mug).unsafe < 0.01
 
 

@@ -49,7 +49,8 @@ def labelling_identity(settings: VisionSettings, safety: SafetySettings) -> str:
     """All that changes an embedding's labels and zero-shot safety, and the rivals of grounding."""
     labels = map(prompts.sentence, prompts.vocabulary(settings.vocabulary))
     judges = [] if safety.classifier else prompts.safety_sentences()
-    return _digest([_LABELLING, *labels, "", *judges, "", *prompts.rival_sentences()])
+    rivals = *prompts.rival_sentences(), *prompts.chart_sentences()
+    return _digest([_LABELLING, *labels, "", *judges, "", *rivals])
 
 
 def released_identities(settings: VisionSettings, safety: SafetySettings) -> list[dict[str, str]]:

@@ -5,7 +5,7 @@ from importlib import resources
 from pathlib import Path
 
 from imgsum.schemas.errors import UsageError
-from imgsum.schemas.vision import LABELS_PER_PHOTO
+from imgsum.schemas.vision import CHARTS, LABELS_PER_PHOTO
 
 MAX_LABELS = 100_000
 
@@ -92,11 +92,15 @@ def sentence(label: str) -> str:
 
 
 def built_in_sentences() -> list[str]:
-    return list(dict.fromkeys([*safety_sentences(), *rival_sentences()]))
+    return list(dict.fromkeys([*safety_sentences(), *rival_sentences(), *chart_sentences()]))
 
 
 def safety_sentences() -> list[str]:
     return [*UNSAFE, *BENIGN, *map(sentence, goods())]
+
+
+def chart_sentences() -> list[str]:
+    return list(map(sentence, CHARTS))
 
 
 def rival_sentences() -> list[str]:

@@ -34,6 +34,9 @@ class AltTextSettings(Section):
     """A longer alt text is dropped."""
     min_words: PositiveInt = 1
     """A caption with fewer words, once cleaned, is dropped."""
+    min_confidence: Share = 0.6
+    """A pair is dropped if the tagger's confidence in its caption is lower. Pairs are plentiful,
+    so this is stricter than `summary.min_confidence`, which applies too."""
 
 
 class LanguageSettings(Section):
