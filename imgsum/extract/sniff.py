@@ -1,64 +1,88 @@
 """The signs of a shop and of a listing that show in a page's bytes, before any tree is built."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cache
+from typing import NamedTuple
 
-from imgsum.extract.html.patterns import PatternSet
-from imgsum.extract.html.wording import BUY, ORDER, PRICE_IN_MARKUP, SIGN_AFTER_IN_MARKUP
-from imgsum.filters.listing_signs import Sign, may_reach_shopping
+from imgsum.extract.html.cards import PRODUCT_SEGMENTS
+from imgsum.extract.html.patterns import PatternSequence, PatternSet
+from imgsum.extract.html.text import without_scripts
+from imgsum.extract.html.wording import (
+    BUY,
+    CHOOSE,
+    ORDER,
+    PRICE_IN_MARKUP,
+    SIGN_AFTER_IN_MARKUP,
+    STOCK,
+)
+from imgsum.filters.listing_signs import Sign, may_reach_shopping, rests_on_cards
+from imgsum.filters.opt_out import META_WORDS
 from imgsum.filters.shop_words import any_of, in_any_case
 from imgsum.schemas.languages import is_english_only
 from imgsum.schemas.settings.pages import PageSettings
 
-# Looked for in the whole page, scripts included.
-_DATA = PatternSet(
-    {
-        "product": r"\"@type\"\s?:\s?\"product(group)?\"|og:type\"[^<>]{1,12}\"(og:)?product\"",
-        "list": r"(products|hits|items|results)\\?\":\s?\[\s*\{",
-        "price": r"price\\?\"\s?:",
-    }
-)
+# These count in scripts too.
+_DATA = {
+    "product": r"\"@type\"\s?:\s?\"product(group)?\"|og:type\"[^<>]{1,12}\"(og:)?product\"",
+    "list": r"(products|hits|items|results)\\?\":\s?\[\s*\{",
+    "price": r"price\\?\"\s?:",
+}
 
 _IN_CLASS = r"(class|id|name)=[\"']?[^\"'<>]*"
-_SHOP = PatternSet(
-    {
-        Sign.CART: r"[/=._-](cart|basket|trolley)(\.\w+)?[/?\"'>]|/bag[/?\"']"
-        r"|(shopping|mini|view|my|your|header|icon)[ _-]*(cart|basket|bag)[^a-z]"
-        r"|[>\"]\s*(cart|basket|bag)\s*[<(\",]|(cart|bag|basket)[_-]*(icon|count|drawer|link)"
-        r"|(class|id|label|title)=\"([^\"<>]*[ _-])?cart[\" _-]",
-        Sign.BUY_BUTTON: rf"{BUY}|>\s*({ORDER})\s*</(a|button)",
-        Sign.PRODUCT_MARKUP: r"schema\.org/Product[\"']|(product|og):price:amount"
-        r"|product[_-]*(card|item|tile|grid|list|thumb|price|form|box|name|title|wrap|detail)"
-        r"|class=\"product[\" ]",
-        Sign.PRODUCT_LINKS: r"([\"'/](products?|product-page|product-details?|shop/p)/[\w%]"
-        r"|product([_-]?(details?|info))?\.(php|aspx?)\?)"
-        r"[^<>]*>\s*(<(div|span|figure)[^<>]*>\s*){0,3}<(img|picture)"
-        r"|<h[2-6][^<>]*>\s*<a [^<>]*[\"'/]products?/[\w%]",
-        Sign.SHOP_PLATFORM: r"cdn\.shopify\.com|/cdn/shop/|bigcommerce\.com/s-"
-        r"|woocommerce-(page|loop|price-)|type-product"
-        r"|magento_|/skin/frontend/|product-miniature|catalog/view/theme|demandware\.st|oe_product"
-        r"|vtexassets|bigcartel\.com|w-commerce-|data-hook=\"product|com_virtuemart|ecwid-",
-        Sign.PRODUCT_TEMPLATE: r"<body[^<>]*[\"'=\s]"
-        r"(template-+product|catalog-product-view|single-product)[\"'>\s]",
-        Sign.PRICE_SORTING: r"low(est)?( to |\s?-\s?)high|price[ :,(_-]+(low|asc|high|desc)"
-        r"|sort by price|>\s*price\s*</option",
-    }
+_CART = (
+    r"[/=._-](cart|basket|trolley)(\.\w+)?[/?\"'>]|/bag[/?\"']"
+    r"|(shopping|mini|view|my|your|header|icon)[ _-]{0,4}(cart|basket|bag)[^a-z]"
+    r"|[>\"]\s*(cart|basket|bag)\s*[<(\",]|(cart|bag|basket)[_-]{0,4}(icon|count|drawer|link)"
 )
+_SHOP = {
+    Sign.CART: rf"{_CART}|(class|id|label|title)=\"([^\"<>]*[ _-])?cart[\" _-]",
+    Sign.BUY_BUTTON: rf"{BUY}|>\s*({ORDER})\s*</(a|button)",
+    Sign.PRODUCT_MARKUP: r"schema\.org/Product[\"']|(product|og):price:amount"
+    r"|product[_-]{0,4}(card|item|tile|grid|list|thumb|price|form|box|name|title|wrap|detail)"
+    r"|class=\"product[\" ]",
+    Sign.PRODUCT_LINKS: r"([\"'/](products?|product-page|product-details?|shop/p)/[\w%]"
+    r"|product([_-]?(details?|info))?\.(php|aspx?)\?)"
+    r"[^<>]*>\s*(<(div|span|figure)[^<>]*>\s*){0,3}<(img|picture)"
+    r"|<h[2-6][^<>]*>\s*<a [^<>]*[\"'/]products?/[\w%]",
+    Sign.SHOP_PLATFORM: r"cdn\.shopify\.com|/cdn/shop/|bigcommerce\.com/s-"
+    r"|woocommerce-(page|loop|price-)|type-product"
+    r"|magento_|/skin/frontend/|product-miniature|catalog/view/theme|demandware\.st|oe_product"
+    r"|vtexassets|bigcartel\.com|w-commerce-|data-hook=\"product|com_virtuemart|ecwid-",
+    Sign.PRODUCT_TEMPLATE: r"<body[^<>]*[\"'=\s]"
+    r"(template-+product|catalog-product-view|single-product)[\"'>\s]",
+    Sign.PRICE_SORTING: r"low(est)?( to |\s?-\s?)high|price[ :,(_-]+(low|asc|high|desc)"
+    r"|sort by price|>\s*price\s*</option",
+}
 # Any kind of page shows these, so they count only with a sign above, or a shop's URL or title.
-_COMMON = PatternSet(
+_COMMON = {
+    Sign.PRICE: PRICE_IN_MARKUP,
+    Sign.FILTERS: rf"{_IN_CLASS}(facet|refinement|layered|filter-options|product-filter)"
+    r"|>\s*(all |show |hide )?filters?( by| results| (and|&amp;|&) sort)?:?\s*<"
+    r"|>\s*(refine|narrow)( by| your| results|\s*<)",
+    Sign.SORTING: rf"{_IN_CLASS}(sort[_-]?by|orderby|sorter|sort[_-]?order)|>\s*sort by"
+    r"|>\s*sort:?\s*<|<select[^<>]*sort",
+    Sign.PAGING: rf"rel=[\"']?next|{_IN_CLASS}(paginat|pager|paging)|[?;&]p(age)?=2\D|/page/2"
+    r"|(load|show|view) more (products|items|results)|per page",
+    Sign.RESULT_COUNT: r"[1-9]\d*\s*(</\w+>\s*)?(products|results|items|styles)\s*(found\s*)?<"
+    r"|showing (all )?\d|\d\s*(-|–|to)\s*\d+ of \d",
+}
+# This pass reads every page of a crawl. It takes a cart's name outside attributes too, since to
+# stop at each `class=` would double its time.
+_IN_WHOLE_PAGE = PatternSet[str]({**_DATA, **_SHOP, Sign.CART: rf"{_CART}|[\" _-]cart[\" _-]"})
+_OUTSIDE_SCRIPTS = PatternSet(_SHOP | _COMMON)
+
+_CARD_BYTES = 4000
+# An image, and the marks by which a parsed card may count as a product's.
+_OF_CARD = PatternSequence(
     {
-        Sign.PRICE: PRICE_IN_MARKUP,
-        Sign.FILTERS: rf"{_IN_CLASS}(facet|refinement|layered|filter-options|product-filter)"
-        r"|>\s*(all |show |hide )?filters?( by| results| (and|&amp;|&) sort)?:?\s*<"
-        r"|>\s*(refine|narrow)( by| your| results|\s*<)",
-        Sign.SORTING: rf"{_IN_CLASS}(sort[_-]?by|orderby|sorter|sort[_-]?order)|>\s*sort by"
-        r"|>\s*sort:?\s*<|<select[^<>]*sort",
-        Sign.PAGING: rf"rel=[\"']?next|{_IN_CLASS}(paginat|pager|paging)|[?;&]p(age)?=2\D|/page/2"
-        r"|(load|show|view) more (products|items|results)|per page",
-        Sign.RESULT_COUNT: r"[1-9]\d*\s*(</\w+>\s*)?(products|results|items|styles)\s*(found\s*)?<"
-        r"|showing (all )?\d|\d\s*(-|–|to)\s*\d+ of \d",
+        "image": r"<(amp-)?img|url[(&]|data-(src|bg|background|original)",
+        "price": rf"{PRICE_IN_MARKUP}|{SIGN_AFTER_IN_MARKUP}|{_IN_CLASS}price|price ?: ?\d",
+        "buy": f"{BUY}|{ORDER}|{CHOOSE}|{STOCK}",
+        "class": rf"{_IN_CLASS}(prod|goods|catalog)",
+        "link": rf"/({PRODUCT_SEGMENTS})/|[/_-]p-?\d{{4}}",
     }
 )
+_OPT_OUT = PatternSet({"word": "|".join(META_WORDS)})
 
 
 @cache
@@ -86,26 +110,70 @@ def _in_other_languages() -> PatternSet[Sign]:
     )
 
 
-def signs_in_bytes(
-    markup: bytes, seen: bytes, known: set[Sign], settings: PageSettings, languages: Sequence[str]
-) -> set[Sign] | None:
-    """The page's signs, including those `known`. None if even product cards would not make it a
-    shop.
+class Sniffed(NamedTuple):
+    signs: set[Sign]
+    seen: bytes
+    """The markup without scripts. Signs in those do not count: all of a site's pages share them."""
 
-    `seen` is the markup without scripts, since all of a site's pages share those.
-    """
-    signs, data = _SHOP.found_in(seen), _DATA.found_in(markup)
-    if "product" in data:
-        signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}
-    translated = set() if is_english_only(languages) else _in_other_languages().found_in(seen)
-    if (
-        signs
-        or not translated.isdisjoint(_SHOP.names)
-        or known & {Sign.LISTING_URL, Sign.SHOP_WORD}
+
+def sniff(
+    markup: bytes, known: set[Sign], settings: PageSettings, languages: Sequence[str]
+) -> Sniffed | None:
+    """The page's signs, including those `known`. None if it is not worth parsing."""
+    anywhere = _IN_WHOLE_PAGE.found_in(markup)
+    # Most pages of a crawl are rejected here, after one pass.
+    if settings.prefilter and not (
+        _opens_shop(anywhere, known)
+        or "product" in anywhere
+        or _is_shell(anywhere)
+        or _opens_shop(_translated(markup, languages), known)
+        or may_reach_shopping(known, settings)
     ):
-        signs |= _COMMON.found_in(seen) | translated
-    if "price" in data and len(data) > 1 and not may_reach_shopping(signs, settings):
-        # The page is an empty shell that scripts will fill.
+        return None
+    seen = without_scripts(markup)
+    signs = _OUTSIDE_SCRIPTS.found_in(seen) | _translated(seen, languages)
+    if "product" in anywhere:
+        signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}
+    if not _opens_shop(signs, known):
+        signs = set()
+    if _is_shell(anywhere) and not may_reach_shopping(signs, settings):
         signs |= {Sign.PRICE, Sign.PRODUCT_MARKUP}
     signs |= known
-    return None if settings.prefilter and not may_reach_shopping(signs, settings) else signs
+    if not settings.prefilter:
+        return Sniffed(signs, seen)
+    if not may_reach_shopping(signs, settings):
+        return None
+    if rests_on_cards(signs, settings) and not (
+        "price" in anywhere or _may_hold_cards(seen) or _OPT_OUT.found_in(seen)
+    ):
+        return None
+    return Sniffed(signs, seen)
+
+
+def _opens_shop(found: Set[str], known: set[Sign]) -> bool:
+    """Whether the page has a sign beside which those of `_COMMON` count."""
+    return not (found.isdisjoint(_SHOP) and known.isdisjoint({Sign.LISTING_URL, Sign.SHOP_WORD}))
+
+
+def _is_shell(data: Set[str]) -> bool:
+    """Whether scripts hold products, with which they may fill an empty page."""
+    return "price" in data and not data.isdisjoint({"product", "list"})
+
+
+def _translated(markup: bytes, languages: Sequence[str]) -> set[Sign]:
+    return set() if is_english_only(languages) else _in_other_languages().found_in(markup)
+
+
+def _may_hold_cards(seen: bytes) -> bool:
+    """Whether two images are followed by the same mark of a product, such as a price."""
+    image = -_CARD_BYTES
+    first_image_of: dict[str, int] = {}
+
+    def is_second(mark: str, end: int) -> bool:
+        nonlocal image
+        if mark == "image":
+            image = end
+            return False
+        return end - image < _CARD_BYTES and first_image_of.setdefault(mark, image) != image
+
+    return _OF_CARD.is_accepted(seen, is_second)

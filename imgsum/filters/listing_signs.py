@@ -76,8 +76,7 @@ SHOPPING_POINTS = {
     Sign.PRODUCT_TEMPLATE: 1.0,
     Sign.SHOP_FRONT: 0.5,
     Sign.CHECKOUT: 0.5,
-    # Only these positive signs need the parsed page. The prefilter assumes them, so it never
-    # rejects a page that could pass.
+    # Only these positive signs need the parsed page. The prefilter assumes them.
     Sign.PRODUCT_CARDS: 1.0,
     Sign.SHOP_ADDRESS: 0.5,
     Sign.CATALOGUE: 0.5,
@@ -165,6 +164,13 @@ def may_reach_shopping(signs: Set[Sign], settings: PageSettings) -> bool:
     """Whether the page would count as shopping if it turned out to have product cards."""
     with_cards = _with_joint_signs({Sign.PRODUCT_CARDS, Sign.OPENING_GRID, *signs})
     return points(with_cards, SHOPPING_POINTS) >= settings.min_shopping
+
+
+def rests_on_cards(signs: Set[Sign], settings: PageSettings) -> bool:
+    """Whether only product cards could make the page a shop's, and its address says nothing."""
+    # The body's class may still show that it is a home page.
+    without_cards = points(_with_joint_signs({Sign.HOME_PAGE, *signs}), SHOPPING_POINTS)
+    return without_cards < settings.min_shopping and signs.isdisjoint({Sign.SHOP_WORD, *_ADDRESSES})
 
 
 def is_surely_no_listing(signs: Set[Sign], settings: PageSettings) -> bool:

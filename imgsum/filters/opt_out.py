@@ -16,6 +16,9 @@ _PREFERENCE = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+["']?(yes|no|y|n)\b""")
 _PAGE_DIRECTIVES = frozenset({"noai", "noimageai", "noimageindex"})
 _IMAGE_DIRECTIVES = _PAGE_DIRECTIVES | {"noindex", "none"}
 
+META_WORDS = (*sorted(_PAGE_DIRECTIVES), "tdm-reservation", *USAGE_FIELDS)
+"""A meta tag that opts out holds one of these."""
+
 # These take a value after a colon. Any other word before a colon names an agent.
 _VALUED = frozenset({"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"})
 _OUR_NAMES = frozenset({"*", "robots", AGENT})

@@ -38,14 +38,18 @@ class Record:
 
 def header_fields(head: bytes) -> list[tuple[str, str]]:
     """The lines after the first of a WARC or HTTP head, as lower-case name and value."""
-    lines = _FOLD.sub(" ", _text(head)).split("\n")[1:]
-    split = [line.partition(":") for line in lines]
+    text = _text(head)
+    if "\n " in text or "\n\t" in text:
+        text = _FOLD.sub(" ", text)
+    split = [line.partition(":") for line in text.split("\n")[1:]]
     return [(name.strip().lower(), value.strip(" \t\r")) for name, colon, value in split if colon]
 
 
 def _text(data: bytes) -> str:
     """Bytes that are not UTF-8 become percent escapes, as browsers read them in a Location."""
     text = data.decode(errors="surrogateescape")
+    if text.isascii():
+        return text
     return _STRAY_BYTE.sub(lambda stray: f"%{ord(stray[0]) & 0xFF:02X}", text)
 
 

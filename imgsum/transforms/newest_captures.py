@@ -69,6 +69,8 @@ class KeepNewestCaptures(Step):
 def _compared(
     _: str, pages: Iterable[Page], visits: Iterable[Visit], refusals: Iterable[SiteRefusal]
 ) -> Iterator[Page]:
+    if next(iter(pages), None) is None:  # Most sites of a crawl are no shops.
+        return
     site = attempt(_Site, pages, visits, refusals)
     for page in pages:
         yield failed_page(page, site) if isinstance(site, Failure) else _in_its_site(page, site)

@@ -112,6 +112,29 @@ def test_the_prefilter_changes_no_verdict(signs, offer, path, min_shopping, addr
     assert quick == full if full.shopping else quick.drop_reason == Drop.NOT_SHOPPING
 
 
+CART_AND_PRICE = '<title>Rain</title><a href="/cart"></a><p>The dam cost $9 million.</p>'
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_parsed"),
+    [
+        (repeat('<p><img src="/@.jpg">The river at @ in the morning</p>', 6), False),
+        ('<img src="/dam.jpg"><p>It is $2 to cross, and $3 by night.</p>', False),
+        (repeat('<p><img src="/@.jpg">Mug @, $9</p>', 2), True),
+        (repeat('<p><a style="background:url(/@.jpg)">Mug @</a>Sold out</p>', 2), True),
+        (repeat('<a href="/item/@"><IMG SRC="/@.jpg">Mug @</a>', 3), True),
+        ('<script>state = {"mugs": [{"price": 9}]}</script>', True),
+    ],
+)
+def test_a_page_with_few_signs_is_parsed_only_if_it_may_hold_cards(rest, is_parsed):
+    assert bool(read(CART_AND_PRICE + rest, "https://news.example/rain").scores) is is_parsed
+
+
+def test_a_page_with_few_signs_can_still_opt_out():
+    markup = '<meta name="robots" content="noai">' + CART_AND_PRICE
+    assert read(markup, "https://news.example/rain").drop_reason == Drop.OPTED_OUT
+
+
 @pytest.mark.parametrize(
     ("head", "headers", "detail"),
     [

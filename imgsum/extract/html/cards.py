@@ -12,9 +12,12 @@ from imgsum.extract.html.wording import offer_words
 from imgsum.extract.html.zones import Zone
 from imgsum.filters.shop_words import any_of, path_segments
 
+PRODUCT_SEGMENTS = (
+    "products?|product-page|product[_-]?details?|p|pd|dp|ip|itm|item|listing|prd"
+    f"|{'|'.join(path_segments('product_path'))}"
+)
 PRODUCT_PATH = re.compile(
-    r"/(?:products?|product-page|product[_-]?details?|p|pd|dp|ip|itm|item|listing|prd"
-    rf"|{'|'.join(path_segments('product_path'))})/(?![ck]ategor(?:y|ie|ia|i)/)[^/?#]|[/_-]p-?\d{{4}}"
+    rf"/(?:{PRODUCT_SEGMENTS})/(?![ck]ategor(?:y|ie|ia|i)/)[^/?#]|[/_-]p-?\d{{4}}"
 )
 _SUGGESTING = re.compile(
     r"\b(?:may|might|will|ll) (?:also )?(?:like|love|enjoy|need|be interested)|recently viewed"

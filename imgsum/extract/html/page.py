@@ -25,10 +25,10 @@ from imgsum.extract.html.product_page import Parsed, with_product
 from imgsum.extract.html.products import products_of
 from imgsum.extract.html.signs import address_signs, declared_signs
 from imgsum.extract.html.structured import Scripts
-from imgsum.extract.html.text import as_utf8, without_scripts
+from imgsum.extract.html.text import as_utf8
 from imgsum.extract.html.title import title_of
 from imgsum.extract.html.tree import TooComplexError, parse
-from imgsum.extract.sniff import signs_in_bytes
+from imgsum.extract.sniff import sniff
 from imgsum.filters.listing_signs import (
     Sign,
     is_surely_no_listing,
@@ -59,11 +59,11 @@ def read_page(
     title = title_of(markup, settings.max_title_chars)
     if directive := page_opted_out(headers):
         return Page(url, title, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
-    seen = without_scripts(markup)
-    signs = signs_in_bytes(markup, seen, address_signs(url, title or ""), settings, languages)
-    if signs is None:
+    sniffed = sniff(markup, address_signs(url, title or ""), settings, languages)
+    if sniffed is None:
         detail = "too few signs of a shop to parse it"
         return Page(url, title, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
+    signs, seen = sniffed
     try:
         tree = parse(markup, settings, seen)
         return _read_tree(Page(url, title), tree, markup, seen, signs, settings, languages)

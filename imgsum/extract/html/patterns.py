@@ -1,7 +1,7 @@
 """Looks for many patterns in one pass over some bytes, in linear time."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 from weakref import WeakSet
@@ -16,6 +16,8 @@ _ALL: "WeakSet[PatternSet[Any]]" = WeakSet()
 class PatternSet(Generic[Name]):
     """Named regular expressions that ignore ASCII case. They may not look ahead or behind."""
 
+    _flags = hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH
+
     def __init__(self, patterns: Mapping[Name, str]) -> None:
         self.names = list(patterns)
         self._expressions = [pattern.encode() for pattern in patterns.values()]
@@ -24,13 +26,14 @@ class PatternSet(Generic[Name]):
 
     def found_in(self, data: bytes) -> set[Name]:
         """The names of the patterns that match somewhere."""
+        found: set[Name] = set()
+        self._scan(data, lambda index, *_: found.add(self.names[index]))
+        return found
+
+    def _scan(self, data: bytes, on_match: Callable[..., object]) -> None:
         if not hasattr(self._of_thread, "scratch"):  # Two scans must not share their work space.
             self._of_thread.scratch = hyperscan.Scratch(self._database)
-        found: set[Name] = set()
-        self._database.scan(
-            data, lambda index, *_: found.add(self.names[index]), scratch=self._of_thread.scratch
-        )
-        return found
+        self._database.scan(data, on_match, scratch=self._of_thread.scratch)
 
     @cached_property
     def _database(self) -> hyperscan.Database:
@@ -38,9 +41,23 @@ class PatternSet(Generic[Name]):
         database.compile(
             expressions=self._expressions,
             ids=list(range(len(self.names))),
-            flags=hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH,
+            flags=self._flags,
         )
         return database
+
+
+class PatternSequence(PatternSet[Name]):
+    """Patterns of which every match counts."""
+
+    _flags = hyperscan.HS_FLAG_CASELESS
+
+    def is_accepted(self, data: bytes, accepts: Callable[[Name, int], bool]) -> bool:
+        """Gives `accepts` each match's name and end in turn, until it returns True."""
+        try:
+            self._scan(data, lambda index, _, end, *__: accepts(self.names[index], end))
+        except hyperscan.ScanTerminated:
+            return True
+        return False
 
 
 def compile_all() -> None:

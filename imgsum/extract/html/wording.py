@@ -34,15 +34,17 @@ SIGN_AFTER_IN_MARKUP = rf"\d(\s|&nbsp;|\xc2\xa0)?({_SIGNS}|(kr|lei|ft|tl)[ .<])"
 
 BUY = r"add[ _-]?to[ _-]?(my |shopping )?(cart|bag|basket|trolley|quote|[ei]nquiry)"
 ORDER = r"(buy|order|[ei]nquire) (it )?now|(order|buy|[ei]nquire) (on|via) whatsapp"
+CHOOSE = r"quick ?(add|shop|view|buy)|(select|choose) options"
+STOCK = (
+    r"sold out|(in|out of) stock|coming soon|unavailable|discontinued|notify me"
+    r"|(call for|see|request a?) ?(price|pricing|quote)"
+)
 
 _TEXT = PatternSet(
     {
         "price": PRICE,
-        "buy": rf"{BUY}|{ORDER}|quick ?(add|shop|view|buy)|(select|choose) options"
-        rf"|{in_any_case('add')}",
-        "stock": r"sold out|(in|out of) stock|coming soon|unavailable|discontinued|notify me"
-        r"|(call for|see|request a?) ?(price|pricing|quote)"
-        rf"|{in_any_case('stock')}",
+        "buy": f"{BUY}|{ORDER}|{CHOOSE}|{in_any_case('add')}",
+        "stock": f"{STOCK}|{in_any_case('stock')}",
     }
 )
 

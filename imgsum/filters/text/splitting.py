@@ -26,7 +26,7 @@ def words_of(text: str) -> list[Word]:
 
 
 def keys_of(text: str) -> list[str]:
-    return [word.key for word in words_of(text)]
+    return list(map(_key, _WORD.findall(text)))
 
 
 def is_unspaced(word: str) -> bool:
