@@ -34,7 +34,7 @@ def count_changed(flow: Flow, label: str) -> None:
 class GroundChangedRows(Step):
     """Grounds again each row whose text a custom step rewrote, or whose photos it removed."""
 
-    reads = "grounding", "strict", "vision"
+    reads: Sequence[str] = "grounding", "strict", "vision"
 
     @classmethod
     def for_build(cls, build: Build) -> Sequence[Step]:
