@@ -115,8 +115,11 @@ def test_an_export_strips_an_older_dataset_and_blocks_by_either_hash(format, tmp
 )
 def test_the_published_hash_may_be_of_either_format(stored, published, side, reason, tmp_path):
     with PackWriter(str(tmp_path), "in") as pack:
-        request = ResizeRequest("", pack.add(stored), sha256(published), side, sha256(stored))
+        span = pack.add(stored)
+    request = ResizeRequest(
+        "", span, sha256(published), side, sha256(stored), blurs=False, was_blurred=False
+    )
     with PackWriter(str(tmp_path), "out") as pack:
-        (found,) = ResizeCache(str(tmp_path), None, exact=True).annotate([request], pack)
+        (found,) = ResizeCache(str(tmp_path), "", None, exact=True).annotate([request], pack)
     assert found.reason == reason
     assert reason or b"SECRET" not in (tmp_path / "out").read_bytes()
