@@ -281,6 +281,8 @@ def test_a_file_that_is_cut_short_gives_its_first_rows(read, whole):
             "for the name: set feed.columns.name .* Bild, Preis$",
         ),
         (lines({"title": "Hat", "pic": {"big": "a.jpg"}}), "for the photos: .*: title, pic.big$"),
+        (",Artikel,Bild\n0,Hut,a.jpg\n", "It has: Artikel, Bild$"),
+        ("Liste;;;\n;Artikel;;Bild\n0;Hut;x;a.jpg\n1;Hut;x;b.jpg\n", "It has: Artikel, Bild$"),
         ("", "holds no products"),
         (b"PK\x03\x04", "save it as CSV"),
         (b"\xff\xd8\xff\xe0\x00\x10JFIF", "as text"),
@@ -321,6 +323,40 @@ def test_languages_are_told_for_a_shop_or_stated_for_a_row(read):
     assert [page.name for page in found.products] == ["Red Boots"]
     assert [(page.language, page.drop_reason) for page in found.others] == [("de", "not_english")]
     assert [page.language for page in read(content, languages="all").products] == ["en", "de"]
+
+
+def test_a_language_may_be_named_and_an_unknown_one_is_counted(read):
+    stated = [
+        "Deutsch",
+        "GERMAN",
+        "ger",
+        "Français (Canada)",
+        "日本語",
+        "English",
+        "NULL",
+        "Elvish",
+    ]
+    content = lines(*(row(title=f"Boots {n}", language=cell) for n, cell in enumerate(stated)))
+    found = read(content, languages="all")
+    assert [page.language for page in found.products] == ["de", "de", "de", "fr", "ja", "en", "en"]
+    ((reason, detail),) = found.bad_rows
+    assert reason == "record_unreadable" and "'Elvish': set feed.language" in detail
+    assert read(content, languages="all", feed={"language": "it"}).products[-1].language == "it"
+
+
+def test_variants_join_the_row_before_them_that_has_a_link_or_a_language(read):
+    content = """item_group_id,title,link,language,image
+        1,A,https://a.example/1,de,a1.jpg
+        1,,,,a2.jpg
+        1,B,https://b.example/1,,b1.jpg
+        1,C,https://b.example/fr/1,fr,c1.jpg
+        1,,,,b2.jpg
+        1,,,fr,c2.jpg
+        1,,https://a.example/1?size=9,,a3.jpg"""
+    found = read(content, languages="all")
+    photos = [[url[-6:-4] for (url,) in page.gallery] for page in found.products]
+    assert photos == [["a1", "a2", "a3"], ["b1", "b2"], ["c1", "c2"]]
+    assert [page.language for page in found.products] == ["de", "en", "fr"]
 
 
 def test_a_large_category_is_cut_evenly_wherever_its_rows_are(read):

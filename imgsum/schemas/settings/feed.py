@@ -41,6 +41,6 @@ class FeedSettings(Section):
     columns: dict[FeedField, str | list[str]] = {}
     """For a field, such as `name` or `photos`, the feed's own column or columns."""
     language: Annotated[str, AfterValidator(_language)] | None = None
-    """The language of the rows that state none. If unset, it is told from each shop's texts."""
+    """The language of the rows that state no known one. If unset, it is told for each shop."""
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     """The encoding of a CSV or JSON feed that is not UTF-8, UTF-16 or Windows-1252."""

@@ -1,5 +1,6 @@
 """A row of a feed in any format, as texts by column."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -8,6 +9,8 @@ from imgsum.schemas.drops import Drop
 
 MAX_ROW_CHARS = 4 << 20
 _MAX_DEPTH = 4
+NO_VALUE = re.compile(r"0(?:\.0+)?|-1?|null|none|nan|n/?a|false|\\N", re.IGNORECASE)
+"""What databases and data frames write in place of an empty cell. Model-written."""
 
 
 class Row(NamedTuple):

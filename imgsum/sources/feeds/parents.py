@@ -2,10 +2,8 @@
 
 import re
 
-from imgsum.sources.feeds.cells import Row
+from imgsum.sources.feeds.cells import NO_VALUE, Row
 
-# What databases and data frames write for a product that has no parent. Model-written.
-_NO_PARENT = re.compile(r"0(?:\.0+)?|-1?|null|none|nan|n/?a|false|\\N", re.IGNORECASE)
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
@@ -13,7 +11,7 @@ def parent_of(row: Row, parent_id: str, name: str) -> str:
     """The same for all the variants of a product. Empty for a row that stands alone."""
     if _ROUNDED.fullmatch(parent_id):  # A spreadsheet has made many long ids into this one.
         return f"{parent_id} {name}"
-    if parent_id and not _NO_PARENT.fullmatch(parent_id):
+    if parent_id and not NO_VALUE.fullmatch(parent_id):
         return parent_id
     return _woocommerce_parent(row)
 

@@ -26,7 +26,7 @@ from imgsum.storage.units import Unit, UnitWriter, commit, finished
 from imgsum.storage.work_tables import AUDIT, LISTINGS
 
 # Raise this whenever a feed gives other listings or pages.
-FEED_VERSION = 2
+FEED_VERSION = 3
 FEED_SETTINGS = "feed", "languages", "groups"
 
 _FOLDER = "work/feeds"
@@ -48,7 +48,7 @@ def checked_rows(feed: Feed, file: IO[bytes], settings: Settings) -> Iterator[Va
         note(f"No groups can be made, since {feed.name} {lacking('category', found)}")
 
     def variant(row: Row) -> Variant | BadRow:
-        made = attempt(variant_of, row, columns, feed)
+        made = attempt(variant_of, row, columns, feed, settings.feed.language)
         return BadRow(row.place, made.reason) if isinstance(made, Failure) else made
 
     return (variant(row) if isinstance(row, Row) else row for row in chain(top, rows))

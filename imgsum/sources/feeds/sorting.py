@@ -26,6 +26,7 @@ _ONE_SHOP_SHARE = 0.9
 _TABLES = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE variants (product TEXT, is_nameless INTEGER, lacks_category INTEGER, variant BLOB);
+    CREATE TABLE parents (parent TEXT, site TEXT, language TEXT, UNIQUE (parent, site, language));
     CREATE TABLE products (
         site TEXT, listing TEXT, position INTEGER, draw TEXT, product BLOB
     );
@@ -43,7 +44,8 @@ def listings_of(
             if isinstance(variant, BadRow):
                 yield variant
             else:
-                row = variant.product, not variant.name, not variant.category, pickle.dumps(variant)
+                whole = _like_the_row_before(db, variant) if variant.parent else variant
+                row = whole.product, not whole.name, not whole.category, pickle.dumps(whole)
                 db.execute("INSERT INTO variants VALUES (?, ?, ?, ?)", row)
         yield from _store_products(db, feed)
         db.execute("CREATE INDEX by_listing ON products (site, listing, position)")
@@ -51,6 +53,25 @@ def listings_of(
         (total,) = db.execute("SELECT count(*) FROM products").fetchone()
         for site, count in db.execute("SELECT site, count(*) FROM products GROUP BY site"):
             yield from _site_listings(db, site, count >= _ONE_SHOP_SHARE * total, feed, settings)
+
+
+def _like_the_row_before(db: sqlite3.Connection, variant: Variant) -> Variant:
+    """Fills in a missing site and language from the last row with the same parent, since often
+    only a product's first row has them."""
+
+    def earlier(query: str, *values: str) -> str:
+        found = db.execute(f"{query} LIMIT 1", (variant.parent, *values)).fetchone()
+        return found[0] if found else ""
+
+    site = variant.site or earlier("SELECT site FROM parents WHERE parent = ? ORDER BY rowid DESC")
+    # If an earlier row stated no language either, both are in the shop's, beside translations.
+    language = variant.language or earlier(
+        "SELECT language FROM parents WHERE parent = ? AND site = ? "
+        "ORDER BY language != '', rowid DESC",
+        site,
+    )
+    db.execute("REPLACE INTO parents VALUES (?, ?, ?)", (variant.parent, site, language))
+    return variant._replace(site=site, language=language)
 
 
 def _store_products(db: sqlite3.Connection, feed: Feed) -> Iterator[BadRow]:

@@ -58,7 +58,11 @@ def _header(top: list[str], columns: Columns) -> tuple[int, str, list[str]]:
 
     def rank(reading: tuple[int, str, list[str]]) -> tuple[int, int]:
         named = [cell for cell in reading[2] if cell.strip()]
-        return len(columns.of(tuple(named))) * (len(named) > 1), len(named)
+        if len(named) < 2:
+            return 0, len(named)
+        # Empty cells count except at the end, since a data frame's index column has no name.
+        width = max(number for number, cell in enumerate(reading[2], 1) if cell.strip())
+        return len(columns.of(tuple(named))), width
 
     return max(readings, key=rank)
 
