@@ -15,7 +15,7 @@ from imgsum.schemas.errors import UsageError
 from imgsum.schemas.languages import ENGLISH
 from imgsum.schemas.manifest import AddedColumn, Manifest
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.shards import DETECTED_COLUMNS
+from imgsum.schemas.shards import DETECTED_COLUMNS, TABLES, TableName, added_to, columns_of
 from imgsum.storage import files
 from imgsum.storage.manifest import read_manifest, refuse_tasks, table_paths
 from imgsum.storage.settings_file import checked, merged
@@ -76,6 +76,7 @@ def read_sources(folders: Sequence[str]) -> list[Source]:
 
 
 def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
+    added = added_columns(sources)
     for place, source in enumerate(sources):
         folder, sums = source.folder, {file.path: file.sha256 for file in source.manifest.files}
         keeps_fits = source.manifest.fit_version == _fit_version(sources)
@@ -84,10 +85,10 @@ def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
                 f"Warning: `fit` and `fits` have an earlier meaning in {folder}. A condition reads "
                 "them as stored, and the export has null there. Build it again to have them."
             )
+        displaced = _displaced_columns(source, added)
         for shard in source.manifest.shards:
-            yield SourceFile(
-                place, folder, shard.path, shard.sha256, shard, source.has_pixels, keeps_fits
-            )
+            about = source.has_pixels, keeps_fits, displaced[shard.table]
+            yield SourceFile(place, folder, shard.path, shard.sha256, shard, *about)
         stored = table_paths(folder, source.manifest, "pages")
         if not stored and len(sources) > 1:
             raise UsageError(
@@ -105,6 +106,22 @@ def source_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
         yield from (SourceFile(place, folder, path, sums.get(path)) for path in paths)
 
 
+def _displaced_columns(source: Source, added: Sequence[AddedColumn]) -> dict[TableName, list[str]]:
+    """For each table, the built-in columns such as `faces` whose place is taken by the column of
+    another dataset's step."""
+    displaced: dict[TableName, list[str]] = {}
+    for table in TABLES.values():
+        own = {column.name for column in added_to(table, source.manifest.added_columns)}
+        others = {column.name for column in added_to(table, added)} - own
+        displaced[table] = sorted(others & DETECTED_COLUMNS & columns_of(table).keys())
+        for name in displaced[table] if source.has_detections else ():
+            note(
+                f"Warning: a step has filled `{name}` in another dataset's {table}/, so it will be "
+                f"null for the rows of {source.folder}."
+            )
+    return displaced
+
+
 def _fit_version(sources: Sequence[Source]) -> int:
     return max(source.manifest.fit_version for source in sources)
 
@@ -112,12 +129,7 @@ def _fit_version(sources: Sequence[Source]) -> int:
 def added_columns(sources: Sequence[Source]) -> list[AddedColumn]:
     every = (column for source in sources for column in source.manifest.added_columns)
     columns = list({(c.of, c.name, c.type, c.is_list): c for c in every}.values())
-    # A step's `faces` cannot share a column with the built-in one of another dataset.
-    measured = [source.manifest.added_columns for source in sources if source.has_detections]
-    mixed = (
-        c.name for c in columns if c.name in DETECTED_COLUMNS for own in measured if c not in own
-    )
-    if name := clashing(columns) or next(mixed, None):
+    if name := clashing(columns):
         raise UsageError(f"the datasets have different columns named {name!r}")
     return columns
 

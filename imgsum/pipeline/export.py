@@ -19,7 +19,7 @@ from imgsum.schemas.drops import TRANSIENT
 from imgsum.schemas.errors import ImgsumError, UsageError
 from imgsum.schemas.ids import digest
 from imgsum.schemas.manifest import FIT_VERSION, Manifest
-from imgsum.schemas.shards import TABLES, shard_schema
+from imgsum.schemas.shards import DETECTED_COLUMNS, TABLES, shard_schema
 from imgsum.storage import files
 from imgsum.storage.shards.conditions import ids_where
 from imgsum.tasks.load import Loading
@@ -81,8 +81,10 @@ def _work_of(sources: Sequence[datasets.Source], build: Build, selection: Select
     downloaded = frozenset(n for n, source in blurred.items() if restores and not source.has_pixels)
     edits_photos = bool(unblurred) or any(step.kind == "photo" for step in build.custom_steps)
     resizes = restores or strips or bool(selection.max_side or unblurred)
-    lacks_detections = edits_photos or not all(source.has_detections for source in sources)
+    # A release without photos may have been exported from a dataset that had no detections.
+    lacks_detections = edits_photos or restores or not all(s.has_detections for s in sources)
     detects = has_pixels and lacks_detections and DetectFacesAndText.options_in(settings).enabled
+    of_steps = (c.name for step in build.custom_steps for c in step.columns if c.of == "photo")
     loading = Loading(
         build.root,
         build.block,
@@ -91,7 +93,7 @@ def _work_of(sources: Sequence[datasets.Source], build: Build, selection: Select
         needs_pixels=settings.output.pixels or resizes or detects or bool(build.custom_steps),
         # Copies are searched for in all of the datasets or in none.
         finds_copies=has_pixels,
-        detects=detects,
+        filled=sorted({*of_steps, *(DETECTED_COLUMNS if detects else ())}),
     )
     return Export(
         list(datasets.source_files(sources)),
@@ -103,6 +105,7 @@ def _work_of(sources: Sequence[datasets.Source], build: Build, selection: Select
         checks_hashes=restores and any(source.manifest.photos_replaced for source in sources),
         to_blur=unblurred | downloaded,
         unblurred=unblurred,
+        detects=detects,
         edits_photos=edits_photos,
         embedding=sources[0].manifest.embedding,
         has_new_fits=any(source.manifest.fit_version == FIT_VERSION for source in sources),

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -26,7 +26,6 @@ from imgsum.schemas.manifest import AddedColumn, Shard
 from imgsum.schemas.pages import Page
 from imgsum.schemas.samples import Offer, Photo, Sample, Span
 from imgsum.schemas.shards import (
-    DETECTED_COLUMNS,
     NAMINGS,
     PIXEL_COLUMNS,
     TABLES,
@@ -69,6 +68,9 @@ class SourceFile:
     has_pixels: bool = False
     keeps_fits: bool = True
     """False if another dataset in the merge has a newer definition of `fit`."""
+    displaced: list[str] = field(default_factory=list)
+    """The built-in columns that are read as null, since another dataset's step has filled one of
+    the same name."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,8 @@ class Loading:
     added: Sequence[AddedColumn]
     needs_pixels: bool
     finds_copies: bool
-    detects: bool
-    """Whether the export will look for faces and text where a dataset has not."""
+    filled: Sequence[str]
+    """The photo columns that the export may fill where a dataset lacks them."""
 
     @property
     def block_list(self) -> BlockList:
@@ -138,11 +140,16 @@ def photo_sightings(url: str) -> list[Sighting]:
 def _load_shard(loading: Loading, file: SourceFile, unit: UnitWriter) -> None:
     shard, added = file.shard, loading.added
     assert shard
+
+    def rows_without(unread: Sequence[str]) -> Iterator[Row]:
+        stored = read_shard(file.folder, shard, [*unread, *file.displaced], added)
+        return (row | dict.fromkeys(file.displaced) for row in stored)
+
     kept = None
     if condition := loading.conditions.get(shard.table):
-        rows = read_shard(file.folder, shard, unread_by(condition), added)
+        rows = rows_without(unread_by(condition))
         kept = ids_where(condition, shard_schema(shard.table, added=added), rows, shard.split)
-    for row in read_shard(file.folder, shard, () if file.has_pixels else PIXEL_COLUMNS, added):
+    for row in rows_without(() if file.has_pixels else PIXEL_COLUMNS):
         is_kept = kept is None or row["id"] in kept
         sample = _sample(row, file, loading, unit.pack if is_kept else None)
         unit.counts[f"found/{sample.kind}"] += 1
@@ -174,7 +181,7 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
 
     def photo_at(place: int) -> Photo:
         values = {n: row[n] if is_pair or row[n] is None else row[n][place] for n in names}
-        fields = {field: values.get(stored.get(field, "")) for field in PHOTO_COLUMNS}
+        fields = {name: values.get(stored.get(name, "")) for name in PHOTO_COLUMNS}
         added = {name: values[name] for name in of_photos if values[name] is not None}
         photo = _photo(fields, f"{file.folder}/{file.path}", loading, pack)
         return replace(photo, step_columns=json.dumps(added) if added else None)
@@ -183,7 +190,7 @@ def _sample(row: Row, file: SourceFile, loading: Loading, pack: PackWriter | Non
     added = {column.name: row[column.name] for column in columns if column.of != "photo"}
     # A list that the source lacks stays null, and does not become a list of nulls.
     lacking = {n for n in names if not is_pair and row[n] is None and "sha256" not in n}
-    added |= dict.fromkeys(sorted(lacking - DETECTED_COLUMNS if loading.detects else lacking))
+    added |= dict.fromkeys(sorted(lacking.difference(loading.filled)))
     return Sample(
         kind,
         f"{file.source}/{row['id']}",

@@ -38,7 +38,7 @@ class DetectFacesAndText(Step):
 
     @classmethod
     def for_build(cls, build: Build) -> Sequence[Step]:
-        is_needed = not build.export or build.export.loading.detects
+        is_needed = not build.export or build.export.detects
         return [cls(build.settings)] if is_needed and cls.options_in(build.settings).enabled else []
 
     def run(self, flow: Flow) -> None:

@@ -112,9 +112,14 @@ def test_a_steps_own_faces_take_the_built_in_columns_place(made, name):
     assert all(pair["caption_source"] and pair["text_share"] == 0 for pair in pairs)
 
 
-def test_such_a_column_is_not_merged_with_the_built_in_one(made, tmp_path):
-    with pytest.raises(imgsum.UsageError, match="different columns named 'faces'"):
-        imgsum.export([made / "plain", made / "built"], tmp_path)
+def test_in_a_merge_such_a_column_is_null_for_the_other_dataset(made, tmp_path, capsys):
+    imgsum.export(made / "built", tmp_path / "own", keep_pairs="faces = 'none'", workers=1)
+    sources, out = [made / "plain", tmp_path / "own"], tmp_path / "out"
+    imgsum.export(sources, out, keep_pairs="faces = 'none' OR caption NOT LIKE '%red%'", workers=1)
+    assert "`faces`" in capsys.readouterr().err
+    found = {pair["id"]: pair["faces"] for pair in rows(out, "alt_text")}
+    assert found == {pair["id"]: pair["faces"] for pair in rows(made / "built", "alt_text")}
+    assert {count for group in rows(out, "groups") for count in group["faces"]} == {0}
 
 
 class Turn(imgsum.PhotoStep):

@@ -49,3 +49,18 @@ def test_the_model_names_its_groups(stored):
     model = imgsum.Summarizer(stored / "model")
     named = model.summarize_embeddings(group["embeddings"] for group in groups)
     assert named == [group["summary"] for group in groups]
+
+
+class OwnFaces(imgsum.PhotoStep):
+    columns = {"faces": bool}
+
+    def process(self, photo):
+        return {"faces": True}
+
+
+def test_a_photo_step_fills_a_column_that_its_groups_lack(stored):
+    settings = {"detectors": {"enabled": False}}
+    imgsum.export(stored / "dataset", stored / "export", settings, steps=[OwnFaces], workers=1)
+    assert {found for group in rows(stored / "export", "groups") for found in group["faces"]} == {
+        True
+    }

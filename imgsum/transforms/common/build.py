@@ -38,6 +38,8 @@ class Export:
     """The numbers of the datasets whose photos, stored or downloaded, must be blurred."""
     unblurred: frozenset[str]
     """Those of them whose embeddings were made from unblurred photos."""
+    detects: bool
+    """Whether to look for faces and text where a dataset has not."""
     edits_photos: bool
     embedding: EmbeddingModel | None
     has_new_fits: bool
