@@ -16,6 +16,7 @@ from imgsum.schemas.work import Capture, Failure, PhotoAnnotation, Probe, StepAn
 _WHOLE_PAGE = (Drop.OPTED_OUT, Drop.SUPERSEDED, Drop.STEP_FAILED, Drop.RULE_FAILED)
 _ABSENT = Failure(Drop.NOT_IN_CRAWL)
 _UNCHECKED = PhotoAnnotation("", error="no annotation")
+_UNCHANGED = StepAnnotation("")
 
 
 def gives_samples(page: Page) -> bool:
@@ -156,7 +157,7 @@ def photos_after(
 ) -> Iterator[Outcome]:
     photos: dict[str, Photo] = {}
     for photo in sample.photos:
-        found = annotations[photo.sha256]
+        found = annotations.get(photo.sha256, _UNCHANGED)
         if found.reason:
             yield sample.drop_photo(photo.url, found.reason, found.detail)
             continue

@@ -85,7 +85,10 @@ def install(root: str, staged: str, manifest: Manifest) -> Manifest:
 
 
 def _removes_more(new: Manifest, earlier: Sequence[Manifest]) -> bool:
-    """Whether the old files may hold what a block list has since removed."""
+    """Whether the old files may hold what a block list has since removed, or faces that are now
+    blurred."""
+    if new.is_blurred and not all(old.is_blurred for old in earlier):
+        return True
 
     def removed(manifest: Manifest) -> tuple[int, list[int]]:
         tallies = manifest.counts.values()
@@ -119,8 +122,8 @@ def _tell(targets: dict[str, str], fates: dict[str, str | None], lost: Sequence[
 class _OldFiles:
     """Sorts the output folder's files into imgsum's and the user's. Names are relative to it.
 
-    With `removes`, the block list has changed, so even shards, tables and reports that the user has
-    changed are deleted.
+    With `removes`, the old files hold what must go, so even shards, tables and reports that the
+    user has changed are deleted.
     """
 
     def __init__(self, root: str, manifests: list[Manifest], removes: bool) -> None:

@@ -1,7 +1,7 @@
 """Blurs and scales down an export's photos, and strips the metadata of formats 1 and 2."""
 
 import hashlib
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,7 +12,7 @@ from imgsum.extract.images.image import opt_out_in, scaled_down, without_notices
 from imgsum.filters.samples import photos_after
 from imgsum.schemas.drops import Drop
 from imgsum.schemas.ids import digest
-from imgsum.schemas.samples import Sample, Span
+from imgsum.schemas.samples import Outcome, Photo, Sample, Span
 from imgsum.schemas.work import Failure, Probe, StepAnnotation
 from imgsum.storage.packs import PackWriter, read_span
 from imgsum.storage.work_tables import STEP_ANNOTATIONS
@@ -26,7 +26,7 @@ from imgsum.transforms.common.step import Step
 class ResizePhotos(Step):
     """Strips each photo's metadata, blurs faces if asked, and scales it to the published size."""
 
-    version = 3
+    version = 4
     reads = "groups.min_images", "images.blur_faces"
 
     @classmethod
@@ -39,7 +39,13 @@ class ResizePhotos(Step):
         cache = ResizeCache(flow.root, self.key(flow.build), export.max_side, export.checks_hashes)
         requests = partial(resize_requests, to_blur=export.to_blur, unblurred=export.unblurred)
         resized = flow.rows | "Resize" >> AnnotatedEach(cache, requests)
-        flow.take(resized | "Resized" >> ApplyRule(lambda j: photos_after(j[0], j[1], limits)))
+
+        def judge(joined: tuple[Sample, Mapping[str, StepAnnotation]]) -> Iterator[Outcome]:
+            sample, found = joined
+            by_hash = {request.sha256: found[request.key] for request in requests(sample)}
+            return photos_after(sample, by_hash, limits)
+
+        flow.take(resized | "Resized" >> ApplyRule(judge))
         count_changed(flow, self.name)
 
     def key(self, build: Build) -> object:
@@ -76,10 +82,16 @@ def resize_requests(
     sample: Sample, to_blur: Container[str], unblurred: Container[str]
 ) -> list[ResizeRequest]:
     blurring = sample.dataset in to_blur, sample.dataset not in unblurred
-    return [
-        ResizeRequest(p.sha256, p.jpeg, p.sha256, max(p.width, p.height), p.original, *blurring)
-        for p in sample.photos
-    ]
+
+    def request(photo: Photo) -> ResizeRequest:
+        # In a merge, one published hash may stand both for a blurred file and for its download,
+        # which is not yet blurred. So the key also tells the stored bytes apart.
+        key = digest(photo.sha256, photo.jpeg.checksum, photo.jpeg.length, blurring)
+        side = max(photo.width, photo.height)
+        return ResizeRequest(key, photo.jpeg, photo.sha256, side, photo.original, *blurring)
+
+    # A blurred release without photos may be merged with a dataset that must be blurred.
+    return [request(photo) for photo in sample.photos if photo.jpeg.length]
 
 
 class ResizeCache(Cache):

@@ -57,6 +57,13 @@ def test_small_large_and_cut_off_faces_on_a_plain_ground_are_blurred(box):
 
 
 @needs_faces
+def test_a_crowd_fails_if_the_detector_cannot_list_all_its_faces():
+    head = with_face(picture(1, (240, 240)), (0, 0, 240)).resize((20, 20))
+    crowd = Image.fromarray(np.tile(head, (32, 32, 1)))
+    assert blurred(saved(crowd, quality=95)).reason == "faces_unchecked"
+
+
+@needs_faces
 def test_a_photo_without_faces_keeps_its_bytes_and_a_broken_one_fails():
     assert blurred(saved(picture())) == (saved(picture()), 0)
     assert blurred(saved(COUPLE)[:100]).reason == "faces_unchecked"

@@ -35,6 +35,7 @@ BANNER = saved(banner(), exif=notice("hats#banner"))
 HATS = [MODEL, BANNER, *(photo("hats", n) for n in range(4))]
 UNBLURRED = [Jpeg(MODEL).data, Jpeg(STRANGER).data]
 BLUR = {"images": {"blur_faces": True}}
+NO_PIXELS = {"output": {"pixels": False}}
 
 
 def sha256(data):
@@ -65,6 +66,9 @@ def made(tmp_path_factory):
         plain, blurred = folder / "plain", folder / "blurred"
         imgsum.build(folder / "crawl.warc", plain, scripted.settings(), steps=[Copy], workers=1)
         shutil.copytree(plain, blurred)
+        # Files that the user has changed are otherwise kept.
+        for path in (blurred / "report.html", next(blurred.glob("groups/*"))):
+            path.write_bytes(path.read_bytes() + b"\n" + UNBLURRED[0])
         patch.setenv("SCRIPTED_LOG", str(folder / "log"))
         imgsum.build(folder / "crawl.warc", blurred, scripted.settings(**BLUR), workers=1)
         patch.undo()
@@ -131,6 +135,26 @@ def test_the_downloads_of_a_blurred_release_are_blurred_again(made, tmp_path, as
     assert not asked() and not holders_of_faces(tmp_path / "out")
     with pytest.raises(imgsum.UsageError, match="blur_faces was settled by the build"):
         imgsum.export(tmp_path / "release", tmp_path / "raw", {"images": {"blur_faces": False}})
+
+
+def test_a_download_is_blurred_though_another_dataset_has_it_blurred(made, tmp_path):
+    sources, out = [tmp_path / "bare", tmp_path / "whole"], tmp_path / "out"
+    imgsum.export(made.blurred, sources[0], NO_PIXELS, workers=1, keep_groups="false")
+    imgsum.export(made.blurred, sources[1], workers=1, keep_pairs="false")
+    imgsum.export(sources, out, {"fetch": {"enabled": True, "allow": ["127.0.0.0/8"]}}, workers=1)
+    assert rows(out, "groups")[0]["images"] == rows(made.blurred, "groups")[0]["images"]
+    shown = {sha256(pair["image"]["bytes"]) for pair in rows(out, "alt_text")}
+    assert shown == set(rows(out, "groups")[0]["image_sha256s"])
+
+
+def test_a_blurred_release_without_photos_merges_with_an_unblurred_dataset(made, tmp_path):
+    export(made.blurred, tmp_path / "release", "--no-pixels", "--keep-pairs", "false")
+    imgsum.export(made.plain, tmp_path / "pairs", keep_groups="false", workers=1)
+    sources, out = [tmp_path / "release", tmp_path / "pairs"], tmp_path / "out"
+    imgsum.export(sources, out, NO_PIXELS, workers=1)
+    hashes = rows(made.blurred, "groups")[0]["image_sha256s"]
+    assert rows(out, "groups")[0]["image_sha256s"] == hashes
+    assert {pair["image_sha256"] for pair in rows(out, "alt_text")} == set(hashes)
 
 
 def test_a_release_without_photos_is_blurred_only_with_its_downloads(made, tmp_path, asked):

@@ -26,7 +26,9 @@ _MARGIN = 0.25
 _BLUR_RADIUS = 0.25
 
 # The library fills a buffer with a 32-bit count, and then with 16 numbers of 16 bits for each face.
-_MOST_FACES, _NUMBERS_A_FACE = 4096, 16
+_BUFFERED_FACES, _NUMBERS_A_FACE = 4096, 16
+# It gives only this many, the surest first.
+_MOST_FACES = 512
 _OPENCV_AVX2 = 11
 _loading = threading.Lock()
 
@@ -73,6 +75,8 @@ def blurred(jpeg: bytes) -> Blurred | Failure:
         file = Jpeg(jpeg)
         image = file.preview(_BLURRING_SIDE)
         searches = [find_faces(image, side) for side in (_COUNTING_SIDE, _BLURRING_SIDE)]
+        if any(len(found) >= _MOST_FACES and _is_to_blur(found[-1]) for found in searches):
+            return Failure(Drop.FACES_UNCHECKED, f"it may have more than {_MOST_FACES} faces")
         if faces := [face for found in searches for face in found if _is_to_blur(face)]:
             jpeg = file.edited(lambda whole: _blur(whole, faces))
     except MemoryError:
@@ -145,7 +149,7 @@ def _detect(library: ctypes.CDLL, bgr: np.ndarray) -> list[list[int]]:
     for holder in (library, _this_process()):
         if hasattr(holder, "omp_set_num_threads"):
             holder.omp_set_num_threads(1)
-    results = np.zeros(2 + _MOST_FACES * _NUMBERS_A_FACE, np.int16)
+    results = np.zeros(2 + _BUFFERED_FACES * _NUMBERS_A_FACE, np.int16)
     height, width, _ = bgr.shape
     facedetect_cnn = library["_Z14facedetect_cnnPhS_iii"]
     facedetect_cnn(results.ctypes, bgr.ctypes, width, height, 3 * width)
