@@ -3,6 +3,7 @@ those that are shown together with it."""
 
 import re
 from functools import cache, cached_property, lru_cache
+from itertools import repeat
 
 from imgsum.extract.html.declared import Declared
 from imgsum.extract.html.json_gallery import photos_listed_with
@@ -40,7 +41,8 @@ _DESCRIPTION = re.compile(r"descri|(?<![a-z])(?:rte|desc)(?![a-z])")
 class Gallery:
     def __init__(self, outline: Outline, own: OwnPhotos, declared: Declared, name: str) -> None:
         self._images, self._own, self._name = outline.images[:_MOST_IMAGES], own, words_of(name)
-        self._names = cache(names_of)
+        names = cache(names_of)
+        self._is_named = cache(lambda pattern, holder: _matches(pattern, names(holder)))
         self._stated, self._previews = (
             self._usable(declared.photos),
             self._usable(declared.previews),
@@ -170,7 +172,7 @@ class Gallery:
         return any(".gif" not in source.url.lower() for source in self._own.sources(image))
 
     def _has_name(self, holders: list[Branch], pattern: re.Pattern[str]) -> bool:
-        return any(_matches(pattern, self._names(holder)) for holder in holders)
+        return any(map(self._is_named, repeat(pattern), holders))
 
 
 @lru_cache(maxsize=8192)
