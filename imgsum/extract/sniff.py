@@ -76,7 +76,10 @@ _CARD_BYTES = 4000
 _OF_CARD = PatternSequence(
     {
         "image": r"<(amp-)?img|url[(&]|data-(src|bg|background|original)",
-        "price": rf"{PRICE_IN_MARKUP}|{SIGN_AFTER_IN_MARKUP}|{_IN_CLASS}price|price ?: ?\d",
+        "price": rf"{PRICE_IN_MARKUP}|{SIGN_AFTER_IN_MARKUP}|{_IN_CLASS}price"
+        r"|price ?: ?\d|\d(,-|/=)|\d[.,]\d\d\s*<"
+        # Any three capitals may be a currency, and so may a short word before an amount.
+        r"|(?-i:[ >][A-Z]{3} ?\d|\d ?[A-Z]{3}[ <]|>[A-Z][A-Za-z]{0,3}\.? ?\d[\d ,]*<)",
         "buy": f"{BUY}|{ORDER}|{CHOOSE}|{STOCK}",
         "class": rf"{_IN_CLASS}(prod|goods|catalog)",
         "link": rf"/({PRODUCT_SEGMENTS})/|[/_-]p-?\d{{4}}",
@@ -143,10 +146,11 @@ def sniff(
         return Sniffed(signs, seen)
     if not may_reach_shopping(signs, settings):
         return None
-    if rests_on_cards(signs, settings) and not (
-        "price" in anywhere or _may_hold_cards(seen) or _OPT_OUT.found_in(seen)
-    ):
-        return None
+    # The marks of a card are known only in English.
+    if is_english_only(languages) and rests_on_cards(signs, settings):
+        may_show_products = "price" in anywhere or _may_hold_cards(seen)
+        if not may_show_products and not _OPT_OUT.found_in(seen):
+            return None
     return Sniffed(signs, seen)
 
 

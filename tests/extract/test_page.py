@@ -130,6 +130,14 @@ def test_a_page_with_few_signs_is_parsed_only_if_it_may_hold_cards(rest, is_pars
     assert bool(read(CART_AND_PRICE + rest, "https://news.example/rain").scores) is is_parsed
 
 
+@pytest.mark.parametrize(
+    "price", ["from USD 20", "20 AED each", "KSh 900", "R 1 249", "49,-", "900/=", "<i>₦</i>9.50"]
+)
+def test_the_prefilter_keeps_cards_however_they_write_a_price(price):
+    cards = repeat(f'<li><a href="/mug-@"><img src="/@.jpg">Mug @</a><p>{price}</p></li>', 6)
+    assert read(f"{CART_AND_PRICE}<ul>{cards}</ul>", "https://kiln.example/mugs").multi_product
+
+
 def test_a_page_with_few_signs_can_still_opt_out():
     markup = '<meta name="robots" content="noai">' + CART_AND_PRICE
     assert read(markup, "https://news.example/rain").drop_reason == Drop.OPTED_OUT
