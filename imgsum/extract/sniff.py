@@ -68,7 +68,7 @@ _COMMON = {
 }
 # This pass reads every page of a crawl. It takes a cart's name outside attributes too, since to
 # stop at each `class=` would double its time.
-_IN_WHOLE_PAGE = PatternSet[str]({**_DATA, **_SHOP, Sign.CART: rf"{_CART}|[\" _-]cart[\" _-]"})
+_IN_WHOLE_PAGE = PatternSet(_DATA | _SHOP | {Sign.CART: rf"{_CART}|[\" _-]cart[\" _-]"})
 _OUTSIDE_SCRIPTS = PatternSet(_SHOP | _COMMON)
 
 _CARD_BYTES = 4000

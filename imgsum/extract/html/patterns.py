@@ -30,7 +30,7 @@ class PatternSet(Generic[Name]):
         self._scan(data, lambda index, *_: found.add(self.names[index]))
         return found
 
-    def _scan(self, data: bytes, on_match: Callable[..., object]) -> None:
+    def _scan(self, data: bytes, on_match: Callable[..., bool | None]) -> None:
         if not hasattr(self._of_thread, "scratch"):  # Two scans must not share their work space.
             self._of_thread.scratch = hyperscan.Scratch(self._database)
         self._database.scan(data, on_match, scratch=self._of_thread.scratch)
