@@ -1,6 +1,5 @@
 """The rows that each recipe keeps, and how many product pages become a row."""
 
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,23 +14,21 @@ from imgsum.schemas.shards import TABLES
 LANGUAGES = {"shops": ["en"], "corpus": ["all"]}
 
 
-def run(data: Path) -> Iterator[tuple[str, str]]:
+def run(data: Path, work: Path) -> Iterator[tuple[str, str]]:
     for name, languages in LANGUAGES.items():
         archives = sorted((data / name).glob("*.warc.*"))
-        # The second build reuses the first one's scan and annotations.
-        with tempfile.TemporaryDirectory() as out:
-            for recipe in ("paper", "full"):
-                manifest = imgsum.build(archives, out, {"recipe": recipe, "languages": languages})
-                pages = manifest.counts[Kind.PAGE].found
-                kept = {
-                    t: manifest.counts[k].kept for k, t in TABLES.items() if k in manifest.counts
-                }
-                rates = (f"{table} {1000 * n / pages:.0f} ({n})" for table, n in kept.items())
-                yield f"Rows for 1,000 pages of {name}, {recipe}", ", ".join(rates)
-                if sentence := full_recipe_sentence(manifest):
-                    yield "Its estimate", sentence
-            if name == "corpus":
-                yield from _products_made(data, Path(out))
+        # The second build reuses the first one's scan and annotations, and stays to be looked at.
+        out = work / f"recipes-{name}"
+        for recipe in ("paper", "full"):
+            manifest = imgsum.build(archives, out, {"recipe": recipe, "languages": languages})
+            pages = manifest.counts[Kind.PAGE].found
+            kept = {t: manifest.counts[k].kept for k, t in TABLES.items() if k in manifest.counts}
+            rates = (f"{table} {1000 * n / pages:.0f} ({n})" for table, n in kept.items())
+            yield f"Rows for 1,000 pages of {name}, {recipe}", ", ".join(rates)
+            if sentence := full_recipe_sentence(manifest):
+                yield "Its estimate", sentence
+        if name == "corpus":
+            yield from _products_made(data, out)
 
 
 def _products_made(data: Path, out: Path) -> Iterator[tuple[str, str]]:
