@@ -48,17 +48,20 @@ def test_the_example_of_a_built_in_step_is_the_tested_one():
     assert f"```python{STEP}```" in (ROOT / "docs/architecture.md").read_text()
 
 
+def prose_of(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
 def anchors_of(page):
     """As GitHub makes them. A repeated heading gets a number."""
-    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
     names = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
     return {*names, *(f"{name}-{n}" for name in names for n in range(1, names.count(name)))}
 
 
 def test_links_lead_to_a_file_and_a_heading():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name}: {path}"
             assert not anchor or anchor in anchors_of(target), f"{page.name}: {path}#{anchor}"

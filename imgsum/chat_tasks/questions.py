@@ -16,7 +16,8 @@ from imgsum.schemas.drops import Kind
 from imgsum.schemas.ids import bucket, digest, fraction
 from imgsum.schemas.samples import Sample
 from imgsum.schemas.settings.dataset import OutputSettings
-from imgsum.schemas.task_names import ABOUT_TASKS, Task, chosen_tasks
+from imgsum.schemas.settings.tasks import chosen_tasks
+from imgsum.schemas.task_names import ABOUT_TASKS, Task
 from imgsum.schemas.task_rows import TaskRow
 
 _MAX_CHOICES = 4

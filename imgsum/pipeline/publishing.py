@@ -20,7 +20,7 @@ from imgsum.schemas.columns import written_columns
 from imgsum.schemas.drops import Kind
 from imgsum.schemas.errors import DamagedWorkError
 from imgsum.schemas.manifest import Manifest, Tally
-from imgsum.schemas.task_names import chosen_tasks
+from imgsum.schemas.settings.tasks import chosen_tasks
 from imgsum.schemas.version import VERSION
 from imgsum.storage import files
 from imgsum.storage.units import Table, remove_work

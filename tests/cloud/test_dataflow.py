@@ -41,7 +41,7 @@ def test_every_stage_is_a_job_and_together_they_give_the_local_rows(
     reference.assert_same_elsewhere(gcs.download("built", tmp_path))
     names = [job["name"] for job in dataflow.jobs]
     stages = {name.removeprefix("shops-").rpartition("-")[0] for name in names}
-    assert stages == {job.name for job in recipe.BUILD}
+    assert stages == {job.name for job in recipe.BUILD} - {"steps"}  # It has no custom step.
     assert len(set(names)) == len(names)
     pools = [job["environment"]["workerPools"][0] for job in dataflow.jobs]
     assert {pool["autoscalingSettings"]["maxNumWorkers"] for pool in pools} == {7}

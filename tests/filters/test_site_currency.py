@@ -32,4 +32,4 @@ def test_a_sites_other_pages_settle_a_bare_dollar(stated, currency):
     for shop_page in [BARE, *others]:
         site.add(shop_page)
     assert site.of(BARE) == currency
-    assert all(other.is_usable_shop and site.of(other) is None for other in others)
+    assert all(other.is_usable_shop and site.of(other) == other.currency for other in others)

@@ -74,6 +74,8 @@ ONLY_IN_THE_LAST_JOB = {
     "output.format",
     "output.prompt",
     "output.pair_prompt",
+    "output.tasks",
+    "output.max_photos",
     "output.pixels",
     "output.shard_megabytes",
     "split.validation",
@@ -103,6 +105,7 @@ NEEDS = {
     "fetch": {"fetch.enabled": True},
     "fetch.enabled": {},
     "feed": {"feed.encoding": "utf-8"},
+    "output.tasks": {"output.format": "chat"},
     "google": GOOGLE,
     "llm": LLM,
     "input.max_pages": {"input.index": True},
@@ -112,6 +115,7 @@ NEEDS = {
 # For the settings that `another_value` cannot vary by their type.
 OTHER_VALUES = {
     "recipe": "full",
+    "output.tasks": ["caption"],
     "languages": ["en", "fr"],
     "block": "new-entry.txt",
     "unblock": "remembered-entry.txt",

@@ -2,6 +2,7 @@
 
 import shutil
 import tomllib
+import zlib
 from collections import Counter
 from types import SimpleNamespace
 
@@ -25,6 +26,8 @@ from tests.support.servers import Server, busy, in_turn, reply
 
 FLAGS = {"--fetch": {"fetch": {"enabled": True}}, "--convert-images": {"images": {"convert": True}}}
 COMMON = {
+    # The advice is an upper bound, which is reached if no caption is capped.
+    "alt_text": {"max_repeats": 20},
     "vision": {"backend": f"{__name__}:Boots"},
     "fetch": {"allow": ["127.0.0.0/8"], "rate": 1000.0, "retries": 0, "backoff": 0.0},
 }
@@ -35,7 +38,7 @@ class Boots(scripted.Vision):
     """Sees boots in any photo, with or without a notice that says so."""
 
     def _facts(self, data):
-        return super()._facts(photo("boots", hash(data) % 1000, (8, 8)))
+        return super()._facts(photo("boots", zlib.crc32(data), (8, 8)))
 
 
 def boots(name, count, size=(160, 120), format="JPEG"):

@@ -12,7 +12,8 @@ from pydantic import (
 
 from imgsum.schemas.domains import domain_name
 from imgsum.schemas.settings.section import Section
-from imgsum.schemas.task_names import ABOUT_TASKS, TaskNames
+from imgsum.schemas.settings.tasks import TaskNames
+from imgsum.schemas.task_names import ABOUT_TASKS
 
 
 def _domain(typed: str) -> str:
