@@ -6,7 +6,8 @@ from imgsum.schemas.manifest import Manifest, Tally
 # The share of the further candidates that became rows in the evaluation data's shops. A heading
 # often names no goods either.
 _HEADINGS_KEPT = 0.3
-_PRODUCTS_KEPT = 0.7
+_PRODUCTS_KEPT = 0.5
+_AFTER_READING = Drop.NO_CAPTION, Drop.TEXT_UNSURE, Drop.CAPTION_UNSURE, Drop.UNGROUNDED
 
 
 def full_recipe_sentence(manifest: Manifest) -> str | None:
@@ -27,9 +28,9 @@ def _gains(manifest: Manifest) -> dict[str, int]:
         return manifest.recoverable.get(key, 0)
 
     new_groups = left("recipe/groups") * _HEADINGS_KEPT * _kept(groups)
-    new_pairs = left("recipe/pairs") * _kept(pairs)
+    new_pairs = left("recipe/pairs") * _share_held(manifest) * _kept_once_read(pairs)
     converted_groups = left("convert/groups") * _kept(groups, Drop.TOO_FEW_IMAGES)
-    converted_pairs = left("convert/pairs") * _kept(pairs, Drop.NOT_IN_CRAWL, Drop.NOT_JPEG)
+    converted_pairs = left("convert/pairs") * _kept_once_read(pairs)
     products = left("recipe/products") * _PRODUCTS_KEPT * _share_held(manifest)
     return {
         "group": round(new_groups + converted_groups),
@@ -42,6 +43,12 @@ def _kept(tally: Tally, *passed: Drop) -> float:
     """The share that was kept, of those that were not dropped for one of these reasons."""
     judged = tally.found - sum(tally.dropped.get(reason, 0) for reason in passed)
     return tally.kept / judged if judged else 1.0
+
+
+def _kept_once_read(pairs: Tally) -> float:
+    """The share that was kept of the pairs whose photos were usable."""
+    read = pairs.kept + sum(pairs.dropped.get(reason, 0) for reason in _AFTER_READING)
+    return pairs.kept / read if read else 1.0
 
 
 def _share_held(manifest: Manifest) -> float:
