@@ -34,7 +34,11 @@ def run(data: Path, work: Path) -> Iterator[tuple[str, str]]:
 def _products_made(data: Path, out: Path) -> Iterator[tuple[str, str]]:
     urls = set(pq.read_table(out / "products", columns=["url"])["url"].to_pylist())
     labels = load_lines(data / "corpus/labels.jsonl")
-    pages = [p for p in labels if p["kind"] == "product" and not p["unsure"] and p["files"][1:]]
+    pages = [
+        p
+        for p in labels
+        if p["kind"] == "product" and not p["unsure"] and len(p.get("files", ())) > 1
+    ]
     for sites, is_aside in (("tuning sites", False), ("sites set aside", True)):
         made = [page["url"] in urls for page in pages if is_set_aside(page["site"]) == is_aside]
         yield (

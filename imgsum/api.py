@@ -50,7 +50,7 @@ def build(
     """Build the dataset in `out`, doing only what earlier runs there have not.
 
     The arguments are those of `scan`. `steps` are your own: each a `PageStep`, `PhotoStep`,
-    `GroupStep` or `PairStep`.
+    `GroupStep`, `PairStep` or `ProductStep`.
     """
     chosen = as_settings(settings)
     own = steps if isinstance(steps, list | tuple) else [steps]

@@ -17,6 +17,7 @@ from imgsum.transforms.captions import CleanCaptions
 from imgsum.transforms.categories import ClassifyPages
 from imgsum.transforms.changed import CheckEditedPhotos, GroundChangedRows
 from imgsum.transforms.charts import DropCharts
+from imgsum.transforms.chat_answers import KeepCaptioned
 from imgsum.transforms.choose_photos import ChoosePhotos
 from imgsum.transforms.common.advice import Change
 from imgsum.transforms.common.step import Step
@@ -77,6 +78,7 @@ _PUBLISH = [
         "Writing",
         [
             GroundChangedRows,
+            KeepCaptioned,
             SplitBySite,
             OneGroupASet,
             OneGroupAListing,

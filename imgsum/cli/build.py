@@ -1,4 +1,4 @@
-"""Build image groups with summaries, and alt-text pairs, from a crawl."""
+"""Build groups with summaries, captioned photos and products from a crawl or a feed."""
 
 from argparse import ArgumentParser, Namespace
 

@@ -75,7 +75,7 @@ class CustomStepBase:
 
 
 class PageStep(CustomStepBase):
-    """Sees each shop page in a chosen language. Its columns go into the page's group and pairs."""
+    """Sees each shop page in a chosen language. Its columns go into all of the page's rows."""
 
     of = "page"
 

@@ -102,13 +102,13 @@ def best_of(same: Iterable[Sample]) -> Sample:
     return min((sample for sample in same if sample.text == caption), key=lambda s: s.precedence)
 
 
-def _poverty(sample: Sample) -> tuple[float, bool, bool, int, float]:
+def _poverty(sample: Sample) -> tuple[bool, float, bool, bool, int, float]:
     """Puts the longest caption that fits its photo first. An alt text describes this very photo,
     so it comes before a product's name unless it is one word."""
     fit, words = sample.photos[0].fit, len(keys_of(sample.text or ""))
     shortfall = 0 if fit is None else max(0, _TRUE_FIT - fit)
     is_name = json.loads(sample.step_columns or "{}").get("caption_source") == "name"
-    return shortfall, words == 1, is_name, -words, -(fit or 0)
+    return words == 0, shortfall, words == 1, is_name, -words, -(fit or 0)
 
 
 def _best_group(same: Iterable[Sample]) -> Sample:

@@ -178,7 +178,8 @@ def _listed(outcomes: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 
 def _kept_row(trace: Trace, shard: Shard, row: Row) -> str:
-    text = row[NAMINGS[kind_of(row)].text]
+    if (text := row[NAMINGS[kind_of(row)].text]) is None:
+        return f"kept in {shard.path} as {row['id']}: no caption, {len(row['image_urls'])} photos"
     return (
         f'kept in {shard.path} as {row["id"]}: "{text}", {len(row["image_urls"])} '
         f'photos; "{row["grounded_word"]}" names {row["grounded_photos"]}{_added(trace, row)}'

@@ -164,6 +164,11 @@ class Sample(Record):
         return key
 
     @property
+    def is_uncaptioned(self) -> bool:
+        """Of cleaned samples, only a product may be without a text."""
+        return self.kind is Kind.PRODUCT and self.text is None
+
+    @property
     def image_urls(self) -> list[str]:
         """The URLs of the chosen photos, or of the wanted ones before any is chosen. An exported
         row never falls back on `wanted`, which still lists the photos that it has lost."""

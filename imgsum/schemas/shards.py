@@ -120,7 +120,7 @@ _COLUMNS["products"] = {
     "site": _SITE,
     "name": Column(pa.string(), "The product's name, as the shop gives it"),
     "caption": Column(
-        pa.string(), "The name, or else the category, in lower case, without names and boilerplate"
+        pa.string(), "The name, or else the category, cleaned. Null if neither names goods"
     ),
     "description": Column(pa.string(), "The shop's description as plain text, or null"),
     "brand": Column(pa.string(), "The brand that the shop states, or null"),

@@ -36,7 +36,7 @@ class CleanCaptions(TextStep):
     Takes samples and the annotations of their `caption_questions`. Gives kept and dropped rows.
     """
 
-    version = 7
+    version = 8
     things = "captions"
     reasons = {
         Drop.NO_CAPTION: "the alt text or product name mentions no goods",
@@ -84,7 +84,7 @@ def caption_questions(sample: Sample) -> list[AnnotationRequest]:
 def captioned(
     sample: Sample, found: list[Cleaned] | Failure, min_confidence: float
 ) -> Iterable[Outcome]:
-    """Gives a pair or a product its caption, or drops it. A group's photos are captioned where
+    """Gives a pair its caption, or drops it. A product and a group's photos are captioned where
     possible."""
     if isinstance(found, Failure):
         return sample.drop(found.reason, found.detail)
@@ -104,13 +104,14 @@ def captioned(
         # `removed` describes the row's source, which for a product is still its name.
         caption = found[-1] if name else replace(found[-1], removed=caption.removed)
         sample = by_name(sample, name) if name else sample
-    if caption.drop:
+    # A product that is known only by a model number still has its views and its description.
+    if caption.drop and not (sample.kind is Kind.PRODUCT and caption.drop in _NO_GOODS):
         return sample.drop(caption.drop, caption.error or sample.source, caption.confidence)
     photos = [replace(photo, name=None) for photo in sample.photos]
     sample = replace(
         sample, text=caption.text, goods=caption.goods, removed=caption.removed, photos=photos
     )
-    return [sample.with_columns(caption_confidence=caption.confidence)]
+    return [sample.with_columns(caption_confidence=caption.text and caption.confidence)]
 
 
 def _if_sure(cleaned: Cleaned, least: float) -> Cleaned:

@@ -34,10 +34,11 @@ from imgsum.transforms.common.outcomes import ApplyRule
 from imgsum.transforms.common.step import Step
 
 _AT_ONCE = 32
+_NOTHING_CLAIMED = Grounding(None, 0, 0, "")
 
 
 class KeepGrounded(Step):
-    """Keeps the groups and pairs whose text names what their photos show.
+    """Keeps the rows whose text names what their photos show.
 
     Takes units of labelled samples, and writes units of kept samples and of audit rows in `folder`.
     Without an `embedder`, the goods must match a label.
@@ -128,6 +129,13 @@ def ground(
 ) -> list[Grounding]:
     """Checks each sample's text against its photos. Without an `embedder`, only labels count."""
     raise_if_stopped()
+    found = iter(_ground([s for s in samples if not s.is_uncaptioned], root, settings, embedder))
+    return [_NOTHING_CLAIMED if sample.is_uncaptioned else next(found) for sample in samples]
+
+
+def _ground(
+    samples: Sequence[Sample], root: str, settings: GroundingSettings, embedder: Backend | None
+) -> list[Grounding]:
     claims = [_claim(sample, root, bool(embedder)) for sample in samples]
     photos = (photo for claim in claims for photo in claim.photos)
     if embedder is None or all(photo.embedding is None for photo in photos):

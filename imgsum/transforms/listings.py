@@ -30,7 +30,7 @@ class OneGroupAListing(Step):
 
 def listing_key(sample: Sample) -> str:
     """The same for the rows that may be one listing or product."""
-    return f"{sample.kind} {site_of(sample.page_url)} {sample.text}"
+    return f"{sample.kind} {site_of(sample.page_url)} {sample.text or sample.source}"
 
 
 @dataclass(frozen=True, order=True)

@@ -21,7 +21,7 @@ from imgsum.transforms.common.step import ModelStep, Step
 
 
 class KeepSafe(ModelStep):
-    """Embeds and labels each photo, and drops a group or pair that has a pornographic one.
+    """Embeds and labels each photo, and drops a row that has a pornographic one.
 
     Takes samples and the annotations of their `photo_questions`. Gives kept and dropped rows.
     """

@@ -27,6 +27,7 @@ from tests.support.crawls import (
 
 SHOP, HELD_OUT = "https://alder.example", "https://birch.example"
 BOOTS, DRESS = f"{SHOP}/products/boots", f"{SHOP}/products/maya"
+NAMELESS = f"{SHOP}/products/nameless"
 SPLIT = {"test_sites": ["birch.example"]}
 
 
@@ -41,7 +42,7 @@ def write_shops(path):
         crawl.product(BOOTS, "Alder Brown Leather Boots", boots, **stated)
         crawl.product(f"{SHOP}/products/same", "Alder Brown Leather Boots", boots[:4], **stated)
         crawl.product(DRESS, "The Maya", views("dresses", "b"), category="Women > Dresses")
-        crawl.product(f"{SHOP}/products/nameless", "The Olivia", views("dresses", "c"))
+        crawl.product(NAMELESS, "The Olivia", views("dresses", "c"))
         crawl.product(f"{SHOP}/products/rude", "Fuck Logo", views("hats", "g"), category="Hats")
         crawl.product(f"{SHOP}/products/wrong", "Wool Hats", views("lamps", "d"))
         crawl.product(f"{SHOP}/products/unsafe", "Silk Hats", [photo("hats"), photo("explicit")])
@@ -100,12 +101,18 @@ def test_it_converts_images_unless_a_flag_chooses_the_other_recipe():
 def test_a_name_without_goods_gives_way_to_the_category(built):
     dress = by_url(built.full, "products")[DRESS]
     assert (dress["name"], dress["caption"]) == ("The Maya", "dresses")
+    other = by_url(built.full, "products")[NAMELESS]
+    assert (other["caption"], other["caption_confidence"], other["fits"]) == (
+        None,
+        None,
+        [None] * 3,
+    )
+    assert "(no caption)" in (built.full / "report.html").read_text()
 
 
 def test_products_are_judged_as_groups_are(built):
     assert {url.rpartition("/")[2]: why for url, why in drops(built.full, "product").items()} == {
         "same": "duplicate",
-        "nameless": "no_caption",
         "rude": "profane",
         "wrong": "ungrounded",
         "unsafe": "unsafe",
@@ -164,6 +171,8 @@ def test_every_format_holds_the_products(built, tmp_path, form):
     shards = [shard for shard in read_manifest(str(out)).shards if shard.table == "products"]
     stored = {row["url"]: row for shard in shards for row in read_shard(str(out), shard, ())}
     original = by_url(built.full, "products")
+    if form == "chat":
+        del original[NAMELESS]
     assert stored.keys() == original.keys()
     for name in ("id", "name", "caption", "brand", "category", "price", "image_sha256s"):
         assert [stored[url][name] for url in original] == [row[name] for row in original.values()]
@@ -175,7 +184,7 @@ def test_every_format_holds_the_products(built, tmp_path, form):
         import datasets
 
         loaded = datasets.load_dataset(str(out), "products", cache_dir=tmp_path / "cache")
-        assert loaded.num_rows == {"train": 3, "test": 1}
+        assert loaded.num_rows == {"train": len(original) - 1, "test": 1}
 
 
 def test_an_export_filters_and_removes_products_without_a_trace(built, tmp_path):
@@ -183,7 +192,7 @@ def test_an_export_filters_and_removes_products_without_a_trace(built, tmp_path)
     flags = "--block", block, "--keep-products", "len(image_urls) > 1"
     out = export(built.full, built.paper, *flags, tmp_path / "out")
     counts = {url: len(row["images"]) for url, row in by_url(out, "products").items()}
-    assert counts == {BOOTS: 3, f"{SHOP}/products/mugs": 2}
+    assert counts == {BOOTS: 3, NAMELESS: 3, f"{SHOP}/products/mugs": 2}
     stored = everything_in(out)
     for gone in ("/products/maya", "The Maya", "boots/view-1.jpg", "sales@alder.example"):
         assert gone not in stored

@@ -206,7 +206,7 @@ def test_the_copied_flags_keep_what_the_sliders_say(browser, full, command, tmp_
 
 def test_a_product_shows_its_offer_and_is_found_by_its_brand(browser, full):
     with opened(browser, full) as page:
-        assert page.inner_text("#funnel h2:text-is('Products') + p").startswith("4 kept of 10")
+        assert page.inner_text("#funnel h2:text-is('Products') + p").startswith("5 kept of 10")
         assert page.text_content("#product-ungrounded .card h3") == "wool hats"
         page.fill(SEARCH, "alder boots")
         card = page.locator("#products .card:visible")

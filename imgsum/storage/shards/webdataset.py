@@ -63,7 +63,7 @@ def _members(row: Row, schema: pa.Schema) -> dict[str, bytes]:
     described = {name: row[name] for name in schema.names if name not in IN_OWN_FILE}
     members = {
         "json": json.dumps(described, ensure_ascii=False).encode(),
-        "txt": row[NAMINGS[kind_of(row)].text].encode(),
+        "txt": (row[NAMINGS[kind_of(row)].text] or "").encode(),
         "npy": embeddings.getvalue(),
     }
     if "image" in row:

@@ -215,7 +215,7 @@ def _showing(sample: Sample) -> Callable[[], Example]:
             _url_of(sample),
             sample.page_url,
             sample.source,
-            sample.text,
+            sample.text or "(no caption)",
             sample.removed,
             split=sample.split,
             grounding=sample.grounding,

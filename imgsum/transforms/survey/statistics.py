@@ -117,7 +117,8 @@ def counted_values(sample: Sample) -> Iterator[tuple[str, str]]:
     text, site = sample.text or "", site_of(sample.page_url)
     yield from ((f"{_part(sample)}/words", word) for word in text.split())
     yield "sites", site
-    yield f"{sample.kind}/texts", text
+    if text:
+        yield f"{sample.kind}/texts", text
     yield f"{sample.kind}/sites", site
 
 
