@@ -10,7 +10,9 @@ INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
 demo: .venv/.installed
 	$(BIN)/imgsum demo
 
+# The tests start hundreds of processes, and each would compile the source where Python caches none.
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q imgsum tests
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder --durations 15
 
 # Both need a JDK and Maven, and download Flink and Beam's job server the first time.

@@ -2,11 +2,15 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 from weakref import WeakSet
 
 import hyperscan
+from platformdirs import user_cache_path
+
+from imgsum.schemas.ids import digest
 
 Name = TypeVar("Name")
 
@@ -37,12 +41,20 @@ class PatternSet(Generic[Name]):
 
     @cached_property
     def _database(self) -> hyperscan.Database:
+        """Compiling takes over a second of each process's start, so the result is kept on disk.
+        Hyperscan refuses a file that is damaged, or from another version or kind of CPU."""
+        path = user_cache_path("imgsum") / "patterns" / digest(repr(self._expressions), self._flags)
+        with suppress(OSError, hyperscan.error):
+            return hyperscan.loadb(path.read_bytes(), hyperscan.HS_MODE_BLOCK)
         database = hyperscan.Database()
         database.compile(
             expressions=self._expressions,
             ids=list(range(len(self.names))),
             flags=self._flags,
         )
+        with suppress(OSError):  # A worker's home may be read-only.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(hyperscan.dumpb(database))
         return database
 
 
