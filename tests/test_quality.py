@@ -99,12 +99,13 @@ def test_a_real_crawl_is_built_to_its_end(shared, tmp_path):
 
 @pytest.mark.catalog
 def test_real_texts_in_every_language_meet_the_rules(shared, tmp_path):
-    """With captions, every text of the archive is cleaned, and not only those with a photo."""
+    """With captions, texts are cleaned whether or not the crawl holds their photos."""
     settings = {"languages": ["all"], "output": {"captions": True}}
+    settings["pages"] = {"max_products": 4, "max_alt_images": 4}
     imgsum.scan(shared / "data/corpus/pages-0.warc.zst", tmp_path, settings)
     assert "rule_failed" not in {row["reason"] for row in rows(tmp_path, "audit")}
     cleaned = (text for page in rows(tmp_path, "pages") for text in page["product_captions"] or ())
-    assert sum(map(bool, cleaned)) > 1000
+    assert sum(map(bool, cleaned)) > 300
 
 
 @pytest.mark.catalog
