@@ -62,7 +62,7 @@ class LocalVision:
         self._safety_vectors = np.stack([self._stored[s] for s in prompts.safety_sentences()])
         self.safety_floor = (_NO_MATCH - self._model.logit_bias) / self._model.logit_scale
         self._label_vectors = self._rows(self._labels)
-        self._chart_vectors, self._goods_vectors = self._rows(CHARTS), self._rows(prompts.goods())
+        self._chart_vectors = self._rows(CHARTS)
         texts = prompts.goods(), prompts.goods_phrases(), prompts.not_goods()
         self.rivals = Rivals(prompts.goods(), *map(self._rows, texts))
         self._recent: LRUCache[str, Vector] = LRUCache(_REMEMBERED_TEXTS)
@@ -85,7 +85,7 @@ class LocalVision:
         best = np.argsort(-scores, kind="stable")[:LABELS_PER_PHOTO]
         labels, label_scores = [self._labels[index] for index in best], scores[best].tolist()
         charts = cosines(self._chart_vectors, embedding)
-        goods = max(label_scores[0], cosines(self._goods_vectors, embedding).max())
+        goods = max(label_scores[0], cosines(self.rivals.kinds, embedding).max())
         if charts.max() > goods + _CHART_MARGIN:
             labels = [CHARTS[charts.argmax()], *labels[:-1]]
             label_scores = [float(charts.max()), *label_scores[:-1]]
