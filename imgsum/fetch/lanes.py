@@ -122,14 +122,15 @@ class _Run:
             self._unstarted.put_nowait(partial(self._read_rules, sorted(pages)))
 
     def _queue_lanes(self) -> None:
-        """Only a few lanes of a server run at once, so that its hosts are finished one by one."""
+        """Only a few lanes of a server run at once, so that its hosts are finished one by one.
+        The others would only wait for the same rules or turn, which no backlog of slots shows."""
         admitted: Counter[str] = Counter()
         for lane in sorted(self._lanes, key=lambda lane: len(lane.photos), reverse=True):
             at_once = max(FEW_LANES, host_limits(lane.host, self._settings.fetch).lanes)
-            if lane.server and admitted[lane.server] >= at_once:
-                self._queued[lane.server].append(partial(self._fetch, lane))
+            if admitted[_server(lane)] >= at_once:
+                self._queued[_server(lane)].append(partial(self._fetch, lane))
             else:
-                admitted[lane.server] += 1
+                admitted[_server(lane)] += 1
                 self._unstarted.put_nowait(partial(self._fetch, lane))
 
     def _make_room(self, server: str) -> None:
@@ -165,7 +166,7 @@ class _Run:
         wait for long."""
         pace, tasks, returns = Pace(lane.host, lane.interval), lane.photos, 0
         with ExitStack() as place:
-            place.callback(self._make_room, lane.server)
+            place.callback(self._make_room, _server(lane))
             later = await self._one_pass(tasks, pace, place)
         while returns < _RETURNS:
             times = (download.retry_at for _, tried in later for download in tried)
@@ -282,6 +283,11 @@ class _Run:
         while not condition():
             await asyncio.sleep(wait := min(wait * 1.5, 1.0))
         self._busy += 1
+
+
+def _server(lane: Lane) -> str:
+    """A host whose address is not known counts as a server of its own."""
+    return lane.server or lane.host
 
 
 def _origin(url: str) -> str:

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from imgsum.fetch.fetcher import Fetcher
 from imgsum.fetch.lanes import fetch_lanes
-from imgsum.fetch.politeness import host_limits
+from imgsum.fetch.politeness import FEW_LANES, host_limits
 from imgsum.schemas.drops import TRANSIENT, Drop
 from imgsum.schemas.fetch import HostLimits, Lane, PhotoTask
 from imgsum.schemas.settings.fetch import FetchSettings
@@ -345,19 +345,31 @@ def test_a_slow_consumer_makes_no_download_time_out():
         assert [download.body for download in downloads] == [JPEG]
 
 
-@pytest.mark.parametrize("address", ["127.0.0.1", ""])
-def test_a_lane_has_no_task_until_it_starts(address):
-    """Cancelling a long queue of waiting tasks takes asyncio quadratic time."""
-
+def tasks_at_first_result(lanes, settings):
     def tasks():
-        return sum(type(found) is asyncio.Task for found in gc.get_objects())
+        return sum(type(found) is asyncio.Task and not found.done() for found in gc.get_objects())
 
+    before = tasks()
+    with closing(fetch_lanes(lanes, settings)) as results:
+        next(results)
+        return tasks() - before
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", ""])
+def test_a_lane_has_no_task_until_its_server_has_room(address):
+    """Cancelling a long queue of waiting tasks takes asyncio quadratic time."""
     with Server(fallback=PHOTO) as server:
         lanes = [replace(lane(server, 1, name=f"{n}-"), server=address) for n in range(5000)]
-        before = tasks()
-        with closing(fetch_lanes(lanes, quick(threads=2))) as results:
-            next(results)
-            assert tasks() - before < 2500
+        assert tasks_at_first_result(lanes, quick(threads=2)) < 2 * FEW_LANES
+
+
+def test_a_lane_has_no_task_while_the_downloads_have_a_backlog(names):
+    counted = threading.Event()
+    with Server({"/robots.txt": lambda _: counted.wait(20)}) as server:
+        lanes = [replace(each, server="") for each in named(server, names, 500, 1)]
+        tasks = tasks_at_first_result(lanes, quick(threads=1))
+        counted.set()
+    assert tasks < 10
 
 
 def test_a_host_keeps_its_own_number_of_lanes_on_a_shared_address(names):
