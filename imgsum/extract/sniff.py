@@ -1,7 +1,9 @@
 """The signs of a shop and of a listing that show in a page's bytes, before any tree is built."""
 
+from collections import defaultdict
 from collections.abc import Sequence, Set
 from functools import cache
+from itertools import count
 from typing import NamedTuple
 
 from imgsum.extract.html.cards import PRODUCT_SEGMENTS
@@ -11,8 +13,8 @@ from imgsum.extract.html.wording import (
     BUY,
     CHOOSE,
     ORDER,
-    PRICE_IN_MARKUP,
-    SIGN_AFTER_IN_MARKUP,
+    PRICES_IN_MARKUP,
+    SIGNS_AFTER_IN_MARKUP,
     STOCK,
 )
 from imgsum.filters.listing_signs import Sign, may_reach_shopping, rests_on_cards
@@ -26,16 +28,15 @@ _DATA = {
     "product": r"\"@type\"\s?:\s?\"product(group)?\"|og:type\"[^<>]{1,12}\"(og:)?product\"",
     "list": r"(products|hits|items|results)\\?\":\s?\[\s*\{",
     "price": r"price\\?\"\s?:",
+    "article": r"\"@type\"\s?:\s?\"((news)?article|blogposting|recipe)\"",
 }
 
 _IN_CLASS = r"(class|id|name)=[\"']?[^\"'<>]*"
-_CART = (
-    r"[/=._-](cart|basket|trolley)(\.\w+)?[/?\"'>]|/bag[/?\"']"
+_SHOP = {
+    Sign.CART: r"[/=._-](cart|basket|trolley)(\.\w+)?[/?\"'>]|/bag[/?\"']"
     r"|(shopping|mini|view|my|your|header|icon)[ _-]{0,4}(cart|basket|bag)[^a-z]"
     r"|[>\"]\s*(cart|basket|bag)\s*[<(\",]|(cart|bag|basket)[_-]{0,4}(icon|count|drawer|link)"
-)
-_SHOP = {
-    Sign.CART: rf"{_CART}|(class|id|label|title)=\"([^\"<>]*[ _-])?cart[\" _-]",
+    r"|(class|id|label|title)=\"([^\"<>]{0,200}[ _-])?cart[\" _-]",
     Sign.BUY_BUTTON: rf"{BUY}|>\s*({ORDER})\s*</(a|button)",
     Sign.PRODUCT_MARKUP: r"schema\.org/Product[\"']|(product|og):price:amount"
     r"|product[_-]{0,4}(card|item|tile|grid|list|thumb|price|form|box|name|title|wrap|detail)"
@@ -53,12 +54,15 @@ _SHOP = {
     Sign.PRICE_SORTING: r"low(est)?( to |\s?-\s?)high|price[ :,(_-]+(low|asc|high|desc)"
     r"|sort by price|>\s*price\s*</option",
 }
+_FILTER_NAME = "(facet|refinement|layered|filter-options|product-filter)"
+_FILTER_LABEL = (
+    r">\s*(all |show |hide )?filters?( by| results| (and|&amp;|&) sort)?:?\s*<"
+    r"|>\s*(refine|narrow)( by| your| results|\s*<)"
+)
 # Any kind of page shows these, so they count only with a sign above, or a shop's URL or title.
 _COMMON = {
-    Sign.PRICE: PRICE_IN_MARKUP,
-    Sign.FILTERS: rf"{_IN_CLASS}(facet|refinement|layered|filter-options|product-filter)"
-    r"|>\s*(all |show |hide )?filters?( by| results| (and|&amp;|&) sort)?:?\s*<"
-    r"|>\s*(refine|narrow)( by| your| results|\s*<)",
+    Sign.PRICE: PRICES_IN_MARKUP,
+    Sign.FILTERS: [_IN_CLASS + _FILTER_NAME, _FILTER_LABEL],
     Sign.SORTING: rf"{_IN_CLASS}(sort[_-]?by|orderby|sorter|sort[_-]?order)|>\s*sort by"
     r"|>\s*sort:?\s*<|<select[^<>]*sort",
     Sign.PAGING: rf"rel=[\"']?next|{_IN_CLASS}(paginat|pager|paging)|[?;&]p(age)?=2\D|/page/2"
@@ -66,25 +70,32 @@ _COMMON = {
     Sign.RESULT_COUNT: r"[1-9]\d*\s*(</\w+>\s*)?(products|results|items|styles)\s*(found\s*)?<"
     r"|showing (all )?\d|\d\s*(-|–|to)\s*\d+ of \d",
 }
-# This pass reads every page of a crawl. It takes a cart's name outside attributes too, since to
-# stop at each `class=` would double its time.
-_IN_WHOLE_PAGE = PatternSet(_DATA | _SHOP | {Sign.CART: rf"{_CART}|[\" _-]cart[\" _-]"})
+# This pass reads every page of a crawl. It leaves out prices and takes a filter's name outside
+# attributes too, since either would double its time.
+_IN_WHOLE_PAGE = PatternSet(_DATA | _SHOP | {Sign.FILTERS: [_FILTER_NAME, _FILTER_LABEL]})
 _OUTSIDE_SCRIPTS = PatternSet(_SHOP | _COMMON)
 
 _CARD_BYTES = 4000
+_LONG_PAGE_BYTES = 100_000
+_ENOUGH_CARDS = 6
+_PRICE_MARKS = [
+    *PRICES_IN_MARKUP,
+    *SIGNS_AFTER_IN_MARKUP,
+    rf"{_IN_CLASS}price|price ?: ?\d|\d(,-|/=)|\d[.,]\d\d\s*<",
+]
+# Any three capitals may be a currency, and so may a short word before an amount. A long page is not
+# searched for these, since its dates and model numbers look the same.
+_DOUBTFUL_PRICE = r"(?-i:[ >][A-Z]{3} ?\d|\d ?[A-Z]{3}[ <]|>[A-Z][A-Za-z]{0,3}\.? ?\d[\d ,]*<)"
 # An image, and the marks by which a parsed card may count as a product's.
-_OF_CARD = PatternSequence(
-    {
-        "image": r"<(amp-)?img|url[(&]|data-(src|bg|background|original)",
-        "price": rf"{PRICE_IN_MARKUP}|{SIGN_AFTER_IN_MARKUP}|{_IN_CLASS}price"
-        r"|price ?: ?\d|\d(,-|/=)|\d[.,]\d\d\s*<"
-        # Any three capitals may be a currency, and so may a short word before an amount.
-        r"|(?-i:[ >][A-Z]{3} ?\d|\d ?[A-Z]{3}[ <]|>[A-Z][A-Za-z]{0,3}\.? ?\d[\d ,]*<)",
-        "buy": f"{BUY}|{ORDER}|{CHOOSE}|{STOCK}",
-        "class": rf"{_IN_CLASS}(prod|goods|catalog)",
-        "link": rf"/({PRODUCT_SEGMENTS})/|[/_-]p-?\d{{4}}",
-    }
-)
+_OF_CARD = {
+    "image": r"<(amp-)?img|url[(&]|data-(src|bg|background|original)",
+    "buy": f"{BUY}|{ORDER}|{CHOOSE}|{STOCK}",
+    "class": rf"{_IN_CLASS}(prod|goods|catalog)",
+    "link": rf"/({PRODUCT_SEGMENTS})/|[/_-]p-?\d{{4}}",
+}
+_ON_LONG_PAGE = PatternSequence(_OF_CARD | {"price": _PRICE_MARKS})
+_ON_SHORT_PAGE = PatternSequence(_OF_CARD | {"price": [*_PRICE_MARKS, _DOUBTFUL_PRICE]})
+_PRICE_KEYS = PatternSequence({"price": _DATA["price"]})
 _OPT_OUT = PatternSet({"word": "|".join(META_WORDS)})
 
 
@@ -103,7 +114,7 @@ def _in_other_languages() -> PatternSet[Sign]:
             # Programmers name a sort order in English, whatever its label says.
             Sign.PRICE_SORTING: rf"{in_any_case('by_price')}|<option[^<>]*value=\"price"
             r"|(sort|order)(_?by)?=(\w+\.)?price",
-            Sign.PRICE: SIGN_AFTER_IN_MARKUP,
+            Sign.PRICE: SIGNS_AFTER_IN_MARKUP,
             Sign.FILTERS: rf">\s*({in_any_case('filter')}):?\s*<",
             Sign.SORTING: rf">\s*({in_any_case('sort')})",
             Sign.RESULT_COUNT: rf"[1-9]\d* ?(</\w+> ?)?({in_any_case('counted')})\s*<",
@@ -124,39 +135,47 @@ def sniff(
 ) -> Sniffed | None:
     """The page's signs, including those `known`. None if it is not worth parsing."""
     anywhere = _IN_WHOLE_PAGE.found_in(markup)
+    # Plug-ins for search engines declare a front page an article too.
+    is_article = "article" in anywhere and Sign.HOME_PAGE not in known
+    presumed = {Sign.ARTICLE} if is_article else set()
+
+    def may_be_shop(shown: set[Sign]) -> bool:
+        return may_reach_shopping(_counted(shown, anywhere, known, settings) | presumed, settings)
+
+    at_most = {Sign.PRICE, *(sign for sign in anywhere if isinstance(sign, Sign))}
+    if _is_shell(anywhere):
+        at_most.add(Sign.PRODUCT_MARKUP)
     # Most pages of a crawl are rejected here, after one pass.
     if settings.prefilter and not (
-        _opens_shop(anywhere, known)
-        or "product" in anywhere
-        or _is_shell(anywhere)
-        or _opens_shop(_translated(markup, languages), known)
-        or may_reach_shopping(known, settings)
+        may_be_shop(at_most)
+        or ((others := _translated(markup, languages)) and may_be_shop(at_most | others))
     ):
         return None
     seen = without_scripts(markup)
-    signs = _OUTSIDE_SCRIPTS.found_in(seen) | _translated(seen, languages)
-    if "product" in anywhere:
-        signs |= {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}
-    if not _opens_shop(signs, known):
-        signs = set()
-    if _is_shell(anywhere) and not may_reach_shopping(signs, settings):
-        signs |= {Sign.PRICE, Sign.PRODUCT_MARKUP}
-    signs |= known
+    shown = _OUTSIDE_SCRIPTS.found_in(seen) | _translated(seen, languages)
+    signs = _counted(shown, anywhere, known, settings)
     if not settings.prefilter:
         return Sniffed(signs, seen)
-    if not may_reach_shopping(signs, settings):
+    if not may_reach_shopping(signs | presumed, settings):
         return None
     # The marks of a card are known only in English.
-    if is_english_only(languages) and rests_on_cards(signs, settings):
-        may_show_products = "price" in anywhere or _may_hold_cards(seen)
-        if not may_show_products and not _OPT_OUT.found_in(seen):
-            return None
+    needs_cards = is_english_only(languages) and rests_on_cards(signs | presumed, settings)
+    if needs_cards and not (_may_hold_cards(markup, seen, anywhere) or _OPT_OUT.found_in(seen)):
+        return None
     return Sniffed(signs, seen)
 
 
-def _opens_shop(found: Set[str], known: set[Sign]) -> bool:
-    """Whether the page has a sign beside which those of `_COMMON` count."""
-    return not (found.isdisjoint(_SHOP) and known.isdisjoint({Sign.LISTING_URL, Sign.SHOP_WORD}))
+def _counted(
+    shown: set[Sign], data: Set[str], known: set[Sign], settings: PageSettings
+) -> set[Sign]:
+    """The signs that count, of those `shown` in the markup, in the page's `data` and `known`."""
+    if "product" in data:
+        shown = shown | {Sign.PRODUCT_DATA, Sign.PRODUCT_MARKUP}
+    if shown.isdisjoint(_SHOP) and known.isdisjoint({Sign.LISTING_URL, Sign.SHOP_WORD}):
+        shown = set()
+    if _is_shell(data) and not may_reach_shopping(shown, settings):
+        shown = shown | {Sign.PRICE, Sign.PRODUCT_MARKUP}
+    return shown | known
 
 
 def _is_shell(data: Set[str]) -> bool:
@@ -168,16 +187,23 @@ def _translated(markup: bytes, languages: Sequence[str]) -> set[Sign]:
     return set() if is_english_only(languages) else _in_other_languages().found_in(markup)
 
 
-def _may_hold_cards(seen: bytes) -> bool:
-    """Whether two images are followed by the same mark of a product, such as a price."""
+def _may_hold_cards(markup: bytes, seen: bytes, data: Set[str]) -> bool:
+    """Whether several images are followed by the same mark of a product, or scripts hold as many
+    prices. A long page needs more, since it has a few by chance and is slow to parse."""
+    enough = min(2 + len(markup) // _LONG_PAGE_BYTES, _ENOUGH_CARDS)
+    prices = count(1)
+    if "price" in data and _PRICE_KEYS.is_accepted(markup, lambda *_: next(prices) >= enough):
+        return True
     image = -_CARD_BYTES
-    first_image_of: dict[str, int] = {}
+    images_with: dict[str, set[int]] = defaultdict(set)
 
-    def is_second(mark: str, end: int) -> bool:
+    def is_enough(mark: str, end: int) -> bool:
         nonlocal image
         if mark == "image":
             image = end
-            return False
-        return end - image < _CARD_BYTES and first_image_of.setdefault(mark, image) != image
+        elif end - image < _CARD_BYTES:
+            images_with[mark].add(image)
+        return len(images_with[mark]) >= enough
 
-    return _OF_CARD.is_accepted(seen, is_second)
+    marks = _ON_SHORT_PAGE if len(seen) < _LONG_PAGE_BYTES else _ON_LONG_PAGE
+    return marks.is_accepted(seen, is_enough)

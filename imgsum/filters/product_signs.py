@@ -1,6 +1,6 @@
 """Whether a shop's page that is no listing is about one product."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 
 from imgsum.filters.listing_signs import Sign, points
 
@@ -34,8 +34,9 @@ def is_product_page(signs: Set[Sign]) -> bool:
     return points(signs, PRODUCT_POINTS) >= MIN_PRODUCT
 
 
-def may_be_product_page(signs: Set[Sign]) -> bool:
-    return is_product_page({*signs, *_OWN_POINTS})
+def may_be_product_page(signs: Set[Sign], unknown: Iterable[Sign] = _OWN_POINTS) -> bool:
+    """Whether it is one if it turns out to have the `unknown` signs too."""
+    return is_product_page({*signs, *unknown})
 
 
 def product_scores(signs: Set[Sign]) -> dict[str, float]:

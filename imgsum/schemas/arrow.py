@@ -1,6 +1,7 @@
 """The Arrow schema of a record, from its type hints."""
 
 from dataclasses import is_dataclass
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -20,6 +21,7 @@ _SCALARS = {
 }
 
 
+@cache
 def schema_of(record: type) -> pa.Schema:
     return pa.schema(list(_type_of(record)), metadata=METADATA)
 

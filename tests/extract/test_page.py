@@ -113,6 +113,8 @@ def test_the_prefilter_changes_no_verdict(signs, offer, path, min_shopping, addr
 
 
 CART_AND_PRICE = '<title>Rain</title><a href="/cart"></a><p>The dam cost $9 million.</p>'
+ARTICLE = '<script type="application/ld+json">{"@type": "BlogPosting"}</script>'
+LONG_TEXT = "<p>It rained all day, and the river rose.</p>" * 20_000
 
 
 @pytest.mark.parametrize(
@@ -123,8 +125,14 @@ CART_AND_PRICE = '<title>Rain</title><a href="/cart"></a><p>The dam cost $9 mill
         (repeat('<p><img src="/@.jpg">Mug @, $9</p>', 2), True),
         (repeat('<p><a style="background:url(/@.jpg)">Mug @</a>Sold out</p>', 2), True),
         (repeat('<a href="/item/@"><IMG SRC="/@.jpg">Mug @</a>', 3), True),
-        ('<script>state = {"mugs": [{"price": 9}]}</script>', True),
+        ('<script>state = {"mugs": [{"price": 9}, {"price": 12}]}</script>', True),
+        ('<script>state = {"plan": {"price": 9}}</script>', False),
+        (repeat('<p><img src="/@.jpg">Mug @, $9</p>', 6) + ARTICLE, False),
+        (repeat('<p><img src="/@.jpg">Mug @, $9</p>', 2) + LONG_TEXT, False),
+        (repeat('<p><img src="/@.jpg">Mug @, $9</p>', 6) + LONG_TEXT, True),
+        (repeat('<p><img src="/@.jpg">The river on FEB 1@</p>', 6) + LONG_TEXT, False),
     ],
+    ids=lambda value: str(value)[:40],
 )
 def test_a_page_with_few_signs_is_parsed_only_if_it_may_hold_cards(rest, is_parsed):
     assert bool(read(CART_AND_PRICE + rest, "https://news.example/rain").scores) is is_parsed
@@ -136,6 +144,18 @@ def test_a_page_with_few_signs_is_parsed_only_if_it_may_hold_cards(rest, is_pars
 def test_the_prefilter_keeps_cards_however_they_write_a_price(price):
     cards = repeat(f'<li><a href="/mug-@"><img src="/@.jpg">Mug @</a><p>{price}</p></li>', 6)
     assert read(f"{CART_AND_PRICE}<ul>{cards}</ul>", "https://kiln.example/mugs").multi_product
+
+
+@pytest.mark.parametrize(
+    ("markup", "url"),
+    [
+        (LISTING, "https://kiln.example/mugs"),
+        (f"{CART_AND_PRICE}<ul>{CARDS}</ul>", "https://kiln.example/"),
+    ],
+    ids=["many signs", "front page"],
+)
+def test_the_prefilter_keeps_a_shop_that_a_plug_in_calls_an_article(markup, url):
+    assert read(markup + ARTICLE, url).shopping
 
 
 def test_a_page_with_few_signs_can_still_opt_out():

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from operator import attrgetter
 from statistics import median_high
 
@@ -105,13 +107,14 @@ def main_run(outline: Outline) -> Run:
     for branch in outline.branches:
         places[branch.place].append(branch)
     repeated = {place: members for place, members in places.items() if _are_repeated(members)}
+    run_at = cache(lambda place: _run_of(repeated[place]))
     best = Run([])
     for members in sorted(repeated.values(), key=_most_strength, reverse=True)[:_MAX_RUNS]:
         if _most_strength(members) <= max(best.strength, _WEAKEST_RUN):
             break
         if _likely_strength(members) > max(best.strength, _WEAKEST_RUN):
-            best = max(best, _run_of(members), key=attrgetter("strength"))
-    return _continued(_outermost(best, repeated), outline) if best.cards else best
+            best = max(best, run_at(members[0].place), key=attrgetter("strength"))
+    return _continued(_outermost(best, repeated, run_at), outline) if best.cards else best
 
 
 def _are_repeated(members: list[Branch]) -> bool:
@@ -317,7 +320,7 @@ def _build(card: Branch) -> tuple[object, ...]:
     return card.tag, holder.tag, holder.kind, holder.zone
 
 
-def _outermost(run: Run, repeated: dict[int, list[Branch]]) -> Run:
+def _outermost(run: Run, repeated: dict[int, list[Branch]], run_at: Callable[[int], Run]) -> Run:
     """The run, or an enclosing one if its members turn out to be only parts of cards."""
     holder = run.cards[len(run.cards) // 2].branch
     while holder.parent is not None:
@@ -325,11 +328,11 @@ def _outermost(run: Run, repeated: dict[int, list[Branch]]) -> Run:
         members = repeated.get(holder.place, [])
         enough = _ABOUT_AS_MANY * len(run.products)
         if len(members) >= enough:
-            outer = _run_of(members)
+            outer = run_at(holder.place)
             if len(outer.products) >= enough:
                 run = outer
         elif members and ((variants := _are_variants(run, members)) or _are_halves(run, members)):
-            outer = _run_of(members)
+            outer = run_at(holder.place)
             # A few holders without prices may be page sections that each open with a banner.
             many = variants and len(outer.cards) > _MOST_SECTIONS
             if outer.usual_weight >= (run.usual_weight if many else PRICED):

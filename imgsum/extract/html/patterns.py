@@ -18,13 +18,22 @@ _ALL: "WeakSet[PatternSet[Any]]" = WeakSet()
 
 
 class PatternSet(Generic[Name]):
-    """Named regular expressions that ignore ASCII case. They may not look ahead or behind."""
+    """Named regular expressions that ignore ASCII case. They may not look ahead or behind.
+
+    A name may have a list of them, of which any may match. Hyperscan is several times as fast where
+    it can search for an expression's fixed words first, and gives that up for a large choice of
+    short words, or after a repeat that has no limit.
+    """
 
     _flags = hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH
 
-    def __init__(self, patterns: Mapping[Name, str]) -> None:
+    def __init__(self, patterns: Mapping[Name, str | list[str]]) -> None:
         self.names = list(patterns)
-        self._expressions = [pattern.encode() for pattern in patterns.values()]
+        self._expressions = [
+            (number, expression.encode())
+            for number, some in enumerate(patterns.values())
+            for expression in ([some] if isinstance(some, str) else some)
+        ]
         self._of_thread = threading.local()
         _ALL.add(self)
 
@@ -47,11 +56,8 @@ class PatternSet(Generic[Name]):
         with suppress(OSError, hyperscan.error):
             return hyperscan.loadb(path.read_bytes(), hyperscan.HS_MODE_BLOCK)
         database = hyperscan.Database()
-        database.compile(
-            expressions=self._expressions,
-            ids=list(range(len(self.names))),
-            flags=self._flags,
-        )
+        ids, expressions = zip(*self._expressions, strict=True)
+        database.compile(expressions=expressions, ids=ids, flags=self._flags)
         with suppress(OSError):  # A worker's home may be read-only.
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(hyperscan.dumpb(database))

@@ -25,7 +25,7 @@ from imgsum.extract.html.product_heading import (
     shown_text,
     words_of,
 )
-from imgsum.extract.html.signs import BUY_CONTROL
+from imgsum.extract.html.signs import BUY_CONTROL, shown
 from imgsum.extract.html.structured import Scripts
 from imgsum.extract.html.text import plain_text
 from imgsum.extract.html.wording import offer_words
@@ -87,10 +87,13 @@ def with_product(page: Page, parsed: Parsed, listing: Listing) -> Page:
     if declared_words and declared_words.isdisjoint(words_of(heading.name).split()):
         # Only a related product is declared.
         declared = replace(declared, description="", brand="", category="", price=None, photos=[])
+    offer = heading.following(_other_product(listing, parsed.outline))
+    signs = listing.signs | _signs_of_offer(heading, offer)
+    if not may_be_product_page(signs, unknown=(Sign.GALLERY, Sign.STATED_PHOTO)):
+        return replace(page, scores=page.scores | product_scores(signs))
     own = OwnPhotos(parsed.photos, parsed.base, heading)
     gallery = Gallery(parsed.outline, own, declared, heading.name)
-    offer = heading.following(_other_product(listing, parsed.outline))
-    signs = listing.signs | _signs_of_product(heading, offer, gallery)
+    signs |= shown({Sign.GALLERY: gallery.is_named, Sign.STATED_PHOTO: gallery.shows_stated_photo})
     page = replace(page, scores=page.scores | product_scores(signs))
     if not heading.name or not is_product_page(signs):
         return page
@@ -118,18 +121,17 @@ def _other_product(listing: Listing, outline: Outline) -> LexborNode | None:
     return next((branch.node for branch in chain(priced, suggested)), None)
 
 
-def _signs_of_product(heading: Heading, offer: list[Part], gallery: Gallery) -> set[Sign]:
+def _signs_of_offer(heading: Heading, offer: list[Part]) -> set[Sign]:
     words: set[str] = set()
     for part, text in offer:
         words |= offer_words(text) | ({"buy"} if part.css_first(BUY_CONTROL) else set())
-    shown = {
-        Sign.OWN_PRICE: "price" in words,
-        Sign.OWN_BUY_BUTTON: "buy" in words,
-        Sign.TITLED_HEADING: heading.is_repeated,
-        Sign.GALLERY: gallery.is_named,
-        Sign.STATED_PHOTO: gallery.shows_stated_photo,
-    }
-    return {sign for sign, is_shown in shown.items() if is_shown}
+    return shown(
+        {
+            Sign.OWN_PRICE: "price" in words,
+            Sign.OWN_BUY_BUTTON: "buy" in words,
+            Sign.TITLED_HEADING: heading.is_repeated,
+        }
+    )
 
 
 def _price(declared: Declared, name: str, offer: list[Part], money: PageCurrency) -> Price | None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from statistics import median_high
-from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
@@ -29,6 +28,10 @@ def _segment(name: str) -> str:
     return f"/(?:{'|'.join(path_segments(name))})"
 
 
+# Several times as fast as `urlsplit`, which would run on every page of a crawl.
+_URL_PARTS = re.compile(
+    r"(?:[a-z][a-z\d+.-]*+:)?(?://[^/?#]*+)?(?P<path>[^?#]*+)\??(?P<query>[^#]*+)"
+)
 # Shopify's and WooCommerce's paths are certain. The other patterns are only conventions.
 _COLLECTION_PATH = re.compile(
     r"/collections/[^/]+(?:/(?!products)[^/]*)?/?$|/product-category/"
@@ -96,7 +99,7 @@ def address_signs(url: str, title: str) -> set[Sign]:
     listing_query = _LISTING_QUERY.search(query)
     names_content = listing_query or _CONTENT_QUERY.search(query)
     shop_path = _SHOP_PATH.search(path)
-    return _shown(
+    return shown(
         {
             Sign.LISTING_URL: not product_path
             and (shop_path or _CATEGORY_PATH.search(path) or listing_query),
@@ -122,7 +125,7 @@ def declared_signs(url: str, og_type: str, types: list[str], body: str) -> set[S
     is_listing = _SHOP_PATH.search(path) or _CATEGORY_PATH.search(path)
     is_front = not query and _HOME_PATH.fullmatch(path)
     is_inner = "/" in path.strip("/") or is_listing or _CONTENT_QUERY.search(query)
-    return _shown(
+    return shown(
         {
             Sign.SAYS_LISTING: og_type == "product.group"
             or _LISTING_TYPES.intersection(types)
@@ -153,7 +156,7 @@ def run_signs(run: Run, outline: Outline, heading: LexborNode | None, url: str) 
     are_products = run.usual_weight >= PRODUCT_LIKE or (
         is_content and _most([_is_in_catalogue(card, url) for card in cards[:SAMPLED_CARDS]])
     )
-    return _shown(
+    return shown(
         {
             Sign.PRICED_CARDS: run.usual_weight == PRICED,
             Sign.PRODUCT_CARDS: are_products,
@@ -183,7 +186,7 @@ def holds_products_below(url: str, cards: list[Card]) -> bool:
 
 def item_signs(items: list[Item]) -> set[Sign]:
     """The signs of a list of products that only the page's JSON holds."""
-    return _shown(
+    return shown(
         {
             Sign.PRODUCT_CARDS: True,
             Sign.PRICED_CARDS: _most([bool(item.price) for item in items]),
@@ -280,16 +283,13 @@ def _between(heading: LexborNode, card: Card) -> Iterator[LexborNode]:
 
 
 def _path_and_query(url: str) -> tuple[str, str]:
-    try:
-        parts = urlsplit(url[:2000].lower())
-    except ValueError:
-        return "", ""
-    return parts.path, parts.query
+    parts = _URL_PARTS.match(url[:2000].lower())
+    return (parts["path"], parts["query"]) if parts else ("", "")
 
 
 def _most(answers: list[bool]) -> bool:
     return 2 * sum(answers) > len(answers)
 
 
-def _shown(signs: dict[Sign, object]) -> set[Sign]:
-    return {sign for sign, shown in signs.items() if shown}
+def shown(signs: dict[Sign, object]) -> set[Sign]:
+    return {sign for sign, is_shown in signs.items() if is_shown}

@@ -7,9 +7,12 @@ from imgsum.extract.html.patterns import PatternSet
 from imgsum.filters.shop_words import in_any_case
 
 # Hyperscan reads bytes, so it knows a word's edge only in ASCII.
-_SIGNS = "|".join(
-    re.escape(s) for s in CODES_OF if s in SIGNS or (not s.isascii() and len(s) > 1)
-).replace("kč", "Kč")
+_EACH_SIGN = [
+    re.escape(sign).replace("kč", "Kč")
+    for sign in CODES_OF
+    if sign in SIGNS or (not sign.isascii() and len(sign) > 1)
+]
+_SIGNS = "|".join(_EACH_SIGN)
 _CODES = (
     "|".join(s for s in CODES_OF if s.isascii() and s.isalpha() and len(s) > 2) + "|rs|rm|rp|tk|kr"
 )
@@ -22,15 +25,15 @@ PRICE = (
 )
 """Matches a currency's sign or code beside a digit, in text with single spaces."""
 
-_MARKUP_SIGNS = (
-    rf"{_SIGNS}|&(pound|euro|yen|dollar|#0*36|#163|#83[5-8]\d|#2547|#x24|#xa3|#x20[ab].);"
-)
-PRICE_IN_MARKUP = (
-    rf"({_MARKUP_SIGNS})\.?(\s|&nbsp;|\xc2\xa0)?(\d|</)|\d(\s|&nbsp;|\xc2\xa0)?(€|৳|&euro;|/-)"
-    rf"|>\s*({_CODES}|r)\.?(\s|&nbsp;|\xc2\xa0)?\d|\d\d ({_CODES})\s*<"
-    r"|[\"'_-]price[\"' _-]| price[\"'_-]| price [a-z]+[\"_-]"
-)
-SIGN_AFTER_IN_MARKUP = rf"\d(\s|&nbsp;|\xc2\xa0)?({_SIGNS}|(kr|lei|ft|tl)[ .<])"
+_ENTITIES = r"&(pound|euro|yen|dollar|#0*36|#163|#83[5-8]\d|#2547|#x24|#xa3|#x20[ab].);"
+_SPACE = r"(\s|&nbsp;|\xc2\xa0)?"
+PRICES_IN_MARKUP = [
+    *(rf"{sign}\.?{_SPACE}(\d|</)" for sign in [*_EACH_SIGN, _ENTITIES]),
+    rf"\d{_SPACE}(€|৳|&euro;|/-)",
+    rf">\s*({_CODES}|r)\.?{_SPACE}\d|\d\d ({_CODES})\s*<",
+    r"[\"'_-]price[\"' _-]| price[\"'_-]| price [a-z]+[\"_-]",
+]
+SIGNS_AFTER_IN_MARKUP = [rf"\d{_SPACE}({signs})" for signs in (_SIGNS, "(kr|lei|ft|tl)[ .<]")]
 
 BUY = r"add[ _-]?to[ _-]?(my |shopping )?(cart|bag|basket|trolley|quote|[ei]nquiry)"
 ORDER = r"(buy|order|[ei]nquire) (it )?now|(order|buy|[ei]nquire) (on|via) whatsapp"
