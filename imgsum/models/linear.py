@@ -10,15 +10,16 @@ from torch.nn import functional
 
 Layer = Callable[[Tensor], Tensor]
 
+# Weights are quantized a few rows at a time, which stay in the CPU's cache.
+_ROWS_AT_ONCE = 64
 
-def linear(stored: Callable[[str], Tensor], names: Sequence[str], precision: str) -> Layer:
-    """Several layers with one input become one, with their outputs side by side. It keeps no
-    stored tensor, so that their file can be unmapped."""
-    matrices = [stored(f"{name}.weight") for name in names]
-    bias = torch.cat([stored(f"{name}.bias") for name in names])
+
+def linear(matrices: Sequence[Tensor], bias: Tensor, precision: str) -> Layer:
+    """Several layers with one input become one, with their outputs side by side. It keeps none of
+    `matrices`, so that their file can be unmapped."""
     if precision == "int8":
-        return Int8Linear(matrices[0] if len(names) == 1 else torch.cat(matrices), bias)
-    return partial(functional.linear, weight=torch.cat(matrices), bias=bias)
+        return Int8Linear(matrices, bias)
+    return partial(functional.linear, weight=torch.cat(list(matrices)), bias=bias)
 
 
 def has_int8(device: torch.device) -> bool:
@@ -27,21 +28,18 @@ def has_int8(device: torch.device) -> bool:
 
 
 class Int8Linear:
-    """Weights have a scale per output, inputs a scale per token. A call overwrites its input.
+    """Weights have a scale per output, inputs a scale per token. The rows of `matrices` are the
+    outputs, in order. A call overwrites its input.
 
     torch's own dynamic quantization scales a whole batch at once, which would make one item's
     result depend on the others.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        # AVX2 adds neighbouring products in 16 bits, so a pair of weights must fit in 8.
-        pairs = weight[:, :-1:2] + weight[:, 1::2]
-        peak = torch.stack([weight.amax(1), -weight.amin(1), pairs.abs_().amax(1)]).amax(0)
-        self._scale = peak.clamp_min(1e-12) / 127
-        steps = (weight / self._scale[:, None]).round_()
-        self._packed = torch.ops.onednn.qlinear_prepack(steps.to(torch.int8), None)
-        self._zero_points = torch.zeros(len(weight), dtype=torch.long)
-        self._row_sums = steps.sum(1) * self._scale
+    def __init__(self, matrices: Sequence[Tensor], bias: Tensor) -> None:
+        parts = [_quantized(rows) for m in matrices for rows in torch.split(m, _ROWS_AT_ONCE)]
+        steps, self._scale, self._row_sums = map(torch.cat, zip(*parts, strict=True))
+        self._packed = torch.ops.onednn.qlinear_prepack(steps, None)
+        self._zero_points = torch.zeros(len(steps), dtype=torch.long)
         self._bias = bias
 
     def __call__(self, x: Tensor) -> Tensor:
@@ -56,3 +54,12 @@ class Int8Linear:
         )  # fmt: skip
         y.mul_(step).addcmul_(low, self._row_sums).add_(self._bias)
         return y.view(*x.shape[:-1], -1)
+
+
+def _quantized(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """For each row: its weights in whole steps, the size of a step, and the rounded row's sum."""
+    # AVX2 adds neighbouring products in 16 bits, so a pair of weights must fit in 8.
+    pairs = weight[:, :-1:2] + weight[:, 1::2]
+    scale = torch.maximum(weight.abs().amax(1), pairs.abs_().amax(1)).clamp_min_(1e-12) / 127
+    steps = (weight / scale[:, None]).round_()
+    return steps.to(torch.int8), scale, steps.sum(1) * scale

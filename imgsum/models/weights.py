@@ -49,7 +49,8 @@ class Weights:
         return self[f"{name}.weight"], self[f"{name}.bias"]
 
     def linear(self, precision: str, *names: str) -> Layer:
-        return linear(self._tensor, names, precision)
+        bias = torch.cat([self._tensor(f"{name}.bias") for name in names])
+        return linear([self._tensor(f"{name}.weight") for name in names], bias, precision)
 
     def norm(self, name: str, eps: float) -> Layer:
         gain, bias = self.pair(name)

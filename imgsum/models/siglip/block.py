@@ -29,10 +29,15 @@ class SelfAttention:
         self._project = weights.linear(precision, *(f"self_attn.{n}_proj" for n in "qkv"))
         self._output = weights.linear(precision, "self_attn.out_proj")
         self._heads = config.num_attention_heads
+        is_coarse = precision == "int8" and torch.cpu.get_capabilities().get("avx512_bf16")
+        self._attend = _attend_in_bf16 if is_coarse else _attend
 
-    def __call__(self, x: Tensor) -> Tensor:
-        queries, keys, values = self._project(self._norm(x)).chunk(3, dim=-1)
-        return self._output(attend(queries, keys, values, self._heads)).add_(x)
+    def __call__(self, x: Tensor, first: int = 0) -> Tensor:
+        """Gives the tokens from `first` on, which read all tokens."""
+        projected = self._project(self._norm(x))
+        # Queries, keys and values, each by item, head, token and feature.
+        parts = torch.unflatten(projected, -1, (3, self._heads, -1)).permute(2, 0, 3, 1, 4)
+        return self._output(self._attend(parts, first).flatten(2)).add_(x[:, first:])
 
 
 class Block:
@@ -48,6 +53,18 @@ def blocks(tower: Weights, config: TowerConfig) -> list[Block]:
     return [Block(tower / f"encoder.layers.{n}", config) for n in range(config.num_hidden_layers)]
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, heads: int) -> Tensor:
-    q, k, v = (torch.unflatten(t, -1, (heads, -1)).transpose(1, 2) for t in (queries, keys, values))
-    return functional.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)
+def _attend(parts: Tensor, first: int) -> Tensor:
+    queries, keys, values = parts
+    attended = functional.scaled_dot_product_attention(queries[:, :, first:], keys, values)
+    return attended.transpose(1, 2)
+
+
+def _attend_in_bf16(parts: Tensor, first: int) -> Tensor:
+    """Twice as fast on a CPU that has bf16, and it loses less than int8 does."""
+    _, items, heads, tokens, width = parts.shape
+    attended = torch.empty(items, tokens - first, heads, width)
+    for item, result in zip(parts.unbind(1), attended, strict=True):
+        queries, keys, values = item.to(torch.bfloat16, memory_format=torch.contiguous_format)
+        scores = torch.bmm(queries[:, first:].mul_(width**-0.5), keys.mT)
+        result.copy_(torch.bmm(scores.softmax(-1), values).transpose(0, 1))
+    return attended

@@ -34,9 +34,9 @@ class TextTower:
         ids = [self._tokenizer.encode(text).ids for text in texts]
         x = self._words[torch.tensor(ids, device=self._words.device)] + self._positions
         for block in self._blocks:
-            x = block.attention(x)
-            # Only the last token is read.
-            x = block.feed_forward(x[:, -1:] if block is self._blocks[-1] else x)
+            # Only the last token of the last layer is read.
+            first = len(self._positions) - 1 if block is self._blocks[-1] else 0
+            x = block.feed_forward(block.attention(x, first))
         pooled = functional.linear(self._norm(x[:, -1]), *self._head)
         return functional.normalize(pooled.float()).cpu().numpy()
 

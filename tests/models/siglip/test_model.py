@@ -56,7 +56,7 @@ def test_the_input_size_is_rounded_down_to_whole_patches(tiny_siglip):
 def test_int8_does_not_overflow_on_large_neighbouring_weights():
     weight, x = torch.ones(4, 64), torch.ones(2, 64)
     x[:, 0] = 0
-    assert Int8Linear(weight, torch.zeros(4))(x) == pytest.approx(np.full((2, 4), 63), rel=0.01)
+    assert Int8Linear([weight], torch.zeros(4))(x) == pytest.approx(np.full((2, 4), 63), rel=0.01)
 
 
 @needs_int8
@@ -64,7 +64,7 @@ def test_int8_scales_each_token_apart():
     torch.manual_seed(0)
     weight, bias, quiet = torch.randn(8, 33), torch.randn(8), torch.randn(1, 33)
     x = torch.cat([quiet, 1000 * quiet, torch.zeros(1, 33)])
-    y = Int8Linear(weight, bias)(x)
+    y = Int8Linear([weight], bias)(x)
     assert y[0] == pytest.approx((quiet @ weight.T + bias)[0].numpy(), abs=0.2)
     assert y[2] == pytest.approx(bias.numpy(), abs=1e-6)
 
