@@ -13,7 +13,7 @@ from imgsum.storage.packs import read_span
 
 MAX_BYTES = 12_000
 MAX_SMALL_BYTES = 4_000
-_TRIES = ((320, 55), (320, 30), (256, 30), (192, 30), (128, 25), (64, 20))
+_TRIES = ((320, 50), (320, 30), (256, 30), (192, 35), (128, 30), (64, 20))
 _READERS = 8
 
 
@@ -21,8 +21,8 @@ def thumbnails(root: str, photos: Iterable[Photo], is_small: bool) -> list[str]:
     """Uses threads, since in a bucket each photo is a request."""
 
     def make(photo: Photo) -> str:
-        webp = thumbnail(read_span(root, photo.jpeg), is_small)
-        return "data:image/webp;base64," + base64.b64encode(webp).decode()
+        small = thumbnail(read_span(root, photo.jpeg), is_small)
+        return "data:image/jpeg;base64," + base64.b64encode(small).decode()
 
     with ThreadPoolExecutor(_READERS) as pool:
         return list(pool.map(make, photos))
@@ -39,7 +39,8 @@ def thumbnail(jpeg: bytes, is_small: bool = False) -> bytes:
     for side, quality in tries:
         image.thumbnail((side, side))
         small = io.BytesIO()
-        image.save(small, "WEBP", quality=quality, method=1)
+        # WebP would be a little sharper, and take five times as long.
+        image.save(small, "JPEG", quality=quality, optimize=True)
         if small.tell() <= most:
             break
     return small.getvalue()

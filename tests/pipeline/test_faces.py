@@ -85,7 +85,7 @@ def holders_of_faces(folder):
     """The files that hold an unblurred photo, or a thumbnail of one."""
     files = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     found = {p.name for p, data in files.items() if any(jpeg in data for jpeg in UNBLURRED)}
-    thumbnails = re.findall(rb"data:image/webp;base64,([\w+/=]+)", files[folder / "report.html"])
+    thumbnails = re.findall(rb"data:image/jpeg;base64,([\w+/=]+)", files[folder / "report.html"])
     images = (Image.open(io.BytesIO(base64.b64decode(text))) for text in set(thumbnails))
     return found | {"report.html" for image in images if faces.count_faces(image.convert("RGB"))}
 

@@ -75,7 +75,7 @@ def varied(parquet, tmp_path_factory):
         Kind.GROUP: Tally(found=16, kept=16),
     }
     manifest = read_manifest(str(parquet)).model_copy(update={"counts": counts})
-    picture = "data:image/webp;base64," + base64.b64encode(thumbnail(photo())).decode()
+    picture = "data:image/jpeg;base64," + base64.b64encode(thumbnail(photo())).decode()
     markup = report_page(Overview("varied", manifest, findings), lambda p, _: [picture] * len(p))
     (folder := tmp_path_factory.mktemp("varied")).joinpath("report.html").write_text(
         markup, "utf-8"

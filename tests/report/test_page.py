@@ -46,7 +46,7 @@ def texts(folder, selector):
 
 def pictures(folder, jpeg):
     sizes = (thumbnail(jpeg, is_small) for is_small in (False, True))
-    return any(base64.b64encode(webp).decode() in markup(folder) for webp in sizes)
+    return any(base64.b64encode(small).decode() in markup(folder) for small in sizes)
 
 
 def test_the_funnel_is_the_manifests(parquet):
