@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
+from imgsum.engine.garbage import importing
 from imgsum.schemas.errors import UsageError
 
 if TYPE_CHECKING:
@@ -63,8 +64,9 @@ def add_crawl_arguments(parser: ArgumentParser) -> None:
 
 
 def settings_from(args: Namespace, flags: dict[str, Any]) -> "Settings":
-    from imgsum.api import as_settings
-    from imgsum.storage.settings_file import overridden
+    with importing():
+        from imgsum.api import as_settings
+        from imgsum.storage.settings_file import overridden
 
     if args.languages and (loose := next(filter(str.isalpha, args.beam_options[:1]), None)):
         given = args.languages[-1].rstrip(",")

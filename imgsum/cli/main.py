@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from imgsum.engine.garbage import collect_less_often
+from imgsum.engine.garbage import collect_less_often, keep_freed_memory
 from imgsum.extract.noise import hide_credentials, hush_libraries
 from imgsum.schemas.errors import ImgsumError, UsageError, harmless
 from imgsum.schemas.version import VERSION
@@ -41,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     hush_libraries()
     if argv is None:  # A program that calls this keeps its own hooks.
         hide_credentials()
+        keep_freed_memory()
     collect_less_often()
     atexit.register(gc.freeze)  # Skips the slow garbage collection at exit.
     if threading.current_thread() is threading.main_thread():

@@ -24,7 +24,7 @@ from typing import IO, Any, NoReturn, TypeVar
 import cloudpickle
 import psutil
 
-from imgsum.engine.garbage import collect_less_often
+from imgsum.engine.garbage import collect_less_often, importing
 from imgsum.extract.noise import hush_libraries
 from imgsum.schemas.errors import ImgsumError
 from imgsum.storage.options import StorageOptions
@@ -163,7 +163,8 @@ def serve(parent: str, memory: str, lifeline: str, preload: str) -> NoReturn:
     collect_less_often()
     hush_libraries()
     if preload:
-        with suppress(Exception):  # A call that needs the module will raise the error again.
+        # A call that needs the module will raise the error again.
+        with importing(), suppress(Exception):
             import_module(preload)
     with suppress(EOFError, BrokenPipeError):
         while True:

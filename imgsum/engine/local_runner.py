@@ -7,6 +7,7 @@ their share of the work in advance, each load their own model, and listen on eve
 import math
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -29,6 +30,7 @@ _BUNDLES_A_CORE = 4
 _SPREAD_BUNDLES_A_CORE = 32
 _MEAN_BUNDLE_BYTES = 64 * 2**20
 _LARGE_SHUFFLE_BYTES = 8 * 2**20
+_CHILD_START_SECONDS = 2
 
 
 def raise_if_stopped() -> None:
@@ -100,7 +102,7 @@ class LocalRunner(PipelineRunner):  # type: ignore[misc]
     def _ready_child(self, core: int, stage: "_Stage", alone: float) -> Child | None:
         """The core's child process, or None if the stage runs out of work before it is ready."""
         if core not in self._children:
-            if stage.drained.wait(alone) or not stage.bundles:
+            if not stage.lasts(alone):
                 return None
             self._children[core] = Child("imgsum.recipe"), threading.Event()
             threading.Thread(target=_await, args=self._children[core], daemon=True).start()
@@ -116,6 +118,7 @@ class _Stage:
 
     def __init__(self, bundles: Iterable[Bundle], outputs: Outputs) -> None:
         self.bundles, self._outputs = deque(bundles), outputs
+        self._shares, self._began = self._shares_left(), time.monotonic()
         self.errors: list[BaseException] = []
         self.stopped, self.drained = threading.Event(), threading.Event()
 
@@ -127,6 +130,18 @@ class _Stage:
                 self.drained.set()
                 return
             self._outputs.update(run(bundle))
+
+    def lasts(self, alone: float) -> bool:
+        """Waits for `alone` seconds, and then until the work that is left would outlast a child's
+        start at the pace so far. False if the work runs out first."""
+        while not self.drained.wait(alone) and (left := self._shares_left()):
+            pace = (time.monotonic() - self._began) / max(self._shares - left, 1)
+            if not alone or left * pace > _CHILD_START_SECONDS:
+                return True
+        return False
+
+    def _shares_left(self) -> int:
+        return sum(len(bundle.shares) for bundle in self.bundles.copy())
 
     def stop(self) -> None:
         self.stopped.set()

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from imgsum import recipe
 from imgsum.custom_steps.checked import checked_steps
 from imgsum.engine.failures import one_line_errors
+from imgsum.engine.garbage import importing
 from imgsum.engine.guard import prestart
 from imgsum.engine.progress import note
 from imgsum.engine.runners import choose_runner
@@ -74,7 +75,8 @@ def run(call: Call) -> Manifest:
             # Scanning processes start now, while this process imports torch. A resumed build skips
             # this, since it may have nothing left to scan.
             prestart("imgsum.tasks.preload", min(build.runner.cores, len(build.archive_parts)))
-        build.backends = choose_backends(settings, is_build)
+        with importing():
+            build.backends = choose_backends(settings, is_build)
         jobs = plan_jobs(recipe.BUILD if is_build else recipe.SCAN, build)
         stated = recorded_values(settings.model_dump(mode="json"))
         parts = [part.public for part in build.parts]
