@@ -1,6 +1,6 @@
 """When two URLs are the same, and which site one belongs to."""
 
-from urllib.parse import quote, unquote_to_bytes, urlsplit
+from urllib.parse import quote, unquote_to_bytes
 
 import ada_url
 
@@ -26,7 +26,7 @@ def schemeless_key(url: str) -> str:
 def host_of(url: str) -> str:
     """The host in lower-case ASCII, or "" when the URL has none."""
     try:
-        return (urlsplit(ada_url.normalize_url(url)).hostname or "").rstrip(".")
+        return ada_url.URL(url).hostname.lower().strip("[]").rstrip(".")
     except ValueError:
         return ""
 
