@@ -29,6 +29,7 @@ _DATA = {
     "list": r"(products|hits|items|results)\\?\":\s?\[\s*\{",
     "price": r"price\\?\"\s?:",
     "article": r"\"@type\"\s?:\s?\"((news)?article|blogposting|recipe)\"",
+    "opt-out": rf"\b({'|'.join(META_WORDS)})",
 }
 
 _IN_CLASS = r"(class|id|name)=[\"']?[^\"'<>]*"
@@ -96,7 +97,6 @@ _OF_CARD = {
 _ON_LONG_PAGE = PatternSequence(_OF_CARD | {"price": _PRICE_MARKS})
 _ON_SHORT_PAGE = PatternSequence(_OF_CARD | {"price": [*_PRICE_MARKS, _DOUBTFUL_PRICE]})
 _PRICE_KEYS = PatternSequence({"price": _DATA["price"]})
-_OPT_OUT = PatternSet({"word": "|".join(META_WORDS)})
 
 
 @cache
@@ -135,9 +135,10 @@ def sniff(
 ) -> Sniffed | None:
     """The page's signs, including those `known`. None if it is not worth parsing."""
     anywhere = _IN_WHOLE_PAGE.found_in(markup)
+    may_opt_out = "opt-out" in anywhere  # Such a page is not rejected on a guess.
     # Plug-ins for search engines declare a front page an article too.
     is_article = "article" in anywhere and Sign.HOME_PAGE not in known
-    presumed = {Sign.ARTICLE} if is_article else set()
+    presumed = {Sign.ARTICLE} if is_article and not may_opt_out else set()
 
     def may_be_shop(shown: set[Sign]) -> bool:
         return may_reach_shopping(_counted(shown, anywhere, known, settings) | presumed, settings)
@@ -160,7 +161,7 @@ def sniff(
         return None
     # The marks of a card are known only in English.
     needs_cards = is_english_only(languages) and rests_on_cards(signs | presumed, settings)
-    if needs_cards and not (_may_hold_cards(markup, seen, anywhere) or _OPT_OUT.found_in(seen)):
+    if needs_cards and not (may_opt_out or _may_hold_cards(markup, seen, anywhere)):
         return None
     return Sniffed(signs, seen)
 

@@ -21,11 +21,11 @@ _SCALARS = {
 }
 
 
-@cache
 def schema_of(record: type) -> pa.Schema:
     return pa.schema(list(_type_of(record)), metadata=METADATA)
 
 
+@cache
 def _type_of(hint: Any) -> pa.DataType:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is UnionType:

@@ -158,8 +158,9 @@ def test_the_prefilter_keeps_a_shop_that_a_plug_in_calls_an_article(markup, url)
     assert read(markup + ARTICLE, url).shopping
 
 
-def test_a_page_with_few_signs_can_still_opt_out():
-    markup = '<meta name="robots" content="noai">' + CART_AND_PRICE
+@pytest.mark.parametrize("declared", ["", ARTICLE])
+def test_a_page_with_few_signs_can_still_opt_out(declared):
+    markup = '<meta name="robots" content="noai">' + declared + CART_AND_PRICE
     assert read(markup, "https://news.example/rain").drop_reason == Drop.OPTED_OUT
 
 

@@ -1,7 +1,7 @@
 """Looks for many patterns in one pass over some bytes, in linear time."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -27,7 +27,7 @@ class PatternSet(Generic[Name]):
 
     _flags = hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH
 
-    def __init__(self, patterns: Mapping[Name, str | list[str]]) -> None:
+    def __init__(self, patterns: Mapping[Name, str | Sequence[str]]) -> None:
         self.names = list(patterns)
         self._expressions = [
             (number, expression.encode())
