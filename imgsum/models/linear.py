@@ -14,11 +14,7 @@ Layer = Callable[[Tensor], Tensor]
 _ROWS_AT_ONCE = 64
 
 
-def linear(matrices: Sequence[Tensor], bias: Tensor, precision: str) -> Layer:
-    """Several layers with one input become one, with their outputs side by side. It keeps none of
-    `matrices`, so that their file can be unmapped."""
-    if precision == "int8":
-        return Int8Linear(matrices, bias)
+def float_linear(matrices: Sequence[Tensor], bias: Tensor) -> Layer:
     return partial(functional.linear, weight=torch.cat(list(matrices)), bias=bias)
 
 
@@ -48,11 +44,28 @@ class Int8Linear:
         step = (rows.amax(1, keepdim=True) - low).clamp_min_(1e-12) / 255
         # By way of int16, which torch vectorizes.
         levels = rows.mul_(1 / step).add_(0.5 - low / step).to(torch.int16).to(torch.uint8)
+        y = self._product(levels).mul_(step).addcmul_(low, self._row_sums).add_(self._bias)
+        return y.view(*x.shape[:-1], -1)
+
+    def _product(self, levels: Tensor) -> Tensor:
         y: Tensor = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, self._packed, self._scale, self._zero_points,
             None, 1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        y.mul_(step).addcmul_(low, self._row_sums).add_(self._bias)
+        return y
+
+
+class FusedInt8Linear(Int8Linear):
+    """As exact, in fewer passes over the tokens. Its last digits differ, which is enough to change
+    some of the tagger's marks, so only SigLIP uses it."""
+
+    def __call__(self, x: Tensor) -> Tensor:
+        # This operator quantizes each row, and appends its step and lowest value as two floats.
+        rows = torch.ops.quantized.embedding_bag_byte_prepack(x.reshape(-1, x.shape[-1]))
+        floats = rows[:, -8:].clone(memory_format=torch.contiguous_format).view(torch.float32)
+        step, low = floats.split(1, dim=1)
+        y = self._product(rows[:, :-8].contiguous())
+        torch.addcmul(self._bias, y, step, out=y).addcmul_(low, self._row_sums)
         return y.view(*x.shape[:-1], -1)
 
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import torch
 from safetensors import SafetensorError, safe_open
 
-from imgsum.models.linear import Layer, linear
+from imgsum.models.linear import Int8Linear, Layer, float_linear
 from imgsum.schemas.errors import UsageError
 
 
@@ -27,6 +27,7 @@ class Weights:
     prefix: str = ""
     change: Callable[[str], torch.Tensor | None] = lambda _: None
     """What fine-tuning has added to the tensor of each name."""
+    int8_layer: type[Int8Linear] = Int8Linear
 
     @classmethod
     def open(cls, folder: Path, task: str, device: torch.device, precision: str) -> Self:
@@ -49,8 +50,11 @@ class Weights:
         return self[f"{name}.weight"], self[f"{name}.bias"]
 
     def linear(self, precision: str, *names: str) -> Layer:
+        """Several layers with one input become one, with their outputs side by side. It keeps no
+        stored tensor, so that their file can be unmapped."""
+        matrices = [self._tensor(f"{name}.weight") for name in names]
         bias = torch.cat([self._tensor(f"{name}.bias") for name in names])
-        return linear([self._tensor(f"{name}.weight") for name in names], bias, precision)
+        return (self.int8_layer if precision == "int8" else float_linear)(matrices, bias)
 
     def norm(self, name: str, eps: float) -> Layer:
         gain, bias = self.pair(name)

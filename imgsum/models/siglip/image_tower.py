@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from imgsum.models.linear import linear
+from imgsum.models.linear import float_linear
 from imgsum.models.siglip.block import FeedForward, blocks
 from imgsum.models.siglip.config import TowerConfig
 from imgsum.models.siglip.positions import positions
@@ -28,7 +28,8 @@ class ImageTower:
         self._patch = config.patch_size
         self._side = input_size // config.patch_size
         kernel, bias = weights.pair("embeddings.patch_embedding")
-        self._embed = linear([kernel.permute(0, 2, 3, 1).flatten(1)], bias, weights.precision)
+        layer = weights.int8_layer if weights.precision == "int8" else float_linear
+        self._embed = layer([kernel.permute(0, 2, 3, 1).flatten(1)], bias)
         self._positions = positions(weights["embeddings.position_embedding.weight"], self._side)
         self._blocks = blocks(weights, config)
         self._pool = _Pool(weights, config)

@@ -5,12 +5,13 @@ import math
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsum.models.linear import FusedInt8Linear
 from imgsum.models.siglip.config import TowerConfig, read_config
 from imgsum.models.siglip.hardware import choose_hardware, use_one_thread
 from imgsum.models.siglip.image_tower import ImageTower
@@ -31,8 +32,6 @@ class Siglip:
         self._settings = settings
         self._config = read_config(folder)
         self.side = _side(settings.input_size, self._config.vision)
-        device, precision = self.hardware.device, self.hardware.precision
-        self._open = partial(Weights.open, folder, "match photos with texts", device, precision)
         self._loading_images, self._loading_texts = threading.Lock(), threading.Lock()
         self._image_tower: ImageTower | None = None
         self._text_tower: TextTower | None = None
@@ -54,6 +53,11 @@ class Siglip:
         tower, size = self._texts(), self._settings.batch_size
         starts = range(0, len(sentences), size)
         return np.concatenate([tower(sentences[at : at + size]) for at in starts])
+
+    def _open(self) -> Weights:
+        device, precision = self.hardware.device, self.hardware.precision
+        weights = Weights.open(self._folder, "match photos with texts", device, precision)
+        return replace(weights, int8_layer=FusedInt8Linear)
 
     def _images(self) -> ImageTower:
         use_one_thread()
