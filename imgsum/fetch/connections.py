@@ -27,6 +27,10 @@ _READ = 96 << 10  # malloc would make a system call for each buffer of 128 KB or
 _NOT_READY = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
+def most_open_files() -> int:
+    return os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else _MOST_OPEN_ON_WINDOWS
+
+
 class Connection:
     """Its methods wait without limit: call them under `asyncio.timeout`."""
 
@@ -115,8 +119,7 @@ class Connections:
         self._resolver = resolver
         self._idle: dict[Origin, list[Connection]] = {}
         self._idle_since: dict[Connection, float] = {}  # oldest first
-        most_open = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else _MOST_OPEN_ON_WINDOWS
-        self._most_idle = min(_MOST_IDLE, most_open // 3)
+        self._most_idle = min(_MOST_IDLE, most_open_files() // 3)
 
     def reuse(self, origin: Origin) -> Connection | None:
         self._close_idle(_IDLE_SECONDS)

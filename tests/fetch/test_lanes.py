@@ -153,6 +153,14 @@ def test_threads_bounds_the_downloads_in_flight():
     assert max(seen.in_flight for seen in server.requests) <= 3
 
 
+def test_downloads_leave_half_of_the_open_files_to_other_work(monkeypatch):
+    monkeypatch.setattr("imgsum.fetch.fetcher.most_open_files", lambda: 6)
+    with Server(fallback=reply(JPEG, delay=0.02)) as server:
+        downloads = list(downloads_of([lane(server, 2)] * 12, quick(lanes=12)))
+    assert [download.body for download in downloads] == [JPEG] * 24
+    assert max(seen.in_flight for seen in server.requests) <= 3
+
+
 def test_a_bad_stretch_of_urls_does_not_condemn_a_host():
     with Server({f"/{index}": busy(500) for index in range(12)}, fallback=PHOTO) as server:
         downloads = list(downloads_of([lane(server, 200)], quick(retries=0)))

@@ -55,8 +55,8 @@ class FetchSettings(Section):
     """Your URL or e-mail address, in ASCII, shown to hosts in the User-Agent."""
     commit_every: PositiveInt = 1000
     """The most URLs in each committed WARC file."""
-    threads: Annotated[int, Field(ge=1, le=1024)] = 128
-    """Downloads in flight in each worker."""
+    threads: Annotated[int, Field(ge=1, le=1024)] = 256
+    """Downloads in flight in each worker, up to half of the files that it may open."""
     lanes: Lanes = 2
     """The most requests in flight to one host, and to one address."""
     rate: Rate = 4.0
