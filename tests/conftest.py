@@ -2,6 +2,7 @@ import json
 import os
 from importlib.resources import files
 from pathlib import Path
+from types import MethodType
 
 import pytest
 from hypothesis import settings
@@ -26,6 +27,25 @@ def tagger_encoder():
     read without torch, which takes seconds to import."""
     with safe_open(files("imgsum.models.tagger") / "tagger.safetensors", "numpy") as tagger:
         model_files(json.loads(tagger.get_tensor("about").tobytes())["encoder"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_signatures():
+    """Beam inspects every method of each DoFn twice, which is a third of a tiny build."""
+    from apache_beam.transforms import core
+
+    inspect, known = core.get_function_args_defaults, {}
+
+    def remembered(function):
+        if not isinstance(function, MethodType):
+            return inspect(function)
+        if function.__func__ not in known:
+            known[function.__func__] = inspect(function)
+        return tuple(map(list, known[function.__func__]))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(core, "get_function_args_defaults", remembered)
+        yield
 
 
 @pytest.fixture(scope="session")
