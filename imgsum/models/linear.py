@@ -2,20 +2,14 @@
 
 import platform
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 Layer = Callable[[Tensor], Tensor]
 
 # Weights are quantized a few rows at a time, which stay in the CPU's cache.
 _ROWS_AT_ONCE = 64
-
-
-def float_linear(matrices: Sequence[Tensor], bias: Tensor) -> Layer:
-    return partial(functional.linear, weight=torch.cat(list(matrices)), bias=bias)
 
 
 def has_int8(device: torch.device) -> bool:
@@ -55,17 +49,18 @@ class Int8Linear:
         return y
 
 
-class FusedInt8Linear(Int8Linear):
-    """As exact, in fewer passes over the tokens. Its last digits differ, which is enough to change
-    some of the tagger's marks, so only SigLIP uses it."""
+class ZeroPointInt8Linear(Int8Linear):
+    """Keeps an input of zero exact, which halves a model's error. Most of GELU's outputs are near
+    zero, and would otherwise all be rounded the same way."""
 
     def __call__(self, x: Tensor) -> Tensor:
-        # This operator quantizes each row, and appends its step and lowest value as two floats.
-        rows = torch.ops.quantized.embedding_bag_byte_prepack(x.reshape(-1, x.shape[-1]))
-        floats = rows[:, -8:].clone(memory_format=torch.contiguous_format).view(torch.float32)
-        step, low = floats.split(1, dim=1)
-        y = self._product(rows[:, :-8].contiguous())
-        torch.addcmul(self._bias, y, step, out=y).addcmul_(low, self._row_sums)
+        rows = x.reshape(-1, x.shape[-1])
+        low = rows.amin(1, keepdim=True).clamp_max_(0)
+        step = (rows.amax(1, keepdim=True) - low).clamp_min_(1e-12) / 254
+        lowest_level = (low / step).floor_()
+        levels = rows.mul_(1 / step).add_(0.5 - lowest_level).to(torch.int16).to(torch.uint8)
+        y = self._product(levels)
+        torch.addcmul(self._bias, y, step, out=y).addcmul_(lowest_level * step, self._row_sums)
         return y.view(*x.shape[:-1], -1)
 
 

@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import torch
 from safetensors import SafetensorError, safe_open
 
-from imgsum.models.linear import Int8Linear, Layer, float_linear
+from imgsum.models.linear import Int8Linear, Layer
 from imgsum.schemas.errors import UsageError
 
 
@@ -54,7 +55,9 @@ class Weights:
         stored tensor, so that their file can be unmapped."""
         matrices = [self._tensor(f"{name}.weight") for name in names]
         bias = torch.cat([self._tensor(f"{name}.bias") for name in names])
-        return (self.int8_layer if precision == "int8" else float_linear)(matrices, bias)
+        if precision == "int8":
+            return self.int8_layer(matrices, bias)
+        return partial(torch.nn.functional.linear, weight=torch.cat(matrices), bias=bias)
 
     def norm(self, name: str, eps: float) -> Layer:
         gain, bias = self.pair(name)

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from imgsum.models.linear import float_linear
 from imgsum.models.siglip.block import FeedForward, blocks
 from imgsum.models.siglip.config import TowerConfig
 from imgsum.models.siglip.positions import positions
@@ -27,9 +26,8 @@ class ImageTower:
         weights = model / "vision_model"
         self._patch = config.patch_size
         self._side = input_size // config.patch_size
-        kernel, bias = weights.pair("embeddings.patch_embedding")
-        layer = weights.int8_layer if weights.precision == "int8" else float_linear
-        self._embed = layer([kernel.permute(0, 2, 3, 1).flatten(1)], bias)
+        kernel, self._patch_bias = weights.pair("embeddings.patch_embedding")
+        self._patch_weight = kernel.permute(0, 2, 3, 1).flatten(1)
         self._positions = positions(weights["embeddings.position_embedding.weight"], self._side)
         self._blocks = blocks(weights, config)
         self._pool = _Pool(weights, config)
@@ -37,7 +35,7 @@ class ImageTower:
     @torch.inference_mode()
     def __call__(self, pixels: NDArray[np.uint8]) -> Vector:
         """`pixels` is photos by rows by columns by RGB."""
-        x = self._tokens(torch.from_numpy(pixels).to(self._positions.embeddings.device))
+        x = self._tokens(torch.from_numpy(pixels).to(self._patch_weight.device))
         for block in self._blocks:
             x = block.feed_forward(block.attention(x))
         return functional.normalize(self._pool(x).float()).cpu().numpy()
@@ -46,9 +44,10 @@ class ImageTower:
         side, patch = self._side, self._patch
         cells = pixels.reshape(-1, side, patch, side, patch * 3)
         patches = cells.transpose(2, 3).reshape(len(pixels), side * side, -1)
-        places = self._positions.embeddings
-        scaled = (patches[:, self._positions.patches] / 127.5 - 1).to(places.dtype)
-        return self._embed(scaled).add_(places)
+        scaled = (patches[:, self._positions.patches] / 127.5 - 1).to(self._patch_weight.dtype)
+        # Photo by photo: a float product's last bit depends on its shape, and int8 magnifies that.
+        tokens = [functional.linear(one, self._patch_weight, self._patch_bias) for one in scaled]
+        return torch.stack(tokens).add_(self._positions.embeddings)
 
 
 class _Pool:
