@@ -53,6 +53,7 @@ BENCHMARKS: dict[str, Callable[[Path], Iterable[tuple[str, str]]]] = {
     "grounding": lambda data: _module("grounding")(data.parent),
     "grounding_languages": lambda data: _module("grounding_languages")(data.parent),
     "recipes": lambda data: _module("recipes")(data, WORK),
+    "crawl_cost": lambda data: _module("crawl_cost")(data),
     "fetch": lambda data: _module("fetch")(peer("img2dataset")),
     "index": lambda data: _module("index")(data),
     "workers": lambda data: _module("workers")(data),
