@@ -1,13 +1,12 @@
 """Turns alt texts and product names into captions."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 from imgsum.engine.transform import Rows
 from imgsum.filters.proposals import by_name, can_stand_in
+from imgsum.filters.text.category_path import levels_of
 from imgsum.filters.text.cleaning import Dirty
-from imgsum.filters.text.profanity import is_profane
 from imgsum.filters.text.splitting import keys_of
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.manifest import AddedColumn
@@ -65,8 +64,8 @@ class CleanCaptions(TextStep):
         # As alt texts, names get the back end's check for profanity, which a group's names do not.
         is_name = sample.is_product_name or sample.kind is Kind.PRODUCT
         first = dirty(sample.source, TextKind.ALT, is_name)
-        if sample.offer and sample.offer.category:
-            return [first, dirty(last_level(sample.offer.category), TextKind.TITLE)]
+        if sample.offer and (levels := levels_of(sample.offer.category or "")):
+            return [first, dirty(levels[-1], TextKind.TITLE)]
         return [first, *(dirty(p.name, TextKind.ALT, True) for p in sample.photos if p.name)]
 
     def expand(self, inputs: tuple[Rows[Sample], Rows[TextAnnotation]]) -> Outcomes:
@@ -95,10 +94,6 @@ def captioned(
     if sample.kind is Kind.PAIR:
         found = [_if_sure(text, min_confidence) for text in found]
     caption, name = found[0], sample.photos[0].name
-    # A text that looks like a file name or a logo's is not checked, and a product's name is kept.
-    is_unchecked = caption.drop in (Drop.CAPTION_FILE_NAME, Drop.CAPTION_BOILERPLATE)
-    if sample.kind is Kind.PRODUCT and is_unchecked and is_profane(sample.source, sample.language):
-        return sample.drop(Drop.PROFANE, sample.source)
     is_poor = caption.drop in _NO_GOODS or (name and _is_one_word_of(caption, found[-1]))
     if is_poor and (found[-1].text if name else can_stand_in(found[-1])):
         # `removed` describes the row's source, which for a product is still its name.
@@ -123,8 +118,3 @@ def _if_sure(cleaned: Cleaned, least: float) -> Cleaned:
 def _is_one_word_of(caption: Cleaned, richer: Cleaned) -> bool:
     words = keys_of(caption.text or "")
     return len(words) == 1 and set(words) < set(keys_of(richer.text or ""))
-
-
-def last_level(category: str) -> str:
-    """Shops write a category as a path, such as "Women > Shoes > Boots"."""
-    return re.split(r"[>»›]|\s/\s", category)[-1].strip()

@@ -35,8 +35,6 @@ class Dirty:
 def refusal(dirty: Dirty, settings: Settings) -> Cleaned | None:
     """The result for a text that cannot be used however its words are marked, or else None."""
     text, facts = dirty.text.text, dirty.facts or TextFacts()
-    if dirty.text.kind is not TextKind.TITLE and (drop := screen_alt(text, settings.alt_text)):
-        return Cleaned(None, drop=drop)
     if is_damaged(text):
         return Cleaned(None, drop=Drop.TEXT_DAMAGED)
     if facts.error is not None:
@@ -45,6 +43,9 @@ def refusal(dirty: Dirty, settings: Settings) -> Cleaned | None:
     is_judged = dirty.facts and settings.language.judges_profanity and dirty.language == ENGLISH
     if facts.profane or (not is_judged and is_profane(text, dirty.language)):
         return Cleaned(None, drop=Drop.PROFANE)
+    # This comes last, since a product keeps a name that is refused here.
+    if dirty.text.kind is not TextKind.TITLE and (drop := screen_alt(text, settings.alt_text)):
+        return Cleaned(None, drop=drop)
     return None
 
 

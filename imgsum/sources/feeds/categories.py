@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from imgsum.filters.text.category_path import levels_of
 from imgsum.sources.feeds.columns import plain
 from imgsum.sources.feeds.texts import plain_text
 
 _MAX_CHARS = 1000
-_STEP = re.compile(r"-?>+|[»›→]")
 _LEADING_ID = re.compile(r"^\d+ - (?=\D)")
 _BETWEEN_CATEGORIES = re.compile(r"(?<!\\)[,;|]")
 # The roots of shops' trees, and WooCommerce's values of "Type". Model-written.
@@ -38,12 +38,7 @@ def category_in(cells: Iterable[tuple[str, list[str]]]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _path(text: str) -> tuple[str, ...]:
-    text = _LEADING_ID.sub("", plain_text(text))
-    steps = _STEP.split(text)
-    # One slash between two words, as in "Hats/Caps", joins two names of one category.
-    if len(steps) == 1 and (" / " in text or text.count("/") > 1):
-        steps = text.split("/")
-    names = [name for step in steps if (name := step.strip())]
+    names = levels_of(_LEADING_ID.sub("", plain_text(text)))
     while names and _NO_CATEGORY.fullmatch(names[0]):
         del names[0]
     return tuple(names)
