@@ -2,14 +2,25 @@
 
 import platform
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 Layer = Callable[[Tensor], Tensor]
 
 # Weights are quantized a few rows at a time, which stay in the CPU's cache.
 _ROWS_AT_ONCE = 64
+
+
+def linear(matrices: Sequence[Tensor], biases: Sequence[Tensor], precision: str) -> Layer:
+    """Several layers with one input become one, with their outputs side by side. It keeps no
+    given tensor, so that their file can be unmapped."""
+    bias = torch.cat(list(biases))
+    if precision == "int8":
+        return Int8Linear(matrices, bias)
+    return partial(functional.linear, weight=torch.cat(list(matrices)), bias=bias)
 
 
 def has_int8(device: torch.device) -> bool:
@@ -34,32 +45,17 @@ class Int8Linear:
 
     def __call__(self, x: Tensor) -> Tensor:
         rows = x.reshape(-1, x.shape[-1])
-        low = rows.amin(1, keepdim=True)
-        step = (rows.amax(1, keepdim=True) - low).clamp_min_(1e-12) / 255
+        # An input of zero stays exact, which halves a model's error. Most of GELU's outputs are
+        # near zero, and would otherwise all be rounded the same way.
+        low = rows.amin(1, keepdim=True).clamp_max_(0)
+        step = (rows.amax(1, keepdim=True) - low).clamp_min_(1e-12) / 254
+        lowest_level = (low / step).floor_()
         # By way of int16, which torch vectorizes.
-        levels = rows.mul_(1 / step).add_(0.5 - low / step).to(torch.int16).to(torch.uint8)
-        y = self._product(levels).mul_(step).addcmul_(low, self._row_sums).add_(self._bias)
-        return y.view(*x.shape[:-1], -1)
-
-    def _product(self, levels: Tensor) -> Tensor:
+        levels = rows.mul_(1 / step).add_(0.5 - lowest_level).to(torch.int16).to(torch.uint8)
         y: Tensor = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, self._packed, self._scale, self._zero_points,
             None, 1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        return y
-
-
-class ZeroPointInt8Linear(Int8Linear):
-    """Keeps an input of zero exact, which halves a model's error. Most of GELU's outputs are near
-    zero, and would otherwise all be rounded the same way."""
-
-    def __call__(self, x: Tensor) -> Tensor:
-        rows = x.reshape(-1, x.shape[-1])
-        low = rows.amin(1, keepdim=True).clamp_max_(0)
-        step = (rows.amax(1, keepdim=True) - low).clamp_min_(1e-12) / 254
-        lowest_level = (low / step).floor_()
-        levels = rows.mul_(1 / step).add_(0.5 - lowest_level).to(torch.int16).to(torch.uint8)
-        y = self._product(levels)
         torch.addcmul(self._bias, y, step, out=y).addcmul_(lowest_level * step, self._row_sums)
         return y.view(*x.shape[:-1], -1)
 

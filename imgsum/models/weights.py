@@ -3,14 +3,13 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import torch
 from safetensors import SafetensorError, safe_open
 
-from imgsum.models.linear import Int8Linear, Layer
+from imgsum.models.linear import Layer, linear
 from imgsum.schemas.errors import UsageError
 
 
@@ -28,7 +27,6 @@ class Weights:
     prefix: str = ""
     change: Callable[[str], torch.Tensor | None] = lambda _: None
     """What fine-tuning has added to the tensor of each name."""
-    int8_layer: type[Int8Linear] = Int8Linear
 
     @classmethod
     def open(cls, folder: Path, task: str, device: torch.device, precision: str) -> Self:
@@ -51,13 +49,8 @@ class Weights:
         return self[f"{name}.weight"], self[f"{name}.bias"]
 
     def linear(self, precision: str, *names: str) -> Layer:
-        """Several layers with one input become one, with their outputs side by side. It keeps no
-        stored tensor, so that their file can be unmapped."""
         matrices = [self._tensor(f"{name}.weight") for name in names]
-        bias = torch.cat([self._tensor(f"{name}.bias") for name in names])
-        if precision == "int8":
-            return self.int8_layer(matrices, bias)
-        return partial(torch.nn.functional.linear, weight=torch.cat(matrices), bias=bias)
+        return linear(matrices, [self._tensor(f"{name}.bias") for name in names], precision)
 
     def norm(self, name: str, eps: float) -> Layer:
         gain, bias = self.pair(name)

@@ -30,6 +30,7 @@ class Network(nn.Module):
             num_hidden_layers=layers,
             add_pooling_layer=False,
             attention_probs_dropout_prob=0.0,
+            hidden_dropout_prob=0.0,
             attn_implementation="eager",  # On a CPU, the fused kind trains slowly on short texts.
         ).requires_grad_(False)
         for name, layer in list(self.roberta.named_modules()):
@@ -46,7 +47,17 @@ class Network(nn.Module):
 
     def stored(self) -> StoredTagger:
         trained = {name: w for name, w in self.named_parameters() if w.requires_grad}
-        return StoredTagger(self._encoder, self._layers, trained)
+        measured = {name: row for name, row in self.named_buffers() if ".input_" in name}
+        return StoredTagger(self._encoder, self._layers, trained | measured)
+
+    @torch.no_grad()
+    def measure_inputs(self, texts: Sequence[Pieces]) -> None:
+        """Notes what each linear layer usually reads, so that it can be run in int8."""
+        layers = [layer for layer in self.modules() if isinstance(layer, _Adapted)]
+        hooks = [layer.register_forward_pre_hook(_Adapted.measure) for layer in layers]
+        self(texts)
+        for hook in hooks:
+            hook.remove()
 
     def forward(self, texts: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
         device = self.roberta.device
@@ -69,6 +80,11 @@ class _Adapted(nn.Module):
         self.fixed = fixed.bfloat16() if _has_bf16() else fixed
         self.down = nn.Parameter(torch.randn(_RANK, fixed.in_features) / fixed.in_features**0.5)
         self.up = nn.Parameter(torch.zeros(fixed.out_features, _RANK))
+        self.input_mean = nn.Buffer(torch.zeros(fixed.in_features))
+        self.input_spread = nn.Buffer(torch.ones(fixed.in_features))
+
+    def measure(self, inputs: tuple[Tensor]) -> None:
+        self.input_spread, self.input_mean = torch.std_mean(inputs[0].float(), (0, 1))
 
     def forward(self, x: Tensor) -> Tensor:
         x = x.to(self.fixed.weight.dtype)

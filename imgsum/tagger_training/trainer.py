@@ -15,6 +15,7 @@ from imgsum.tagger_training.network import Network
 
 _PIECES_A_BATCH = 512
 _WARM_UP = 0.06
+_TEXTS_TO_MEASURE = 128
 _MARKS = list(Mark)
 _UNSAID = [mark not in (Mark.GOODS, Mark.NAME) for mark in Mark]
 
@@ -37,6 +38,13 @@ def fit(network: Network, epochs: Sequence[list[Example]], rate: float, seed: in
         schedule.step()
         optimizer.zero_grad()
     network.eval()
+    network.measure_inputs(_typical([pieces for batch in batches for pieces, _ in batch]))
+
+
+def _typical(texts: list[Pieces]) -> list[Pieces]:
+    """Texts of about the median length, so that a batch of them is hardly padded."""
+    texts.sort(key=lambda text: len(text.ids))
+    return texts[len(texts) // 2 :][:_TEXTS_TO_MEASURE]
 
 
 def _batches(

@@ -1,5 +1,6 @@
-"""What the tagger is told about each word besides its letters: its case, and how its page and its
-site use it. A change here needs a new tagger, with a new `TAGGER_FORMAT`."""
+"""What the tagger is told about each word besides its letters: its case, whether it is well
+known, and how its page and its site use it. A change here needs a new tagger, with a new
+`TAGGER_FORMAT`."""
 
 import math
 from collections import Counter
@@ -7,12 +8,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from urllib.parse import unquote
 
+from imgsum.filters.text.known_words import listings_of
 from imgsum.filters.text.site import site_names, spelling, squashed
 from imgsum.filters.text.site_repeats import rough_stem
 from imgsum.filters.text.splitting import Word, keys_of
 from imgsum.schemas.text import ShopText, TextKind, Usage, WordUse
 
-HINTS = 37
+HINTS = 47
 _SHORTEST_PART_OF_A_NAME = 3
 
 
@@ -33,11 +35,12 @@ def hints_of(text: ShopText, words: Sequence[Word]) -> list[list[float]]:
         *map(_size, (usage.titles, usage.texts, usage.on_page)),
     ]
     later, earlier, hints = Counter(map(rough_stem, keys)), set[str](), []
-    for place, (key, word) in enumerate(zip(keys, written, strict=True)):
+    for place, (key, word, listed) in enumerate(zip(keys, written, listings_of(keys), strict=True)):
         stem, part = rough_stem(key), squashed(key)
         later[stem] -= 1
         of_word = [
             *_case(word),
+            *listed,
             stem in earlier,
             later[stem] > 0,
             place in in_shop,

@@ -5,13 +5,11 @@ import math
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imgsum.models.linear import ZeroPointInt8Linear
 from imgsum.models.siglip.config import TowerConfig, read_config
 from imgsum.models.siglip.hardware import choose_hardware, use_one_thread
 from imgsum.models.siglip.image_tower import ImageTower
@@ -56,8 +54,7 @@ class Siglip:
 
     def _open(self) -> Weights:
         device, precision = self.hardware.device, self.hardware.precision
-        weights = Weights.open(self._folder, "match photos with texts", device, precision)
-        return replace(weights, int8_layer=ZeroPointInt8Linear)
+        return Weights.open(self._folder, "match photos with texts", device, precision)
 
     def _images(self) -> ImageTower:
         use_one_thread()

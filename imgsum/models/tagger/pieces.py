@@ -12,7 +12,7 @@ from imgsum.filters.text.splitting import words_of
 from imgsum.schemas.text import ShopText
 
 # XLM-RoBERTa's vocabulary is SentencePiece's, moved up by one to make room for these.
-_START, _UNKNOWN = 0, 3
+_START, _END, _UNKNOWN = 0, 2, 3
 _MOST_PIECES = 255
 
 
@@ -34,12 +34,12 @@ class Splitter:
         words = words_of(text.text)
         split = self._model.encode_as_offset_mapping(_lower_case(text.text))
         ids = [number + 1 if number else _UNKNOWN for number in split["ids"][:_MOST_PIECES]]
-        pieces = np.array([(0, 0), *split["offsets"][:_MOST_PIECES]])
+        pieces = np.array([(0, 0), *split["offsets"][:_MOST_PIECES], (0, 0)])
         spans = np.array([word[:2] for word in words]).reshape(-1, 2)
         overlaps = (pieces[:, 0] < spans[:, 1:]) & (spans[:, :1] < pieces[:, 1])
         pooling = overlaps / np.maximum(overlaps.sum(1, keepdims=True), 1)
         hints = np.array(hints_of(text, words), np.float32).reshape(-1, HINTS)
-        return Pieces(text.text, [_START, *ids], hints, pooling.astype(np.float32))
+        return Pieces(text.text, [_START, *ids, _END], hints, pooling.astype(np.float32))
 
 
 def _lower_case(text: str) -> str:

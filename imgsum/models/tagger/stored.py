@@ -1,5 +1,6 @@
 """A tagger's file. It names an encoder on the hub, and holds the head and, for each of the
-encoder's matrices, two thin ones whose product is added to it (LoRA)."""
+encoder's matrices, two thin ones whose product is added to it (LoRA), and the mean and the spread
+of its inputs."""
 
 import json
 from collections.abc import Mapping
@@ -64,3 +65,8 @@ class StoredTagger:
         """What to add to one of the encoder's tensors."""
         up, down = (self.tensors.get(f"{name.removesuffix('.weight')}.{p}") for p in ("up", "down"))
         return None if up is None or down is None else up.float() @ down.float()
+
+    def inputs(self, layer: str) -> tuple[Tensor, Tensor]:
+        """The mean and the standard deviation of each input of a linear layer."""
+        mean, spread = (self.tensors[f"{layer}.input_{part}"] for part in ("mean", "spread"))
+        return mean.float(), spread.float()

@@ -38,7 +38,7 @@ class Tagger:
         config = read_json(folder / "config.json")
         weights = Weights.open(folder, "encode texts", _CPU, precision_of(settings))
         weights = replace(weights, change=stored.change) / "roberta"
-        self._encode = Roberta(weights, config, stored.layers)
+        self._encode = Roberta(weights, config, stored.layers, stored.inputs)
         self._head = Head(config["hidden_size"])
         self._head.load_state_dict(stored.head)
         self._split = Splitter(folder)

@@ -6,7 +6,7 @@ import pytest
 import torch
 from transformers import SiglipTokenizer
 
-from imgsum.models.linear import Int8Linear, ZeroPointInt8Linear
+from imgsum.models.linear import Int8Linear
 from imgsum.models.siglip import precision
 from imgsum.models.siglip.hardware import choose_hardware
 from imgsum.models.siglip.model import Siglip
@@ -53,20 +53,18 @@ def test_the_input_size_is_rounded_down_to_whole_patches(tiny_siglip):
 
 
 @needs_int8
-@pytest.mark.parametrize("layer", [Int8Linear, ZeroPointInt8Linear])
-def test_int8_does_not_overflow_on_large_neighbouring_weights(layer):
+def test_int8_does_not_overflow_on_large_neighbouring_weights():
     weight, x = torch.ones(4, 64), torch.ones(2, 64)
     x[:, 0] = 0
-    assert layer([weight], torch.zeros(4))(x) == pytest.approx(np.full((2, 4), 63), rel=0.01)
+    assert Int8Linear([weight], torch.zeros(4))(x) == pytest.approx(np.full((2, 4), 63), rel=0.01)
 
 
 @needs_int8
-@pytest.mark.parametrize("layer", [Int8Linear, ZeroPointInt8Linear])
-def test_int8_scales_each_token_apart(layer):
+def test_int8_scales_each_token_apart():
     torch.manual_seed(0)
     weight, bias, quiet = torch.randn(8, 33), torch.randn(8), torch.randn(1, 33)
     x = torch.cat([quiet, 1000 * quiet, torch.zeros(1, 33)])
-    y = layer([weight], bias)(x)
+    y = Int8Linear([weight], bias)(x)
     assert y[0] == pytest.approx((quiet @ weight.T + bias)[0].numpy(), abs=0.2)
     assert y[2] == pytest.approx(bias.numpy(), abs=1e-6)
 
@@ -75,7 +73,7 @@ def test_int8_scales_each_token_apart(layer):
 def test_int8_adds_no_error_for_inputs_of_zero():
     x = torch.zeros(1, 3072)
     x[0, :2] = torch.tensor([-0.17, 10])
-    y = ZeroPointInt8Linear([torch.ones(1, 3072)], torch.zeros(1))(x)
+    y = Int8Linear([torch.ones(1, 3072)], torch.zeros(1))(x)
     assert y.item() == pytest.approx(9.83, abs=0.2)
 
 

@@ -50,16 +50,28 @@ def test_captions_lose_names_and_sales_talk_in_many_languages(tagger):
     assert dict(zip(CAPTIONS, results(tagger, alts(CAPTIONS)), strict=True)) == CAPTIONS
 
 
-def test_most_titles_give_their_summary(tagger):
-    """A regression floor. The table is strict about words that could stay or go."""
+def titles():
+    """Each title, with its accepted summaries."""
     lines = Path(__file__).with_name("titles.txt").read_text("utf-8").splitlines()
     rows = [line.split(" => ") for line in lines if line and not line.startswith("#")]
-    found = results(tagger, [ShopText(t, TextKind.TITLE, Evidence(host)) for host, t, _ in rows])
-    right = [
-        keys_of(summary or "") in map(keys_of, accepted.split(" ;; "))
-        for summary, (_, _, accepted) in zip(found, rows, strict=True)
-    ]
+    return [(ShopText(t, TextKind.TITLE, Evidence(host)), s.split(" ;; ")) for host, t, s in rows]
+
+
+def test_most_titles_give_their_summary(tagger):
+    """A regression floor. The table is strict about words that could stay or go."""
+    texts, accepted = zip(*titles(), strict=True)
+    found = zip(results(tagger, texts), accepted, strict=True)
+    right = [keys_of(summary or "") in map(keys_of, some) for summary, some in found]
     assert sum(right) >= 0.86 * len(right)
+
+
+def test_int8_is_about_as_sure_as_fp32(tagger):
+    texts = [text for text, _ in titles()[:100]]
+    exact = Tagger(Settings(language={"precision": "fp32"}).language).tag(texts)
+    errors = [
+        abs(a.confidence - b.confidence) for a, b in zip(tagger.tag(texts), exact, strict=True)
+    ]
+    assert sum(errors) / len(errors) < 0.01
 
 
 def test_the_shops_name_is_told_from_goods_by_what_the_page_states(tagger):
