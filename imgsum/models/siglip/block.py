@@ -60,11 +60,8 @@ def _attend(parts: Tensor, first: int) -> Tensor:
 
 
 def _attend_in_bf16(parts: Tensor, first: int) -> Tensor:
-    """Twice as fast on a CPU that has bf16, and it loses less than int8 does."""
-    _, items, heads, tokens, width = parts.shape
-    attended = torch.empty(items, tokens - first, heads, width)
-    for item, result in zip(parts.unbind(1), attended, strict=True):
-        queries, keys, values = item.to(torch.bfloat16, memory_format=torch.contiguous_format)
-        scores = torch.bmm(queries[:, first:].mul_(width**-0.5), keys.mT)
-        result.copy_(torch.bmm(scores.softmax(-1), values).transpose(0, 1))
-    return attended
+    """Faster on a CPU that has bf16, and it loses far less than int8 does."""
+    queries, keys, values = parts.to(torch.bfloat16, memory_format=torch.contiguous_format)
+    scores = queries[:, :, first:].mul_(parts.shape[-1] ** -0.5) @ keys.mT
+    attended = (scores.softmax(-1) @ values).transpose(1, 2)
+    return attended.to(parts.dtype, memory_format=torch.contiguous_format)
