@@ -1,9 +1,7 @@
 """The signs of a shop and of a listing that show in a page's bytes, before any tree is built."""
 
-from collections import defaultdict
 from collections.abc import Sequence, Set
 from functools import cache
-from itertools import count
 from typing import NamedTuple
 
 from imgsum.extract.html.cards import PRODUCT_SEGMENTS
@@ -28,7 +26,6 @@ _DATA = {
     "product": r"\"@type\"\s?:\s?\"product(group)?\"|og:type\"[^<>]{1,12}\"(og:)?product\"",
     "list": r"(products|hits|items|results)\\?\":\s?\[\s*\{",
     "price": r"price\\?\"\s?:",
-    "article": r"\"@type\"\s?:\s?\"((news)?article|blogposting|recipe)\"",
     "opt-out": rf"\b({'|'.join(META_WORDS)})",
 }
 
@@ -77,26 +74,22 @@ _IN_WHOLE_PAGE = PatternSet(_DATA | _SHOP | {Sign.FILTERS: [_FILTER_NAME, _FILTE
 _OUTSIDE_SCRIPTS = PatternSet(_SHOP | _COMMON)
 
 _CARD_BYTES = 4000
-_LONG_PAGE_BYTES = 100_000
-_ENOUGH_CARDS = 6
-_PRICE_MARKS = [
-    *PRICES_IN_MARKUP,
-    *SIGNS_AFTER_IN_MARKUP,
-    rf"{_IN_CLASS}price|price ?: ?\d|\d(,-|/=)|\d[.,]\d\d\s*<",
-]
-# Any three capitals may be a currency, and so may a short word before an amount. A long page is not
-# searched for these, since its dates and model numbers look the same.
-_DOUBTFUL_PRICE = r"(?-i:[ >][A-Z]{3} ?\d|\d ?[A-Z]{3}[ <]|>[A-Z][A-Za-z]{0,3}\.? ?\d[\d ,]*<)"
 # An image, and the marks by which a parsed card may count as a product's.
-_OF_CARD = {
-    "image": r"<(amp-)?img|url[(&]|data-(src|bg|background|original)",
-    "buy": f"{BUY}|{ORDER}|{CHOOSE}|{STOCK}",
-    "class": rf"{_IN_CLASS}(prod|goods|catalog)",
-    "link": rf"/({PRODUCT_SEGMENTS})/|[/_-]p-?\d{{4}}",
-}
-_ON_LONG_PAGE = PatternSequence(_OF_CARD | {"price": _PRICE_MARKS})
-_ON_SHORT_PAGE = PatternSequence(_OF_CARD | {"price": [*_PRICE_MARKS, _DOUBTFUL_PRICE]})
-_PRICE_KEYS = PatternSequence({"price": _DATA["price"]})
+_OF_CARD = PatternSequence(
+    {
+        "image": r"<(amp-)?img|url[(&]|data-(src|bg|background|original)",
+        "price": [
+            *PRICES_IN_MARKUP,
+            *SIGNS_AFTER_IN_MARKUP,
+            rf"{_IN_CLASS}price|price ?: ?\d|\d(,-|/=)|\d[.,]\d\d\s*<",
+            # Any three capitals may be a currency, and so may a short word before an amount.
+            r"(?-i:[ >][A-Z]{3} ?\d|\d ?[A-Z]{3}[ <]|>[A-Z][A-Za-z]{0,3}\.? ?\d[\d ,]*<)",
+        ],
+        "buy": f"{BUY}|{ORDER}|{CHOOSE}|{STOCK}",
+        "class": rf"{_IN_CLASS}(prod|goods|catalog)",
+        "link": rf"/({PRODUCT_SEGMENTS})/|[/_-]p-?\d{{4}}",
+    }
+)
 
 
 @cache
@@ -135,13 +128,9 @@ def sniff(
 ) -> Sniffed | None:
     """The page's signs, including those `known`. None if it is not worth parsing."""
     anywhere = _IN_WHOLE_PAGE.found_in(markup)
-    may_opt_out = "opt-out" in anywhere  # Such a page is not rejected on a guess.
-    # Plug-ins for search engines declare a front page an article too.
-    is_article = "article" in anywhere and Sign.HOME_PAGE not in known
-    presumed = {Sign.ARTICLE} if is_article and not may_opt_out else set()
 
     def may_be_shop(shown: set[Sign]) -> bool:
-        return may_reach_shopping(_counted(shown, anywhere, known, settings) | presumed, settings)
+        return may_reach_shopping(_counted(shown, anywhere, known, settings), settings)
 
     at_most = {Sign.PRICE, *(sign for sign in anywhere if isinstance(sign, Sign))}
     if _is_shell(anywhere):
@@ -157,11 +146,11 @@ def sniff(
     signs = _counted(shown, anywhere, known, settings)
     if not settings.prefilter:
         return Sniffed(signs, seen)
-    if not may_reach_shopping(signs | presumed, settings):
+    if not may_reach_shopping(signs, settings):
         return None
     # The marks of a card are known only in English.
-    needs_cards = is_english_only(languages) and rests_on_cards(signs | presumed, settings)
-    if needs_cards and not (may_opt_out or _may_hold_cards(markup, seen, anywhere)):
+    needs_cards = is_english_only(languages) and rests_on_cards(signs, settings)
+    if needs_cards and anywhere.isdisjoint({"price", "opt-out"}) and not _may_hold_cards(seen):
         return None
     return Sniffed(signs, seen)
 
@@ -188,23 +177,16 @@ def _translated(markup: bytes, languages: Sequence[str]) -> set[Sign]:
     return set() if is_english_only(languages) else _in_other_languages().found_in(markup)
 
 
-def _may_hold_cards(markup: bytes, seen: bytes, data: Set[str]) -> bool:
-    """Whether several images are followed by the same mark of a product, or scripts hold as many
-    prices. A long page needs more, since it has a few by chance and is slow to parse."""
-    enough = min(2 + len(markup) // _LONG_PAGE_BYTES, _ENOUGH_CARDS)
-    prices = count(1)
-    if "price" in data and _PRICE_KEYS.is_accepted(markup, lambda *_: next(prices) >= enough):
-        return True
+def _may_hold_cards(seen: bytes) -> bool:
+    """Whether two images are followed by the same mark of a product, such as a price."""
     image = -_CARD_BYTES
-    images_with: dict[str, set[int]] = defaultdict(set)
+    first_image_of: dict[str, int] = {}
 
-    def is_enough(mark: str, end: int) -> bool:
+    def is_second(mark: str, end: int) -> bool:
         nonlocal image
         if mark == "image":
             image = end
-        elif end - image < _CARD_BYTES:
-            images_with[mark].add(image)
-        return len(images_with[mark]) >= enough
+            return False
+        return end - image < _CARD_BYTES and first_image_of.setdefault(mark, image) != image
 
-    marks = _ON_SHORT_PAGE if len(seen) < _LONG_PAGE_BYTES else _ON_LONG_PAGE
-    return marks.is_accepted(seen, is_enough)
+    return _OF_CARD.is_accepted(seen, is_second)

@@ -125,12 +125,8 @@ LONG_TEXT = "<p>It rained all day, and the river rose.</p>" * 20_000
         (repeat('<p><img src="/@.jpg">Mug @, $9</p>', 2), True),
         (repeat('<p><a style="background:url(/@.jpg)">Mug @</a>Sold out</p>', 2), True),
         (repeat('<a href="/item/@"><IMG SRC="/@.jpg">Mug @</a>', 3), True),
-        ('<script>state = {"mugs": [{"price": 9}, {"price": 12}]}</script>', True),
-        ('<script>state = {"plan": {"price": 9}}</script>', False),
-        (repeat('<p><img src="/@.jpg">Mug @, $9</p>', 6) + ARTICLE, False),
-        (repeat('<p><img src="/@.jpg">Mug @, $9</p>', 2) + LONG_TEXT, False),
-        (repeat('<p><img src="/@.jpg">Mug @, $9</p>', 6) + LONG_TEXT, True),
-        (repeat('<p><img src="/@.jpg">The river on FEB 1@</p>', 6) + LONG_TEXT, False),
+        ('<script>state = {"mugs": [{"price": 9}]}</script>', True),
+        (repeat('<p><img src="/@.jpg">Mug @, $9</p>', 2) + LONG_TEXT, True),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -147,15 +143,16 @@ def test_the_prefilter_keeps_cards_however_they_write_a_price(price):
 
 
 @pytest.mark.parametrize(
-    ("markup", "url"),
+    "article",
     [
-        (LISTING, "https://kiln.example/mugs"),
-        (f"{CART_AND_PRICE}<ul>{CARDS}</ul>", "https://kiln.example/"),
+        '<script type="application/ld+json">{"hasPart": [{"@type": "BlogPosting"}]}</script>',
+        '<script>latest = {"@type": "BlogPosting"}</script>',
+        f"<!-- {ARTICLE} -->",
     ],
-    ids=["many signs", "front page"],
 )
-def test_the_prefilter_keeps_a_shop_that_a_plug_in_calls_an_article(markup, url):
-    assert read(markup + ARTICLE, url).shopping
+def test_the_prefilter_keeps_a_listing_that_only_mentions_an_article(article):
+    markup = f"{CART_AND_PRICE}<ul>{CARDS}</ul>{article}"
+    assert read(markup, "https://kiln.example/mugs").multi_product
 
 
 @pytest.mark.parametrize("declared", ["", ARTICLE])
