@@ -132,11 +132,13 @@ class _Stage:
             self._outputs.update(run(bundle))
 
     def lasts(self, alone: float) -> bool:
-        """Waits for `alone` seconds, and then until the work that is left would outlast a child's
-        start at the pace so far. False if the work runs out first."""
+        """Waits for `alone` seconds, and then until the stage has outlasted a child's start, or
+        will at the pace so far. False if the work runs out first."""
         while not self.drained.wait(alone) and (left := self._shares_left()):
-            pace = (time.monotonic() - self._began) / max(self._shares - left, 1)
-            if not alone or left * pace > _CHILD_START_SECONDS:
+            spent = time.monotonic() - self._began
+            # The pace alone misleads in a resumed stage, whose first shares take no time.
+            expected = left * spent / max(self._shares - left, 1)
+            if not alone or max(spent, expected) > _CHILD_START_SECONDS:
                 return True
         return False
 

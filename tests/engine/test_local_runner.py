@@ -1,14 +1,17 @@
 """The local runner, held to what Beam's own gives."""
 
+import itertools
 import json
 import os
 import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import apache_beam as beam
 import pytest
 
+from imgsum.engine import local_runner
 from imgsum.engine.joins import Collect, Join
 from imgsum.engine.local_runner import _shrinking, raise_if_stopped
 from imgsum.engine.runners import choose_runner
@@ -135,3 +138,13 @@ def test_what_it_cannot_run_is_refused_in_one_line(tmp_path, step, cause):
     line = f"^the local runner cannot run .*{cause}.*: pass --runner=DirectRunner$"
     with pytest.raises(UsageError, match=line):
         run(tmp_path, lambda pipeline: step(pipeline | Generate(lambda: range(3))))
+
+
+def test_a_resumed_stage_gets_a_second_process_for_its_few_slow_shares(monkeypatch):
+    seconds = itertools.count()
+    monkeypatch.setattr(local_runner, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+    stage = local_runner._Stage([SimpleNamespace(shares=[n]) for n in range(10_000)], None)
+    for _ in range(9_990):  # These were done by an earlier run.
+        stage.bundles.popleft()
+    assert stage.lasts(0.001)
+    assert next(seconds) < 10
