@@ -27,7 +27,11 @@ _READ = 96 << 10  # malloc would make a system call for each buffer of 128 KB or
 _NOT_READY = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
-def most_open_files() -> int:
+def most_in_flight(threads: int) -> int:
+    return min(threads, _most_open_files() // 2)
+
+
+def _most_open_files() -> int:
     return os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else _MOST_OPEN_ON_WINDOWS
 
 
@@ -119,7 +123,7 @@ class Connections:
         self._resolver = resolver
         self._idle: dict[Origin, list[Connection]] = {}
         self._idle_since: dict[Connection, float] = {}  # oldest first
-        self._most_idle = min(_MOST_IDLE, most_open_files() // 3)
+        self._most_idle = min(_MOST_IDLE, _most_open_files() // 3)
 
     def reuse(self, origin: Origin) -> Connection | None:
         self._close_idle(_IDLE_SECONDS)

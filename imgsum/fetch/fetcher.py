@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from imgsum.fetch import site_rules
 from imgsum.fetch.clock import deadline_clock
-from imgsum.fetch.connections import most_open_files
+from imgsum.fetch.connections import most_in_flight
 from imgsum.fetch.exchange import Client, Reply, Request, user_agent
 from imgsum.fetch.politeness import Health, HostGate, Pace, ServerGate, Slots, server_limits
 from imgsum.fetch.resolver import Resolver
@@ -86,7 +86,7 @@ class Fetcher:
         self._settings = settings
         self._resolver = Resolver(settings.allow)
         self._client = Client(self._resolver, user_agent(purpose, settings.contact))
-        self.slots = Slots(min(settings.threads, most_open_files() // 2))
+        self.slots = Slots(most_in_flight(settings.threads))
         self._gates: LRUCache[str, HostGate] = LRUCache(_REMEMBERED_SITES)
         self._servers: MutableMapping[tuple[str, HostLimits], ServerGate] = WeakValueDictionary()
         self._sites: LRUCache[Origin, _Site] = LRUCache(_REMEMBERED_SITES)

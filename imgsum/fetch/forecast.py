@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
 
+from imgsum.fetch.connections import most_in_flight
 from imgsum.fetch.politeness import host_limits, server_limits
 from imgsum.schemas.fetch import HostLimits, HostLoad
 from imgsum.schemas.settings.fetch import FetchSettings
@@ -35,7 +36,8 @@ def forecast(loads: Iterable[HostLoad], settings: FetchSettings, workers: int) -
         server, needs = max(seconds.items(), key=lambda item: item[1])
         if needs > longest[0]:
             longest = needs, f"{server}, the address of {_counted(names[server], 'host')}"
-        least = photos * _TYPICAL_DOWNLOAD_SECONDS / (max(workers, 1) * settings.threads)
+        in_flight = max(workers, 1) * most_in_flight(settings.threads)
+        least = photos * _TYPICAL_DOWNLOAD_SECONDS / in_flight
         cause = f", set by the limit for {longest[1]}" if longest[0] > least else ""
         lines.append(
             f"To fetch: {photos:,} URLs from {hosts:,} hosts. "

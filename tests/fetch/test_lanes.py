@@ -154,7 +154,7 @@ def test_threads_bounds_the_downloads_in_flight():
 
 
 def test_downloads_leave_half_of_the_open_files_to_other_work(monkeypatch):
-    monkeypatch.setattr("imgsum.fetch.fetcher.most_open_files", lambda: 6)
+    monkeypatch.setattr("imgsum.fetch.connections._most_open_files", lambda: 6)
     with Server(fallback=reply(JPEG, delay=0.02)) as server:
         downloads = list(downloads_of([lane(server, 2)] * 12, quick(lanes=12)))
     assert [download.body for download in downloads] == [JPEG] * 24

@@ -12,8 +12,10 @@ from imgsum.models.siglip.precision import with_precision
 from imgsum.schemas.settings.vision import SafetySettings, VisionSettings
 from imgsum.schemas.vision import EmbeddingModel
 
-_METHOD = "2"  # raise it when a change to the code changes embeddings
-_LABELLING = "2"  # and this one when it changes the labels or the safety that follow from them
+# Raise the first when a change to the code moves embeddings by more than int8's rounding, and the
+# second when it changes the labels or the safety that follow from them.
+_METHOD = "2"
+_LABELLING = "2"
 
 _FORMAT_1_METHOD = "2"
 _FORMAT_1_VOCABULARY = "38d73512ed2f26d3"
