@@ -35,7 +35,7 @@ def caption(text, shown, goods=()):
     [
         ("garments", "dress", True),
         ("footwear", "sneaker", True),
-        ("crockery", "mug", True),
+        ("drinkware", "mug", True),
         ("rucksacks for commuters", "backpack", True),
         ("garments", "mug", False),
         ("black leather sofas", "sneaker", False),
@@ -123,14 +123,14 @@ def test_the_products_names_bear_out_goods_that_their_packets_hide():
 
 def test_a_batch_embeds_each_text_once_and_changes_no_result():
     claims = [
-        Claim("crockery", photos("mug")),
+        Claim("drinkware", photos("mug")),
         caption("navy rucksack", "backpack"),
         caption("navy rucksack", "mug"),
         caption("blue coffee mug", "mug"),
     ]
     embedded = []
     together = ground(*claims, embedded=embedded)
-    assert embedded[0] == ["crockery", "navy rucksack", "blue coffee mug"]
+    assert embedded[0] == ["drinkware", "navy rucksack", "blue coffee mug"]
     assert [grounding.holds for grounding in together] == [True, True, False, True]
     assert together == [ground(claim)[0] for claim in claims]
 
