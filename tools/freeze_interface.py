@@ -20,14 +20,14 @@ from imgsum.cli.main import COMMANDS
 from imgsum.schemas.arrow import schema_of
 from imgsum.schemas.drops import Dropped
 from imgsum.schemas.pages import Page
-from imgsum.schemas.shards import shard_schema
+from imgsum.schemas.shards import TABLES, shard_schema
 
 # The docs name these columns, and not the fields inside them.
 _OPAQUE_COLUMNS = {"pages.alt_images", "pages.evidence", "pages.removed"}
 
 
 def interface() -> dict[str, Any]:
-    schemas = {table: shard_schema(table) for table in ("groups", "alt_text")}
+    schemas = {table: shard_schema(table) for table in TABLES.values()}
     schemas |= {"pages": schema_of(Page), "audit": schema_of(Dropped)}
     return {
         "flags": {command: _flags(command) for command in COMMANDS},
