@@ -23,20 +23,19 @@ FETCH_LATENCY = 0.25
 NO_PAIRS = "[alt_text]\nenabled = false\n"
 
 
-def run(data: Path) -> list[tuple[str, str]]:
+def run(data: Path) -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
         large = Path(folder, "large.warc.gz")
         once = b"".join(path.read_bytes() for path in sorted(data.glob("pages/pages-*.warc.gz")))
         with large.open("wb") as file:
             file.writelines([once] * SCAN_COPIES)
-        rows = [_compare("scan of one large file", ["scan", large], LANGUAGE_TOML, "Scanning")]
+        yield _compare("scan of one large file", ["scan", large], LANGUAGE_TOML, "Scanning")
         with _shops(Path(folder, "shops.warc")) as crawl:
             config = f"{LANGUAGE_TOML}{VISION_TOML}{NO_PAIRS}[fetch]\nrate = 1000\n"
             command = ["build", crawl, "--fetch", "--fetch-allow", "127.0.0.0/8"]
-            rows.append(_compare("fetch", command, config, "Fetching"))
+            yield _compare("fetch", command, config, "Fetching")
         command = ["build", _photo_shops(data / "photos", Path(folder, "photos.warc"))]
-        rows.append(_compare("vision", command, LANGUAGE_TOML + NO_PAIRS, "Annotating photos"))
-    return rows
+        yield _compare("vision", command, LANGUAGE_TOML + NO_PAIRS, "Annotating photos")
 
 
 def _compare(name: str, arguments: list[object], config: str, stage: str) -> tuple[str, str]:
