@@ -80,8 +80,8 @@ class _Adapted(nn.Module):
         self.fixed = fixed.bfloat16() if _has_bf16() else fixed
         self.down = nn.Parameter(torch.randn(_RANK, fixed.in_features) / fixed.in_features**0.5)
         self.up = nn.Parameter(torch.zeros(fixed.out_features, _RANK))
-        self.input_mean = nn.Buffer(torch.zeros(fixed.in_features))
-        self.input_spread = nn.Buffer(torch.ones(fixed.in_features))
+        self.input_mean: Tensor = nn.Buffer(torch.zeros(fixed.in_features))
+        self.input_spread: Tensor = nn.Buffer(torch.ones(fixed.in_features))
 
     def measure(self, inputs: tuple[Tensor]) -> None:
         self.input_spread, self.input_mean = torch.std_mean(inputs[0].float(), (0, 1))
