@@ -1,5 +1,6 @@
 """Runs the imgsum command, and notes its time, its stages' times and its peak memory."""
 
+import resource
 import subprocess
 import sys
 import tempfile
@@ -65,6 +66,12 @@ def measure(
         measured.stages[measured.stage] = time.monotonic() - since
         measured.seconds = time.monotonic() - began
         return measured
+
+
+def children_cpu_seconds() -> float:
+    """The CPU time of all child processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _stage_name(line: str) -> str:

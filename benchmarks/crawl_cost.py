@@ -4,27 +4,24 @@ Shops lacks over half of its pages' photos, so its rows are scaled up to a crawl
 The CPU time of a photo is that of the whole build, less that of a build of one page.
 """
 
-import resource
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from benchmarks.command import measure
+from benchmarks.command import children_cpu_seconds, measure
+from benchmarks.release import one_page
 from imgsum.schemas.drops import Drop, Kind
 from imgsum.schemas.shards import TABLES
 from imgsum.storage.manifest import read_manifest
 from imgsum.tasks.probe import PROBE_FOLDER
-from tests.support.crawls import Crawl
 
 
 def run(data: Path) -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
-        with Crawl(Path(folder, "page.warc")) as crawl:
-            photos = sorted(data.glob("photos/boots/*.jpg"))[:6]
-            crawl.shop("https://shop.example/boots", "boots", [p.read_bytes() for p in photos])
-        start = _cpu_seconds([crawl.path], Path(folder, "page"))
+        page = one_page(data, Path(folder, "page.warc"))
+        start = _cpu_seconds([page], Path(folder, "page"))
         for recipe in ("paper", "full"):
             out, archives = Path(folder, recipe), sorted(data.glob("shops/*.warc.*"))
             seconds = _cpu_seconds([*archives, "--recipe", recipe], out) - start
@@ -33,10 +30,9 @@ def run(data: Path) -> Iterator[tuple[str, str]]:
 
 
 def _cpu_seconds(arguments: list[object], out: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = children_cpu_seconds()
     measure(["build", *arguments], out=out)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return children_cpu_seconds() - before
 
 
 def _photos_read(out: Path) -> int:

@@ -25,12 +25,10 @@ SCRIPTED = LANGUAGE_TOML + VISION_TOML
 def run(data: Path, work: Path) -> Iterator[tuple[str, str]]:
     release = _checked_out(work / RELEASE)
     with tempfile.TemporaryDirectory() as folder:
-        with Crawl(Path(folder, "page.warc")) as crawl:
-            photos = sorted(data.glob("photos/boots/*.jpg"))[:6]
-            crawl.shop("https://shop.example/boots", "boots", [p.read_bytes() for p in photos])
+        page = one_page(data, Path(folder, "page.warc"))
         for code in (release, ROOT):  # which fills the file cache, and compiles the modules
-            measure(["build", crawl.path], code=code)
-        yield _beside_release("one page", crawl.path, release)
+            measure(["build", page], code=code)
+        yield _beside_release("one page", page, release)
         yield _beside_release("the catalog", data / "catalog", release)
         for copy in range(GENERATED_FILES):
             write_shops(Path(folder, f"shops-{copy}.warc"), copy)
@@ -38,6 +36,14 @@ def run(data: Path, work: Path) -> Iterator[tuple[str, str]]:
         measure(command, SCRIPTED, out=(out := Path(folder, "out")))
         turns = [[_joins(command, out, workers) for workers in (1, 2)] for _ in range(RUNS)]
     yield "Two workers beside one: joins and writers", _ratio(turns)
+
+
+def one_page(data: Path, path: Path) -> Path:
+    """A crawl whose build is nearly all start-up."""
+    with Crawl(path) as crawl:
+        photos = sorted(data.glob("photos/boots/*.jpg"))[:6]
+        crawl.shop("https://shop.example/boots", "boots", [p.read_bytes() for p in photos])
+    return path
 
 
 def _beside_release(name: str, crawl: Path, release: Path) -> tuple[str, str]:

@@ -5,7 +5,6 @@ rate is the further pages for each further second of CPU time, children included
 for its start. The sides take turns, and each ratio is the median over the turns.
 """
 
-import resource
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.command import ROOT
+from benchmarks.command import ROOT, children_cpu_seconds
 from benchmarks.page_quality import load_lines
 from imgsum.schemas.crawl import Content, Response
 from imgsum.schemas.settings.input import InputSettings
@@ -154,7 +153,6 @@ def _compare(
 
 def _cpu_seconds(side: Side, crawl: Path) -> float:
     with tempfile.TemporaryDirectory() as out:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        before = children_cpu_seconds()
         subprocess.run(side(crawl, out), cwd=ROOT, capture_output=True, check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        return children_cpu_seconds() - before
