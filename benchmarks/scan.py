@@ -29,12 +29,13 @@ GENERAL_ROUNDS = 15
 # Each program is given a crawl and an empty folder.
 SCAN = """
 import sys
-from imgsum.engine.garbage import collect_less_often
+from imgsum.engine.garbage import collect_less_often, keep_freed_memory
 from imgsum.engine.guard import Watch
 from imgsum.schemas.settings import Settings
 from imgsum.sources.inputs import find_parts
 from imgsum.tasks.scan import scan_in_place
 collect_less_often()  # as in the processes that scan
+keep_freed_memory()
 for part in find_parts([sys.argv[1]], Settings().input):
     scan_in_place(part, sys.argv[2], Settings(), Watch())
 """

@@ -24,7 +24,7 @@ from typing import IO, Any, NoReturn, TypeVar
 import cloudpickle
 import psutil
 
-from imgsum.engine.garbage import collect_less_often, importing
+from imgsum.engine.garbage import collect_less_often, importing, keep_freed_memory
 from imgsum.extract.noise import hush_libraries
 from imgsum.schemas.errors import ImgsumError
 from imgsum.storage.options import StorageOptions
@@ -161,6 +161,7 @@ def serve(parent: str, memory: str, lifeline: str, preload: str) -> NoReturn:
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     os.dup2(2, 1)
     collect_less_often()
+    keep_freed_memory()
     hush_libraries()
     if preload:
         # A call that needs the module will raise the error again.

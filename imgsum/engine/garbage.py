@@ -32,7 +32,7 @@ def importing() -> Iterator[None]:
 
 def keep_freed_memory() -> None:
     """glibc gives large freed blocks back to the system, which must then clear every page of the
-    next tensor anew. Call it only in the command's own process."""
+    next tensor or tree anew. Call it only in imgsum's own processes."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)

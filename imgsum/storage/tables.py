@@ -1,7 +1,7 @@
 """Records to Parquet files and back."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -40,8 +40,20 @@ class TableWriter(ExitStack, Generic[R]):
         self._rows.append(row)
         if len(self._rows) >= _BATCH_ROWS:
             self._convert()
-            if self._bytes >= _ROW_GROUP_BYTES:
-                self._flush()
+            self._flush_if_full()
+
+    def add_alike(self, row: R, count: int, differing: Mapping[str, Sequence[Any]]) -> None:
+        """Adds `count` rows that equal `row` except in the `differing` columns, without making a
+        record for each."""
+        one = as_batch(self._record, [row])
+        columns = [
+            pa.array(differing[column.name], column.type)
+            if column.name in differing
+            else pa.repeat(one[column.name][0], count)
+            for column in self._schema
+        ]
+        self._hold(pa.record_batch(columns, self._schema))
+        self._flush_if_full()
 
     def __exit__(self, *error: Any) -> bool:
         if error[0] is None:
@@ -51,8 +63,16 @@ class TableWriter(ExitStack, Generic[R]):
 
     def _convert(self) -> None:
         if self._rows:
-            self._batches.append(as_batch(self._record, self._rows))
-            self._rows, self._bytes = [], self._bytes + self._batches[-1].nbytes
+            self._hold(as_batch(self._record, self._rows))
+            self._rows = []
+
+    def _hold(self, batch: pa.RecordBatch) -> None:
+        self._batches.append(batch)
+        self._bytes += batch.nbytes
+
+    def _flush_if_full(self) -> None:
+        if self._bytes >= _ROW_GROUP_BYTES:
+            self._flush()
 
     def _flush(self) -> None:
         self._convert()

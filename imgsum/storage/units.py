@@ -5,7 +5,7 @@ Its files share a prefix: a Parquet file for each table, and a pack of bytes. Ea
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -76,16 +76,26 @@ class UnitWriter(ExitStack):
         self._tables: dict[str, TableWriter[Any]] = {}
 
     def add(self, table: Table[R], row: R) -> None:
-        if table.suffix not in self._tables:
-            writer = TableWriter(files.join(self.root, self.prefix + table.suffix), table.record)
-            self._tables[table.suffix] = self.enter_context(writer)
-        self._tables[table.suffix].add(row)
+        self._writer(table).add(row)
         self.counts[table.name] += 1
         self.tally(table, row)
 
-    def tally(self, table: Table[R], row: R) -> None:
+    def add_alike(self, table: Table[R], row: R, **differing: Sequence[Any]) -> None:
+        """Adds rows that equal `row` except in some columns, which its tally must not read."""
+        (count,) = set(map(len, differing.values()))
+        self._writer(table).add_alike(row, count, differing)
+        self.counts[table.name] += count
+        self.tally(table, row, count)
+
+    def tally(self, table: Table[R], row: R, times: int = 1) -> None:
         for name, count in table.tally(row):
-            self.counts[name] += count
+            self.counts[name] += count * times
+
+    def _writer(self, table: Table[R]) -> TableWriter[R]:
+        if table.suffix not in self._tables:
+            writer = TableWriter(files.join(self.root, self.prefix + table.suffix), table.record)
+            self._tables[table.suffix] = self.enter_context(writer)
+        return self._tables[table.suffix]
 
     @property
     def unit(self) -> Unit:

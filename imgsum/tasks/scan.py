@@ -7,9 +7,8 @@ from functools import partial
 from typing import Any
 
 from imgsum.engine.guard import Watch, guarded
-from imgsum.extract.html.page import read_page
+from imgsum.extract.html.page import Unparsed, read_or_reject
 from imgsum.fetch.site_rules import is_rules_file, site_refusals
-from imgsum.filters.captures import is_capture
 from imgsum.filters.opt_out import image_opted_out
 from imgsum.filters.rule_failures import attempt
 from imgsum.filters.urls import host_of, parent_domains, url_key
@@ -18,18 +17,11 @@ from imgsum.schemas.drops import Drop, Dropped, Kind
 from imgsum.schemas.ids import digest
 from imgsum.schemas.pages import Page
 from imgsum.schemas.settings import Settings
-from imgsum.schemas.work import Alias, Capture, Failure, Visit
+from imgsum.schemas.work import Alias, Capture, Failure
 from imgsum.sources.archive import read_part
 from imgsum.storage.units import Table, Unit, UnitWriter, finished, once
-from imgsum.storage.work_tables import (
-    ALIASES,
-    AUDIT,
-    CAPTURES,
-    OTHER_PAGES,
-    SHOP_PAGES,
-    SITE_REFUSALS,
-    VISITS,
-)
+from imgsum.storage.work_tables import ALIASES, AUDIT, CAPTURES, SITE_REFUSALS
+from imgsum.tasks.page_store import Origin, PageStore
 
 # Raise this whenever a scan's output changes. Every stored scan is then made again.
 SCAN_VERSION = 4
@@ -73,6 +65,7 @@ def scan_in_place(part: Part, root: str, settings: Settings, watch: Watch) -> Un
 def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> None:
     began = time.thread_time()
     name, prefix, domains = part_id(part), page_prefix(part), frozenset(settings.sites.domains)
+    pages = PageStore(unit, settings.output.other_pages)
 
     def is_wanted(response: Response) -> bool:
         return is_rules_file(response.url) or (
@@ -98,47 +91,31 @@ def _scan(part: Part, settings: Settings, watch: Watch, unit: UnitWriter) -> Non
         if not part.size and record.offset:
             unit.counts["bytes"] = record.offset
         if record.content is Content.PAGE:
-            page = replace(
-                _page(record, settings, watch),
+            origin = Origin(
+                url=record.url,
                 id=f"{prefix}-{record.ordinal}",
                 file=record.file or part.path,
                 offset=record.offset,
                 date=record.date,
                 truncated=record.truncated,
             )
-            _store_page(page, unit, settings.output.other_pages)
+            pages.add(_page(record, settings, watch), origin)
+    pages.flush()
     unit.counts["cpu_ms"] = round(1000 * (time.thread_time() - began))
 
 
-def _page(response: Response, settings: Settings, watch: Watch) -> Page:
+def _page(response: Response, settings: Settings, watch: Watch) -> Page | Unparsed:
     if response.body is None:
         return Page(response.url, drop_reason=Drop.OTHER_DOMAIN)
     if why := watch.refusal(response.ordinal):
         return Page(response.url, drop_reason=Drop.TOO_EXPENSIVE, drop_detail=why)
     try:
         with watch.record(response.ordinal):
-            return read_page(
+            return read_or_reject(
                 response.url, response.body, response.headers, settings.pages, settings.languages
             )
     except Exception as error:  # noqa: BLE001 - one page in billions must not end the job
         return Page(response.url, drop_reason=Drop.PAGE_UNREADABLE, drop_detail=ascii(error)[:200])
-
-
-def _store_page(page: Page, unit: UnitWriter, keep_others: bool) -> None:
-    unit.counts["found/page"] += 1
-    if page.is_usable_shop:
-        unit.add(SHOP_PAGES, page)
-        unit.counts["shown"] += max(len(page.products), len(page.alt_images))
-        return
-    opted_out = page.drop_reason == Drop.OPTED_OUT
-    if is_capture(page):
-        unit.add(VISITS, Visit(page.url, page.date, opted_out))
-    # A later merge with an older dataset must see the opt-outs.
-    if keep_others or opted_out:
-        unit.add(OTHER_PAGES, page)
-        unit.add(AUDIT, page.audit_row())
-    else:
-        unit.tally(AUDIT, page.audit_row())
 
 
 def _entries(record: Response, part: str) -> list[tuple[Table[Any], Any]]:

@@ -7,12 +7,13 @@ from typing import Any
 import apache_beam as beam
 
 from imgsum.engine import tables
-from imgsum.engine.joins import Join
+from imgsum.engine.joins import Collect, Join, keyed
 from imgsum.engine.transform import Rows, Spread
 from imgsum.fetch.site_rules import SiteRefusals
 from imgsum.filters.captures import NewestCaptures
 from imgsum.filters.rule_failures import attempt, failed_page, page_rule
 from imgsum.filters.site_currency import SiteCurrencies
+from imgsum.filters.site_set import SiteSet
 from imgsum.filters.text.site_repeats import SiteRepeats
 from imgsum.filters.urls import site_of
 from imgsum.schemas.drops import Drop
@@ -50,26 +51,38 @@ class KeepNewestCaptures(Step):
 
     def expand(self, scanned: Rows[Unit]) -> Rows[Page]:
         root, units = self.root, scanned | Spread()
+        of_each = units | "ShopSites" >> beam.Map(lambda unit: _sites_with_shop_pages(unit, root))
+        shops = beam.pvalue.AsList(of_each | Collect(lambda sets: [SiteSet.union(sets)]))
 
-        def by_site(table: Table[Any], url: Callable[[Any], str]) -> Any:
-            return units | table.name >> beam.FlatMap(
-                lambda unit: ((site_of(url(row)), row) for row in unit.rows(root, table))
-            )
+        def of_shops(table: Table[Any], url: Callable[[Any], str]) -> Any:
+            """Most sites of a crawl are no shops, and their rows stay out of the shuffle."""
 
+            def read(unit: Unit, sites: list[SiteSet]) -> Iterator[tuple[str, Any]]:
+                by_site = ((site_of(url(row)), row) for row in unit.rows(root, table))
+                return ((site, row) for site, row in by_site if sites[0].may_hold(site))
+
+            return units | table.name >> beam.FlatMap(read, shops)
+
+        pages = units | "Pages" >> beam.FlatMap(lambda unit: unit.rows(root, SHOP_PAGES))
         return (
-            by_site(SHOP_PAGES, lambda page: page.url),
-            by_site(VISITS, lambda visit: visit.url),
-            by_site(SITE_REFUSALS, lambda refusal: f"http://{refusal.key}/"),
+            keyed(pages, "BySite", lambda page: site_of(page.url)),
+            of_shops(VISITS, lambda visit: visit.url),
+            of_shops(SITE_REFUSALS, lambda refusal: f"http://{refusal.key}/"),
         ) | Join(_compared)
 
     def run(self, flow: Flow) -> None:
         flow.rows, flow.table = flow.rows | self, PENDING_PAGES
 
 
+def _sites_with_shop_pages(unit: Unit, root: str) -> SiteSet:
+    batches = unit.batches(root, SHOP_PAGES, ["url"]) if unit.has(SHOP_PAGES) else ()
+    return SiteSet.of(site_of(url) for batch in batches for url in batch["url"].to_pylist())
+
+
 def _compared(
     _: str, pages: Iterable[Page], visits: Iterable[Visit], refusals: Iterable[SiteRefusal]
 ) -> Iterator[Page]:
-    if next(iter(pages), None) is None:  # Most sites of a crawl are no shops.
+    if next(iter(pages), None) is None:
         return
     site = attempt(_Site, pages, visits, refusals)
     for page in pages:

@@ -15,7 +15,7 @@ URL = "https://WWW.Pike.example/collections/pans?page=2"
 
 def evidence_of(markup):
     tree = LexborHTMLParser(markup)
-    return page_evidence(tree, Scripts(tree), URL)
+    return page_evidence(tree, Scripts(tree.css("script")), URL)
 
 
 def test_a_page_with_everything():
@@ -32,7 +32,7 @@ def test_a_page_with_everything():
     <span class="product-item-brand">By Kiln</span>
     <div itemprop="brand"><img alt="Oro"></div>""")
     before = tree.html
-    assert page_evidence(tree, Scripts(tree), URL) == Evidence(
+    assert page_evidence(tree, Scripts(tree.css("script")), URL) == Evidence(
         host="www.pike.example",
         site_names=["Pike & Co", "Pike Ltd"],
         brands=["Harvest", "Forge", "Ember", "Kiln", "Oro"],
@@ -87,7 +87,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20), st.text(max_size=20))
 def test_any_page_gives_text_that_can_be_stored(pieces, url):
     tree = LexborHTMLParser("".join(pieces))
-    evidence = page_evidence(tree, Scripts(tree), url)
+    evidence = page_evidence(tree, Scripts(tree.css("script")), url)
     for value in filter(None, asdict(evidence).values()):
         assert "".join(value).encode().decode() == "".join(value)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 _PHOTO = re.compile(r"url\([^()]{1,2000}\)")
 _PHOTO_FILE = re.compile(r"\.(?:jpe?g|png|webp|avif)\b", re.IGNORECASE)
@@ -14,11 +14,11 @@ _MOST_RULES = 200
 _MOST_ELEMENTS = 2
 
 
-def inline_backgrounds(tree: LexborHTMLParser) -> bool:
+def inline_backgrounds(tree: LexborHTMLParser, styles: list[LexborNode]) -> bool:
     """Copies each such photo to its element's style attribute, where photos are looked for.
     Returns whether there were enough of them for a grid."""
     photos: dict[str, str] = {}
-    for style in tree.tags("style"):
+    for style in styles:
         sheet = style.text()
         for rule in sheet.split("}") if "url(" in sheet else ():
             if "url(" in rule and len(photos) < _MOST_RULES:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
@@ -28,6 +29,7 @@ from imgsum.extract.html.structured import Scripts
 from imgsum.extract.html.text import as_utf8
 from imgsum.extract.html.title import title_of
 from imgsum.extract.html.tree import TooComplexError, parse
+from imgsum.extract.html.unshown import Attributes, take_unshown
 from imgsum.extract.sniff import sniff
 from imgsum.filters.listing_signs import (
     Sign,
@@ -46,6 +48,18 @@ _MOSTLY = 0.5
 _NAMES = 8
 _OWN_TEXT_CHARS = 200
 
+UNPARSED = Page(
+    "",
+    shopping=False,
+    drop_reason=Drop.NOT_SHOPPING,
+    drop_detail="too few signs of a shop to parse it",
+)
+"""What the rows of all pages that are rejected from their bytes have in common."""
+
+
+class Unparsed(NamedTuple):
+    title: str | None
+
 
 def read_page(
     url: str,
@@ -55,14 +69,25 @@ def read_page(
     languages: Sequence[str] = (ENGLISH,),
 ) -> Page:
     """Judges a page and finds its products. Bad markup gives a drop reason, never an error."""
+    page = read_or_reject(url, body, headers, settings, languages)
+    return replace(UNPARSED, url=url, title=page.title) if isinstance(page, Unparsed) else page
+
+
+def read_or_reject(
+    url: str,
+    body: bytes,
+    headers: list[tuple[str, str]],
+    settings: PageSettings,
+    languages: Sequence[str],
+) -> Page | Unparsed:
+    """Like `read_page`, but makes no row for a page that is not worth parsing."""
     markup = as_utf8(body, headers)
     title = title_of(markup, settings.max_title_chars)
     if directive := page_opted_out(headers):
         return Page(url, title, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
     sniffed = sniff(markup, address_signs(url, title or ""), settings, languages)
     if sniffed is None:
-        detail = "too few signs of a shop to parse it"
-        return Page(url, title, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail=detail)
+        return Unparsed(title)
     signs, seen = sniffed
     try:
         tree = parse(markup, settings, seen)
@@ -82,12 +107,13 @@ def _read_tree(
     settings: PageSettings,
     languages: Sequence[str],
 ) -> Page:
-    meta = _meta_tags(tree)
+    unshown = take_unshown(tree)
+    meta = _names_and_contents(unshown.metas)
     if directive := page_opted_out([], meta):
         return replace(page, drop_reason=Drop.OPTED_OUT, drop_detail=directive)
     if tree.body is None:
         return replace(page, shopping=False, drop_reason=Drop.NOT_SHOPPING, drop_detail="no body")
-    scripts = Scripts(tree)
+    scripts = Scripts(unshown.scripts)
     og_type = dict(meta).get("og:type", "").lower()
     classes = tree.body.attrs.get("class") or ""
     title = page.title or ""
@@ -95,10 +121,9 @@ def _read_tree(
     if settings.prefilter and not may_reach_shopping(signs, settings):
         return verdict(replace(page, scores=scores_of(signs)), settings, languages)
     is_no_listing = is_surely_no_listing(signs, settings)
-    if not is_no_listing and inline_backgrounds(tree):
+    if not is_no_listing and inline_backgrounds(tree, unshown.styles):
         seen = markup
-    base = _base(tree, page.url)
-    tree.body.strip_tags(["script", "style", "svg"])
+    base = Base(page.url, next(filter(None, (tag.get("href") for tag in unshown.bases)), None))
     landmarks = landmarks_of(tree.body)
     with closing(outline_of(landmarks, seen, settings)) as outline:
         if is_no_listing:
@@ -119,7 +144,7 @@ def _read_tree(
         images = photos.of_cards([card.branch for card in listing.cards])
         # A theme that is left in English writes its numbers in English too.
         numbers = ENGLISH if scores["english"] >= _MOSTLY else language
-        money = PageCurrency(tree, markup, numbers or "")
+        money = PageCurrency(tree, unshown.metas, markup, numbers or "")
         products = (
             products_of(listing, images, photos, scripts, money) if page.multi_product else []
         )
@@ -142,11 +167,6 @@ def _read_tree(
         )
         parsed = Parsed(tree, meta, scripts, base, outline, photos, money, evidence)
         return page if page.multi_product else with_product(page, parsed, listing)
-
-
-def _base(tree: LexborHTMLParser, url: str) -> Base:
-    hrefs = (node.attrs.get("href") for node in tree.tags("base"))
-    return Base(url, next(filter(None, hrefs), None))
 
 
 def _own_words(title: str, meta: dict[str, str], listing: Listing) -> str:
@@ -174,10 +194,9 @@ def _language(
     return own if own and (own in languages or ALL in languages) else ENGLISH
 
 
-def _meta_tags(tree: LexborHTMLParser) -> list[tuple[str, str]]:
-    tags = (node.attributes for node in tree.tags("meta"))
+def _names_and_contents(metas: list[Attributes]) -> list[tuple[str, str]]:
     return [
         (tag.get("name") or tag.get("property") or tag.get("http-equiv") or "", content)
-        for tag in tags
+        for tag in metas
         if (content := tag.get("content"))
     ]

@@ -8,6 +8,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborHTMLParser
 
 from imgsum.extract.html.currencies import CODES_OF_LANGUAGE, KNOWN_CODES, Price
+from imgsum.extract.html.unshown import Attributes
 
 _SHOPIFY = re.compile(rb"Shopify\.currency ?= ?\{\"active\": ?\"([A-Z]{3})\"")
 _OFFERED = re.compile(rb"\"priceCurrency\" ?: ?\"([A-Z]{3})\"")
@@ -41,8 +42,10 @@ _WITH_DECIMAL_POINT = frozenset({"en", "ja", "zh", "ko", "th", "he", "ar", "hi",
 class PageCurrency:
     """Resolves a page's currency signs. The markup is searched only for an ambiguous one."""
 
-    def __init__(self, tree: LexborHTMLParser, markup: bytes, language: str) -> None:
-        self._tree, self._markup = tree, markup
+    def __init__(
+        self, tree: LexborHTMLParser, metas: list[Attributes], markup: bytes, language: str
+    ) -> None:
+        self._tree, self._metas, self._markup = tree, metas, markup
         self._settled: dict[tuple[str, ...], str | None] = {}
         self.has_decimal_point = language in _WITH_DECIMAL_POINT
         self.local_codes = CODES_OF_LANGUAGE.get(language, [])
@@ -85,13 +88,10 @@ class PageCurrency:
 
     @cached_property
     def _in_tags(self) -> set[str]:
-        codes = set()
-        for node in self._tree.css("meta, [itemprop=priceCurrency i]")[:_MOST_STATEMENTS]:
-            tag = node.attributes
-            names = ((tag.get(key) or "").lower() for key in ("property", "name", "itemprop"))
-            if any(_CURRENCY_TAG.search(name.strip()) for name in names):
-                codes.add((tag.get("content") or node.text(deep=False)).strip().upper())
-        return codes
+        codes = [tag.get("content") or "" for tag in self._metas if _names_currency(tag)]
+        for node in self._tree.css("[itemprop=priceCurrency i]")[:_MOST_STATEMENTS]:
+            codes.append(node.attributes.get("content") or node.text(deep=False))
+        return {code.strip().upper() for code in codes}
 
     @cached_property
     def _in_markup(self) -> list[set[str]]:
@@ -111,3 +111,8 @@ class PageCurrency:
             for words in _IN_WORDS.findall(markup)
         }
         return [shown, offered, said, others, of_books]
+
+
+def _names_currency(meta: Attributes) -> bool:
+    names = filter(None, map(meta.get, ("property", "name", "itemprop")))
+    return any(_CURRENCY_TAG.search(name.lower().strip()) for name in names)

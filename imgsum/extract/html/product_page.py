@@ -1,5 +1,6 @@
 """Reads the one product that a product's page is about."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -161,16 +162,18 @@ def _category(parsed: Parsed, declared: Declared, name: str) -> str:
     if (category := one_line(declared.category)) and "://" not in category:
         return category
     others = set(map(words_of, (*_NO_CATEGORIES, name, declared.name, *parsed.evidence.site_names)))
-    # A breadcrumb starts at the home page.
-    for steps in (
-        declared.breadcrumb[:0:-1],
-        _links(parsed.tree, "[class*=readcrumb], [id*=readcrumb]")[:0:-1],
-        _links(parsed.tree, ".posted_in"),
-    ):
+    for steps in _trails(parsed.tree, declared):
         for step in map(one_line, steps):
             if words_of(step) not in others and len(step) <= _MAX_LABEL_CHARS:
                 return step
     return ""
+
+
+def _trails(tree: LexborHTMLParser, declared: Declared) -> Iterator[list[str]]:
+    """Lists of categories, the narrowest first. A breadcrumb's first step is the home page."""
+    yield declared.breadcrumb[:0:-1]
+    yield _links(tree, "[class*=readcrumb], [id*=readcrumb]")[:0:-1]
+    yield _links(tree, ".posted_in")
 
 
 def _links(tree: LexborHTMLParser, selector: str) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode
 
 from imgsum.extract.html.embedded_json import linked_values, values_in, without_entities
 from imgsum.extract.html.json_prices import JsonPrice, price_of
@@ -43,11 +43,11 @@ class Item:
 class Scripts:
     """A page's JSON, which is parsed only when asked for."""
 
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, scripts: list[LexborNode]) -> None:
         self.linked: list[str] = []
         self.others: list[str] = []
         self._known_lists: dict[str, list[list[Item]]] = {}
-        for script in tree.tags("script"):
+        for script in scripts:
             is_linked = "ld+json" in (script.attributes.get("type") or "").lower()
             (self.linked if is_linked else self.others).append(script.text())
 

@@ -59,7 +59,9 @@ def view_key(url: str) -> str:
 
 def _without_size(name: str) -> str:
     for _ in range(_MOST_ENDINGS):
-        name = _SIZE_ENDING.sub("", name)
+        name, found = _SIZE_ENDING.subn("", name)
+        if not found:
+            break
     return name
 
 

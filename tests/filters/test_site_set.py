@@ -1,0 +1,16 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from imgsum.filters.site_set import SiteSet
+
+
+@given(st.lists(st.lists(st.text())))
+def test_a_union_holds_the_sites_of_every_set(lists):
+    union = SiteSet.union(map(SiteSet.of, lists))
+    assert all(union.may_hold(site) for sites in lists for site in sites)
+
+
+def test_other_sites_are_left_out():
+    shops = SiteSet.of(f"shop-{n}.example" for n in range(1000))
+    assert not any(shops.may_hold(f"blog-{n}.example") for n in range(1000))
+    assert not SiteSet.union([]).may_hold("")
