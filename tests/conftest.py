@@ -1,18 +1,23 @@
 import json
 import os
+from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
-from types import MethodType
 
 import pytest
 from hypothesis import settings
 from safetensors import safe_open
 
+from imgsum.engine.garbage import collect_less_often, keep_freed_memory
 from imgsum.models.hub import model_files
 
 # Google's auth code would otherwise probe the metadata address.
 os.environ["NO_GCE_CHECK"] = "true"
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+# As the command does.
+collect_less_often()
+keep_freed_memory()
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -30,21 +35,12 @@ def tagger_encoder():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def remembered_signatures():
-    """Beam inspects every method of each DoFn twice, which is a third of a tiny build."""
-    from apache_beam.transforms import core
+def quick_start_up():
+    from tests.support import start_up
 
-    inspect, known = core.get_function_args_defaults, {}
-
-    def remembered(function):
-        if not isinstance(function, MethodType):
-            return inspect(function)
-        if function.__func__ not in known:
-            known[function.__func__] = inspect(function)
-        return tuple(map(list, known[function.__func__]))
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(core, "get_function_args_defaults", remembered)
+    with pytest.MonkeyPatch.context() as patch, closing(start_up.SpareScanners(patch)):
+        start_up.remember_signatures(patch)
+        start_up.remember_templates(patch)
         yield
 
 
