@@ -129,7 +129,7 @@ FAULTS = """
 import ctypes, re, simplejpeg
 from imgsum.tasks import scan
 
-def read_page(url, *args, read=scan.read_page, **options):
+def read_or_reject(url, *args, read=scan.read_or_reject, **options):
     if "crash" in url:
         ctypes.string_at(0)
     return read(url, *args, **options)
@@ -139,7 +139,7 @@ def decode_jpeg(data, decode=simplejpeg.decode_jpeg, **options):
         re.match("(a+)+$", "a" * 99 + "b")
     return decode(data, **options)
 
-scan.read_page, simplejpeg.decode_jpeg = read_page, decode_jpeg
+scan.read_or_reject, simplejpeg.decode_jpeg = read_or_reject, decode_jpeg
 """
 
 
