@@ -23,7 +23,11 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-LONGEST = "catalog", "pipeline"
+# The groups of tests that take over half a minute, the longest first.
+LONGEST = [
+    *("pipeline", "catalog", "export", "cloud", "report", "extract", "llm", "filters"),
+    *("released", "summarizer", "tagger_training"),
+]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -68,4 +72,7 @@ def pytest_collection_modifyitems(items):
         group = "catalog" if item.get_closest_marker("catalog") else item.path.parent.name
         item.add_marker(pytest.mark.xdist_group(group))
     # The longest groups start first, so that no core is idle at the end.
-    items.sort(key=lambda item: item.get_closest_marker("xdist_group").args[0] not in LONGEST)
+    places = {group: place for place, group in enumerate(LONGEST)}
+    items.sort(
+        key=lambda item: places.get(item.get_closest_marker("xdist_group").args[0], len(places))
+    )

@@ -5,6 +5,7 @@
 Prints a JSON line for each attempt. Forking spares each attempt the seconds of importing Beam.
 """
 
+import gc
 import json
 import os
 import re
@@ -14,12 +15,14 @@ import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
+import pytest
 
 import imgsum
 from imgsum.extract.html.page import read_page
 from imgsum.models.backends import tagger_backend
 from imgsum.schemas.settings.pages import PageSettings
 from imgsum.schemas.text import ShopText, TextKind
+from tests.support import start_up
 from tests.support.crawls import listing
 
 
@@ -71,6 +74,8 @@ def main(fault, inputs, out, settings):
     )
     tagger = tagger_backend(imgsum.Settings.model_validate_json(settings)).open()
     tagger.tag([ShopText(page.title, TextKind.TITLE, page.evidence)])
+    start_up.remember_signatures(pytest.MonkeyPatch())
+    gc.freeze()  # Or each child's collector would touch, and so copy, all of this process's memory.
     passed, room, code = set(), 1000, None
     while code != 0 and len(passed) < 60 and room < 10**10:
         prepare = dying_at_a_new_place(out, passed) if fault == "kill" else with_room_for(int(room))
