@@ -3,12 +3,17 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
+# pip would compile on one core. This also leaves out the packages' own tests and a huge client that
+# nothing imports. Like pip, it passes over files that were written for another Python.
+COMPILE := $(BIN)/python -m compileall -qq -j0 -x '/tests/|_test\.py|/aiplatform' .venv/lib || true
 
-.PHONY: demo flink test test-flink lint bench docs tagger
+.PHONY: demo dev flink test test-flink lint bench docs tagger
 
 demo: .venv/.installed
 	$(BIN)/imgsum demo
+
+dev: .venv/.installed-dev
 
 # The tests start hundreds of processes, and each would compile the source where Python caches none.
 test: .venv/.installed-dev
@@ -46,9 +51,11 @@ $(BIN)/python:
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing imgsum into .venv; this takes a few minutes the first time."
 	$(INSTALL) -e .
+	$(COMPILE)
 	touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing imgsum and its test tools into .venv; this takes a few minutes the first time."
 	$(INSTALL) -e '.[dev]'
+	$(COMPILE)
 	touch $@ .venv/.installed
