@@ -33,7 +33,7 @@ from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.outcomes import ApplyRule
 from imgsum.transforms.common.step import Step
 
-_AT_ONCE = 32
+_AT_ONCE = 128
 _NOTHING_CLAIMED = Grounding(None, 0, 0, "")
 
 
@@ -71,29 +71,28 @@ class KeepGrounded(Step):
         return _GroundingCache(self.root, key, self.options, self.embedder)
 
     def expand(self, units: Rows[Unit]) -> Rows[Unit]:
-        top = self.options.top_labels
-        judged = (
-            units
-            | ReadUnits(self.root, SAMPLES)
-            | "Ground" >> AnnotatedOnce(self.cache(), grounding_requests)
-            | "Fits" >> beam.MapTuple(lambda s, found: with_grounding(s, found.grounding, top))
-        )
-        outcomes = judged | ApplyRule(if_grounded)
-        # The report shows these with their photos.
-        ungrounded = judged | beam.Filter(lambda s: not (s.grounding.holds or s.grounding.error))
-        tables: dict[Table[Any], Any] = {
-            SAMPLES: outcomes["kept"],
-            AUDIT: outcomes["dropped"],
-            UNGROUNDED: ungrounded,
-        }
+        tables = self._judged(units | ReadUnits(self.root, SAMPLES))
         written = [rows | WriteUnits(self.root, self.folder, t) for t, rows in tables.items()]
         return written | beam.Flatten()
 
     def run(self, flow: Flow) -> None:
-        self.folder = flow.plan.checkpoint.folder
-        units = flow.rows | "Labelled" >> WriteUnits(self.root, self.folder, SAMPLES) | self
-        flow.plan.keep(units | "Rejects" >> beam.Filter(lambda unit: not unit.has(SAMPLES)))
-        flow.rows = units | "Grounded" >> ReadUnits(self.root, SAMPLES)
+        tables = self._judged(flow.rows)
+        flow.rows = tables[SAMPLES]
+        flow.drop(tables[AUDIT])
+        flow.write(UNGROUNDED, tables[UNGROUNDED])
+
+    def _judged(self, samples: Rows[Sample]) -> dict[Table[Any], Rows[Any]]:
+        top = self.options.top_labels
+        judged = (
+            samples
+            | "Ground" >> AnnotatedOnce(self.cache(), grounding_requests)
+            | "Fits" >> beam.MapTuple(lambda s, found: with_grounding(s, found.grounding, top))
+        )
+        outcomes = judged | "IfGrounded" >> ApplyRule(if_grounded)
+        # The report shows these with their photos.
+        is_ungrounded = beam.Filter(lambda s: not (s.grounding.holds or s.grounding.error))
+        ungrounded = judged | "Ungrounded" >> is_ungrounded
+        return {SAMPLES: outcomes["kept"], AUDIT: outcomes["dropped"], UNGROUNDED: ungrounded}
 
     @classmethod
     def advice(cls, settings: Settings) -> Iterator[Change]:
