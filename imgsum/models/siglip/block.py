@@ -61,7 +61,7 @@ def _attend(parts: Tensor, first: int) -> Tensor:
 
 def _attend_in_bf16(parts: Tensor, first: int) -> Tensor:
     """Faster on a CPU that has bf16, and it loses far less than int8 does."""
-    queries, keys, values = parts.to(torch.bfloat16, memory_format=torch.contiguous_format)
+    queries, keys, values = parts.to(torch.bfloat16).contiguous()
     scores = queries[:, :, first:].mul_(parts.shape[-1] ** -0.5) @ keys.mT
     attended: Tensor = (scores.softmax(-1) @ values).transpose(1, 2)
     return attended.to(parts.dtype, memory_format=torch.contiguous_format)

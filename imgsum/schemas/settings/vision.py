@@ -22,7 +22,7 @@ class VisionSettings(Section):
     """`cpu`, `cuda` or `cuda:N`. `auto` uses CUDA if it is available."""
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
     """The model's arithmetic. `auto` takes the fastest that the device has."""
-    batch_size: Annotated[int, Field(ge=1, le=1024)] = 8
+    batch_size: Annotated[int, Field(ge=1, le=1024)] = 16
     """How many photos or texts go through the model at once. A GPU wants 64 or more."""
     vocabulary: str | None = None
     """A text file of labels, one a line, in place of the built-in list of goods."""

@@ -31,7 +31,7 @@ from imgsum.transforms.common.flow import Flow
 from imgsum.transforms.common.step import ModelStep
 
 TAGGED = "tagged characters"
-_ROWS_AT_ONCE = 32
+_ROWS_AT_ONCE = 128
 
 
 class TextStep(ModelStep):
