@@ -2,7 +2,8 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files as package_files
 from typing import Any
 
@@ -26,6 +27,7 @@ from imgsum.transforms.survey.findings import Example
 from imgsum.transforms.survey.statistics import HISTOGRAMS, SOURCES, source_of, table_one
 
 _ADVICE_SHOWN = 3
+_READERS = 8
 _SCRIPTS = ("search.js", "viewer.js", "thresholds.js", "copy.js")
 # The bytes allowed to each part of the page, which keep any report under 10 MB. A room is divided
 # among the kinds of rows that need it, by their weights.
@@ -78,8 +80,8 @@ class _Parts:
         self.controls = list(controls_of(overview))
 
     def kept(self, kind: Kind) -> list[Markup]:
-        cards = (self._card(example, kind) for example in self._findings.listed(TABLES[kind]))
-        return within(_part_of(_KEPT_ROOM, kind, self.kinds), cards)
+        room, listed = _part_of(_KEPT_ROOM, kind, self.kinds), self._findings.listed(TABLES[kind])
+        return _pictured(room, lambda example: self._card(example, kind), listed)
 
     def sources(self, kind: Kind) -> list[tuple[str, int]]:
         """How many rows have a text from each source, the commonest first."""
@@ -91,17 +93,19 @@ class _Parts:
         shown = [*((e, True) for e in some.near), *((e, False) for e in some.others)]
         if some.reason == Drop.UNGROUNDED and kind in _WEIGHTS:
             kinds = [k for k in _WEIGHTS if some.reason in self._counts.get(k, Tally()).dropped]
-            cards = (self._card(example, kind, is_near) for example, is_near in shown)
-            return within(_part_of(_UNGROUNDED_ROOM, kind, kinds), cards)
+            room = _part_of(_UNGROUNDED_ROOM, kind, kinds)
+            return _pictured(room, lambda one: self._card(one[0], kind, is_near=one[1]), shown)
         reasons = sum(len(tally.dropped) for tally in self._counts.values())
         return within(_OTHER_REJECTS_ROOM // reasons, (self._macros.reject(*one) for one in shown))
 
     def scored(self, control: Control) -> list[Markup]:
-        tiles = (
-            self._macros.tile(example, self._thumbnails(example.photos, True), start, control.score)
-            for start, example in control.examples
-        )
-        return within(_SCORES_ROOM * _need(control) // sum(map(_need, self.controls)), tiles)
+        def tile(placed: tuple[Any, Example]) -> Markup:
+            start, example = placed
+            pictures = self._thumbnails(example.photos, True)
+            return Markup(self._macros.tile(example, pictures, start, control.score))
+
+        room = _SCORES_ROOM * _need(control) // sum(map(_need, self.controls))
+        return _pictured(room, tile, control.examples)
 
     def ranked(self, kind: Kind, what: str) -> list[Markup]:
         """The largest "sites", or the "texts" that are repeated most."""
@@ -116,6 +120,14 @@ class _Parts:
     def _card(self, example: Example, kind: Kind, is_near: bool = False) -> Markup:
         pictures = self._thumbnails(example.photos, False)
         return Markup(self._macros.card(example, pictures, kind, is_near))
+
+
+def _pictured(room: int, render: Callable[[Any], Markup], items: Iterable[Any]) -> list[Markup]:
+    """Renders in threads, since each photo is scaled, and in a bucket is also a request."""
+    with ThreadPoolExecutor(_READERS) as pool:
+        taken = within(room, pool.map(render, items))
+        pool.shutdown(cancel_futures=True)
+    return taken
 
 
 def _part_of(room: int, kind: Kind, kinds: Sequence[Kind]) -> int:

@@ -3,7 +3,6 @@
 import base64
 import io
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from PIL import Image, ImageOps
@@ -14,18 +13,11 @@ from imgsum.storage.packs import read_span
 MAX_BYTES = 12_000
 MAX_SMALL_BYTES = 4_000
 _TRIES = ((320, 50), (320, 30), (256, 30), (192, 35), (128, 30), (64, 20))
-_READERS = 8
 
 
 def thumbnails(root: str, photos: Iterable[Photo], is_small: bool) -> list[str]:
-    """Uses threads, since in a bucket each photo is a request."""
-
-    def make(photo: Photo) -> str:
-        small = thumbnail(read_span(root, photo.jpeg), is_small)
-        return "data:image/jpeg;base64," + base64.b64encode(small).decode()
-
-    with ThreadPoolExecutor(_READERS) as pool:
-        return list(pool.map(make, photos))
+    small = (thumbnail(read_span(root, photo.jpeg), is_small) for photo in photos)
+    return ["data:image/jpeg;base64," + base64.b64encode(jpeg).decode() for jpeg in small]
 
 
 def thumbnail(jpeg: bytes, is_small: bool = False) -> bytes:
