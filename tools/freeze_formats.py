@@ -1,4 +1,4 @@
-"""Stores a small dataset, its work folder and a model as this release writes them.
+"""Stores a small dataset, its work folder, a model and a tagger as this release writes them.
 
     python -m tools.freeze_formats tests/released/format-N.tar.gz
 
@@ -12,6 +12,9 @@ import tempfile
 from pathlib import Path
 
 import imgsum
+from imgsum.tagger_training.label_files import written_examples
+from imgsum.tagger_training.network import Network
+from imgsum.tagger_training.training import learn_written
 from tests.support.crawls import Crawl, listing, photo
 from tests.support.servers import Server, reply
 
@@ -48,6 +51,8 @@ def freeze(folder: Path) -> None:
             crawl.page("https://birch.example/essay", "<title>On walking</title><p>We walked.")
         imgsum.build(crawl.path, folder / "dataset", folder / "settings.toml", workers=1)
     imgsum.train(folder / "dataset", folder / "model", settings=TINY_MODEL)
+    learn_written(tagger := Network(layers=1), written_examples()[::10], seed=0)
+    tagger.stored().write(str(folder / "tagger"))
 
 
 if __name__ == "__main__":

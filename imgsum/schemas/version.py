@@ -1,3 +1,3 @@
 """The release's version. No cache key depends on it, since each step has its own version."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"

@@ -7,11 +7,16 @@ import pytest
 
 import imgsum
 from imgsum.cli.main import main
+from imgsum.models.backends import tagger_backend
+from imgsum.schemas.settings import Settings
+from imgsum.schemas.text import Evidence, ShopText, TextKind
 from tests.support.crawls import drops, rows
 from tests.support.names import names  # noqa: F401 - no name leaves loopback
 
+ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.gz"))
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.gz")), ids=lambda path: path.name)
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
 def stored(request, tmp_path):
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
@@ -49,6 +54,14 @@ def test_the_model_names_its_groups(stored):
     model = imgsum.Summarizer(stored / "model")
     named = model.summarize_embeddings(group["embeddings"] for group in groups)
     assert named == [group["summary"] for group in groups]
+
+
+@pytest.mark.parametrize("stored", ARCHIVES[2:], indirect=True, ids=lambda path: path.name)
+def test_the_tagger_cleans_a_title(stored):
+    """Formats 1 and 2 had no tagger."""
+    tagger = tagger_backend(Settings(language={"tagger": str(stored / "tagger")})).open()
+    title = ShopText("Leather Boots | Alder", TextKind.TITLE, Evidence("alder.example"))
+    assert tagger.tag([title])[0].marks == "kgn"
 
 
 class OwnFaces(imgsum.PhotoStep):
