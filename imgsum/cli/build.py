@@ -1,6 +1,5 @@
 """Build groups with summaries, captioned photos and products from a crawl or a feed."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from imgsum.cli.dataset_options import add_dataset_arguments, dataset_flags
@@ -19,10 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from imgsum.engine.guard import prestart
-
-    if "apache_beam" not in sys.modules and not args.beam_options and args.workers != 1:
-        prestart("imgsum.tasks.preload")  # Importing Beam leaves a core idle for seconds.
     settings = settings_from(args, dataset_flags(args) | {"images.convert": args.convert_images})
 
     from imgsum.api import build

@@ -232,16 +232,19 @@ class _Spill:
     def __init__(self, folder: str, chunks: dict[int, list[Chunk]]) -> None:
         self._path, self._chunks = os.path.join(folder, uuid4().hex), chunks
         self._waiting: dict[int, list[tuple[str, bytes]]] = defaultdict(list)
-        self._bytes = self._rows = 0
+        self._bytes = 0
 
     def hold(self, row: Any) -> None:
-        self._rows += 1
-        self.add((str(self._rows), row))
+        """Keys a row by its contents, so that even bundles of one row fill all the partitions."""
+        value = pickle.dumps(row)
+        self._put(str(zlib.crc32(value)), value)
 
     def add(self, row: tuple[str, Any]) -> None:
-        key, value = row[0], pickle.dumps(row[1])
-        if not isinstance(key, str):
+        if not isinstance(key := row[0], str):
             raise _refusal(f"a GroupByKey whose keys are {type(key).__name__} and not text")
+        self._put(key, pickle.dumps(row[1]))
+
+    def _put(self, key: str, value: bytes) -> None:
         # Python's `hash` would differ between processes.
         partition = zlib.crc32(key.encode(errors="replace")) % _PARTITIONS
         self._waiting[partition].append((key, value))

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
+
+_UNITED_AT_ONCE = 1000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -20,7 +23,10 @@ class SiteSet:
 
     @classmethod
     def union(cls, sets: Iterable["SiteSet"]) -> "SiteSet":
-        return cls(np.unique(np.concatenate([one.sorted_hashes for one in (cls.of(()), *sets)])))
+        united, left = np.empty(0, np.uint32), iter(sets)
+        while some := [one.sorted_hashes for one in islice(left, _UNITED_AT_ONCE)]:
+            united = np.unique(np.concatenate([united, *some]))
+        return cls(united)
 
     def may_hold(self, site: str) -> bool:
         hashes, wanted = self.sorted_hashes, np.uint32(_hash(site))

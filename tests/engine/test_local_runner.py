@@ -55,6 +55,23 @@ def test_it_gives_what_beams_own_runner_gives(tmp_path):
     assert not list((tmp_path / "work/spill").iterdir())
 
 
+def test_rows_that_wait_for_a_side_input_are_still_shared_among_the_workers(tmp_path):
+    class FirstOfBundle(beam.DoFn):
+        def start_bundle(self):
+            self.is_first = True
+
+        def process(self, row, side):
+            yield self.is_first
+            self.is_first = False
+
+    def firsts(pipeline):
+        # So few rows that each is a bundle of its own.
+        rows = pipeline | Generate(lambda: range(40)) | Spread()
+        return rows | beam.ParDo(FirstOfBundle(), beam.pvalue.AsList(rows))
+
+    assert sum(run(tmp_path, firsts)) > 2
+
+
 def test_a_bundle_may_fill_several_files(tmp_path):
     def written(pipeline):
         visits = pipeline | Generate(lambda: (Visit(str(n), None, False) for n in range(25)))
